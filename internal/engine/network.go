@@ -1,0 +1,54 @@
+package engine
+
+import (
+	"hcclsim/internal/schedule"
+	"hcclsim/model"
+)
+
+// Network is the links that a schedule runs on. Its methods must be safe for concurrent use.
+type Network interface {
+	// Ranks is how many ranks there are; they are numbered from 0.
+	Ranks() int
+	// Resources lists everything that flows share. The engine does not change the slice.
+	Resources() []Resource
+	// Route writes the way from src to dst into route, over the given kind of link or, for model.NoLink,
+	// the best one. A rank's route to itself is its memory. It is called for every transfer, so it must be quick.
+	Route(src, dst int32, via model.Link, route *Route)
+}
+
+// Resource is one direction of a link, or a rank's memory.
+type Resource struct {
+	Link    model.Link
+	Nominal model.Rate // after any degradation
+}
+
+// MaxHops is the most resources that a route may hold.
+const MaxHops = 4
+
+// Route is the resources that a flow uses, all of its path's kind of link.
+type Route struct {
+	Path      Path
+	Hops      uint8 // how many entries of Resources are in use
+	Resources [MaxHops]int32
+}
+
+// Path is all that a price may depend on, of the way that a transfer takes.
+type Path struct {
+	Link           model.Link
+	BetweenServers bool
+}
+
+// Tariff prices a replay. Capacities never change within one.
+type Tariff interface {
+	// Efficiency is the share of its nominal rate that a kind of link reaches. It must be positive.
+	Efficiency(link model.Link) float64
+	// Price is what each transfer of the leg pays on the path.
+	Price(leg *schedule.Leg, path Path) Price
+}
+
+// Price is a transfer's cost beyond its share of the links.
+type Price struct {
+	Wait     model.Time // before it flows, using no link
+	Cap      model.Rate // its own highest rate; 0 for none
+	Slowdown float64    // the share of extra bytes that it is charged for
+}

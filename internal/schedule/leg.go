@@ -1,0 +1,96 @@
+package schedule
+
+import "hcclsim/model"
+
+// Volume is a number of bytes that need not be whole, such as the mean slice of a buffer.
+type Volume float64
+
+// Leg is one kind of work within a step: transfers that differ only in their ends and shares.
+// A transfer from a rank to itself is local work, and goes through its memory.
+type Leg struct {
+	Pattern Pattern
+	Bytes   Volume // what a transfer of share 1 moves
+	// Cargo names what each transfer carries, for the checker. It is nil for local work and bare handshakes.
+	Cargo Cargo
+	// Adds says that the receiver adds the cargo to its own, rather than overwriting it.
+	Adds bool
+	// Via forces a kind of link on the transfers between ranks.
+	Via model.Link
+
+	Effort
+}
+
+// Effort is what a leg asks of the device beyond moving bytes. Only prices and task counts depend on it.
+type Effort struct {
+	Handshakes Handshakes
+	Copies     int  // separate copies in one transfer
+	Batched    bool // over RDMA, all the copies are posted as one task
+	Peers      int  // transfers that a rank runs at once, a stream each; 0 means 1
+	Forks      int  // how often those streams are forked or joined
+	// Lockstep says that a rank's Peers transfers start together, and so split its inflow evenly.
+	Lockstep bool
+	// Inline says that the transfer itself reduces on arrival.
+	Inline bool
+	// Pushed says that the senders write into their peers' buffers, rather than being read.
+	Pushed bool
+	// Alignment is the largest power of two that divides the slices' offsets; 0 if the library aligns them.
+	Alignment model.Bytes
+	// Kernel is set when vector cores move the bytes, rather than copy engines.
+	Kernel Kernel
+	// Compute is a time on the rank's cores, spent before any bytes move.
+	Compute model.Time
+}
+
+// Handshakes counts the one-way flags that a transfer waits for in series, which depends on its link.
+type Handshakes struct {
+	SDMA, RDMA int
+}
+
+// Plus adds two counts.
+func (h Handshakes) Plus(other Handshakes) Handshakes {
+	return Handshakes{SDMA: h.SDMA + other.SDMA, RDMA: h.RDMA + other.RDMA}
+}
+
+// Kernel says how vector cores are spread over a rank's peers.
+type Kernel uint8
+
+// The kinds of kernel.
+const (
+	NoKernel   Kernel = iota
+	PeerKernel        // a fixed few cores for each peer
+	BulkKernel        // all the cores, shared out among the peers
+)
+
+// Pattern says who sends to whom. It holds no sizes and no costs.
+//
+// A Pattern must be a comparable value, and equal values must send alike: the engine analyses each
+// once, for all sizes, loops and candidates.
+type Pattern interface {
+	// Sends appends the rank's transfers to out. Receives are derived from them.
+	Sends(rank int32, out []Send) []Send
+}
+
+// Send is one transfer of a pattern.
+type Send struct {
+	To    int32
+	Share float64 // in units of the leg's Bytes
+}
+
+// Local is the pattern in which each rank of First..Last works on its own.
+type Local struct {
+	First, Last int32
+}
+
+// Sends implements Pattern.
+func (l Local) Sends(rank int32, out []Send) []Send {
+	if rank < l.First || rank > l.Last {
+		return out
+	}
+	return append(out, Send{To: rank, Share: 1})
+}
+
+// tasks is the number of device tasks that the leg puts on a rank that takes part in it.
+func (l *Leg) tasks() int {
+	const tasksPerFlag = 2 // a record and a wait
+	return max(1, l.Peers) * (tasksPerFlag*(l.Handshakes.SDMA+l.Forks) + l.Copies)
+}

@@ -1,0 +1,40 @@
+package model
+
+// Costs turn a schedule into a time. Each has one mechanism, and none belongs to one rank count or
+// one message size. A zero time, rate or slowdown means that the product lacks the mechanism.
+type Costs struct {
+	Links [LinkCount]LinkCosts
+
+	ServerHop Time // added to the latency of a scale-up link between servers
+	Copy      Time // for each separate copy of a transfer or of local work
+	Fork      Time // for each side stream, each time that it is forked or joined
+	Inflow    Rate // the most that a rank takes in over all its links together
+
+	UnalignedCopy    float64 // extra time, as a share, of a copy whose slices are not 128 B aligned
+	UnalignedMesh    float64 // the same for writes to several peers whose slices are not 16 KiB aligned
+	ReduceBeatLink   Rate    // reduce-on-arrival over one link, for each byte of the slices' alignment
+	ReduceBeatInflow Rate    // the same over all of a receiver's links
+
+	VectorFlag    Time // one round of flags between vector cores, for each doubling of the ranks
+	VectorHop     Time // added to a round of flags that crosses servers
+	VectorRate    Rate // what the vector cores move for one peer
+	VectorRateSIO Rate // the same for the other die of the package
+	VectorBulk    Rate // the same in kernels that only copy, where many cores serve a peer
+
+	HostLaunch   Time // the device's start-up for a call that the host expanded
+	VectorLaunch Time // the same for a vector-core kernel
+	AICPULaunch  Time // the same for a call that the AI CPU expands
+	AICPUHidden  Time // a call this long hides the AI CPU's launch of the next one
+
+	HostPeriod  Time // the shortest period at which the host issues calls
+	HostTask    Time // the host's time for each task that it expands
+	HostSync    Time // one call's launch and synchronisation, as the host sees it
+	ExposedTask Time // each task's issue, which a synchronised call cannot hide
+}
+
+// LinkCosts are the costs of one kind of link.
+type LinkCosts struct {
+	Efficiency float64 // the share of the nominal bandwidth that a large transfer reaches
+	Latency    Time
+	Handshake  Time // one flag, one way
+}

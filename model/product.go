@@ -1,0 +1,38 @@
+package model
+
+// Product is a family of servers with one link graph and one set of selection rules.
+type Product uint8
+
+// The products. Generic is a textbook network of one-rank servers.
+const (
+	Generic Product = iota
+	A3
+	A2
+	A2Box16
+	Ascend910
+	Atlas300TPro
+	Atlas300IDuo
+)
+
+var productNames = []spelling{
+	Generic:      {"generic"},
+	A3:           {"a3", "910C", "Ascend 910C", "Atlas A3", "Atlas 800T A3", "Atlas 800I A3", "Atlas 900 A3", "CloudMatrix384"},
+	A2:           {"a2", "910B", "Ascend 910B", "Atlas A2", "Atlas 800T A2", "Atlas 800I A2", "Atlas 900 A2"},
+	A2Box16:      {"a2-box16", "Atlas 200T A2 Box16"},
+	Ascend910:    {"910", "910A", "Ascend 910"},
+	Atlas300TPro: {"300t-pro", "Atlas 300T Pro"},
+	Atlas300IDuo: {"300i-duo", "300i", "310P", "Atlas 300I Duo"},
+}
+
+// Products lists every product.
+func Products() []Product { return every[Product](productNames) }
+
+// ParseProduct reads a product's name, or one of its trade names.
+func ParseProduct(text string) (Product, error) {
+	return parseName[Product]("product", text, productNames)
+}
+
+func (p Product) String() string { return productNames[p][0] }
+
+// MarshalText writes the product's name.
+func (p Product) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
