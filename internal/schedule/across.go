@@ -1,0 +1,81 @@
+package schedule
+
+// Groups are disjoint, equally long lists of ranks. Patterns hold them by pointer, so a caller that
+// reuses one lets the engine reuse its analysis.
+type Groups struct {
+	size  int32
+	ranks []int32 // group after group
+	seats []seat  // by rank
+}
+
+type seat struct {
+	first  int32 // the index in ranks of the group's first member
+	member int32 // -1 for a rank in no group
+}
+
+// NewGroups makes groups out of ranks 0..ranks-1. It panics if the lists overlap or differ in length.
+func NewGroups(ranks int, lists [][]int) *Groups {
+	g := &Groups{seats: make([]seat, ranks)}
+	for rank := range g.seats {
+		g.seats[rank].member = -1
+	}
+	if len(lists) > 0 {
+		g.size = int32(len(lists[0]))
+		g.ranks = make([]int32, 0, len(lists)*len(lists[0]))
+	}
+	for _, list := range lists {
+		first := int32(len(g.ranks))
+		for member, rank := range list {
+			if len(list) != int(g.size) || g.seats[rank].member >= 0 {
+				panic("schedule: groups must be disjoint and equally long")
+			}
+			g.seats[rank] = seat{first, int32(member)}
+			g.ranks = append(g.ranks, int32(rank))
+		}
+	}
+	return g
+}
+
+// Size is the number of members of each group.
+func (g *Groups) Size() int { return int(g.size) }
+
+// Rank is the rank of a group's member.
+func (g *Groups) Rank(group, member int) int { return int(g.ranks[group*int(g.size)+member]) }
+
+// Across runs body, written for ranks 0..Size()-1, on every group at once. A slot of the body stands
+// for the pieces that meaning gives for that group, in a fresh slice.
+func Across(groups *Groups, body Schedule, meaning func(group, slot int) []Piece) Schedule {
+	return body.EachLeg(func(leg *Leg) {
+		leg.Pattern = across{groups, leg.Pattern}
+		cargo := leg.Cargo
+		if cargo == nil {
+			return
+		}
+		leg.Cargo = func(hop Hop) []Piece {
+			sender := groups.seats[hop.From]
+			group := int(sender.first / groups.size)
+			hop.From, hop.To = int(sender.member), int(groups.seats[hop.To].member)
+			return translate(cargo(hop), func(slot int) []Piece { return meaning(group, slot) })
+		}
+	})
+}
+
+// across is the same step of all the groups, as one pattern.
+type across struct {
+	groups *Groups
+	inner  Pattern
+}
+
+func (a across) Sends(rank int32, out []Send) []Send {
+	seat := a.groups.seats[rank]
+	if seat.member < 0 {
+		return out
+	}
+	known := len(out)
+	out = a.inner.Sends(seat.member, out)
+	members := a.groups.ranks[seat.first:]
+	for i := known; i < len(out); i++ {
+		out[i].To = members[out[i].To]
+	}
+	return out
+}
