@@ -1,0 +1,49 @@
+// Package env reads and writes HCCL's environment variables. It refuses what HCCL's own parser
+// refuses, and tells a value that merely parses from one that has an effect on a product.
+package env
+
+import (
+	"fmt"
+	"strings"
+
+	"hcclsim/internal/input"
+)
+
+// Var is one variable, with its value exactly as the process would see it.
+type Var struct{ Name, Value string }
+
+// ParseVar reads NAME=VALUE. The value is everything after the first equals sign, untrimmed.
+func ParseVar(text string) (Var, error) {
+	name, value, found := strings.Cut(text, "=")
+	if !found || !isShellName(name) {
+		return Var{}, &input.Error{
+			Problem: fmt.Sprintf("%q is not NAME=VALUE", text),
+			Fix:     "write it like HCCL_BUFFSIZE=400",
+		}
+	}
+	return Var{Name: name, Value: value}, nil
+}
+
+func (v Var) String() string { return v.Name + "=" + v.Value }
+
+// Export is a shell command that sets the variable. The shell expands nothing in it.
+func (v Var) Export() string {
+	name := v.Name
+	if !isShellName(name) {
+		name = quote(name)
+	}
+	return "export " + name + "=" + quote(v.Value)
+}
+
+// quote prefers double quotes, as HCCL's guide does, where the shell leaves their content alone.
+func quote(text string) string {
+	if strings.ContainsAny(text, "\"$`\\!") {
+		return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	}
+	return `"` + text + `"`
+}
+
+func isShellName(name string) bool {
+	const digits, letters = "0123456789", "_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	return name != "" && strings.Contains(letters, name[:1]) && strings.Trim(name, letters+digits) == ""
+}

@@ -1,0 +1,73 @@
+package env
+
+import "hcclsim/model"
+
+// DefaultBuffer is the size of the staging buffer when HCCL_BUFFSIZE is unset.
+const DefaultBuffer = 200 * model.MiB
+
+// Settings are the variables that change a prediction. They are comparable, and in the zero value nothing is set.
+type Settings struct {
+	Algo        Algo
+	BuffSize    model.Bytes // whole MiB; 0 if unset
+	Mode        Mode
+	Determinism Determinism
+	NoInterHCCS bool // the servers of a superpod talk over RoCE
+	IntraRoCE   bool // the parts of a server talk over RoCE instead of PCIe
+	Retry       Retry
+}
+
+// Buffer is the size of the staging buffer in effect.
+func (s Settings) Buffer() model.Bytes {
+	if s.BuffSize == 0 {
+		return DefaultBuffer
+	}
+	return s.BuffSize
+}
+
+// Vars lists the variables that give these settings, in a fixed order.
+func (s Settings) Vars() []Var {
+	var vars []Var
+	for _, v := range variables {
+		if value := v.valueIn(s); value != "" {
+			vars = append(vars, Var{Name: v.name, Value: value})
+		}
+	}
+	return vars
+}
+
+// Mode is a value of HCCL_OP_EXPANSION_MODE: where a call is expanded into tasks.
+type Mode uint8
+
+// The expansion modes. DefaultMode leaves the choice to the product.
+const (
+	DefaultMode Mode = iota
+	Host
+	HostTS
+	AICPU
+	AICPUCacheDisable
+	AIV
+)
+
+var modeNames = []string{
+	Host: "HOST", HostTS: "HOST_TS", AICPU: "AI_CPU", AICPUCacheDisable: "AICPU_CacheDisable", AIV: "AIV",
+}
+
+// String spells the mode as HCCL does. It is empty for DefaultMode.
+func (m Mode) String() string { return modeNames[m] }
+
+// Determinism is a value of HCCL_DETERMINISTIC.
+type Determinism uint8
+
+// The degrees of determinism.
+const (
+	AnyOrder      Determinism = iota
+	Deterministic             // the same call gives the same bits
+	Strict                    // and every element is reduced in the same order of ranks
+)
+
+var determinismNames = []string{AnyOrder: "false", Deterministic: "true", Strict: "strict"}
+
+func (d Determinism) String() string { return determinismNames[d] }
+
+// Retry is a value of HCCL_OP_RETRY_ENABLE: L1 is for links between servers, L2 for those between superpods.
+type Retry struct{ L1, L2 bool }
