@@ -1,0 +1,154 @@
+package schedule
+
+// Check proves that the schedule reaches the goal, or returns a *CheckError.
+//
+// It runs the steps on multisets of contributions, and compares every rank's result with the goal.
+// A step's sends read the state from before the step. Only legs with a cargo take part.
+//
+// Within a Chunks, a piece's fractions are those of the current chunk of the goal's slot. So a Chunks
+// belongs outside any On or Across whose meaning splits slots.
+//
+// Time is linear in the atoms moved, and memory in ranks times atoms, where the atoms are the parts
+// into which all the pieces together cut the slots.
+func Check(s Schedule, g Goal) error {
+	u, err := unroll(s, g)
+	if err != nil {
+		return err
+	}
+	c := newChecker(u)
+	for step := 1; step < len(u.steps); step++ {
+		if err := c.read(step); err != nil {
+			return err
+		}
+		if err := c.write(step); err != nil {
+			return err
+		}
+	}
+	return c.compare()
+}
+
+type checker struct {
+	*unrolled
+	sums     sums
+	cells    []cell     // at atom*ranks+rank
+	inFlight []delivery // of the current step
+}
+
+// cell is one atom on one rank.
+type cell struct {
+	holds sum
+	wrote int32 // the last step that did
+	read  int32 // the same, but a step beside the current one is kept
+	added bool  // the last write was an addition
+}
+
+type delivery struct {
+	move  *move
+	atom  int
+	value sum
+}
+
+func newChecker(u *unrolled) *checker {
+	c := &checker{unrolled: u, sums: newSums(u.goal.ranks), cells: make([]cell, u.atoms.count()*u.goal.ranks)}
+	for slot, goal := range u.goal.slots {
+		atoms, holders := u.atoms.of(Whole(slot)), u.goal.among(goal.from)
+		for atom := atoms.first; atom < atoms.end; atom++ {
+			for rank := holders.first; rank < holders.end; rank++ {
+				c.cell(int32(rank), atom).holds = only(rank)
+			}
+		}
+	}
+	return c
+}
+
+func (c *checker) cell(rank int32, atom int) *cell { return &c.cells[atom*c.goal.ranks+int(rank)] }
+
+// read puts the step's cargo in flight.
+func (c *checker) read(step int) error {
+	c.inFlight = c.inFlight[:0]
+	moves := c.movesOf(step)
+	for i := range moves {
+		m := &moves[i]
+		atoms := c.atoms.of(m.Piece)
+		for atom := atoms.first; atom < atoms.end; atom++ {
+			if _, lacks := c.lacking(m, atom); lacks {
+				return c.deadlock(step, m, atom)
+			}
+			source := c.cell(m.sender, atom)
+			if c.beside(step, source.wrote) {
+				return c.flaw(Race, int(m.sender), step, m.Slot, "it sends %s, which step %d writes on another stream", c.atoms.describe(m.Slot, atom), source.wrote)
+			}
+			if !c.beside(step, source.read) {
+				source.read = int32(step)
+			}
+			if m.adds || m.sender != m.receiver { // a staging copy changes no logical slot
+				c.inFlight = append(c.inFlight, delivery{m, atom, source.holds})
+			}
+		}
+	}
+	return nil
+}
+
+// write lands what is in flight.
+func (c *checker) write(step int) error {
+	for _, d := range c.inFlight {
+		m := d.move
+		target := c.cell(m.receiver, d.atom)
+		if other, races := c.rival(step, d, target); races {
+			return c.flaw(Race, int(m.receiver), step, m.Slot, "rank %d writes %s, which a transfer of step %d may use before or after", m.sender, c.atoms.describe(m.Slot, d.atom), other)
+		}
+		if m.adds {
+			d.value = c.sums.add(target.holds, d.value, m.receiver, int32(step))
+		}
+		target.holds, target.wrote, target.added = d.value, int32(step), m.adds
+	}
+	return nil
+}
+
+// rival returns a step whose use of the target has no order with the delivery, and needs one.
+func (c *checker) rival(step int, d delivery, target *cell) (int32, bool) {
+	switch {
+	case int(target.wrote) == step && d.move.adds:
+		return target.wrote, !target.added
+	case int(target.wrote) == step:
+		return target.wrote, target.added || !c.sums.same(target.holds, d.value)
+	case c.beside(step, target.wrote):
+		return target.wrote, true
+	default:
+		return target.read, c.beside(step, target.read)
+	}
+}
+
+// beside reports whether an earlier step runs on another stream than step.
+func (c *checker) beside(step int, earlier int32) bool {
+	for _, rivals := range c.steps[step].rivals {
+		if rivals.holds(int(earlier)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s span) holds(n int) bool { return s.first <= n && n < s.end }
+
+// compare holds every result against the goal.
+func (c *checker) compare() error {
+	for slot, goal := range c.goal.slots {
+		if goal.void {
+			continue
+		}
+		atoms, owners := c.atoms.of(Whole(slot)), c.goal.among(goal.to)
+		for atom := atoms.first; atom < atoms.end; atom++ {
+			for rank := owners.first; rank < owners.end; rank++ {
+				result := c.cell(int32(rank), atom)
+				if twice := c.sums.repeats[result.holds]; twice.step > 0 {
+					return c.flaw(Doubled, int(twice.rank), int(twice.step), slot, "it adds rank %d to %s again, which spoils the result of rank %d", twice.contributor, c.atoms.describe(slot, atom), rank)
+				}
+				if absent, found := c.sums.absent(result.holds, c.goal.among(goal.from)); found {
+					return c.flaw(Missing, rank, int(result.wrote), slot, "%s ends without the data of rank %d", c.atoms.describe(slot, atom), absent)
+				}
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,143 @@
+package schedule
+
+import (
+	"fmt"
+	"slices"
+)
+
+// weightTolerance is the share by which a transfer may be lighter than its cargo, for rounding.
+const weightTolerance = 1e-6
+
+// unrolled is a schedule written out as steps of single pieces, with the atoms that they cut the slots into.
+type unrolled struct {
+	goal  Goal
+	steps []flatStep // from 1; step 0 stands for the start
+	moves []move
+	atoms atoms
+	sends []Send // scratch
+}
+
+type flatStep struct {
+	moves  span
+	phase  string
+	rivals []span // the earlier steps that run beside this one
+}
+
+// move is one piece of one transfer.
+type move struct {
+	Piece
+	sender, receiver int32
+	adds             bool
+}
+
+// scope is what the words around a step mean for it.
+type scope struct {
+	turn   int
+	chunk  Piece // the fractions of every slot that the step works on
+	phase  string
+	rivals []span
+}
+
+func unroll(s Schedule, g Goal) (*unrolled, error) {
+	u := &unrolled{goal: g, steps: make([]flatStep, 1), atoms: newAtoms(len(g.slots))}
+	err := u.walk(s, scope{chunk: Whole(0)})
+	u.atoms.number()
+	return u, err
+}
+
+func (u *unrolled) walk(s Schedule, in scope) error {
+	if in.phase == "" {
+		in.phase = s.Phase
+	}
+	switch s.Kind {
+	case OneStep:
+		return u.addStep(s.Legs, in)
+	case Repeated:
+		for i := range s.Count {
+			if err := u.walk(s.Parts[0], in.iteration(s, i)); err != nil {
+				return err
+			}
+		}
+	default:
+		fork := len(u.steps)
+		for _, part := range s.Parts {
+			inner := in
+			if s.Kind == SideBySide {
+				inner.rivals = append(slices.Clip(in.rivals), span{fork, len(u.steps)})
+			}
+			if err := u.walk(part, inner); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// iteration is the scope of a Repeat's or Chunks' body, the ith time round.
+func (in scope) iteration(repeat Schedule, i int) scope {
+	if repeat.window == nil {
+		in.turn = i
+		return in
+	}
+	count := float64(repeat.Count)
+	in.chunk = in.chunk.Part(repeat.window.from, repeat.window.to).Part(float64(i)/count, float64(i+1)/count)
+	return in
+}
+
+func (u *unrolled) addStep(legs []Leg, in scope) error {
+	step := len(u.steps)
+	u.steps = append(u.steps, flatStep{moves: span{first: len(u.moves)}, phase: in.phase, rivals: in.rivals})
+	for i := range legs {
+		if legs[i].Cargo == nil {
+			continue
+		}
+		for rank := range u.goal.ranks {
+			u.sends = legs[i].Pattern.Sends(int32(rank), u.sends[:0])
+			for nth, send := range u.sends {
+				hop := Hop{From: rank, To: int(send.To), Nth: nth, Turn: in.turn}
+				if err := u.addTransfer(&legs[i], hop, send.Share, in.chunk); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	u.steps[step].moves.end = len(u.moves)
+	return nil
+}
+
+func (u *unrolled) addTransfer(leg *Leg, hop Hop, share float64, chunk Piece) error {
+	step := len(u.steps) - 1
+	if hop.To < 0 || hop.To >= u.goal.ranks {
+		return u.flaw(Malformed, hop.From, step, -1, "it sends to rank %d of %d", hop.To, u.goal.ranks)
+	}
+	var carried Volume
+	cargo := leg.Cargo(hop)
+	for _, named := range cargo {
+		piece := chunk.Part(named.From, named.To)
+		piece.Slot = named.Slot
+		if !named.within(len(u.goal.slots)) || !piece.within(len(u.goal.slots)) {
+			return u.flaw(Malformed, hop.From, step, piece.Slot, "it sends %g..%g of one of %d slots", piece.From, piece.To, len(u.goal.slots))
+		}
+		if slot := u.goal.slots[piece.Slot]; !slot.void {
+			carried += slot.bytes * Volume(piece.To-piece.From)
+			u.atoms.cut(piece)
+			u.moves = append(u.moves, move{piece, int32(hop.From), int32(hop.To), leg.Adds})
+		}
+	}
+	if moved := Volume(share) * leg.Bytes; carried > 0 && !(moved >= carried*(1-weightTolerance)) {
+		return u.flaw(Underweight, hop.From, step, cargo[0].Slot, "it moves %g bytes to rank %d, but the cargo has %g", moved, hop.To, carried)
+	}
+	return nil
+}
+
+func (p Piece) within(slots int) bool {
+	return p.Slot >= 0 && p.Slot < slots && p.From >= -sameCut && p.From <= p.To && p.To <= 1+sameCut
+}
+
+func (u *unrolled) flaw(flaw Flaw, rank, step, slot int, format string, args ...any) *CheckError {
+	return &CheckError{Flaw: flaw, Rank: rank, Step: step, Phase: u.steps[step].phase, Slot: slot, Detail: fmt.Sprintf(format, args...)}
+}
+
+func (u *unrolled) movesOf(step int) []move {
+	return u.moves[u.steps[step].moves.first:u.steps[step].moves.end]
+}

@@ -1,0 +1,77 @@
+package schedule
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"hcclsim/model"
+)
+
+// moved is the bytes of all the transfers together.
+func moved(s Schedule, ranks int) float64 {
+	total := 0.0
+	for _, leg := range s.Legs {
+		for rank := range int32(ranks) {
+			for _, send := range leg.Pattern.Sends(rank, nil) {
+				total += send.Share * float64(leg.Bytes)
+			}
+		}
+	}
+	for _, part := range s.Parts {
+		total += moved(part, ranks)
+	}
+	return total * float64(max(1, s.Count))
+}
+
+// A ring moves every slot over ranks-1 links. The checker shows that no transfer is too light, and
+// the total that none is too heavy.
+func TestWeighGivesEachTransferItsCargo(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 100 {
+		ranks := 2 + random.IntN(8)
+		counts, want := make([]model.Bytes, ranks), 0.0
+		for i := range counts {
+			counts[i] = model.Bytes(random.IntN(4) * random.IntN(5000))
+			want += float64(counts[i]) * float64(ranks-1)
+		}
+		ring := ringScatter(ranks, 1)
+		for name, s := range map[string]Schedule{
+			"ring":             ring,
+			"ring in chunks":   Sequence(Chunks(3, 0, 0.75, ring), Chunks(1, 0.75, 1, ring)),
+			"chunks in a turn": Repeat(ranks-1, Chunks(2, 0, 1, ring.Parts[0])),
+			"ring in a repeat": Repeat(1, Beside(onPart(ring, 0, 0.5), onPart(ring, 0.5, 1))),
+		} {
+			before := moved(s, ranks)
+			sized := Weigh(s, ranks, counts)
+			if err := Check(sized, GoalOf(model.Call{Op: model.ReduceScatterV, Counts: counts}, ranks)); err != nil {
+				t.Fatalf("%s with %d: %v", name, counts, err)
+			}
+			if got := moved(sized, ranks); math.Abs(got-want) > 1e-9*want {
+				t.Fatalf("%s with %d moves %g bytes, want %g", name, counts, got, want)
+			}
+			if moved(s, ranks) != before {
+				t.Fatalf("%s: the original changed", name)
+			}
+		}
+	}
+}
+
+func TestWeighKeepsWhatItCan(t *testing.T) {
+	local := Leg{Pattern: Local{0, 2}, Bytes: 77}
+	s := Chunks(4, 0, 1, Sequence(Step(local), ringGather(3, 1).Named("ring")))
+
+	uneven := Weigh(s, 3, []model.Bytes{8, 16, 40})
+	if uneven.Kind != Repeated || uneven.Count != 4 {
+		t.Fatalf("the chunks became %+v", uneven)
+	}
+	if leg := uneven.Parts[0].Parts[0].Legs[0]; leg.Pattern != local.Pattern || leg.Bytes != local.Bytes {
+		t.Errorf("local work became %+v", leg)
+	}
+	if ring := uneven.Parts[0].Parts[1]; ring.Kind != InSequence || ring.Phase != "ring" {
+		t.Errorf("an uneven ring became %+v", ring)
+	}
+	if ring := Weigh(s, 3, []model.Bytes{8, 8, 8}).Parts[0].Parts[1]; ring.Kind != Repeated {
+		t.Errorf("an even ring became %+v", ring)
+	}
+}
