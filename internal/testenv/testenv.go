@@ -1,0 +1,68 @@
+// Package testenv finds and reads the data that tests use.
+package testenv
+
+import (
+	"encoding/csv"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+// Shared returns the path of a file in the folder "shared" beside the repository, which holds other
+// people's data. If the file is missing, it skips the test.
+func Shared(t testing.TB, relpath string) string {
+	t.Helper()
+	path := filepath.Join(moduleRoot(t), "..", "shared", relpath)
+	switch _, err := os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist):
+		t.Skipf("%s is missing: it is data that the repository does not ship", path)
+	case err != nil:
+		t.Fatal(err)
+	}
+	return path
+}
+
+func moduleRoot(t testing.TB) string {
+	t.Helper()
+	dir, err := os.Getwd()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return dir
+		}
+	}
+	t.Fatal("no go.mod above the working directory")
+	return ""
+}
+
+// Row is a line of a CSV file, by column name.
+type Row = map[string]string
+
+// ReadCSV reads a file with a header line. A file without rows fails the test, which would otherwise check nothing.
+func ReadCSV(t testing.TB, path string) []Row {
+	t.Helper()
+	file, err := os.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	records, err := csv.NewReader(file).ReadAll()
+	if err != nil {
+		t.Fatalf("%s: %v", path, err)
+	}
+	if len(records) < 2 {
+		t.Fatalf("%s has no rows", path)
+	}
+	rows := make([]Row, len(records)-1)
+	for i, record := range records[1:] {
+		rows[i] = Row{}
+		for column, name := range records[0] {
+			rows[i][name] = record[column]
+		}
+	}
+	return rows
+}

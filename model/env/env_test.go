@@ -1,0 +1,199 @@
+package env
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"hcclsim/internal/input"
+	"hcclsim/internal/testenv"
+	"hcclsim/model"
+)
+
+func varsOf(t *testing.T, items string) []Var {
+	t.Helper()
+	var vars []Var
+	for item := range strings.SplitSeq(items, " | ") {
+		v, err := ParseVar(item)
+		if err != nil {
+			t.Fatal(err)
+		}
+		vars = append(vars, v)
+	}
+	return vars
+}
+
+// effective words the settings as the cases do.
+func effective(s Settings) []string {
+	pick := func(set bool, yes, no string) string { return map[bool]string{true: yes, false: no}[set] }
+	name := func(a Algorithm) string { return pick(a == Auto, "auto", a.String()) }
+	facts := []string{
+		fmt.Sprintf("buffer_mib=%d", s.Buffer()/model.MiB),
+		"mode=" + pick(s.Mode == DefaultMode, "HOST", s.Mode.String()),
+		"deterministic=" + s.Determinism.String(),
+		"intra=" + pick(s.IntraRoCE, "roce", "pcie"), "inter_server=" + pick(s.NoInterHCCS, "roce", "hccs"),
+		"retry_l1=" + pick(s.Retry.L1, "1", "0"), "retry_l2=" + pick(s.Retry.L2, "1", "0"),
+	}
+	for key, op := range map[string]model.Op{"all": model.AllGatherV, "allreduce": model.AllReduce, "allgather": model.AllGather} {
+		levels := s.Algo.For(op)
+		facts = append(facts, key+".level1="+name(levels.Level1), key+".level2="+name(levels.Level2))
+	}
+	return facts
+}
+
+func TestCases(t *testing.T) {
+	// The cases name families; these are the members on which most variables have an effect.
+	members := map[string]model.Product{"a3": model.A3, "a2": model.A2Box16, "910": model.Atlas300TPro, "300i": model.Atlas300IDuo}
+	unchecked := func(v Var) bool { known, _ := lookUp(v.Name); return known.parse == nil }
+	checked := 0
+	for _, row := range testenv.ReadCSV(t, "testdata/environment.csv") {
+		product, known := members[row["product"]]
+		vars := varsOf(t, row["env"])
+		if !known || slices.ContainsFunc(vars, unchecked) {
+			continue
+		}
+		checked++
+		s, notes, err := Parse(product, vars)
+		if (err != nil) != (row["verdict"] == "error") || row["verdict"] == "ignored" && len(notes) == 0 {
+			t.Errorf("%s on %s: notes %q, error %v; want %s", row["env"], product, notes, err, row["verdict"])
+		}
+		for fact := range strings.FieldsSeq(row["effective"]) {
+			if !strings.HasPrefix(fact, "logic_superpod") && !slices.Contains(effective(s), fact) {
+				t.Errorf("%s on %s: got %v, want %s", row["env"], product, effective(s), fact)
+			}
+		}
+	}
+	if t.Logf("checked %d cases", checked); checked < 40 {
+		t.Error("too few")
+	}
+}
+
+func TestRefusalsSayWhatToWrite(t *testing.T) {
+	for item, fix := range map[string]string{
+		"HCCL_ALGO=ring":                   `"level0:NA;level1:ring"`,
+		"HCCL_ALGO=level0:NA;level1:RHD":   `"level0:NA;level1:H-D_R"`,
+		"HCCL_ALGO=level0:NA,level1:nhr;":  `"level0:NA;level1:NHR"`,
+		"HCCL_ALGO=level1:\tring":          `"level1:ring"`,
+		"HCCL_ALGO=AllToAllV=pairwise/":    `"alltoall=level0:NA;level1:pairwise"`,
+		"HCCL_ALGO=reduce=level0:null":     `"reduce=level0:NA"`,
+		"HCCL_ALGO=level1:pipelin":         `"pipeline"`,
+		"HCCL_ALGO=allgatherv=level1:ring": "one clause for all ops",
+		"HCCL_ALGO=reduce=":                "level0:NA;level1:ring",
+		"HCCL_BUFFSIZE=2GB":                `"2048"`,
+		"HCCL_BUFFSIZE=+400":               `"400"`,
+		"HCCL_BUFFSIZE=00000000200":        `"200"`,
+		"HCCL_BUFFSIZE=":                   "unset it",
+		"HCCL_OP_EXPANSION_MODE=aicpu":     `"AI_CPU"`,
+		"HCCL_DETERMINISTIC=1":             `"true"`,
+		"HCCL_INTER_HCCS_DISABLE=0":        `"false"`,
+		"HCCL_INTRA_ROCE_ENABLE=true":      `"1"`,
+		"HCCL_INTRA_ROCE_ENABLE=0":         "HCCL_INTRA_PCIE_ENABLE=1",
+		"HCCL_OP_RETRY_ENABLE=l1:1":        "L1:1",
+		"HCCL_BUFFER_SIZE=400":             "HCCL_BUFFSIZE",
+		"ALGO=level1:ring":                 "HCCL_ALGO",
+		"HCCL_TIMEOUT=1800":                "HCCL_EXEC_TIMEOUT",
+	} {
+		vars := varsOf(t, item)
+		_, _, err := Parse(model.A3, vars)
+		if bad, ok := errors.AsType[*input.Error](err); !ok || bad.Field != vars[0].Name || !strings.Contains(bad.Fix, fix) {
+			t.Errorf("%s: got %v, want a fix with %s", item, err, fix)
+		}
+	}
+	if _, _, err := Parse(model.Ascend910, varsOf(t, "HCCL_DETERMINISTIC=strict")); err == nil {
+		t.Error("strict passed on 910")
+	}
+}
+
+func TestIgnoredSettingsLeaveOnlyANote(t *testing.T) {
+	for _, c := range []struct {
+		product    model.Product
+		item, note string
+	}{
+		{model.A2, "HCCL_INTRA_ROCE_ENABLE=1", "no effect on a2"},
+		{model.A2, "HCCL_INTER_HCCS_DISABLE=true", "no effect on a2"},
+		{model.A3, "HCCL_OP_EXPANSION_MODE=HOST_TS", "keeps the default"},
+		{model.Atlas300IDuo, "HCCL_ALGO=level1:NHR", "no effect on 300i-duo"},
+		{model.A3, "HCCL_LOGIC_SUPERPOD_ID=7", "servers_per_logical_superpod"},
+		{model.A3, "HCCL_RDMA_SL=3", "does not change a prediction"},
+		{model.A3, "TORCH_HCCL_ZERO_COPY=1", "does not change a prediction"},
+	} {
+		s, notes, err := Parse(c.product, varsOf(t, c.item))
+		if err != nil || s != (Settings{}) || len(notes) != 1 || !strings.Contains(notes[0], c.note) {
+			t.Errorf("%s on %s: got %v, %q, %v", c.item, c.product, s.Vars(), notes, err)
+		}
+	}
+}
+
+func TestTheLastValueCounts(t *testing.T) {
+	s, _, err := Parse(model.A3, varsOf(t, "HCCL_BUFFSIZE=bad | HCCL_BUFFSIZE=0400"))
+	if err != nil || s.Buffer() != 400*model.MiB {
+		t.Errorf("got %v, %v", s.Buffer(), err)
+	}
+}
+
+func TestWhichOpsAClauseCovers(t *testing.T) {
+	ring, pairwise := Levels{Level1: Ring}, Levels{Level0NA: true, Level1: Pairwise}
+	algo := Global(ring).With(model.AllToAllV, pairwise)
+	for op, want := range map[model.Op]Levels{
+		model.AllGather: ring, model.AllToAll: pairwise, model.AllToAllVC: pairwise, model.AllGatherV: {}, model.ReduceScatterV: {},
+	} {
+		if got := algo.For(op); got != want {
+			t.Errorf("%s has %q, want %q", op, got, want)
+		}
+	}
+	if got := (Algo{}).With(model.AllToAll, pairwise).With(model.Reduce, ring).String(); got != "reduce=level1:ring/alltoall=level0:NA;level1:pairwise" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestPrintThenParse(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	coin := func() bool { return random.IntN(2) == 0 }
+	algorithm := func() Algorithm { return Algorithm(random.IntN(2) * random.IntN(len(algorithmNames))) }
+	levels := func() Levels { return Levels{coin(), algorithm(), algorithm(), algorithm()} }
+	for range 2000 {
+		product := model.A2Box16
+		want := Settings{BuffSize: model.Bytes(random.IntN(3)) * model.GiB, Determinism: Determinism(random.IntN(3))}
+		if coin() {
+			want.Mode, want.IntraRoCE = Mode(random.IntN(len(modeNames))), coin()
+		} else {
+			product, want.NoInterHCCS, want.Retry = model.A3, coin(), Retry{coin(), coin()}
+		}
+		if coin() {
+			want.Algo = Global(levels())
+		}
+		for range random.IntN(3) {
+			want.Algo = want.Algo.With(model.Op(random.IntN(int(model.OpCount))), levels())
+		}
+		if got, _, err := Parse(product, want.Vars()); err != nil || got != want {
+			t.Fatalf("%v came back as %v, %v", want.Vars(), got.Vars(), err)
+		}
+	}
+}
+
+func TestParseVarWantsAName(t *testing.T) {
+	for _, text := range []string{"", "HCCL_ALGO", "=1", "A B=1", "1A=1"} {
+		if v, err := ParseVar(text); err == nil {
+			t.Errorf("%q gave %v", text, v)
+		}
+	}
+}
+
+func TestExportSurvivesAShell(t *testing.T) {
+	if got := (Var{"HCCL_ALGO", "level0:NA;level1:ring"}).Export(); got != `export HCCL_ALGO="level0:NA;level1:ring"` {
+		t.Errorf("got %s", got)
+	}
+	if _, err := exec.LookPath("sh"); err != nil {
+		t.Skip("no sh to run the commands in")
+	}
+	for _, value := range []string{"", "a;b c", "it's", `it's "$PWD"`, "`echo x`", `a\`, "two\nlines", "*!"} {
+		export := Var{"V", value}.Export()
+		if got, err := exec.Command("sh", "-c", export+`; printf %s "$V"`).Output(); err != nil || string(got) != value {
+			t.Errorf("%s gave %q, %v", export, got, err)
+		}
+	}
+}
