@@ -1,0 +1,137 @@
+package model
+
+import (
+	"fmt"
+	"strconv"
+
+	"hcclsim/internal/input"
+)
+
+// Cost names one number of Costs, so that presets, files and a fit can treat them all alike.
+type Cost struct {
+	Key       string
+	Unit      Unit
+	Mechanism string
+	Link      Link // the kind of link that it belongs to, if any
+	// In points at the number within costs, in microseconds, bytes per second or as a share.
+	In func(costs *Costs) *float64
+}
+
+// CostTable lists every cost, those of the links first.
+func CostTable() []Cost {
+	var table []Cost
+	for _, link := range Links() {
+		table = append(table, linkCosts(link)...)
+	}
+	return append(table,
+		timeCost("server_hop", "added to the latency of a scale-up link between servers", func(c *Costs) *Time { return &c.ServerHop }),
+		timeCost("copy", "each separate copy of a transfer or of local work", func(c *Costs) *Time { return &c.Copy }),
+		timeCost("fork", "each fork or join of a side stream", func(c *Costs) *Time { return &c.Fork }),
+		rateCost("inflow", "the most that a rank takes in over all its links", func(c *Costs) *Rate { return &c.Inflow }),
+		shareCost("unaligned_copy", "extra time of a copy that is not 128 B aligned", func(c *Costs) *float64 { return &c.UnalignedCopy }),
+		shareCost("unaligned_mesh", "extra time of writes to several peers that are not 16 KiB aligned", func(c *Costs) *float64 { return &c.UnalignedMesh }),
+		rateCost("reduce_beat_link", "reduce-on-arrival over one link, for each byte of alignment", func(c *Costs) *Rate { return &c.ReduceBeatLink }),
+		rateCost("reduce_beat_inflow", "reduce-on-arrival over all links, for each byte of alignment", func(c *Costs) *Rate { return &c.ReduceBeatInflow }),
+		timeCost("vector_flag", "a round of flags between vector cores, for each doubling of the ranks", func(c *Costs) *Time { return &c.VectorFlag }),
+		timeCost("vector_hop", "added to a round of flags that crosses servers", func(c *Costs) *Time { return &c.VectorHop }),
+		rateCost("vector_rate", "what the vector cores move for one peer", func(c *Costs) *Rate { return &c.VectorRate }),
+		rateCost("vector_rate_sio", "what the vector cores move for the other die of the package", func(c *Costs) *Rate { return &c.VectorRateSIO }),
+		rateCost("vector_bulk", "what the vector cores move for one peer in kernels that only copy", func(c *Costs) *Rate { return &c.VectorBulk }),
+		timeCost("host_launch", "the device's start-up for a call that the host expanded", func(c *Costs) *Time { return &c.HostLaunch }),
+		timeCost("vector_launch", "the start-up of a vector-core kernel", func(c *Costs) *Time { return &c.VectorLaunch }),
+		timeCost("aicpu_launch", "the start-up of a call that the AI CPU expands", func(c *Costs) *Time { return &c.AICPULaunch }),
+		timeCost("aicpu_hidden", "a call this long hides the AI CPU's launch of the next", func(c *Costs) *Time { return &c.AICPUHidden }),
+		timeCost("host_period", "the shortest period at which the host issues calls", func(c *Costs) *Time { return &c.HostPeriod }),
+		timeCost("host_task", "the host's time for each task that it expands", func(c *Costs) *Time { return &c.HostTask }),
+		timeCost("host_sync", "one call's launch and synchronisation on the host", func(c *Costs) *Time { return &c.HostSync }),
+		timeCost("exposed_task", "each task's issue, which a synchronised call cannot hide", func(c *Costs) *Time { return &c.ExposedTask }),
+	)
+}
+
+// EfficiencyKey is the key of the link's efficiency in the table of costs.
+func (l Link) EfficiencyKey() string { return l.String() + ".efficiency" }
+
+// LatencyKey is the key of the link's latency in the table of costs.
+func (l Link) LatencyKey() string { return l.String() + ".latency" }
+
+func linkCosts(link Link) []Cost {
+	costs := []Cost{
+		shareCost(link.EfficiencyKey(), "the share of the nominal rate that a large transfer reaches", func(c *Costs) *float64 { return &c.Links[link].Efficiency }),
+		timeCost(link.LatencyKey(), "the wait before a transfer flows", func(c *Costs) *Time { return &c.Links[link].Latency }),
+		timeCost(link.String()+".handshake", "one flag, one way", func(c *Costs) *Time { return &c.Links[link].Handshake }),
+	}
+	for i := range costs {
+		costs[i].Link = link
+	}
+	return costs
+}
+
+func timeCost(key, mechanism string, in func(*Costs) *Time) Cost {
+	return Cost{Key: key, Unit: TimeUnit, Mechanism: mechanism, In: func(c *Costs) *float64 { return (*float64)(in(c)) }}
+}
+
+func rateCost(key, mechanism string, in func(*Costs) *Rate) Cost {
+	return Cost{Key: key, Unit: RateUnit, Mechanism: mechanism, In: func(c *Costs) *float64 { return (*float64)(in(c)) }}
+}
+
+func shareCost(key, mechanism string, in func(*Costs) *float64) Cost {
+	return Cost{Key: key, Unit: ShareUnit, Mechanism: mechanism, In: in}
+}
+
+// Unit is the kind of quantity that a cost is.
+type Unit uint8
+
+// The units.
+const (
+	ShareUnit Unit = iota
+	TimeUnit
+	RateUnit
+)
+
+// Parse reads a quantity of this kind as files write it.
+func (u Unit) Parse(text string) (float64, error) {
+	switch u {
+	case TimeUnit:
+		time, err := ParseTime(text)
+		return float64(time), err
+	case RateUnit:
+		rate, err := ParseRate(text)
+		return float64(rate), err
+	default:
+		const fix = "write a plain number such as 0.95"
+		share, unit, err := splitQuantity(text, fix)
+		if unit != "" {
+			return 0, &input.Error{Problem: fmt.Sprintf("%q is not a number", text), Fix: fix}
+		}
+		return share, err
+	}
+}
+
+// Format writes a quantity of this kind to six digits, in a form that Parse reads.
+func (u Unit) Format(value float64) string {
+	if u == RateUnit {
+		value /= float64(GBps)
+	}
+	return strconv.FormatFloat(value, 'g', 6, 64) + [...]string{TimeUnit: " us", RateUnit: " GB/s"}[u]
+}
+
+// Origin says what stands behind a number.
+type Origin uint8
+
+// The origins.
+const (
+	Guessed Origin = iota // an estimate, or borrowed from another product
+	Quoted                // a published figure
+	Fitted                // fitted to measurements on the engine
+	Given                 // set by the user
+)
+
+var originNames = []spelling{Guessed: {"guessed"}, Quoted: {"quoted"}, Fitted: {"fitted"}, Given: {"given"}}
+
+// ParseOrigin reads an origin's name.
+func ParseOrigin(text string) (Origin, error) { return parseName[Origin]("origin", text, originNames) }
+
+func (o Origin) String() string { return originNames[o][0] }
+
+// MarshalText writes the origin's name.
+func (o Origin) MarshalText() ([]byte, error) { return []byte(o.String()), nil }
