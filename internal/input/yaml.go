@@ -70,6 +70,9 @@ func (n Node) Err() error { return n.file.err }
 // Source locates the fields that have been read from the node's file.
 func (n Node) Source() Source { return n.file.source }
 
+// AlsoKnownAs lets the Source find the node under a second path, for a key with several spellings.
+func (n Node) AlsoKnownAs(path string) { n.file.source.lines[path] = n.line }
+
 // Present reports whether the file has the node.
 func (n Node) Present() bool { return n.value != nil }
 

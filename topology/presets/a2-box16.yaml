@@ -1,0 +1,17 @@
+# Atlas 200T A2 Box16: two A2 meshes of eight, joined by each rank's PCIe port.
+ranks_per_server: 16
+ranks_per_module: 8
+tiers:
+  - {link: hccs, within: mesh, span: 8, per: pair}
+  - {link: pcie, within: server, per: port}
+  - {link: roce, within: cluster, per: port}
+bandwidth:
+  memory: {value: 1600 GB/s, origin: quoted, source: "Ascend/msmodeling, device.py"}
+  hccs: {value: 28 GB/s, origin: quoted, source: "Ascend/msprof, number_constant.py"}
+  pcie: {value: 64 GB/s, origin: quoted, source: "hcomm, device_capacity.cc: PCIe 5.0 x16"}
+  roce: {value: 200 Gb/s, origin: guessed, source: "as on a2"}
+borrow_costs_from: a2
+costs:
+  pcie.efficiency: {value: 0.7, origin: guessed, source: "the share that Ascend/msmodeling gives other links"}
+  pcie.latency: {value: 2 us, origin: guessed, source: "a little above HCCS"}
+  pcie.handshake: {value: 5.25 us, origin: guessed, source: "as on HCCS"}

@@ -1,0 +1,114 @@
+package topology
+
+import (
+	"iter"
+	"slices"
+
+	"hcclsim/internal/engine"
+	"hcclsim/model"
+)
+
+// newGroup wires up the given ranks of the cluster, which ascend.
+func newGroup(c *Cluster, ranks []int) *Group {
+	expected := len(ranks) * (1 + 2*len(c.preset.tiers))
+	g := &Group{
+		cluster:   c,
+		places:    make([]Place, len(ranks)),
+		ends:      make([]endpoint, len(ranks)),
+		tiers:     c.preset.tiers,
+		resources: make([]engine.Resource, 0, expected),
+		owners:    make([]owner, 0, expected),
+	}
+	for i, rank := range ranks {
+		g.places[i] = c.place(rank)
+		g.ends[i] = endpoint{server: int32(g.places[i].Server), uplink: noUplink}
+		g.add(model.Memory, g.rate(i, model.Memory), memoryRole, rank, rank)
+	}
+	for level, t := range g.tiers {
+		g.firstTier[t.link] = uint8(level)
+		for first, end := range g.runs(func(at Place) int { return c.domain(at, t) }) {
+			if t.perPair {
+				g.wirePairs(level, first, end)
+			} else {
+				g.wirePorts(level, first, end)
+			}
+		}
+	}
+	g.wireUplinks()
+	return g
+}
+
+// runs yields the start and the end of each longest run of ranks with the same key.
+func (g *Group) runs(key func(Place) int) iter.Seq2[int, int] {
+	return func(yield func(first, end int) bool) {
+		for first, end := 0, 0; first < len(g.places); first = end {
+			for shared := key(g.places[first]); end < len(g.places) && key(g.places[end]) == shared; {
+				end++
+			}
+			if !yield(first, end) {
+				return
+			}
+		}
+	}
+}
+
+// wirePairs gives each pair of a domain its own link, which is as fast as its slower end.
+func (g *Group) wirePairs(level, first, end int) {
+	link := g.tiers[level].link
+	for src := first; src < end; src++ {
+		g.ends[src].tiers[level] = attachment{domain: int32(first), out: int32(len(g.resources)), in: int32(src - first)}
+		for dst := first; dst < end; dst++ {
+			if dst != src {
+				g.add(link, min(g.rate(src, link), g.rate(dst, link)), pairRole, g.places[src].Rank, g.places[dst].Rank)
+			}
+		}
+	}
+}
+
+// wirePorts joins the ranks of a domain through a switch that never blocks.
+func (g *Group) wirePorts(level, first, end int) {
+	link := g.tiers[level].link
+	for rank := first; rank < end; {
+		at, last := g.cluster.portOf(g.places[rank], link), rank
+		for last+1 < end && g.cluster.portOf(g.places[last+1], link) == at {
+			last++
+		}
+		rate, low, high := g.cluster.rate(at), g.places[rank].Rank, g.places[last].Rank
+		shared := attachment{domain: int32(first), out: g.add(link, rate, outRole, low, high), in: g.add(link, rate, inRole, low, high)}
+		for ; rank <= last; rank++ {
+			g.ends[rank].tiers[level] = shared
+		}
+	}
+}
+
+// wireUplinks joins the group's leaves to the spine, unless their uplinks could never bind.
+func (g *Group) wireUplinks() {
+	c, link := g.cluster, g.cluster.preset.outermost().link
+	if c.fabric.Oversubscription <= 1 {
+		return
+	}
+	leafOf := func(at Place) int { return c.leafOf(c.portOf(at, link)) }
+	firstLeaf := leafOf(g.places[0])
+	if !slices.ContainsFunc(g.places, func(at Place) bool { return leafOf(at) != firstLeaf }) {
+		return
+	}
+	uplinks := map[int]int32{}
+	for rank, at := range g.places {
+		leaf := leafOf(at)
+		if _, wired := uplinks[leaf]; !wired {
+			uplinks[leaf] = g.add(link, c.uplinkRate(), uplinkRole, leaf, 0)
+			g.add(link, c.uplinkRate(), downlinkRole, leaf, 0)
+		}
+		g.ends[rank].uplink = uplinks[leaf]
+	}
+}
+
+func (g *Group) rate(rank int, link model.Link) model.Rate {
+	return g.cluster.rate(g.cluster.portOf(g.places[rank], link))
+}
+
+func (g *Group) add(link model.Link, rate model.Rate, role role, index, other int) int32 {
+	g.resources = append(g.resources, engine.Resource{Link: link, Nominal: rate})
+	g.owners = append(g.owners, owner{role: role, index: int32(index), other: int32(other)})
+	return int32(len(g.resources) - 1)
+}
