@@ -2,6 +2,7 @@ package topology
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"hcclsim/model"
@@ -31,12 +32,14 @@ func Template(product model.Product) []byte {
 		"", "## Slow links. The factor is the share of the bandwidth that is left.",
 		"# degraded:",
 		fmt.Sprintf("#   - {rank: 1, link: %s, factor: 0.5}", p.outermost().link))
-	if p.largestSuperpod > 0 {
+	if p.has(model.HCCS) && p.hasNICs() {
 		lines = append(lines,
 			"", "## Facts about the devices on which HCCL's choices depend.",
 			remark("# overflow_mode: inf-nan", "or saturation"),
-			"# rdma_lite: true",
-			remark(fmt.Sprintf("# hccs_ports: %d", defaultHCCSPorts), "6 on early boards"))
+			"# rdma_lite: true")
+	}
+	if slices.ContainsFunc(p.tiers, func(t tier) bool { return t.ports != 0 }) {
+		lines = append(lines, remark(fmt.Sprintf("# hccs_ports: %d", defaultHCCSPorts), "6 on early boards"))
 	}
 	return []byte(strings.Join(lines, "\n") + "\n")
 }
