@@ -1,0 +1,74 @@
+package algorithms
+
+import "hcclsim/internal/schedule"
+
+// NB is the nonuniform Bruck algorithm: every step sends twice as far ahead as the last. Slices never merge.
+func NB() Algorithm {
+	return define(Algorithm{
+		Name:          "NB",
+		ReduceScatter: nbReduceScatter,
+		AllGather:     nbAllGather,
+		AllReduce:     nbAllReduce,
+		Scatter:       nbScatter,
+		Broadcast: func(d Data) schedule.Schedule {
+			return schedule.Sequence(nbScatter(d.withoutBarrier()), nbAllGather(d))
+		},
+	})
+}
+
+// NBBinary is NB's broadcast of small data: its scatter's tree, with the whole vector in every transfer.
+func NBBinary() Algorithm {
+	return define(Algorithm{
+		Name: "NB",
+		Broadcast: func(d Data) schedule.Schedule {
+			return steps(d.depth(), func(k int) schedule.Leg { return batched(d.moveAll(d.tree(k, 1), readyAndDone.Plus(oneFlag))) })
+		},
+	})
+}
+
+// nbAllReduce cuts coarsely, so that for small data it turns into a tree to and from member 0.
+func nbAllReduce(d Data) schedule.Schedule {
+	slices := d.coarse(d.Ranks)
+	d = d.dealt(slices, d.Ranks)
+	return schedule.Sequence(nbReduceScatter(d), d.copySlice(), nbAllGather(d)).On(slices.slots(d.Ranks))
+}
+
+func nbReduceScatter(d Data) schedule.Schedule {
+	parts := make([]schedule.Schedule, d.depth())
+	for k := range parts {
+		slices := d.stride(1<<k, k+1, d.halved(k))
+		parts[k] = d.skippingEmpty(adding(d.stridedLeg(1<<k, slices, fenced)))
+	}
+	return schedule.Sequence(parts...)
+}
+
+// nbAllGather is not the reducescatter run backwards: the farthest peers exchange the most.
+func nbAllGather(d Data) schedule.Schedule {
+	parts := make([]schedule.Schedule, d.depth())
+	for k := range parts {
+		count := min(1<<k, d.Ranks-1<<k)
+		parts[k] = d.skippingEmpty(d.stridedLeg(1<<k, d.stride(1-count, 0, count), fenced))
+	}
+	return schedule.Sequence(parts...)
+}
+
+// skippingEmpty is the leg's step without the transfers that carry nothing. Over SDMA their barrier stays.
+func (d Data) skippingEmpty(leg schedule.Leg) schedule.Schedule {
+	loaded, isSparse := leg.Pattern.(sparse)
+	if !isSparse {
+		return schedule.Step(leg)
+	}
+	idle := loaded
+	loaded.keeps, idle.keeps = loadedTransfers, emptyTransfers
+	leg.Pattern = loaded
+	if d.RDMA {
+		return schedule.Step(leg)
+	}
+	return schedule.Step(leg, handshake(idle, schedule.Handshakes{SDMA: readyAndDone.SDMA}))
+}
+
+func nbScatter(d Data) schedule.Schedule {
+	return schedule.Sequence(
+		steps(d.depth(), func(k int) schedule.Leg { return d.treeLeg(k, 1, readyAndDone.Plus(oneFlag)) }),
+		d.optional(Barrier(d.Ranks)))
+}

@@ -1,0 +1,93 @@
+package algorithms
+
+import (
+	"math/bits"
+
+	"hcclsim/internal/schedule"
+)
+
+// NHR is the nonuniform hierarchical ring: halving and doubling for any number of members, in which the
+// nearest peer gets the most data. It always slices; NHRTree is its form for small data.
+func NHR() Algorithm {
+	return define(Algorithm{
+		Name:          "NHR",
+		ReduceScatter: func(d Data) schedule.Schedule { return steps(d.depth(), d.nhrReduce) },
+		AllGather:     func(d Data) schedule.Schedule { return d.backwards(d.nhrGather) },
+		Scatter:       func(d Data) schedule.Schedule { return steps(d.depth(), d.nhrScatter) },
+		AllReduce: func(d Data) schedule.Schedule {
+			return schedule.Sequence(steps(d.depth(), d.reordered(d.nhrReduce)), d.copySlice(), d.backwards(d.reordered(d.nhrGather)))
+		},
+		Broadcast: func(d Data) schedule.Schedule {
+			return schedule.Sequence(steps(d.depth(), d.reordered(d.nhrScatter)), d.backwards(d.reordered(d.nhrGather)))
+		},
+	})
+}
+
+func (d Data) backwards(leg func(k int) schedule.Leg) schedule.Schedule {
+	return steps(d.depth(), func(step int) schedule.Leg { return leg(d.depth() - 1 - step) })
+}
+
+// nhrSlices is the slices of step k, which run downwards from the sender's number plus last.
+func (d Data) nhrSlices(k, last int) stride {
+	count := d.halved(k)
+	return d.stride(last-(count-1)<<(k+1), k+1, count)
+}
+
+func (d Data) nhrReduce(k int) schedule.Leg {
+	return adding(d.stridedLeg(-1<<k, d.nhrSlices(k, -1<<k), d.withStepBarrier(confirmed)))
+}
+
+func (d Data) nhrGather(k int) schedule.Leg { return d.stridedLeg(1<<k, d.nhrSlices(k, 0), confirmed) }
+
+func (d Data) nhrScatter(k int) schedule.Leg { return d.treeLeg(k, -1, confirmed) }
+
+// withStepBarrier adds the optional barrier that follows each of NHR's reducing steps over RDMA.
+func (d Data) withStepBarrier(flags schedule.Handshakes) schedule.Handshakes {
+	if d.NoBarrier {
+		return flags
+	}
+	return flags.Plus(schedule.Handshakes{RDMA: confirmed.RDMA})
+}
+
+// reordered lays the slices out so that those of a step touch in memory, and merge into fewer copies.
+// The layout splits them by parity for as long as their number is even, and once more.
+func (d Data) reordered(leg func(k int) schedule.Leg) func(k int) schedule.Leg {
+	evenSplits := bits.TrailingZeros(uint(d.Ranks))
+	return func(k int) schedule.Leg {
+		merged := leg(k)
+		switch {
+		case k < evenSplits:
+			merged.Copies = min(merged.Copies, d.pieces())
+		case k == evenSplits:
+			merged.Copies = min(merged.Copies, 2*d.pieces())
+		}
+		return merged
+	}
+}
+
+// NHRTree is NHR's one-tree or "one-shot" form, which moves the whole vector in every transfer.
+func NHRTree() Algorithm {
+	return define(Algorithm{
+		Name:      "NHR",
+		Reduce:    nhrTreeReduce,
+		Broadcast: nhrTreeBroadcast,
+		AllReduce: func(d Data) schedule.Schedule {
+			d.Root = 0
+			copyAtRoot := schedule.Step(LocalCopy(1, d.Bytes, d.pieces()))
+			return schedule.Sequence(nhrTreeReduce(d), copyAtRoot, nhrTreeBroadcast(d))
+		},
+	})
+}
+
+func nhrTreeReduce(d Data) schedule.Schedule {
+	return steps(d.depth(), func(k int) schedule.Leg {
+		children := spaced(d.Ranks, d.Root+1<<k, d.halved(k), 2<<k, -1<<k)
+		return batched(adding(d.moveAll(children, d.withStepBarrier(readyAndDone))))
+	})
+}
+
+func nhrTreeBroadcast(d Data) schedule.Schedule {
+	return d.backwards(func(k int) schedule.Leg {
+		return batched(d.moveAll(spaced(d.Ranks, d.Root, d.halved(k), 2<<k, 1<<k), confirmed))
+	})
+}

@@ -1,0 +1,29 @@
+package algorithms
+
+import "hcclsim/internal/schedule"
+
+// Star has the root serve its peers one after another. No HCCL executor uses it.
+func Star() Algorithm {
+	flags := readyAndDone.Plus(schedule.Handshakes{SDMA: readyAndDone.SDMA})
+	return define(Algorithm{
+		Name: "star",
+		Broadcast: func(d Data) schedule.Schedule {
+			return d.eachPeer(func(peer int) schedule.Leg { return d.moveAll(window(d.Ranks, d.Root, 1, peer-d.Root), flags) })
+		},
+		Gather: func(d Data) schedule.Schedule {
+			return d.eachPeer(func(peer int) schedule.Leg {
+				return d.move(window(d.Ranks, peer, 1, d.Root-peer), d.slice(), flags, sendersSlice)
+			})
+		},
+	})
+}
+
+// eachPeer is a step for each member but the root, in ascending order.
+func (d Data) eachPeer(leg func(peer int) schedule.Leg) schedule.Schedule {
+	return steps(d.Ranks-1, func(peer int) schedule.Leg {
+		if peer >= d.Root {
+			peer++
+		}
+		return leg(peer)
+	})
+}
