@@ -40,7 +40,7 @@ func Messages(pairs []model.Pair, size, buffer model.Bytes, deliver func(model.P
 			if bag := bags[via]; bag != nil {
 				transfers = append(transfers, schedule.Leg{
 					Pattern: bag, Bytes: chunk, Cargo: bag.cargo, Via: via,
-					Effort: schedule.Effort{Handshakes: confirmedSend, Copies: 1},
+					Effort: schedule.Effort{Handshakes: confirmed, Copies: 1},
 				})
 			}
 		}

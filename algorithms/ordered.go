@@ -9,7 +9,7 @@ import (
 
 // OrderedMesh has every rank write to its peers in batches of distances, at most batch-1 at once.
 func OrderedMesh(batch int) Algorithm {
-	return Algorithm{Name: "fixed-order mesh", ReduceScatter: func(d Data) schedule.Schedule {
+	return define(Algorithm{Name: "fixed-order mesh", ReduceScatter: func(d Data) schedule.Schedule {
 		var steps []schedule.Schedule
 		for from := 0; from < d.Ranks; from += batch {
 			near, far := max(1, from), min(from+batch, d.Ranks)-1
@@ -18,47 +18,35 @@ func OrderedMesh(batch int) Algorithm {
 			}
 		}
 		return summed(d, steps)
-	}}
+	}})
 }
 
 // OrderedExchange has every rank exchange with the others in ascending order, one at a time.
 func OrderedExchange() Algorithm {
-	return Algorithm{Name: "fixed-order pairwise", ReduceScatter: func(d Data) schedule.Schedule {
+	return define(Algorithm{Name: "fixed-order pairwise", ReduceScatter: func(d Data) schedule.Schedule {
 		var steps []schedule.Schedule
 		for _, pattern := range meetings(d.Ranks, nil) {
-			steps = append(steps, toOwners(d, pattern, schedule.Effort{Handshakes: confirmedSend, Copies: 1}))
+			steps = append(steps, toOwners(d, pattern, schedule.Effort{Handshakes: confirmed, Copies: 1}))
 		}
 		return summed(d, steps)
-	}}
+	}})
 }
 
 func toOwners(d Data, pattern schedule.Pattern, effort schedule.Effort) schedule.Schedule {
-	return schedule.Step(schedule.Leg{
-		Pattern: pattern, Bytes: d.Bytes / schedule.Volume(d.Ranks), Adds: true, Effort: effort,
-		Cargo: func(hop schedule.Hop) []schedule.Piece { return schedule.Slots(hop.To, 1) },
-	})
+	return schedule.Step(schedule.Leg{Pattern: pattern, Bytes: d.slice(), Cargo: receiversSlice, Adds: true, Effort: effort})
 }
 
 // summed puts the copy of the rank's own slice before the transfers, and the tree of sums after them.
 func summed(d Data, transfers []schedule.Schedule) schedule.Schedule {
-	if d.Ranks == 1 {
-		return schedule.Schedule{}
-	}
-	slice := d.Bytes / schedule.Volume(d.Ranks)
-	return schedule.Sequence(schedule.Step(everyRankWorks(slice, 1)), schedule.Sequence(transfers...),
-		schedule.Step(localSums(slice, d.Ranks-1)))
+	return schedule.Sequence(d.copySlice(), schedule.Sequence(transfers...), schedule.Step(localSums(d.slice(), d.Ranks-1)))
 }
 
 // distances is every rank sending to those near..far places ahead of it.
 type distances struct{ ranks, near, far int32 }
 
 func (p distances) Sends(rank int32, out []schedule.Send) []schedule.Send {
-	for peer := rank + p.near; peer <= rank+p.far; peer++ {
-		if peer < p.ranks {
-			out = append(out, schedule.Send{To: peer, Share: 1})
-		} else {
-			out = append(out, schedule.Send{To: peer - p.ranks, Share: 1})
-		}
+	for by := p.near; by <= p.far; by++ {
+		out = append(out, schedule.Send{To: ahead(rank, by, p.ranks), Share: 1})
 	}
 	return out
 }
@@ -67,7 +55,7 @@ func (p distances) Sends(rank int32, out []schedule.Send) []schedule.Send {
 // slices in memory, so it names no cargo.
 func Shuffle(ranks int, bytes schedule.Volume) schedule.Leg {
 	return schedule.Leg{
-		Pattern: distances{int32(ranks), 1, 1}, Bytes: bytes,
-		Effort: schedule.Effort{Handshakes: confirmedSend, Copies: 1},
+		Pattern: rotation(ranks, 1), Bytes: bytes,
+		Effort: schedule.Effort{Handshakes: confirmed, Copies: 1},
 	}
 }

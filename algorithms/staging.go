@@ -7,12 +7,9 @@ import (
 	"hcclsim/model"
 )
 
-// confirmedSend is a two-way step that ends with the receiver's acknowledgement over RDMA.
-var confirmedSend = schedule.Handshakes{SDMA: 2, RDMA: 3}
-
 // meshEffort is one mesh phase: fork, a flag, join, fork, the copies, a flag, join.
 func meshEffort(peers int) schedule.Effort {
-	return schedule.Effort{Handshakes: schedule.Handshakes{SDMA: 2, RDMA: 2}, Copies: 1, Peers: peers, Forks: 4}
+	return schedule.Effort{Handshakes: readyAndDone, Copies: 1, Peers: peers, Forks: meshForks}
 }
 
 // everyRankWorks is local work on all the ranks, however many there are.

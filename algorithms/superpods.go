@@ -61,16 +61,16 @@ type neighbours struct {
 func (n neighbours) Sends(rank int32, out []schedule.Send) []schedule.Send {
 	home := n.pods.homes[rank]
 	for distance := n.near; distance <= min(n.far, home.size/2); distance++ {
-		ahead, behind := rank+distance, rank-distance
-		if ahead >= home.first+home.size {
-			ahead -= home.size
+		after, before := rank+distance, rank-distance
+		if after >= home.first+home.size {
+			after -= home.size
 		}
-		if behind < home.first {
-			behind += home.size
+		if before < home.first {
+			before += home.size
 		}
-		out = append(out, schedule.Send{To: ahead, Share: 1})
-		if behind != ahead {
-			out = append(out, schedule.Send{To: behind, Share: 1})
+		out = append(out, schedule.Send{To: after, Share: 1})
+		if before != after {
+			out = append(out, schedule.Send{To: before, Share: 1})
 		}
 	}
 	return out

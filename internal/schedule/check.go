@@ -100,7 +100,11 @@ func (c *checker) write(step int) error {
 		if m.adds {
 			d.value = c.sums.add(target.holds, d.value, m.receiver, int32(step))
 		}
-		target.holds, target.wrote, target.added = d.value, int32(step), m.adds
+		// After adds from two streams, a read on either races with the other's.
+		if !c.beside(step, target.wrote) {
+			target.wrote = int32(step)
+		}
+		target.holds, target.added = d.value, m.adds
 	}
 	return nil
 }
@@ -112,7 +116,7 @@ func (c *checker) rival(step int, d delivery, target *cell) (int32, bool) {
 		return target.wrote, !target.added
 	case int(target.wrote) == step:
 		return target.wrote, target.added || !c.sums.same(target.holds, d.value)
-	case c.beside(step, target.wrote):
+	case c.beside(step, target.wrote) && (!d.move.adds || !target.added): // adds commute
 		return target.wrote, true
 	default:
 		return target.read, c.beside(step, target.read)

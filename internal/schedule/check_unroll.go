@@ -115,7 +115,7 @@ func (u *unrolled) addTransfer(leg *Leg, hop Hop, share float64, chunk Piece) er
 	for _, named := range cargo {
 		piece := chunk.Part(named.From, named.To)
 		piece.Slot = named.Slot
-		if !named.within(len(u.goal.slots)) || !piece.within(len(u.goal.slots)) {
+		if !piece.within(len(u.goal.slots)) {
 			return u.flaw(Malformed, hop.From, step, piece.Slot, "it sends %g..%g of one of %d slots", piece.From, piece.To, len(u.goal.slots))
 		}
 		if slot := u.goal.slots[piece.Slot]; !slot.void {

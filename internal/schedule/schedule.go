@@ -70,7 +70,8 @@ func Repeat(count int, body Schedule) Schedule {
 }
 
 // Chunks runs body count times, each time on the next equal chunk of the fractions from..to of every
-// slot. The body's Bytes are those of one chunk. It leaves Hop.Turn alone.
+// slot. The body's Bytes are those of one chunk, and its pieces' fractions count from that chunk, so that
+// 1..2 is the next one. It leaves Hop.Turn alone, and must stand outside any On or Across that splits slots.
 func Chunks(count int, from, to float64, body Schedule) Schedule {
 	s := Repeat(count, body)
 	if !s.Empty() {

@@ -25,9 +25,9 @@ func SuperpodRing(op model.Op, superpods *schedule.Groups, count int, share sche
 	stages := make([]schedule.Schedule, count)
 	for stage := range stages {
 		pass := schedule.Leg{
-			Pattern: distances{int32(ranks), int32(size), int32(size)}, Bytes: share, Via: model.RoCE,
+			Pattern: rotation(ranks, size), Bytes: share, Via: model.RoCE,
 			Cargo:  func(hop schedule.Hop) []schedule.Piece { return behind(hop.From, stage) },
-			Effort: schedule.Effort{Handshakes: confirmedSend, Copies: 1},
+			Effort: schedule.Effort{Handshakes: confirmed, Copies: 1},
 		}
 		inside := func(lag int) schedule.Schedule {
 			return schedule.Across(superpods, inner, func(pod, slot int) []schedule.Piece { return behind(pod*size+slot, lag) })
@@ -41,7 +41,7 @@ func SuperpodRing(op model.Op, superpods *schedule.Groups, count int, share sche
 			stages[stage] = inside(1)
 		default:
 			pass.Adds = true
-			pass.Handshakes = pass.Handshakes.Plus(schedule.Handshakes{SDMA: 2, RDMA: 2})
+			pass.Handshakes = pass.Handshakes.Plus(readyAndDone)
 			stages[stage] = schedule.Sequence(schedule.Beside(inside(stage+1), schedule.Step(pass)), schedule.Step(localSums(share, 1)))
 		}
 	}

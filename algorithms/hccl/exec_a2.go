@@ -1,0 +1,132 @@
+package hccl
+
+import (
+	"hcclsim/algorithms"
+	"hcclsim/internal/schedule"
+	"hcclsim/model"
+)
+
+// The two-level executors of A2 and 910.
+
+var plainAllReduce = executor{
+	limit: wholeBuffer,
+	loop:  func(q *query, p part) schedule.Schedule { return q.staged(p, q.allLevels(p.n)) },
+}
+
+var plainBroadcast, plainReduce = plainAllReduce, plainAllReduce
+
+var plainScatter = executor{
+	limit: bufferShare,
+	loop:  func(q *query, p part) schedule.Schedule { return q.staged(p, q.scatterLevels(p.n)) },
+}
+
+// The plain allgather and reduce-scatter cross the servers with the whole vector, so that every NIC
+// carries r times what the pipeline puts on it.
+
+var plainAllGather = executor{
+	limit: bufferShare,
+	loop: func(q *query, p part) schedule.Schedule {
+		return q.staged(p, q.inServer(model.AllGather, q.level0Axis().blocked(), p.n), q.onLevel1(model.AllGather, q.level1Axis(), p.n))
+	},
+}
+
+var plainReduceScatter = executor{
+	limit: bufferShare,
+	loop: func(q *query, p part) schedule.Schedule {
+		return q.staged(p, q.onLevel1(model.ReduceScatter, q.level1Axis(), p.n), q.inServer(model.ReduceScatter, q.level0Axis().blocked(), p.n))
+	},
+}
+
+// unevenOnA2 narrows a plain executor to what its V form implements.
+func unevenOnA2(plain executor) executor {
+	plain.narrow = func(q *query) { q.level1 = only(q.level1, nhr, ring, nb) }
+	return plain
+}
+
+var smallReduceScatter = executor{
+	name: "ReduceScatterMeshOpbaseSmallCountDeterministicExecutor", limit: bufferShare,
+	narrow: func(q *query) { q.level1 = only(q.level1, hdr, ring, nhr, nb) },
+	loop: func(q *query, p part) schedule.Schedule {
+		inServer := algorithms.NHR()
+		if q.r == 4 || q.r == 8 {
+			inServer = algorithms.Halving()
+		}
+		return schedule.Sequence(q.copyIn(p.n),
+			q.onLevel1(model.ReduceScatter, q.level1Axis(), p.n),
+			q.phase(model.ReduceScatter, inServer, q.level0Axis().blocked(), p.n),
+			q.copyOut(p.c))
+	},
+}
+
+// unslicedAllReduce sums the whole vector on each level.
+var unslicedAllReduce = executor{
+	name: "AllReduceMeshOpbaseSmallCountDeterministicExecutor", limit: wholeBuffer,
+	narrow: func(q *query) {
+		if q.level1 == pipeline || powerOfTwo(q.S) {
+			q.level1 = hdr
+		}
+		q.level1 = only(q.level1, nhr, ring, hdr)
+	},
+	loop: func(q *query, p part) schedule.Schedule {
+		inServer, between := algorithms.SmallMesh(), q.sized(q.level1, model.AllReduce, p.n, q.S)
+		if powerOfTwo(q.r) {
+			inServer = algorithms.Doubling()
+		}
+		if powerOfTwo(q.S) {
+			between = algorithms.Doubling()
+		}
+		return q.staged(p, q.phase(model.AllReduce, inServer, q.level0Axis(), p.n), q.phase(model.AllReduce, between, q.level1Axis(), p.n))
+	},
+}
+
+// The pipelines overlap a ring between the servers with the mesh inside each. They stage their own data.
+
+var pipelineAllReduce = executor{
+	name: "AllReduceMeshOpbasePipelineExecutor", pipelined: true, loop: pipelineLoop,
+	limit: func(q *query) model.Bytes { return times(q.N, q.B-slotAlignment) },
+}
+
+var pipelineAllGather = executor{name: "AllGatherMeshOpbasePipelineExecutor", pipelined: true, loop: pipelineLoop, limit: bufferLessSlot}
+
+var pipelineReduceScatter = executor{
+	name: "ReduceScatterMeshOpbasePipelineExecutor", pipelined: true, loop: pipelineLoop,
+	limit: func(q *query) model.Bytes { return slotAlignment * (q.B/(3*slotAlignment) - 1) },
+}
+
+var orderedPipeline = executor{
+	pipelined: true,
+	loop: func(q *query, p part) schedule.Schedule {
+		return algorithms.ReducedLocally(pipelineLoop(q, p))
+	},
+	outline: "the deterministic pipeline is modelled as the ordinary one, with a local sum after each stage",
+}
+
+func pipelineLoop(q *query, p part) schedule.Schedule {
+	op := q.op.Plain()
+	stages := algorithms.Pipeline(q.S, q.r).For(op)(algorithms.Data{Ranks: q.N, Bytes: p.n})
+	if op.Shared() {
+		stages = q.unaligned(stages)
+	}
+	return q.betweenServersOn(q.level1Axis().via, stages).Named("L1 overlapped with L0")
+}
+
+// betweenServersOn forces a link on those legs of a pipeline that leave the server.
+func (q *query) betweenServersOn(via model.Link, stages schedule.Schedule) schedule.Schedule {
+	if via == model.NoLink {
+		return stages
+	}
+	return stages.EachLeg(func(leg *schedule.Leg) {
+		if q.leavesServer(leg) {
+			leg.Via = via
+		}
+	})
+}
+
+// leavesServer tells a pipeline's two kinds of leg apart. Every rank has the same part in them.
+func (q *query) leavesServer(leg *schedule.Leg) bool {
+	sends := leg.Pattern.Sends(0, nil)
+	return len(sends) > 0 && int(sends[0].To) >= q.r
+}
+
+func bufferLessSlot(q *query) model.Bytes       { return q.B - slotAlignment }
+func orderedPipelineShare(q *query) model.Bytes { return bufferShare(q) - slotAlignment }

@@ -1,0 +1,109 @@
+package hccl
+
+import (
+	"hcclsim/algorithms"
+	"hcclsim/internal/schedule"
+	"hcclsim/model"
+)
+
+// A3's executors that overlap level2 with the levels below, and those that work on user memory.
+
+var blockAllGather = executor{
+	name: "AllGatherPipelineFor91093Executor", limit: halfBufferShare,
+	whole: func(q *query, l loops) schedule.Schedule {
+		p := q.equalBlock(l)
+		outer := schedule.Sequence(q.copyIn(p.c), q.onLevel2(model.AllGather, q.level2Axis().sliced(), p.n))
+		return algorithms.BlockPipeline(l.count(), outer, q.inSuperpod(p.n)).Named("L2 overlapped with L1 and L0")
+	},
+}
+
+var blockReduceScatter = executor{
+	name:  "ReduceScatterPipelineFor91093Executor",
+	limit: func(q *query) model.Bytes { return min(halfBufferShare(q), 8*mib) },
+	whole: func(q *query, l loops) schedule.Schedule {
+		p := q.equalBlock(l)
+		outer := schedule.Sequence(q.onLevel2(model.ReduceScatter, q.level2Axis().sliced(), p.n), q.copyOut(p.c))
+		inner := schedule.Sequence(q.ringCopyIn(p), q.inSuperpod(p.n))
+		return algorithms.BlockPipeline(l.count(), inner, outer).Named("L0 and L1 overlapped with L2")
+	},
+}
+
+// halfBufferShare lets two half buffers alternate.
+func halfBufferShare(q *query) model.Bytes { return aligned(q.B / model.Bytes(2*q.N)) }
+
+func (q *query) equalBlock(l loops) part {
+	return q.part(schedule.Volume(l.total) / schedule.Volume(l.count()))
+}
+
+// inSuperpod is levels 0 and 1 of an allgather or a reduce-scatter.
+func (q *query) inSuperpod(n schedule.Volume) schedule.Schedule {
+	return q.innerFirst(q.inServer(q.op, q.level0Axis(), n), q.onLevel1(q.op, q.level1Axis().sliced(), n))
+}
+
+// With zero-copy, level0 runs once on the user's buffers; only the levels above go through the staging buffer.
+
+var zeroCopyAllReduce = executor{name: "AllReduceRingZerocopyExecutor", limit: zeroCopyLimit, whole: zeroCopyNested}
+
+var zeroCopyBroadcast = zeroCopyAllReduce.called("BroadCastRingZerocopyExecutor")
+
+var zeroCopyAllGather = executor{limit: zeroCopyLimit, whole: zeroCopyShared}
+
+var zeroCopyReduceScatter = zeroCopyAllGather
+
+func zeroCopyLimit(q *query) model.Bytes {
+	switch {
+	case q.S == 1:
+		return max(q.n, q.B)
+	case q.op.Shared():
+		return aligned(q.B / model.Bytes(q.S))
+	default:
+		return times(q.r, q.B)
+	}
+}
+
+func zeroCopyNested(q *query, l loops) schedule.Schedule {
+	return q.nest(q.inServer, q.level0Axis(), schedule.Volume(q.n), q.each(l, stagedBetweenServers))
+}
+
+func zeroCopyShared(q *query, l loops) schedule.Schedule {
+	return q.innerFirst(q.inServer(q.op, q.level0Axis(), schedule.Volume(q.n)), q.each(l, stagedBetweenServers))
+}
+
+func stagedBetweenServers(q *query, p part) schedule.Schedule {
+	if q.S == 1 {
+		return schedule.Schedule{}
+	}
+	in, out := p.n/schedule.Volume(q.r), p.n/schedule.Volume(q.r)
+	switch q.op {
+	case model.AllGather:
+		in = p.c
+	case model.ReduceScatter:
+		out = p.c
+	default:
+	}
+	return schedule.Sequence(q.copyIn(in), q.betweenServers(p.n), q.copyOut(out))
+}
+
+// exchanging adds the exchange that lets the levels work on contiguous slices.
+func exchanging(run executor) executor {
+	whole := run.whole
+	run.whole = func(q *query, l loops) schedule.Schedule {
+		exchange := schedule.Step(algorithms.Shuffle(q.N, schedule.Volume(q.c))).Named("exchange")
+		return q.innerFirst(whole(q, l), exchange)
+	}
+	return run.inOutline("the exchange that restores the order of slices is modelled as one share to the next rank")
+}
+
+var zeroCopyPipeline = executor{
+	pipelined: true,
+	narrow:    func(q *query) { q.level2 = pipeline },
+	limit:     func(q *query) model.Bytes { return aligned(q.B / model.Bytes(max(2, q.s))) },
+	loop: func(q *query, p part) schedule.Schedule {
+		pod := *q
+		pod.N, pod.S, pod.P = q.r*q.s, q.s, 1
+		groups := q.parts.groups(q.N, q.superpodAxis(), 0)
+		stages := algorithms.SuperpodRing(q.op, groups, q.P, p.c, pod.inSuperpod(p.n/schedule.Volume(q.P)))
+		return stages.Named("L2 ring overlapped with L1 and L0")
+	},
+	outline: "the exchanges that restore the order of slices are left out",
+}

@@ -1,0 +1,89 @@
+package hccl
+
+import (
+	"slices"
+
+	"hcclsim/algorithms"
+	"hcclsim/internal/schedule"
+	"hcclsim/model"
+)
+
+// The executors of AIV mode, in which one kernel on the vector cores reads and writes the peers directly.
+
+const kernelOutline = "an AIV kernel is modelled in outline: one round of flags, then all peers at once, for each half"
+
+func kernel(name string) executor {
+	return executor{
+		name: name, always: mesh, kernel: true, outline: kernelOutline,
+		loop: func(q *query, p part) schedule.Schedule {
+			all := axis{name: "AIV", size: q.N, stride: 1}
+			switch op := q.op.Plain(); {
+			case op == model.AllReduce && q.n <= 64*kib:
+				return asKernel(schedule.PeerKernel, q.phase(op, algorithms.OneShotMesh(), all, p.n))
+			case op == model.AllToAll, op == model.Broadcast:
+				return asKernel(schedule.BulkKernel, q.phase(op, algorithms.Mesh(), all, p.n))
+			default:
+				return asKernel(schedule.PeerKernel, q.phase(op, algorithms.Mesh(), all, p.n))
+			}
+		},
+	}
+}
+
+// asKernel moves a mesh algorithm onto the vector cores, which need no streams and no staging.
+func asKernel(kind schedule.Kernel, steps schedule.Schedule) schedule.Schedule {
+	return steps.EachStep(func(legs []schedule.Leg) schedule.Schedule {
+		legs = slices.DeleteFunc(legs, func(leg schedule.Leg) bool { return leg.Cargo == nil })
+		for i := range legs {
+			legs[i].Effort = schedule.Effort{Kernel: kind, Peers: legs[i].Peers, Handshakes: schedule.Handshakes{SDMA: 1, RDMA: 1}}
+		}
+		return schedule.Step(legs...)
+	})
+}
+
+func (q *query) kernelInServer(op model.Op, on axis, n schedule.Volume) schedule.Schedule {
+	on.name = "L0 AIV"
+	return asKernel(schedule.PeerKernel, q.phase(op, algorithms.Mesh(), on, n))
+}
+
+// On A2 a kernel covers only the server, and tasks cross to the others.
+
+var smallKernelAllReduce = executor{
+	name: "AllReduceSmallCountAivRdmaExecutor", always: hdr, kernel: true, outline: kernelOutline,
+	loop: func(q *query, p part) schedule.Schedule {
+		between := q.phase(model.AllReduce, algorithms.Doubling(), q.level1Axis().sliced(), p.n)
+		return q.nest(q.kernelInServer, q.level0Axis(), p.n, between)
+	},
+}
+
+var midKernelAllReduce = executor{
+	name: "AllReduceMidCountAivRdmaExecutor", kernel: true, outline: kernelOutline,
+	loop: func(q *query, p part) schedule.Schedule {
+		return q.nest(q.kernelInServer, q.level0Axis(), p.n, q.betweenServers(p.n))
+	},
+}
+
+var kernelAllGather = executor{name: "AllGatherAivRdmaExecutor", kernel: true, outline: kernelOutline, loop: kernelBelowLevel1}
+
+var kernelReduceScatter = executor{
+	name: "ReduceScatterAivRdmaExecutor", kernel: true, outline: kernelOutline, loop: kernelBelowLevel1,
+	narrow: func(q *query) {
+		if a2Sliced.cell(q.named.Level1) == auto {
+			q.level1 = static(q)
+		}
+	},
+}
+
+func kernelBelowLevel1(q *query, p part) schedule.Schedule {
+	inServer := q.kernelInServer(q.op, q.level0Axis(), p.n)
+	if q.op == model.AllGather {
+		return schedule.Sequence(q.copyIn(p.c), q.betweenServers(p.n), inServer)
+	}
+	return schedule.Sequence(inServer, q.betweenServers(p.n), q.copyOut(p.c))
+}
+
+var kernelStagedAllToAll = executor{
+	name: "AlltoAllStagedAIVRdmaExecutor", always: pairwise, kernel: true, outline: kernelOutline,
+	loop: func(q *query, p part) schedule.Schedule {
+		return schedule.Sequence(asKernel(schedule.BulkKernel, q.regroupInServer(algorithms.Mesh(), p)), q.exchangeBetweenServers(p))
+	},
+}

@@ -1,0 +1,67 @@
+package hccl
+
+import (
+	"hcclsim/algorithms"
+	"hcclsim/internal/schedule"
+	"hcclsim/model"
+)
+
+// The executors that move data unreduced and sum it locally in a fixed order.
+
+var orderedReduceScatter = executor{
+	always: mesh, limit: bufferShare,
+	loop: func(q *query, p part) schedule.Schedule {
+		return schedule.Sequence(q.orderedSums(p), q.copyOut(p.c))
+	},
+}
+
+var orderedAllReduce = executor{
+	limit: wholeBuffer,
+	narrow: func(q *query) {
+		q.level1, q.level2 = only(q.level1, nhr, ring, nb), only(q.level2, nhr, ring, nb)
+		if q.product.superpods {
+			q.level1 = nhr
+		}
+	},
+	loop: func(q *query, p part) schedule.Schedule {
+		inner, outer := q.orderedAxes()
+		inGroup, across := algorithms.Mesh(), q.sliced(q.level1)
+		if q.product.superpods {
+			inGroup, across = algorithms.NHR(), q.sliced(q.level2)
+		}
+		return schedule.Sequence(q.orderedSums(p),
+			q.phase(model.AllGather, inGroup, inner.blocked(), p.n),
+			q.phase(model.AllGather, across, outer, p.n),
+			q.copyOut(p.n))
+	},
+}
+
+// summingAllReduce is the plain allreduce with local sums on level0.
+var summingAllReduce = executor{
+	limit: wholeBuffer,
+	loop: func(q *query, p part) schedule.Schedule {
+		return schedule.Sequence(
+			q.phase(model.ReduceScatter, algorithms.OrderedMesh(q.r), q.level0Axis(), p.n),
+			q.betweenServers(p.n),
+			q.inServer(model.AllGather, q.level0Axis(), p.n))
+	},
+}
+
+// orderedAxes are the inside and the outside of a group: a superpod on A3, else a server.
+func (q *query) orderedAxes() (inner, outer axis) {
+	if q.product.superpods {
+		return q.superpodAxis(), q.level2Axis()
+	}
+	return q.level0Axis(), q.level1Axis()
+}
+
+// orderedSums leaves every rank with its share, summed in one order whatever the size.
+func (q *query) orderedSums(p part) schedule.Schedule {
+	const peersAtOnce = 8
+	inner, outer := q.orderedAxes()
+	round := algorithms.OrderedMesh(peersAtOnce).ReduceScatter(algorithms.Data{Ranks: inner.size, Bytes: p.n / schedule.Volume(outer.size)})
+	// There is one round for each outer group's slices. Chunks of every slice cost the same.
+	rounds := schedule.Chunks(outer.size, 0, 1, q.place(round, inner, q.shares(inner)))
+	return schedule.Sequence(rounds.Named(inner.name+" fixed-order reducescatter"),
+		q.phase(model.ReduceScatter, algorithms.OrderedExchange(), outer.sliced(), p.n))
+}

@@ -1,0 +1,152 @@
+package hccl
+
+import (
+	"fmt"
+
+	"hcclsim/algorithms"
+	"hcclsim/internal/input"
+	"hcclsim/internal/schedule"
+	"hcclsim/model"
+	"hcclsim/model/env"
+)
+
+// executor is one of HCCL's ways to run an op.
+type executor struct {
+	name string
+	// always is the algorithm of every level, in an executor that does not read HCCL_ALGO.
+	always env.Algorithm
+	// narrow changes the query's levels, or its grid, to what the executor implements.
+	narrow    func(*query)
+	pipelined bool // it implements the level value "pipeline"
+	kernel    bool // it runs on the vector cores
+
+	// limit is the most that one loop moves: of a rank's share where the op has shares, else of the
+	// whole buffer. Without one the executor never loops.
+	limit func(*query) model.Bytes
+	// loop builds one pass through the staging buffer.
+	loop func(*query, part) schedule.Schedule
+	// whole, if set, builds the call out of its loops, which then do not simply follow each other.
+	whole func(*query, loops) schedule.Schedule
+
+	// outline says what is approximated, where the source was read only in outline.
+	outline string
+	refuse  *input.Error
+}
+
+// called is the same executor under another name.
+func (e executor) called(name string) executor {
+	e.name = name
+	return e
+}
+
+func (e executor) within(limit func(*query) model.Bytes) executor {
+	e.limit = limit
+	return e
+}
+
+func (e executor) inOutline(approximation string) executor {
+	e.outline = approximation
+	return e
+}
+
+// part is what one loop moves: n of the largest buffer, and c of each rank's share.
+type part struct{ n, c schedule.Volume }
+
+// loops is a greedy cut of a call: full loops of limit, then a short one for the rest.
+type loops struct{ total, limit model.Bytes }
+
+func (l loops) count() int { return max(1, int(l.total.CeilDiv(l.limit))) }
+
+func (q *query) cut(run executor) (loops, error) {
+	total := q.n
+	if q.op.Shared() {
+		total = q.c
+	}
+	if run.limit == nil {
+		return loops{total, max(total, 1)}, nil
+	}
+	limit := run.limit(q).RoundDown(q.call.DType.Size())
+	if limit <= 0 {
+		return loops{}, refusal(fmt.Sprintf("a buffer of %s is too small for %s on %d ranks", q.B, q.op, q.N), "raise HCCL_BUFFSIZE")
+	}
+	return loops{total, limit}, nil
+}
+
+// part turns a size in the unit of loops into a part.
+func (q *query) part(size schedule.Volume) part {
+	ranks := schedule.Volume(q.N)
+	if q.op.Shared() {
+		return part{n: size * ranks, c: size}
+	}
+	return part{n: size, c: size / ranks}
+}
+
+// each runs loop on every loop's part, one after another.
+func (q *query) each(l loops, loop func(*query, part) schedule.Schedule) schedule.Schedule {
+	if l.total <= l.limit {
+		return loop(q, q.part(schedule.Volume(l.total)))
+	}
+	full, rest := l.total/l.limit, l.total%l.limit
+	edge := float64(full*l.limit) / float64(l.total)
+	loops := schedule.Chunks(int(full), 0, edge, loop(q, q.part(schedule.Volume(l.limit))))
+	if rest == 0 {
+		return loops
+	}
+	return schedule.Sequence(loops, schedule.Chunks(1, edge, 1, loop(q, q.part(schedule.Volume(rest)))))
+}
+
+func (q *query) build(run executor, l loops) schedule.Schedule {
+	var built schedule.Schedule
+	if run.whole != nil {
+		built = run.whole(q, l)
+	} else {
+		built = q.each(l, run.loop)
+	}
+	if q.call.Counts != nil {
+		return schedule.Weigh(built, q.N, q.call.Counts)
+	}
+	return built
+}
+
+func (q *query) choice(run executor) algorithms.Choice {
+	choice := algorithms.Choice{Executor: run.name, Driver: q.driver}
+	if run.kernel {
+		choice.Driver = model.VectorDriver
+	}
+	if q.layout.hasLevel1() && q.level1 != auto {
+		choice.Level1 = q.level1.String()
+	}
+	if q.layout.hasLevel2() && q.level2 != auto {
+		choice.Level2 = q.level2.String()
+	}
+	return choice
+}
+
+// The limits that several executors share.
+
+func wholeBuffer(q *query) model.Bytes { return q.B }
+
+// bufferShare is one rank's share of the staging buffer.
+func bufferShare(q *query) model.Bytes { return aligned(q.B / model.Bytes(q.N)) }
+
+// bufferFor is bufferShare where the op has shares, else wholeBuffer.
+func bufferFor(q *query) model.Bytes {
+	if q.op.Shared() {
+		return bufferShare(q)
+	}
+	return q.B
+}
+
+// aligned rounds a limit down to HCCL's slice alignment, unless nothing would be left.
+func aligned(limit model.Bytes) model.Bytes {
+	if limit < sliceAlignment {
+		return limit
+	}
+	return limit.RoundDown(sliceAlignment)
+}
+
+const (
+	sliceAlignment = 128
+	// slotAlignment is the coarser alignment of the mesh and pipeline executors' staging slots.
+	slotAlignment = 16 * kib
+)

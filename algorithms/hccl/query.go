@@ -1,0 +1,102 @@
+package hccl
+
+import (
+	"slices"
+
+	"hcclsim/model"
+	"hcclsim/model/env"
+)
+
+// Sizes, to keep the tables short.
+const (
+	kib = model.KiB
+	mib = model.MiB
+	gib = model.GiB
+)
+
+// query is one call with everything that the selection tables test.
+type query struct {
+	*library
+	call     model.Call
+	settings env.Settings
+	op       model.Op
+
+	// The ranks form a grid of r in a server, s servers in a superpod and P superpods. S counts all the
+	// servers and N all the ranks. Unequal superpods have been recut to make it so.
+	r, s, P, S, N int
+	// n is one rank's largest buffer, c one rank's share of it, and B the staging buffer.
+	n, c, B model.Bytes
+
+	wiring         wiring
+	named          env.Levels    // what HCCL_ALGO says for the op
+	level1, level2 env.Algorithm // what runs; an executor may narrow them
+	driver         model.Driver  // unless the executor is a vector-core kernel
+
+	aiv       bool // HCCL_OP_EXPANSION_MODE=AIV
+	inline    bool // the copy engine can do the reduction
+	nicReduce bool // so can the NIC
+	noHCCS    bool // servers of a superpod talk over RoCE
+	retry     bool // op retry is really active
+	zeroCopy  bool
+	uncut     bool // the superpods are unequal and AHC is named, so HCCL leaves them as they are
+}
+
+func (l *library) ask(call model.Call, settings env.Settings) (*query, error) {
+	layout := &l.layout
+	q := &query{
+		library: l, call: call, settings: settings, op: call.Op,
+		r: layout.servers[0], s: layout.recut(), S: len(layout.servers), N: layout.ranks,
+		n: call.Buffer(layout.ranks), c: call.Share(layout.ranks), B: settings.Buffer(),
+		wiring: l.product.level0(layout), named: settings.Algo.For(call.Op),
+		aiv:    l.product.aiv && settings.Mode == env.AIV,
+		inline: l.product.inline(call),
+	}
+	q.P = q.S / q.s
+	q.nicReduce = q.inline && l.product.nicReduces && l.devices.InfNaN
+	q.driver = l.product.driver(q)
+	if l.product.superpods {
+		onAICPU := q.driver == model.AICPUDriver && !q.aiv
+		q.noHCCS = settings.NoInterHCCS && q.S > 1
+		q.retry = onAICPU && q.S > 1 && (settings.Retry.L1 || settings.Retry.L2 && q.P > 1)
+		q.zeroCopy = call.ZeroCopy && onAICPU && q.r > 1 && layout.equalServers
+		q.uncut = layout.equalServers && !layout.equalPods && namesAHC(settings.Algo)
+	}
+	return q, q.setLevels()
+}
+
+func namesAHC(algo env.Algo) bool {
+	return slices.ContainsFunc([]model.Op{model.AllReduce, model.AllGather, model.ReduceScatter},
+		func(op model.Op) bool { return isAHC(algo.For(op).Level1) })
+}
+
+func isAHC(a env.Algorithm) bool { return a == env.AHC || a == env.AHCBroke }
+
+// times is count sizes, as in the limit "r x 1 MiB".
+func times(count int, size model.Bytes) model.Bytes { return model.Bytes(count) * size }
+
+func (q *query) hostMode() bool { return q.settings.Mode == env.Host }
+
+func (q *query) aicpuMode() bool {
+	return q.settings.Mode == env.AICPU || q.settings.Mode == env.AICPUCacheDisable
+}
+
+func (q *query) detFalse() bool { return q.settings.Determinism == env.AnyOrder }
+func (q *query) detTrue() bool  { return q.settings.Determinism == env.Deterministic }
+func (q *query) detOn() bool    { return !q.detFalse() }
+func (q *query) strict() bool   { return q.settings.Determinism == env.Strict }
+
+// pair is the layout of two superpods with one server each.
+func (q *query) pair() bool { return q.P == 2 && q.s == 1 }
+
+// oneSuperpod is several servers that HCCS joins.
+func (q *query) oneSuperpod() bool { return q.P == 1 && q.S > 1 && !q.noHCCS }
+
+// overRoCE reports whether, on A3, some servers can reach each other only through their NICs.
+func (q *query) overRoCE() bool { return q.P > 1 || q.noHCCS }
+
+func (q *query) is(ops ...model.Op) bool { return slices.Contains(ops, q.op) }
+
+// isCollective excludes the alltoall and point-to-point families, which have no levels to lose.
+func (q *query) isCollective() bool {
+	return q.op.Plain() != model.AllToAll && q.op.Plain() != model.SendRecv && q.op != model.Gather
+}

@@ -1,0 +1,52 @@
+package algorithms
+
+import (
+	"hcclsim/internal/schedule"
+	"hcclsim/model"
+	"hcclsim/model/env"
+)
+
+// Library is a communication library on one group of ranks. Its methods are safe for concurrent use.
+type Library interface {
+	// Run says what the library runs for a call. A call that it would refuse gives an *input.Error with the reason.
+	Run(call model.Call, settings env.Settings) (Run, error)
+	// Candidates lists the settings worth trying for an op: fixed, with each choice of algorithm that the
+	// library could obey. The first leaves the choice to the library; simpler ones come before the others.
+	Candidates(op model.Op, fixed env.Settings) []env.Settings
+	// Deploy joins one candidate for each of several ops into the single setting that gives them all.
+	Deploy(fixed env.Settings, winners []Winner) env.Settings
+	// Alternatives lists changes other than the algorithm that a plan should weigh, each applied to fixed.
+	Alternatives(fixed env.Settings) []Alternative
+}
+
+// Winner is the candidate chosen for an op.
+type Winner struct {
+	Op       model.Op
+	Settings env.Settings
+}
+
+// Alternative is a setting that changes more than speed, so that a plan shows it apart.
+type Alternative struct {
+	Settings   env.Settings
+	Conditions []string // what must hold before the user may choose it
+	// Advisable is false for a change shown only for its price, such as giving up determinism.
+	Advisable bool
+}
+
+// Choice is what a library picked. For one call and buffer size, equal choices run alike.
+type Choice struct {
+	Executor string       `json:"executor"` // as the library logs it
+	Level1   string       `json:"level1"`
+	Level2   string       `json:"level2"`
+	Driver   model.Driver `json:"expansion"`
+}
+
+// Run is what a library does for one call.
+type Run struct {
+	Choice
+	Loops  int      // passes through the staging buffer
+	Reason string   // the condition that chose the executor
+	Notes  []string // settings that were ignored or replaced, and parts modelled only in outline
+	// Schedule builds the steps, which costs far more than the choice.
+	Schedule func() schedule.Schedule
+}
