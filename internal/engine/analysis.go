@@ -1,0 +1,120 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"hcclsim/internal/schedule"
+)
+
+// analysis is what the engine knows of a list of patterns, whatever their sizes, order and costs.
+type analysis struct {
+	partition *partition
+	tables    []*table // by pattern
+	links     linkSet
+	calm      []bool   // by pattern: see sweep.go
+	clashes   sync.Map // from a pair of patterns to whether they share a resource
+}
+
+func (e *Engine) analyse(ctx context.Context, patterns []routed) (*analysis, error) {
+	reading, widest := e.sample(patterns)
+	if reading > e.limits.reading {
+		return nil, &LimitError{Limit: "distinct transfers", Need: reading, Most: e.limits.reading}
+	}
+	a := &analysis{partition: e.identity}
+	if !e.options.NoShortcuts {
+		var err error
+		if a.partition, err = e.fold(ctx, patterns, reading); err != nil {
+			return nil, err
+		}
+	}
+	if !a.partition.folded {
+		if err := e.limits.checkUnfolded(reading, widest); err != nil {
+			return nil, err
+		}
+	}
+	return a, e.compileAll(ctx, a, patterns)
+}
+
+// sample estimates, from a few ranks, the transfers of all the patterns and of the widest one.
+// A rank with nothing to send counts as one, since it must still be asked.
+func (e *Engine) sample(patterns []routed) (all, widest float64) {
+	ranks := e.network.Ranks()
+	if ranks == 0 {
+		return 0, 0
+	}
+	var sends []schedule.Send
+	for _, key := range patterns {
+		var counts [3]int
+		for i := range counts {
+			sends = key.pattern.Sends(int32((i+1)*ranks/4), sends[:0])
+			counts[i] = len(sends)
+		}
+		slices.Sort(counts[:]) // the median, as one of them may be a root
+		transfers := float64(ranks) * float64(max(1, counts[1]))
+		all, widest = all+transfers, max(widest, transfers)
+	}
+	return all, widest
+}
+
+func (e *Engine) compileAll(ctx context.Context, a *analysis, patterns []routed) error {
+	c := compiler{network: e.network, partition: a.partition}
+	owners := newOwners(len(a.partition.pooled))
+	var scratch rows
+	room, kinds := e.limits.resident, 0
+	for _, key := range patterns {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		t, r, err := e.tableOf(&c, key, &scratch, room)
+		if err != nil {
+			return err
+		}
+		if kinds += len(t.kinds); kinds > maxPrices {
+			return tooManyPrices(kinds)
+		}
+		if t.rows != nil {
+			room -= t.size
+		}
+		a.tables, a.links = append(a.tables, t), a.links|t.links
+		if !e.options.NoShortcuts {
+			owners.note(t, r)
+		}
+	}
+	a.calm = make([]bool, len(patterns))
+	if e.options.NoShortcuts {
+		return nil
+	}
+	return a.findCalm(ctx, &c, owners)
+}
+
+// tableOf returns the pattern's table and its rows. The table keeps them if there is room for that
+// many; otherwise they are in scratch.
+func (e *Engine) tableOf(c *compiler, key routed, scratch *rows, room int) (*table, *rows, error) {
+	if !c.partition.folded {
+		if t := e.cache.unfolded(key); t != nil && t.size <= room {
+			return t, t.rows, nil
+		}
+	}
+	c.compile(key, scratch, e.limits.atOnce)
+	if size := len(scratch.transfers); size > e.limits.atOnce {
+		return nil, nil, e.limits.tooManyAtOnce(float64(size))
+	}
+	t := c.describe(key, scratch)
+	if t.size > room {
+		return t, scratch, nil
+	}
+	t.rows = &rows{transfers: slices.Clone(scratch.transfers), routes: slices.Clone(scratch.routes)}
+	e.cache.keep(t, c.partition)
+	return t, t.rows, nil
+}
+
+// rowsOf returns the table's rows, compiling them into scratch if it did not keep them.
+func (c *compiler) rowsOf(t *table, scratch *rows) *rows {
+	if t.rows != nil {
+		return t.rows
+	}
+	c.compile(t.key, scratch, t.size)
+	return scratch
+}

@@ -1,0 +1,112 @@
+package engine
+
+import (
+	"context"
+	"hash/maphash"
+	"slices"
+	"sync"
+)
+
+// cacheBytes is roughly the most that an engine's cache holds. When it is full, it starts afresh.
+const cacheBytes = 256 << 20
+
+// cache holds analyses by their list of patterns, and unfolded tables, which all analyses can share.
+type cache struct {
+	mu       sync.Mutex
+	seed     maphash.Seed
+	analyses map[uint64]*cachedAnalysis
+	tables   map[routed]*table
+	bytes    int
+}
+
+type cachedAnalysis struct {
+	patterns []routed
+	mu       sync.Mutex // held while analysing, so that others wait rather than repeat the work
+	analysis *analysis
+}
+
+func (e *Engine) analysisOf(ctx context.Context, patterns []routed) (*analysis, error) {
+	entry := e.cache.entry(patterns)
+	entry.mu.Lock()
+	defer entry.mu.Unlock()
+	if entry.analysis == nil {
+		a, err := e.analyse(ctx, patterns)
+		if err != nil {
+			return nil, err
+		}
+		entry.analysis = a
+		e.cache.hold(entry)
+	}
+	return entry.analysis, nil
+}
+
+func (c *cache) hash(patterns []routed) uint64 {
+	var sum uint64
+	for _, key := range patterns {
+		sum = mix(sum + maphash.Comparable(c.seed, key))
+	}
+	return sum
+}
+
+func (c *cache) entry(patterns []routed) *cachedAnalysis {
+	sum := c.hash(patterns)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	entry := c.analyses[sum]
+	if entry == nil || !slices.Equal(entry.patterns, patterns) {
+		entry = &cachedAnalysis{patterns: patterns}
+		c.analyses[sum] = entry
+	}
+	return entry
+}
+
+// hold accounts for a finished analysis, and empties the cache of all else if it is then too full.
+func (c *cache) hold(entry *cachedAnalysis) {
+	const perPattern, perKind, perMember = 160, 32, 4
+	a := entry.analysis
+	own, rows := 0, 0
+	for _, t := range a.tables {
+		own += perPattern + perKind*len(t.kinds)
+		rows += rowBytes(t, a.partition)
+	}
+	if a.partition.folded {
+		own += perMember * (len(a.partition.ranks.of) + len(a.partition.resources.of))
+	}
+	sum := c.hash(entry.patterns)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.bytes += own; c.bytes > cacheBytes {
+		clear(c.analyses)
+		clear(c.tables)
+		c.bytes = own + rows
+	}
+	c.analyses[sum] = entry
+}
+
+func rowBytes(t *table, p *partition) int {
+	const perTransfer, perRank = 36, 4
+	if t.rows == nil {
+		return 0
+	}
+	return perTransfer*t.size + perRank*p.ranks.count()
+}
+
+func (c *cache) unfolded(key routed) *table {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.tables[key]
+}
+
+// keep accounts for a table's rows, and offers it to other analyses if it is not folded.
+func (c *cache) keep(t *table, p *partition) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.bytes += rowBytes(t, p)
+	if !p.folded {
+		c.tables[t.key] = t
+	}
+}
+
+func newCache() *cache {
+	return &cache{seed: maphash.MakeSeed(), analyses: map[uint64]*cachedAnalysis{}, tables: map[routed]*table{}}
+}

@@ -1,0 +1,199 @@
+package engine
+
+import (
+	"context"
+	"slices"
+)
+
+// tolerance is the relative difference within which two times are one instant, and two rates equal.
+const tolerance = 1e-12
+
+type eventState struct {
+	solver
+	queue       queue
+	threads     []thread
+	front       front
+	spareFlows  []int32
+	live        int // flows in use
+	now         float64
+	from, stop  int32 // the ops being replayed
+	seq         int64 // of from
+	eventsReady bool
+}
+
+type flowState uint8
+
+const (
+	unused   flowState = iota
+	entering           // not a transfer: the thread src is due to start
+	waiting            // paying its latency
+	flowing
+)
+
+const never = -1
+
+// runEvents replays the ops from..to, the first of which is at seq. Each rank starts at its clock,
+// and leaves there the time at which it ends.
+func (m *machine) runEvents(ctx context.Context, from, to int32, seq int64) error {
+	m.beginEvents(from, to, seq)
+	for m.live > 0 {
+		m.now = m.queue.earliest()
+		if t := m.now + m.skipped; t > m.ledger.frontier {
+			m.ledger.reach(t, m.earliest().phase)
+		}
+		if err := m.applyInstant(ctx); err != nil {
+			return err
+		}
+		if m.overlapped {
+			return errOverlap
+		}
+		m.updateRates()
+		if len(m.turned) > 0 {
+			m.fastForward()
+		}
+	}
+	return nil
+}
+
+func (m *machine) beginEvents(from, to int32, seq int64) {
+	if !m.eventsReady {
+		m.readyEvents()
+	}
+	m.from, m.stop, m.seq = from, to, seq
+	m.front, m.skipped = front{seq: seq}, 0
+	m.flows, m.spareFlows, m.live = m.flows[:0], m.spareFlows[:0], 0
+	m.queue.reset()
+	for rank, t := range m.clock {
+		id := m.newFlow()
+		m.flows[id] = flow{state: entering, src: int32(rank), leg: -1, index: int32(rank)}
+		m.schedule(id, t)
+	}
+	m.work += flowWork * int64(len(m.clock))
+}
+
+// readyEvents does the setting up that a run which is all sweep never needs.
+func (m *machine) readyEvents() {
+	m.eventsReady, m.overlapped = true, false
+	m.threads = m.threads[:0]
+	for range m.lanes {
+		for rank := range int32(m.ranks()) {
+			m.threads = append(m.threads, thread{seq: idle, rank: rank})
+		}
+	}
+	m.solver.reset(len(m.partition.pooled))
+	for i, resource := range m.partition.pooled {
+		m.resources[i].capacity = m.prices.capacity(resource)
+	}
+	m.flows = slices.Grow(m.flows[:0], m.widest+m.ranks())
+	m.resetWatches()
+}
+
+// applyInstant handles every event of this instant, including those that it causes.
+func (m *machine) applyInstant(ctx context.Context) error {
+	for last := m.now * (1 + tolerance); !m.queue.empty() && m.queue.earliest() <= last; {
+		if m.work >= m.nextPoll {
+			if err := m.poll(ctx, m.front.seq); err != nil {
+				return err
+			}
+		}
+		at, next := m.queue.pop()
+		for next != 0 {
+			var id int32
+			if id, next = m.queue.take(next); m.flows[id].due == at { // else it was rescheduled
+				m.fire(id)
+			}
+		}
+	}
+	return nil
+}
+
+func (m *machine) fire(id int32) {
+	f := &m.flows[id]
+	f.due = never
+	switch {
+	case f.state == entering:
+		thread := f.src
+		m.dropFlow(id)
+		m.walk(thread, m.from, m.seq)
+	case f.state == waiting && f.bytes > 0:
+		f.state = flowing
+		m.overlapped = m.add(id) > (m.now+m.skipped)*(1+tolerance) || m.overlapped
+	default:
+		m.finish(id)
+	}
+}
+
+// start begins the i-th transfer of a leg, between two threads of the lane that starts at the given one.
+func (m *machine) start(leg int32, rows *rows, i, lane int32) {
+	l, t := &m.legs[leg], &rows.transfers[i]
+	kind, terms := &m.tables[l.pattern].kinds[t.kind], &m.prices.terms[l.firstPrice+t.kind]
+	id := m.newFlow()
+	f := &m.flows[id]
+	f.state, f.src, f.dst, f.leg, f.index = waiting, lane+t.src, lane+t.dst, leg, i
+	f.route, f.hops, f.weight = rows.routes[i], kind.hops, kind.count
+	f.bytes, f.cap = terms.bytes, terms.cap
+	m.schedule(id, m.now+terms.wait)
+	m.work += flowWork
+}
+
+func (m *machine) finish(id int32) {
+	f := &m.flows[id]
+	if f.state == flowing {
+		m.remove(id, m.now+m.skipped)
+	}
+	src, dst := f.src, f.dst
+	m.dropFlow(id)
+	m.release(src)
+	if dst != src {
+		m.release(dst)
+	}
+}
+
+// updateRates solves the rates that this instant changed, and moves those flows' ends.
+func (m *machine) updateRates() {
+	for _, change := range m.solve() {
+		f := &m.flows[change.flow]
+		left := f.bytes
+		if f.rate > 0 {
+			left = (f.due - m.now) * f.rate
+		}
+		f.rate = change.rate
+		m.schedule(change.flow, m.now+left/f.rate)
+	}
+	m.work += claimWork * m.claimsFilled
+	const slack = 1 << 12
+	if m.queue.size > 4*len(m.flows)+slack {
+		m.dropStaleEvents()
+	}
+}
+
+func (m *machine) dropStaleEvents() {
+	m.queue.reset()
+	for id := range m.flows {
+		if f := &m.flows[id]; f.state != unused {
+			m.queue.push(f.due, int32(id))
+		}
+	}
+}
+
+func (m *machine) schedule(id int32, at float64) {
+	m.flows[id].due = at
+	m.queue.push(at, id)
+}
+
+func (m *machine) newFlow() int32 {
+	m.live++
+	if n := len(m.spareFlows); n > 0 {
+		id := m.spareFlows[n-1]
+		m.spareFlows = m.spareFlows[:n-1]
+		return id
+	}
+	m.flows = append(m.flows, flow{})
+	return int32(len(m.flows) - 1)
+}
+
+func (m *machine) dropFlow(id int32) {
+	m.live--
+	m.flows[id].state = unused
+	m.spareFlows = append(m.spareFlows, id)
+}

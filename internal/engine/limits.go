@@ -1,0 +1,134 @@
+package engine
+
+import "fmt"
+
+// LimitError says that a schedule is too large for the engine.
+type LimitError struct {
+	Limit      string  // what there is too much of
+	Need, Most float64 // Need is an estimate, or a lower bound
+}
+
+func (e *LimitError) Error() string {
+	return fmt.Sprintf("too large to simulate: it needs about %.3g %s, and the limit is %.3g", e.Need, e.Limit, e.Most)
+}
+
+const (
+	maxOps    = 1 << 22
+	maxSteps  = 1 << 53
+	maxPrices = 1 << 24
+)
+
+// Work is counted in nominal nanoseconds, never measured, so that every machine refuses the same cases.
+const (
+	visitWork = 2   // a rank looks for its part in a step
+	calmWork  = 3   // a transfer is swept
+	claimWork = 40  // a flow's rate is solved once
+	flowWork  = 150 // a transfer is replayed as events
+	second    = 1e9
+)
+
+type limits struct {
+	reading  float64 // transfers in all distinct patterns
+	atOnce   int     // transfers, or threads, at one time
+	resident int     // transfers whose rows one analysis keeps
+	work     float64
+}
+
+func defaultLimits() limits {
+	return limits{reading: 4e9, atOnce: 1 << 23, resident: 1 << 22, work: 600 * second}
+}
+
+func (l *limits) tooManyAtOnce(need float64) error {
+	return &LimitError{Limit: "transfers at once", Need: need, Most: float64(l.atOnce)}
+}
+
+func (l *limits) tooMuchWork(need float64) error {
+	return &LimitError{Limit: "seconds of CPU time", Need: need / second, Most: l.work / second}
+}
+
+func tooManyPrices(need int) error {
+	return &LimitError{Limit: "distinct transfer sizes", Need: float64(need), Most: maxPrices}
+}
+
+// checkUnfolded refuses, before they are compiled, patterns that cannot be replayed rank by rank.
+func (l *limits) checkUnfolded(transfers, widest float64) error {
+	if widest > float64(l.atOnce) {
+		return l.tooManyAtOnce(widest)
+	}
+	if work := transfers * flowWork; work > l.work {
+		return l.tooMuchWork(work)
+	}
+	return nil
+}
+
+func (r *Replay) checkLimits() error {
+	l := &r.engine.limits
+	if r.prices > maxPrices {
+		return tooManyPrices(r.prices)
+	}
+	if threads := int(r.lanes) * r.ranks(); threads > l.atOnce {
+		return &LimitError{Limit: "streams", Need: float64(threads), Most: float64(l.atOnce)}
+	}
+	work, widest := r.estimate(0, r.end(), !r.engine.options.NoShortcuts)
+	if widest > l.atOnce {
+		return l.tooManyAtOnce(float64(widest))
+	}
+	if work > l.work {
+		return l.tooMuchWork(work)
+	}
+	r.widest = widest
+	return nil
+}
+
+// estimate returns the work of some ops, and the most transfers that they give to events at once.
+func (r *Replay) estimate(from, to int32, swept bool) (work float64, widest int) {
+	for pc := from; pc < to; {
+		o := &r.ops[pc]
+		next := o.next
+		var w float64
+		var width int
+		switch {
+		case swept && o.windowEnd != 0:
+			next = o.windowEnd
+			w, width = r.estimate(pc, next, false)
+		case o.kind == stepOp:
+			w, width = r.estimateStep(o, swept)
+		case o.kind == loopOp:
+			w, width = r.estimate(pc+1, next-1, swept)
+			w *= r.expectedTurns(o)
+		case o.kind == forkOp:
+			for branch := pc + 1; branch < next; branch = r.ops[branch].next {
+				branchWork, branchWidth := r.estimate(branch+1, r.ops[branch].next-1, false)
+				w, width = w+branchWork, width+branchWidth
+			}
+		}
+		work, widest, pc = work+w, max(widest, width), next
+	}
+	return work, widest
+}
+
+func (r *Replay) estimateStep(step *op, swept bool) (work float64, width int) {
+	for _, l := range r.legsOf(step) {
+		t := r.tables[l.pattern]
+		if swept {
+			work += calmWork * float64(t.size+1)
+			continue
+		}
+		// Transfers of different kinds end at different times, and each end changes its neighbours' rates.
+		solves := min(len(t.kinds), t.crowd)
+		work += float64(t.size)*float64(flowWork+claimWork*solves) + visitWork*float64(r.ranks())
+		width += t.size
+	}
+	return work, width
+}
+
+// expectedTurns supposes that a loop is fast-forwarded once a delay has had time to reach every rank.
+// Where it is not, Run stops at twice the limit.
+func (r *Replay) expectedTurns(loop *op) float64 {
+	const settling = 16
+	turns := loop.steps / loop.body
+	if !r.engine.options.NoShortcuts {
+		turns = min(turns, settling+2*int64(r.ranks())/loop.body)
+	}
+	return float64(turns)
+}

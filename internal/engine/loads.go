@@ -1,0 +1,79 @@
+package engine
+
+import "hcclsim/model"
+
+// Load is how long the busiest resource of one kind of link would take to carry its bytes at full rate.
+type Load struct {
+	Phase    string // "" for the whole call
+	Link     model.Link
+	Resource int32 // in Network.Resources; the first, if several are as busy
+	Busy     model.Time
+}
+
+// Loads returns the load of each kind of link that carries bytes: for the whole call, and then for each
+// named phase. It needs no run, and is nil for a tariff that Run would reject.
+func (r *Replay) Loads(tariff Tariff) []Load {
+	m := r.engine.machines.get(r)
+	defer r.engine.machines.put(m)
+	if m.prices.set(r, tariff) != nil {
+		return nil
+	}
+	m.stream.reset(r)
+	var byPhase []Load
+	whole, bytes := make([]float64, len(r.partition.pooled)), make([]float64, len(r.partition.pooled))
+	for phase, name := range r.phases {
+		clear(bytes)
+		for pc := range r.ops {
+			if step := &r.ops[pc]; step.kind == stepOp && int(step.phase) == phase {
+				m.addBytes(step, bytes)
+			}
+		}
+		for i, b := range bytes {
+			whole[i] += b
+		}
+		if name != "" {
+			byPhase = append(byPhase, m.busiest(name, bytes)...)
+		}
+	}
+	return append(m.busiest("", whole), byPhase...)
+}
+
+// addBytes adds what all the turns of a step put on each resource.
+func (m *machine) addBytes(step *op, bytes []float64) {
+	turns := 1.0
+	for pc := step.loop; pc != noLoop; pc = m.ops[pc].loop {
+		turns *= float64(m.ops[pc].steps / m.ops[pc].body)
+	}
+	for _, l := range m.legsOf(step) {
+		t := m.tables[l.pattern]
+		rows := m.stream.whole(t)
+		for i, transfer := range rows.transfers {
+			carried := turns * t.kinds[transfer.kind].count * m.prices.terms[l.firstPrice+transfer.kind].bytes
+			for _, at := range t.route(rows, i) {
+				bytes[at] += carried
+			}
+		}
+	}
+}
+
+func (m *machine) busiest(phase string, bytes []float64) []Load {
+	const tie = 1e-9
+	var best [model.LinkCount]Load
+	for class, resource := range m.partition.pooled {
+		if bytes[class] == 0 {
+			continue
+		}
+		load := Load{phase, resource.Link, m.partition.resources.first[class], model.Time(bytes[class] / m.prices.capacity(resource))}
+		b := &best[resource.Link]
+		if load.Busy > b.Busy*(1+tie) || load.Busy >= b.Busy*(1-tie) && load.Resource < b.Resource {
+			*b = load
+		}
+	}
+	var loads []Load
+	for _, load := range best {
+		if load.Busy > 0 {
+			loads = append(loads, load)
+		}
+	}
+	return loads
+}

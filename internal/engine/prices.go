@@ -1,0 +1,65 @@
+package engine
+
+import (
+	"fmt"
+	"math"
+
+	"hcclsim/model"
+)
+
+// Inside a run, times are microseconds and rates are bytes a microsecond, as bare numbers.
+const perMicrosecond = float64(model.Microsecond / model.Second)
+
+// priceList is a tariff applied to a replay.
+type priceList struct {
+	efficiency [model.LinkCount]float64
+	terms      []terms   // by leg.firstPrice plus kind
+	alone      []float64 // likewise: a transfer's whole time if it shares nothing
+}
+
+type terms struct{ wait, bytes, cap float64 }
+
+func (p *priceList) set(r *Replay, tariff Tariff) error {
+	for link := range model.LinkCount {
+		if !r.links.has(link) {
+			continue
+		}
+		p.efficiency[link] = tariff.Efficiency(link)
+		if !(p.efficiency[link] > 0) {
+			return fmt.Errorf("engine: the efficiency of %s is %v", link, p.efficiency[link])
+		}
+	}
+	p.terms, p.alone = resized(p.terms, r.prices), resized(p.alone, r.prices)
+	for _, l := range r.legs {
+		if err := p.setLeg(l, r.tables[l.pattern].kinds, tariff); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *priceList) setLeg(l leg, kinds []kind, tariff Tariff) error {
+	var price Price
+	for i := range kinds {
+		k := &kinds[i]
+		if i == 0 || k.path != kinds[i-1].path {
+			price = tariff.Price(l.Leg, k.path)
+		}
+		t := terms{float64(price.Wait), float64(l.Bytes) * k.share * (1 + price.Slowdown), math.MaxFloat64}
+		if price.Cap != 0 {
+			t.cap = float64(price.Cap) * perMicrosecond
+		}
+		rate := min(t.cap, p.capacity(Resource{k.path.Link, k.narrowest}))
+		alone := t.wait + t.bytes/rate
+		if !(t.wait >= 0 && t.bytes >= 0 && rate > 0 && alone <= math.MaxFloat64) {
+			return fmt.Errorf("engine: a transfer of %v bytes over %s at %v, priced %+v, has no valid time",
+				t.bytes, k.path.Link, k.narrowest, price)
+		}
+		p.terms[int(l.firstPrice)+i], p.alone[int(l.firstPrice)+i] = t, alone
+	}
+	return nil
+}
+
+func (p *priceList) capacity(r Resource) float64 {
+	return float64(r.Nominal) * perMicrosecond * p.efficiency[r.Link]
+}

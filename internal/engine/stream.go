@@ -1,0 +1,56 @@
+package engine
+
+// maxHeld is the most transfers that a stream may hold, when ranks drift many steps apart.
+const maxHeld = 1 << 25
+
+// stream supplies the rows of tables that were too large to keep. It compiles them when the first rank
+// reaches their step, and reuses their memory once the last has.
+type stream struct {
+	compiler compiler
+	open     []streamed // by pattern
+	spare    []*rows
+	scratch  rows // for a sweep, which needs one table at a time
+	held     int  // transfers in open
+}
+
+type streamed struct {
+	rows   *rows
+	visits int
+}
+
+func (s *stream) reset(r *Replay) {
+	s.compiler.network, s.compiler.partition = r.engine.network, r.partition
+	s.open, s.held = zeroed(s.open, len(r.tables)), 0
+}
+
+// visit returns the indexed rows of a pattern for one rank. They are valid until the next visit.
+func (s *stream) visit(pattern int32, t *table) *rows {
+	ranks := s.compiler.partition.ranks.count()
+	open := &s.open[pattern]
+	if open.rows == nil {
+		open.rows = t.rows
+		if t.rows == nil {
+			open.rows = s.compiler.rowsOf(t, s.spareRows())
+			s.held += t.size
+		}
+		open.rows.index(ranks)
+	}
+	r := open.rows
+	if open.visits++; open.visits == ranks && t.rows == nil {
+		*open = streamed{}
+		s.spare, s.held = append(s.spare, r), s.held-t.size
+	}
+	return r
+}
+
+func (s *stream) spareRows() *rows {
+	if len(s.spare) == 0 {
+		return new(rows)
+	}
+	r := s.spare[len(s.spare)-1]
+	s.spare = s.spare[:len(s.spare)-1]
+	return r
+}
+
+// whole returns a table's rows, not indexed. They are valid until the next call.
+func (s *stream) whole(t *table) *rows { return s.compiler.rowsOf(t, &s.scratch) }

@@ -1,0 +1,107 @@
+package engine
+
+import (
+	"context"
+	"errors"
+)
+
+// errOverlap says that a window wanted a resource before an earlier one had done with it. Their flows
+// might have competed, so the whole call must be replayed as events.
+var errOverlap = errors.New("engine: two windows overlap")
+
+type sweepState struct {
+	ends       []float64 // equal to clock between steps
+	overlapped bool
+}
+
+// sweep runs the ops from..to, the first of which is at seq, one after another for all ranks. A calm
+// step needs no events, because each transfer's time is known. The windows go to the event engine.
+func (m *machine) sweep(ctx context.Context, from, to int32, seq int64) error {
+	seq -= m.seqAt(from)
+	for pc := from; pc < to; {
+		o := &m.ops[pc]
+		if m.work >= m.nextPoll {
+			if err := m.poll(ctx, seq+o.seq); err != nil {
+				return err
+			}
+		}
+		var err error
+		next := o.next
+		switch {
+		case o.windowEnd != 0:
+			next = o.windowEnd
+			err = m.runEvents(ctx, pc, next, seq+o.seq)
+			copy(m.ends, m.clock)
+		case o.kind == loopOp:
+			err = m.sweepLoop(ctx, pc, seq+o.seq)
+		default:
+			m.sweepStep(o)
+		}
+		if err != nil {
+			return err
+		}
+		pc = next
+	}
+	return nil
+}
+
+func (m *machine) seqAt(pc int32) int64 {
+	if pc == m.end() {
+		return m.steps
+	}
+	return m.ops[pc].seq
+}
+
+func (m *machine) sweepLoop(ctx context.Context, pc int32, seq int64) error {
+	loop := &m.ops[pc]
+	turns := loop.steps / loop.body
+	for done := int64(0); done < turns; {
+		if err := m.sweep(ctx, pc+1, loop.next-1, seq+done*loop.body); err != nil {
+			return err
+		}
+		done++
+		done += m.skipTurns(pc, done, turns)
+	}
+	return nil
+}
+
+func (m *machine) sweepStep(step *op) {
+	legs := m.legsOf(step)
+	size := 0
+	for _, l := range legs {
+		t := m.tables[l.pattern]
+		latest := sweepLeg(m.stream.whole(t).transfers, m.prices.alone[l.firstPrice:], m.clock, m.ends)
+		m.ledger.reach(latest, step.phase)
+		size += t.size
+	}
+	m.work += calmWork * int64(size+1)
+	const sparse = 16 // a copy is about this much quicker a rank than a visit is a transfer
+	if size*sparse >= len(m.clock) {
+		copy(m.clock, m.ends)
+		return
+	}
+	for _, l := range legs {
+		for _, t := range m.stream.whole(m.tables[l.pattern]).transfers {
+			m.clock[t.src], m.clock[t.dst] = m.ends[t.src], m.ends[t.dst]
+		}
+	}
+}
+
+// sweepLeg raises each rank's end to that of its transfers, and returns the latest.
+func sweepLeg(transfers []transfer, alone, clock, ends []float64) (latest float64) {
+	for _, t := range transfers {
+		end := later(clock[t.src], clock[t.dst]) + alone[t.kind]
+		ends[t.src] = later(ends[t.src], end)
+		ends[t.dst] = later(ends[t.dst], end)
+		latest = later(latest, end)
+	}
+	return latest
+}
+
+// later is max without its care for NaN and signed zeros, which costs more than the rest of a sweep.
+func later(a, b float64) float64 {
+	if a > b {
+		return a
+	}
+	return b
+}

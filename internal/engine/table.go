@@ -1,0 +1,213 @@
+package engine
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"hcclsim/internal/schedule"
+	"hcclsim/model"
+)
+
+// table is a pattern compiled for a partition. Its ranks and resources are classes, and one of its
+// transfers stands for all those that are alike.
+type table struct {
+	key   routed
+	kinds []kind
+	size  int     // transfers
+	crowd int     // the most transfers on one resource
+	links linkSet // the kinds of link that it uses
+	rows  *rows   // nil if too large to keep: see stream
+}
+
+// kind is all that a transfer's price and its time alone depend on. A table has few.
+type kind struct {
+	path      Path
+	hops      uint8
+	share     float64
+	count     float64    // the real transfers that it stands for
+	narrowest model.Rate // the nominal rate that each of them has when nothing else flows
+}
+
+type transfer struct{ src, dst, kind int32 }
+
+type hopList [MaxHops]int32
+
+type rows struct {
+	transfers []transfer
+	routes    []hopList // apart from transfers, since a sweep needs none
+
+	// Rank r is an end of the transfers ends[first[r]:first[r+1]]. Only events need this index.
+	first, ends []int32
+	indexed     sync.Once
+}
+
+type linkSet uint32
+
+func (s linkSet) has(link model.Link) bool { return s&(1<<link) != 0 }
+
+// index fills first and ends, once.
+func (r *rows) index(ranks int) {
+	r.indexed.Do(func() {
+		first := zeroed(r.first, ranks+2)
+		for _, t := range r.transfers {
+			first[t.src+2]++
+			if t.dst != t.src {
+				first[t.dst+2]++
+			}
+		}
+		for rank := 2; rank < len(first); rank++ {
+			first[rank] += first[rank-1]
+		}
+		ends := resized(r.ends, int(first[ranks+1]))
+		for i, t := range r.transfers {
+			ends[first[t.src+1]] = int32(i)
+			first[t.src+1]++
+			if t.dst != t.src {
+				ends[first[t.dst+1]] = int32(i)
+				first[t.dst+1]++
+			}
+		}
+		r.first, r.ends = first, ends
+	})
+}
+
+// compiler turns patterns into rows. It holds only scratch space.
+type compiler struct {
+	network   Network
+	partition *partition
+
+	kinds     []kind // of the last pattern
+	kindIndex map[kind]int32
+	sends     []schedule.Send
+	route     Route
+	bundles   []bundle
+	bundleOf  map[bundleKey]int
+	crowds    []int32
+}
+
+// bundle is a rank's transfers that are alike under the partition.
+type bundle struct {
+	bundleKey
+	count int32
+}
+
+type bundleKey struct {
+	dst   int32
+	share float64
+	route Route
+}
+
+// compile overwrites out with the pattern's rows, and gives up once there are more than most.
+func (c *compiler) compile(key routed, out *rows, most int) {
+	*out = rows{transfers: out.transfers[:0], routes: out.routes[:0], first: out.first, ends: out.ends}
+	c.kinds = c.kinds[:0]
+	clear(c.kindIndex)
+	ranks := &c.partition.ranks
+	for class, rank := range ranks.first {
+		c.sends = key.pattern.Sends(rank, c.sends[:0])
+		if c.partition.folded {
+			for _, b := range c.bundled(rank, key.via) {
+				c.emit(out, int32(class), b.dst, b.share, float64(b.count)*float64(ranks.size[class]), &b.route)
+			}
+		} else {
+			for _, send := range c.sends {
+				c.network.Route(rank, send.To, key.via, &c.route)
+				c.emit(out, rank, send.To, send.Share, 1, &c.route)
+			}
+		}
+		if len(out.transfers) > most {
+			return
+		}
+	}
+}
+
+// bundled groups c.sends by the classes that they reach and cross.
+func (c *compiler) bundled(rank int32, via model.Link) []bundle {
+	c.bundles = c.bundles[:0]
+	if c.bundleOf == nil {
+		c.bundleOf = map[bundleKey]int{}
+	}
+	clear(c.bundleOf)
+	for _, send := range c.sends {
+		c.network.Route(rank, send.To, via, &c.route)
+		key := bundleKey{c.partition.ranks.of[send.To], send.Share, Route{Path: c.route.Path, Hops: c.route.Hops}}
+		for hop, resource := range c.route.Resources[:c.route.Hops] {
+			key.route.Resources[hop] = c.partition.resources.of[resource]
+		}
+		if len(c.sends) > 1 {
+			if i, known := c.bundleOf[key]; known {
+				c.bundles[i].count++
+				continue
+			}
+			c.bundleOf[key] = len(c.bundles)
+		}
+		c.bundles = append(c.bundles, bundle{key, 1})
+	}
+	return c.bundles
+}
+
+func (c *compiler) emit(out *rows, src, dst int32, share, count float64, route *Route) {
+	narrowest := model.Rate(math.MaxFloat64)
+	for _, resource := range route.Resources[:route.Hops] {
+		if nominal := c.partition.pooled[resource].Nominal; nominal < narrowest {
+			narrowest = nominal
+		}
+	}
+	k := kind{route.Path, route.Hops, share, count, narrowest / model.Rate(count)}
+	out.transfers = append(out.transfers, transfer{src, dst, c.kindOf(k)})
+	out.routes = append(out.routes, route.Resources)
+}
+
+func (c *compiler) kindOf(k kind) int32 {
+	const searched = 8 // kinds that are quicker to find without a map
+	if i := slices.Index(c.kinds[:min(searched, len(c.kinds))], k); i >= 0 {
+		return int32(i)
+	}
+	if len(c.kinds) >= searched {
+		if i, known := c.kindIndex[k]; known {
+			return i
+		}
+		if c.kindIndex == nil {
+			c.kindIndex = map[kind]int32{}
+		}
+		c.kindIndex[k] = int32(len(c.kinds))
+	}
+	c.kinds = append(c.kinds, k)
+	return int32(len(c.kinds) - 1)
+}
+
+// describe makes the table, as yet without rows, of the pattern that was last compiled into r.
+func (c *compiler) describe(key routed, r *rows) *table {
+	t := &table{key: key, kinds: slices.Clone(c.kinds), size: len(r.transfers)}
+	for _, k := range t.kinds {
+		t.links |= 1 << k.path.Link
+	}
+	c.crowds = zeroed(c.crowds, len(c.partition.pooled))
+	for i := range r.transfers {
+		for _, resource := range t.route(r, i) {
+			c.crowds[resource]++
+			t.crowd = max(t.crowd, int(c.crowds[resource]))
+		}
+	}
+	return t
+}
+
+// route is the resources of the i-th transfer in the table's rows.
+func (t *table) route(r *rows, i int) []int32 {
+	return r.routes[i][:t.kinds[r.transfers[i].kind].hops]
+}
+
+// resized returns n elements of any value, in the memory of s if they fit.
+func resized[T any](s []T, n int) []T {
+	if n <= cap(s) {
+		return s[:n]
+	}
+	return make([]T, n)
+}
+
+func zeroed[T any](s []T, n int) []T {
+	s = resized(s, n)
+	clear(s)
+	return s
+}
