@@ -78,12 +78,9 @@ func (q *query) onLevel1(op model.Op, on axis, n schedule.Volume) schedule.Sched
 	return q.phase(op, q.sized(q.level1, op, n/schedule.Volume(q.r), on.size), on, n)
 }
 
-// onLevel2 runs level2's algorithm. NHR keeps its sliced form there at every size.
+// onLevel2 runs level2's algorithm, which keeps its sliced form at every size.
 func (q *query) onLevel2(op model.Op, on axis, n schedule.Volume) schedule.Schedule {
-	if q.level2 == nhr {
-		return q.phase(op, algorithms.NHR(), on, n)
-	}
-	return q.phase(op, q.sized(q.level2, op, n/schedule.Volume(on.stride), on.size), on, n)
+	return q.phase(op, q.sliced(q.level2), on, n)
 }
 
 // nesting gives the ops that an allreduce, a broadcast or a reduce runs on an inner level, on the way
