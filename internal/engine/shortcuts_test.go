@@ -1,0 +1,227 @@
+package engine
+
+import (
+	"flag"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"hcclsim/internal/schedule"
+	"hcclsim/model"
+)
+
+var seeds = flag.Int("seeds", 1500, "random cases on which to compare the shortcuts with the plain engine")
+
+// generator makes random cases. Half are regular, since a random mess would never fold or recur.
+type generator struct {
+	*rand.Rand
+	network *leafSpine
+	regular bool
+}
+
+func pick[T any](g *generator, choices ...T) T { return choices[g.IntN(len(choices))] }
+
+func randomCase(seed int) (*leafSpine, schedule.Schedule, *tariff) {
+	g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 1)), regular: seed%2 == 0}
+	ranks, leaf := 2+g.IntN(20), 1+g.IntN(8)
+	if g.regular {
+		ranks, leaf = pick(g, 4, 8, 16, 24), pick(g, 2, 4, 8, 24)
+	}
+	g.network = newLeafSpine(ranks, leaf, pick(g, 1.0, 2, 4), 25*model.GBps)
+	g.network.server = pick[int32](g, 1, 2, 4)
+	for range pick(g, 0, 0, 0, 1, 2) {
+		g.network.slow(g.IntN(ranks), pick(g, 0.3, 0.5))
+	}
+	prices := &tariff{latency: pick[model.Time](g, 0, 2.5, 10), cap: 7 * model.GBps, slowdown: 0.15, loss: 0.1}
+	return g.network, g.schedule(3, 300), prices
+}
+
+// schedule makes a tree no deeper than depth, in which no step repeats more than turns times.
+func (g *generator) schedule(depth, turns int) schedule.Schedule {
+	parts := func() []schedule.Schedule {
+		parts := make([]schedule.Schedule, 2+g.IntN(2))
+		for i := range parts {
+			parts[i] = g.schedule(depth-1, turns).Named(pick(g, "", "", "a", "b", "c"))
+		}
+		return parts
+	}
+	switch word := g.IntN(10); {
+	case depth == 0 || word == 0:
+		legs := make([]schedule.Leg, pick(g, 1, 1, 1, 2))
+		for i := range legs {
+			legs[i] = g.leg()
+		}
+		return schedule.Step(legs...)
+	case word == 1:
+		return schedule.Beside(parts()...)
+	case word < 6:
+		count := 1 + g.IntN(min(turns, 40))
+		return schedule.Repeat(count, g.schedule(depth-1, turns/count))
+	default:
+		return schedule.Sequence(parts()...)
+	}
+}
+
+func (g *generator) leg() schedule.Leg {
+	leg := schedule.Leg{Pattern: g.pattern(), Bytes: pick[schedule.Volume](g, 0, 4096, 1e5, 1e6, 1234567)}
+	leg.Via = pick(g, model.NoLink, model.NoLink, model.NoLink, model.RoCE)
+	leg.Kernel = pick(g, schedule.NoKernel, schedule.NoKernel, schedule.PeerKernel)
+	leg.Alignment = pick[model.Bytes](g, 0, 0, 2)
+	leg.Compute = pick[model.Time](g, 0, 0, 0, 7)
+	return leg
+}
+
+func (g *generator) pattern() schedule.Pattern {
+	ranks := g.network.ranks
+	choices := 10
+	if g.regular {
+		choices = 7
+	}
+	switch g.IntN(choices) {
+	case 0, 1:
+		return shift{ranks, 1}
+	case 2:
+		return shift{ranks, g.Int32N(ranks)}
+	case 3, 4:
+		return swap{ranks, 1 << g.IntN(3)}
+	case 5:
+		return schedule.Local{Last: ranks - 1}
+	case 6:
+		if ranks <= 8 {
+			return everyone{ranks}
+		}
+		return swap{ranks, 1}
+	case 7:
+		return schedule.Local{First: g.Int32N(ranks), Last: g.Int32N(ranks)}
+	default:
+		list := make([]edge, 1+g.IntN(5))
+		for i := range list {
+			list[i] = edge{g.Int32N(ranks), g.Int32N(ranks), pick(g, 1, 1, 0.5, 3)}
+		}
+		return &edges{list}
+	}
+}
+
+// Congested schedules amplify rounding, so all cases must agree to 1e-3 but only nearly all to 1e-9.
+func TestShortcutsAgreeWithThePlainEngine(t *testing.T) {
+	inexact, folded, mixed := 0, 0, 0
+	for seed := range *seeds {
+		network, s, prices := randomCase(seed)
+		plain, quick := prepare(t, New(network, Options{NoShortcuts: true}), s), prepare(t, New(network, Options{}), s)
+		want, err := plain.Run(t.Context(), prices)
+		got, err2 := quick.Run(t.Context(), prices)
+		if err != nil || err2 != nil {
+			t.Fatalf("seed %d: %v, %v", seed, err, err2)
+		}
+		worst, sum := math.Abs(float64(got.Time-want.Time)), model.Time(0)
+		for i, phase := range got.Phases {
+			worst, sum = max(worst, math.Abs(float64(phase.Time-want.Phases[i].Time))), sum+phase.Time
+		}
+		if worst > 1e-3*float64(want.Time) || !near(sum, got.Time, 1e-9) {
+			t.Errorf("seed %d: got %v, want %v (off by %.1e)", seed, got, want, worst/float64(want.Time))
+		}
+		if worst > 1e-9*float64(want.Time) {
+			t.Logf("seed %d is off by %.1e", seed, worst/float64(want.Time))
+			inexact++
+		}
+		checkLoads(t, seed, quick.Loads(prices), plain.Loads(prices), want.Time)
+		if quick.partition.folded {
+			folded++
+		}
+		if has := quick.markWindows(0, quick.end()); has.calm && has.busy {
+			mixed++
+		}
+	}
+	if inexact > *seeds/200 || folded < *seeds/5 || mixed < *seeds/20 {
+		t.Errorf("of %d cases, %d were inexact, %d folded, and %d mixed a sweep with events", *seeds, inexact, folded, mixed)
+	}
+}
+
+func checkLoads(t *testing.T, seed int, got, want []Load, time model.Time) {
+	t.Helper()
+	alike := func(a, b Load) bool {
+		return a.Phase == b.Phase && a.Link == b.Link && a.Resource == b.Resource && near(a.Busy, b.Busy, 1e-9)
+	}
+	if !slices.EqualFunc(got, want, alike) {
+		t.Errorf("seed %d: got loads %v, want %v", seed, got, want)
+	}
+	for _, load := range want {
+		if load.Busy > time*(1+1e-9) {
+			t.Errorf("seed %d: %v is busy for longer than the call's %v", seed, load, time)
+		}
+	}
+}
+
+func TestStreamedTablesGiveTheSameResult(t *testing.T) {
+	bothWays(t, func(t *testing.T, options Options) {
+		for seed := range 150 {
+			network, s, prices := randomCase(seed)
+			cramped := New(network, options)
+			cramped.limits.resident = 0
+			if got, want := run(t, cramped, s, prices), run(t, New(network, options), s, prices); !near(got.Time, want.Time, 1e-9) {
+				t.Errorf("seed %d: got %v, want %v", seed, got, want)
+			}
+		}
+	})
+}
+
+func TestFoldFindsTheClasses(t *testing.T) {
+	healthy := func(leaf int) *leafSpine { return newLeafSpine(64, leaf, 4, model.GBps) }
+	for _, c := range []struct {
+		name, schedule string
+		network        *leafSpine
+		want           int
+	}{
+		{"one switch", "ring", healthy(64), 1},
+		{"each place in a leaf", "ring", healthy(8), 8},
+		{"partners all cross or all stay", "rhd", healthy(8), 1},
+		{"the slow rank, its leaf and the rest", "direct", healthy(8).slow(3, 0.5), 3},
+		{"each distance from the slow rank", "ring", healthy(8).slow(3, 0.5), 64},
+	} {
+		if got := prepare(t, New(c.network, Options{}), bare(c.schedule, 64, 1e6)).ranks(); got != c.want {
+			t.Errorf("%s: %d classes, want %d", c.name, got, c.want)
+		}
+	}
+}
+
+// A billion turns would exceed the limit on work unless they were skipped.
+func TestLoopsFastForward(t *testing.T) {
+	const turns = 1_000_000_000
+	ring, across := bare("ring", 8, 8e6).Named("ring"), step(shift{8, 4}, 1e6).Named("across")
+	local := step(swap{8, 1}, 3e6).Named("local")
+	for name, body := range map[string]schedule.Schedule{
+		"swept":         ring,
+		"events":        schedule.Sequence(ring, across),
+		"with a window": schedule.Sequence(local, across),
+		"with a fork":   schedule.Beside(local, across),
+		"on some ranks": step(&edges{[]edge{{1, 2, 1}}}, 1e6),
+	} {
+		t.Run(name, func(t *testing.T) {
+			network, prices := newLeafSpine(8, 4, 4, model.GBps).slow(1, 0.5), &tariff{latency: 3}
+			network.server = 2
+			plain := New(network, Options{NoShortcuts: true})
+			early, late := run(t, plain, schedule.Repeat(120, body), prices), run(t, plain, schedule.Repeat(240, body), prices)
+			got := run(t, New(network, Options{}), schedule.Repeat(turns, body), prices)
+			for i, phase := range got.Phases {
+				want := (late.Phases[i].Time - early.Phases[i].Time) / 120 * turns
+				if !near(phase.Time, want, 1e-6) {
+					t.Errorf("phase %q: got %v, want %v", phase.Name, float64(phase.Time), float64(want))
+				}
+			}
+		})
+	}
+}
+
+// The two transfers over the uplink are in different windows, yet run at once and halve each other's rate.
+func TestOverlappingWindowsFallBackToEvents(t *testing.T) {
+	network := newLeafSpine(8, 4, 4, model.GBps)
+	send := func(from, to int32) schedule.Schedule { return step(&edges{[]edge{{from, to, 1}}}, 1e6) }
+	r := prepare(t, New(network, Options{}), schedule.Sequence(send(0, 4), send(2, 3), send(1, 5)))
+	if r.ops[0].windowEnd != 1 || r.ops[1].windowEnd != 0 || r.ops[2].windowEnd != 3 {
+		t.Fatalf("want two windows around a calm step, got %+v", r.ops)
+	}
+	if got, err := r.Run(t.Context(), &tariff{}); err != nil || !near(got.Time, 2000, 1e-12) {
+		t.Errorf("got %v, %v, want 2 ms", got, err)
+	}
+}
