@@ -1,0 +1,70 @@
+package algo
+
+import (
+	"math"
+
+	"hcclsim/model"
+)
+
+// tie is the share by which two times must differ to count as different. Congested replays amplify
+// rounding to well below it, and no measurement could tell closer times apart.
+const tie = 1e-3
+
+// saving is the share of reference that time saves; it is negative for a loss.
+func saving(time, reference model.Time) float64 {
+	if time == reference || reference == 0 {
+		return 0
+	}
+	return 1 - float64(time/reference)
+}
+
+// meanRatio is the geometric mean of the ratios of the times, which weighs every size alike.
+func meanRatio(trials, references []trial) float64 {
+	var sum float64
+	for i, t := range trials {
+		sum += math.Log(1 - saving(t.time(), references[i].time()))
+	}
+	return math.Exp(sum / float64(len(trials)))
+}
+
+// refusal is the first reason for which the library refused any of the trials.
+func refusal(trials []trial) error {
+	for _, t := range trials {
+		if err := t.refusal(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func compare(trials, defaults []trial) Comparison {
+	if err := refusal(trials); err != nil {
+		return Comparison{Refusal: err.Error()}
+	}
+	c := Comparison{Gain: 1 - meanRatio(trials, defaults)}
+	for i, t := range trials {
+		gain := saving(t.time(), defaults[i].time())
+		if gain > max(tie, c.BestGain) {
+			c.BestGain, c.BestGainAt = gain, t.call.Bytes
+		}
+		if -gain > max(tie, c.WorstLoss) {
+			c.WorstLoss, c.WorstLossAt = -gain, t.call.Bytes
+		}
+	}
+	return c
+}
+
+// firstNearLeast is the index of the first value that ties with the least. Candidates are ordered
+// from the default to the most elaborate, so a near tie goes to the simpler one.
+func firstNearLeast(values []float64) int {
+	least := math.Inf(1)
+	for _, value := range values {
+		least = min(least, value)
+	}
+	for i, value := range values {
+		if value <= least*(1+tie) {
+			return i
+		}
+	}
+	return 0
+}

@@ -1,0 +1,85 @@
+package algo
+
+import (
+	"slices"
+
+	"hcclsim/model"
+	"hcclsim/model/env"
+	"hcclsim/planner"
+)
+
+// report turns the finished trials into a Plan.
+func (s *search) report(request Request, chosen deployment) *Plan {
+	deployed, given := s.describe(chosen.settings), s.describe(request.Fixed)
+	plan := &Plan{Env: deployed.Env, Change: deployed.Change, Notes: s.notes, Caveats: s.predictor.Caveats()}
+	for i, c := range s.contests {
+		candidates := make([]Option, len(c.candidates))
+		for j, candidate := range c.candidates {
+			candidates[j] = s.describe(candidate)
+		}
+		rows, bests := make([]Row, len(c.subjects)), make([]trial, len(c.subjects))
+		for size := range rows {
+			rows[size], bests[size] = c.row(size, candidates)
+			rows[size].Bound = s.predictor.Bound(c.subjects[size].call)
+			rows[size].Deployed = deployed.timed(chosen.trials[i][size])
+			if c.given != nil && c.given[size].refused == nil {
+				rows[size].Given = new(given.timed(c.given[size]))
+			}
+		}
+		winner, gain := c.winner()
+		advice := Advice{
+			Op: c.op, Verdict: verdict(rows, chosen.names(c), gain > 0 && gain >= request.MinGain),
+			Winner: s.describe(winner).Change, WinnerGain: gain,
+			Deployed: compare(chosen.trials[i], c.defaults()), GivesUp: max(0, meanRatio(chosen.trials[i], bests)-1),
+		}
+		if c.given != nil {
+			advice.Given = new(compare(c.given, c.defaults()))
+		}
+		plan.Rows, plan.Ops = append(plan.Rows, rows...), append(plan.Ops, advice)
+	}
+	return plan
+}
+
+// describe is an option that has its variables, and no time yet.
+func (s *search) describe(settings env.Settings) Option {
+	variables := planner.VariablesOf(settings)
+	return Option{Env: variables, Change: variables.Beyond(planner.VariablesOf(s.base))}
+}
+
+func (o Option) timed(t trial) Option {
+	o.Estimate, o.Choice = t.estimate, t.run.Choice
+	return o
+}
+
+// row lists the distinct ways of running one size, and finds the best.
+func (c *contest) row(size int, candidates []Option) (Row, trial) {
+	row := Row{Op: c.op, Bytes: c.subjects[size].call.Bytes}
+	var distinct []trial
+	var times []float64
+	for i, trials := range c.trials {
+		t := trials[size]
+		if t.refused != nil || slices.ContainsFunc(distinct, func(seen trial) bool { return seen.replay == t.replay }) {
+			continue
+		}
+		distinct, times = append(distinct, t), append(times, float64(t.time()/model.Microsecond))
+		row.Candidates = append(row.Candidates, candidates[i].timed(t))
+	}
+	best := firstNearLeast(times)
+	row.Default, row.Best = row.Candidates[0], row.Candidates[best]
+	return row, distinct[best]
+}
+
+func verdict(rows []Row, named, worthNaming bool) Verdict {
+	switch {
+	case named:
+		return Set
+	case worthNaming:
+		return Coupled
+	case slices.ContainsFunc(rows, func(r Row) bool { return r.Gain() > 0 }):
+		return SmallGain
+	case slices.ContainsFunc(rows, func(r Row) bool { return len(r.Candidates) > 1 }):
+		return DefaultBest
+	default:
+		return Ignored
+	}
+}

@@ -1,0 +1,58 @@
+package planner
+
+import "hcclsim/model"
+
+// launch is what starting a call depends on, beside the costs.
+type launch struct {
+	driver model.Driver
+	tasks  int
+}
+
+// time is what a stopwatch of the given kind shows for a call whose steps take execution.
+func (l launch) time(execution model.Time, costs *model.Costs, timing model.Timing) model.Time {
+	if l.driver == model.NoDriver {
+		return execution
+	}
+	device := l.onDevice(execution, costs)
+	if timing == model.Device {
+		return device
+	}
+	queued := max(device, l.hostPeriod(costs))
+	if timing == model.Queued {
+		return queued
+	}
+	// With no call before it, nothing hides the start-up or the issue of the tasks.
+	exposed := l.startUp(costs) + costs.HostSync
+	if l.driver != model.VectorDriver {
+		exposed += model.Time(l.tasks) * costs.ExposedTask
+	}
+	return max(queued, execution+exposed)
+}
+
+func (l launch) startUp(costs *model.Costs) model.Time {
+	switch l.driver {
+	case model.AICPUDriver:
+		return costs.AICPULaunch
+	case model.VectorDriver:
+		return costs.VectorLaunch
+	default:
+		return costs.HostLaunch
+	}
+}
+
+// onDevice adds the start-up. The AI CPU expands a call while the one before still runs, so long calls hide it.
+func (l launch) onDevice(execution model.Time, costs *model.Costs) model.Time {
+	started := execution + l.startUp(costs)
+	if l.driver == model.AICPUDriver && costs.AICPUHidden > 0 {
+		return max(execution, min(started, costs.AICPUHidden))
+	}
+	return started
+}
+
+// hostPeriod is the shortest period at which the host can issue the call.
+func (l launch) hostPeriod(costs *model.Costs) model.Time {
+	if l.driver == model.HostDriver {
+		return max(costs.HostPeriod, model.Time(l.tasks)*costs.HostTask)
+	}
+	return costs.HostPeriod
+}

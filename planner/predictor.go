@@ -1,0 +1,128 @@
+// Package planner predicts how long a collective call takes. Every time in the product comes from
+// here: the library says what it would run, the engine replays that under a tariff, and the launch
+// is added. The sub-packages turn predictions into advice.
+package planner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"hcclsim/algorithms"
+	"hcclsim/internal/engine"
+	"hcclsim/internal/input"
+	"hcclsim/model"
+	"hcclsim/model/env"
+	"hcclsim/topology"
+)
+
+// Options change how a Predictor works, and not what it predicts.
+type Options struct {
+	// NoShortcuts replays on the plain engine, which is slower and gives the same times up to rounding.
+	NoShortcuts bool
+}
+
+// Predictor predicts calls on one group of ranks. It is safe for concurrent use.
+type Predictor struct {
+	group  *topology.Group
+	costs  model.Costs
+	engine *engine.Engine
+	// These are made on first use: bare schedules need no library, and a fit needs no cuts.
+	library func() (algorithms.Library, error)
+	cuts    func() []topology.Cut
+}
+
+// New makes a Predictor for a group of ranks.
+func New(group *topology.Group, costs model.Costs, options Options) *Predictor {
+	return &Predictor{
+		group:   group,
+		costs:   costs,
+		engine:  engine.New(group, engine.Options{NoShortcuts: options.NoShortcuts}),
+		library: sync.OnceValues(func() (algorithms.Library, error) { return newLibrary(group) }),
+		cuts:    sync.OnceValue(func() []topology.Cut { return slices.Collect(group.Cuts) }),
+	}
+}
+
+// Ranks is the size of the group.
+func (p *Predictor) Ranks() int { return p.group.Ranks() }
+
+// Library is the product's communication library. For a product without one it gives an *input.Error.
+func (p *Predictor) Library() (algorithms.Library, error) { return p.library() }
+
+// Run validates a call and says what the library would run for it. It is cheap, as it builds no steps.
+func (p *Predictor) Run(call model.Call, settings env.Settings) (algorithms.Run, error) {
+	library, err := p.library()
+	if err != nil {
+		return algorithms.Run{}, err
+	}
+	if err := validate(call, p.Ranks()); err != nil {
+		return algorithms.Run{}, err
+	}
+	return library.Run(call, settings)
+}
+
+// Prepared is a call that is ready to be timed. It holds no costs, so it can be timed again under others,
+// by one goroutine at a time.
+type Prepared struct {
+	call   model.Call
+	run    algorithms.Run
+	replay *engine.Replay
+	launch launch
+}
+
+// Prepare builds the steps of what Run gave for the call, and has the engine analyse them.
+func (p *Predictor) Prepare(ctx context.Context, call model.Call, run algorithms.Run) (*Prepared, error) {
+	steps := run.Schedule()
+	replay, err := p.engine.Prepare(ctx, steps)
+	if err != nil {
+		return nil, engineError(call, err)
+	}
+	return &Prepared{call: call, run: run, replay: replay, launch: launch{run.Driver, steps.Tasks()}}, nil
+}
+
+// engineError names the call. One that is too large for the engine is the user's to change.
+func engineError(call model.Call, err error) error {
+	err = fmt.Errorf("%v of %v: %w", call.Op, call.Bytes, err)
+	if _, tooLarge := errors.AsType[*engine.LimitError](err); tooLarge {
+		return &input.Error{Problem: err.Error(), Fix: "choose a smaller --group, or leave this op or size out"}
+	}
+	return err
+}
+
+// Times are the results of timing a prepared call.
+type Times struct {
+	Total     model.Time // what the chosen timing includes
+	Execution model.Time // the steps alone, with no launch
+	Phases    []Phase
+}
+
+// Time replays the call under the given costs. It is the one source of every predicted time.
+func (c *Prepared) Time(ctx context.Context, costs *model.Costs, timing model.Timing) (Times, error) {
+	result, err := c.replay.Run(ctx, c.tariff(costs))
+	if err != nil {
+		return Times{}, engineError(c.call, err)
+	}
+	times := Times{Total: c.launch.time(result.Time, costs, timing), Execution: result.Time}
+	for _, phase := range result.Phases {
+		times.Phases = append(times.Phases, Phase{Name: phase.Name, Time: phase.Time})
+	}
+	return times, nil
+}
+
+func (c *Prepared) tariff(costs *model.Costs) engine.Tariff {
+	if c.launch.driver == model.NoDriver {
+		return linkTariff{costs}
+	}
+	return libraryTariff{linkTariff{costs}}
+}
+
+// Estimate times a prepared call under the Predictor's own costs, and says how far to trust the result.
+func (p *Predictor) Estimate(ctx context.Context, prepared *Prepared, timing model.Timing) (Estimate, error) {
+	times, err := prepared.Time(ctx, &p.costs, timing)
+	if err != nil {
+		return Estimate{}, err
+	}
+	return p.estimate(times.Total, p.Bound(prepared.call)), nil
+}

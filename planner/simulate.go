@@ -1,0 +1,97 @@
+package planner
+
+import (
+	"context"
+
+	"hcclsim/algorithms"
+	"hcclsim/model"
+	"hcclsim/model/env"
+)
+
+// Request is a set of calls to predict, each on its own.
+type Request struct {
+	Calls    []model.Call
+	Settings env.Settings
+	Timing   model.Timing
+	// Schedule names a bare algorithm to replay in place of what the library would run.
+	Schedule string
+	// Explain asks why the library chose as it did.
+	Explain  bool
+	Progress Progress
+}
+
+// Simulation is the answer to a Request.
+type Simulation struct {
+	Results []Prediction `json:"results"`
+	Caveats []string     `json:"caveats"`
+}
+
+// Prediction is how long one call takes, and why.
+type Prediction struct {
+	Op    model.Op    `json:"op"`
+	Ranks int         `json:"ranks"`
+	Bytes model.Bytes `json:"bytes"`
+	Estimate
+	Bound model.Time `json:"bound_us"`
+	algorithms.Choice
+	Loops int `json:"loops"`
+	// AlgorithmRate is the size over the time, and BusRate that by the convention of nccl-tests.
+	AlgorithmRate model.Rate `json:"algbw_bytes_per_s"`
+	BusRate       model.Rate `json:"busbw_bytes_per_s"`
+	Why
+	Notes       []string     `json:"notes"`
+	Explanation *Explanation `json:"explanation,omitempty"`
+}
+
+// Simulate predicts every call of the request, spread over the cores.
+func (p *Predictor) Simulate(ctx context.Context, request Request) (*Simulation, error) {
+	runs := make([]algorithms.Run, len(request.Calls))
+	for i, call := range request.Calls {
+		var err error
+		if runs[i], err = p.choose(call, request); err != nil {
+			return nil, err
+		}
+	}
+	simulation := &Simulation{Results: make([]Prediction, len(runs)), Caveats: p.Caveats()}
+	if request.Schedule != "" {
+		simulation.Caveats = bareCaveats()
+	}
+	err := Each(ctx, len(runs), request.Progress, func(ctx context.Context, i int) (err error) {
+		result, call := &simulation.Results[i], request.Calls[i]
+		if *result, err = p.predict(ctx, call, runs[i], request.Timing); err == nil && request.Explain {
+			result.Explanation = p.explain(call, request.Settings, runs[i])
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return simulation, nil
+}
+
+func (p *Predictor) choose(call model.Call, request Request) (algorithms.Run, error) {
+	if request.Schedule != "" {
+		return p.runBare(request.Schedule, call)
+	}
+	return p.Run(call, request.Settings)
+}
+
+func (p *Predictor) predict(ctx context.Context, call model.Call, run algorithms.Run, timing model.Timing) (Prediction, error) {
+	prepared, err := p.Prepare(ctx, call, run)
+	if err != nil {
+		return Prediction{}, err
+	}
+	times, err := prepared.Time(ctx, &p.costs, timing)
+	if err != nil {
+		return Prediction{}, err
+	}
+	why, err := p.why(ctx, prepared, times)
+	bound, rate := p.Bound(call), model.RateOf(call.Bytes, times.Total)
+	return Prediction{
+		Op: call.Op, Ranks: p.Ranks(), Bytes: call.Bytes,
+		Estimate: p.estimate(times.Total, bound), Bound: bound,
+		Choice: run.Choice, Loops: run.Loops,
+		AlgorithmRate: rate, BusRate: rate * model.Rate(call.Op.BusFactor(p.Ranks())),
+		Why: why, Notes: append([]string{}, run.Notes...),
+	}, err
+}

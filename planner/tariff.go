@@ -1,0 +1,121 @@
+package planner
+
+import (
+	"math"
+
+	"hcclsim/internal/engine"
+	"hcclsim/internal/schedule"
+	"hcclsim/model"
+)
+
+// The alignments at which the copy engines change speed.
+const (
+	narrowestBeat model.Bytes = 16 // reduce-on-arrival never moves less at a time
+	copyAlignment model.Bytes = 128
+	meshAlignment             = 16 * model.KiB
+)
+
+// linkTariff prices a bare schedule: each link's latency and efficiency, and nothing else.
+type linkTariff struct{ costs *model.Costs }
+
+func (t linkTariff) Efficiency(link model.Link) float64 {
+	if efficiency := t.costs.Links[link].Efficiency; efficiency > 0 {
+		return efficiency
+	}
+	return 1
+}
+
+func (t linkTariff) Price(_ *schedule.Leg, path engine.Path) engine.Price {
+	return engine.Price{Wait: t.costs.Links[path.Link].Latency}
+}
+
+// libraryTariff adds what a library's tasks cost on the device.
+type libraryTariff struct{ linkTariff }
+
+func (t libraryTariff) Price(leg *schedule.Leg, path engine.Path) engine.Price {
+	price := t.copyEnginePrice(&leg.Effort, path)
+	if leg.Kernel != schedule.NoKernel {
+		price = t.kernelPrice(&leg.Effort, path)
+	}
+	price.Wait += t.costs.Links[path.Link].Latency + leg.Compute
+	if path.Link == model.Memory {
+		return price
+	}
+	if path.BetweenServers && path.Link != model.RoCE {
+		price.Wait += t.costs.ServerHop
+	}
+	if leg.Lockstep {
+		price.Cap = tighter(price.Cap, t.costs.Inflow/model.Rate(peers(&leg.Effort)))
+	}
+	return price
+}
+
+func (t libraryTariff) copyEnginePrice(effort *schedule.Effort, path engine.Path) engine.Price {
+	copies := effort.Copies
+	if effort.Batched && path.Link == model.RoCE {
+		copies = min(copies, 1)
+	}
+	price := t.unalignedPrice(effort, path)
+	price.Wait = model.Time(handshakes(effort, path))*t.costs.Links[path.Link].Handshake +
+		model.Time(copies)*t.costs.Copy +
+		model.Time(peers(effort)*effort.Forks)*t.costs.Fork
+	return price
+}
+
+// unalignedPrice slows a transfer between ranks whose slices start off the copy engine's boundaries.
+func (t libraryTariff) unalignedPrice(effort *schedule.Effort, path engine.Path) engine.Price {
+	var price engine.Price
+	alignment := effort.Alignment
+	if alignment == 0 || path.Link == model.Memory {
+		return price
+	}
+	if effort.Inline && alignment < copyAlignment {
+		beat := model.Rate(max(alignment, narrowestBeat))
+		price.Cap = tighter(beat*t.costs.ReduceBeatLink, beat*t.costs.ReduceBeatInflow/model.Rate(peers(effort)))
+	}
+	switch {
+	case effort.Pushed && effort.Peers > 1 && alignment < meshAlignment:
+		price.Slowdown = t.costs.UnalignedMesh
+	case alignment < copyAlignment:
+		price.Slowdown = t.costs.UnalignedCopy
+	}
+	// The engine charges a slowdown as extra bytes. The beat limits the real ones, so the two do not compound.
+	price.Cap *= model.Rate(1 + price.Slowdown)
+	return price
+}
+
+// kernelPrice is for vector cores, which signal through flags in memory and use no streams.
+func (t libraryTariff) kernelPrice(effort *schedule.Effort, path engine.Path) engine.Price {
+	round := t.costs.VectorFlag * model.Time(math.Log2(float64(peers(effort)+1)))
+	if path.BetweenServers {
+		round += t.costs.VectorHop
+	}
+	price := engine.Price{Wait: model.Time(handshakes(effort, path)) * round}
+	switch {
+	case path.Link == model.Memory:
+	case effort.Kernel == schedule.BulkKernel:
+		price.Cap = t.costs.VectorBulk
+	case path.Link == model.SIO:
+		price.Cap = t.costs.VectorRateSIO
+	default:
+		price.Cap = t.costs.VectorRate
+	}
+	return price
+}
+
+func handshakes(effort *schedule.Effort, path engine.Path) int {
+	if path.Link == model.RoCE {
+		return effort.Handshakes.RDMA
+	}
+	return effort.Handshakes.SDMA
+}
+
+func peers(effort *schedule.Effort) int { return max(1, effort.Peers) }
+
+// tighter is the lower of two caps, where 0 means no cap.
+func tighter(a, b model.Rate) model.Rate {
+	if a == 0 || b == 0 {
+		return a + b
+	}
+	return min(a, b)
+}

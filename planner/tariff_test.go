@@ -1,0 +1,91 @@
+package planner
+
+import (
+	"math"
+	"testing"
+
+	"hcclsim/internal/engine"
+	"hcclsim/internal/schedule"
+	"hcclsim/model"
+)
+
+// roundCosts gives each mechanism a value of its own, so that a sum shows which were paid.
+func roundCosts() *model.Costs {
+	costs := &model.Costs{
+		ServerHop: 1000, Copy: 100, Fork: 10000, Inflow: 240,
+		UnalignedCopy: 0.25, UnalignedMesh: 0.5, ReduceBeatLink: 2, ReduceBeatInflow: 7,
+		VectorFlag: 3, VectorHop: 40, VectorRate: 20, VectorRateSIO: 50, VectorBulk: 90,
+		HostLaunch: 7, VectorLaunch: 2, AICPULaunch: 74, AICPUHidden: 174,
+		HostPeriod: 44, HostTask: 2, HostSync: 150, ExposedTask: 1,
+	}
+	costs.Links[model.SIO] = model.LinkCosts{Latency: 1, Handshake: 10}
+	costs.Links[model.HCCS] = model.LinkCosts{Latency: 1, Handshake: 10}
+	costs.Links[model.RoCE] = model.LinkCosts{Latency: 5, Handshake: 20}
+	return costs
+}
+
+func near[T ~float64](a, b T) bool { return math.Abs(float64(a-b)) <= 1e-9*math.Abs(float64(b)) }
+
+func TestTariff(t *testing.T) {
+	type (
+		effort = schedule.Effort
+		price  = engine.Price
+	)
+	hccs, sio, memory := engine.Path{Link: model.HCCS}, engine.Path{Link: model.SIO}, engine.Path{Link: model.Memory}
+	far, roce := engine.Path{Link: model.HCCS, BetweenServers: true}, engine.Path{Link: model.RoCE, BetweenServers: true}
+	flags := schedule.Handshakes{SDMA: 2, RDMA: 3}
+	for _, c := range []struct {
+		name   string
+		effort effort
+		path   engine.Path
+		want   price
+	}{
+		{"in a server", effort{Handshakes: flags, Copies: 4, Batched: true}, hccs, price{Wait: 1 + 20 + 400}},
+		{"between servers", effort{Handshakes: flags}, far, price{Wait: 1 + 20 + 1000}},
+		{"RoCE", effort{Handshakes: flags, Copies: 4}, roce, price{Wait: 5 + 60 + 400}},
+		{"batched RoCE", effort{Copies: 4, Batched: true}, roce, price{Wait: 5 + 100}},
+		{"forks", effort{Peers: 3, Forks: 2}, hccs, price{Wait: 1 + 60000}},
+		{"local work", effort{Copies: 1, Compute: 9, Lockstep: true, Alignment: 2}, memory, price{Wait: 109}},
+		{"lockstep", effort{Peers: 2, Lockstep: true}, hccs, price{Wait: 1, Cap: 120}},
+		{"aligned reduce", effort{Inline: true, Alignment: 128}, hccs, price{Wait: 1}},
+		{"narrow reduce", effort{Inline: true, Alignment: 4}, hccs, price{Wait: 1, Cap: 32 * 1.25, Slowdown: 0.25}},
+		{"narrow mesh reduce", effort{Inline: true, Pushed: true, Peers: 7, Alignment: 64}, hccs, price{Wait: 1, Cap: 64 * 1.5, Slowdown: 0.5}},
+		{"mesh write", effort{Pushed: true, Peers: 2, Alignment: 8192}, hccs, price{Wait: 1, Slowdown: 0.5}},
+		{"one write", effort{Pushed: true, Alignment: 8192}, hccs, price{Wait: 1}},
+		{"unaligned read", effort{Peers: 7, Alignment: 64}, hccs, price{Wait: 1, Slowdown: 0.25}},
+		{"kernel", effort{Kernel: schedule.PeerKernel, Handshakes: flags, Peers: 7, Copies: 1, Forks: 2}, hccs, price{Wait: 1 + 2*9, Cap: 20}},
+		{"kernel in a package", effort{Kernel: schedule.PeerKernel}, sio, price{Wait: 1, Cap: 50}},
+		{"far bulk kernel", effort{Kernel: schedule.BulkKernel, Handshakes: flags, Peers: 3}, far, price{Wait: 1001 + 2*(6+40), Cap: 90}},
+	} {
+		leg, links := &schedule.Leg{Effort: c.effort}, linkTariff{roundCosts()}
+		got := libraryTariff{links}.Price(leg, c.path)
+		if !near(got.Wait, c.want.Wait) || !near(got.Cap, c.want.Cap) || got.Slowdown != c.want.Slowdown {
+			t.Errorf("%s: got %#v, want %#v", c.name, got, c.want)
+		}
+		if got := links.Price(leg, c.path); got != (price{Wait: links.costs.Links[c.path.Link].Latency}) {
+			t.Errorf("%s: a bare schedule pays %#v", c.name, got)
+		}
+	}
+}
+
+func TestLaunch(t *testing.T) {
+	for _, c := range []struct {
+		launch                            launch
+		execution, device, queued, synced model.Time
+	}{
+		{launch{model.NoDriver, 100}, 5, 5, 5, 5},
+		{launch{model.HostDriver, 10}, 5, 12, 44, 5 + 7 + 150 + 10},
+		{launch{model.HostDriver, 100}, 5, 12, 200, 5 + 7 + 150 + 100},
+		{launch{model.HostDriver, 1000}, 5, 12, 2000, 2000},
+		{launch{model.VectorDriver, 100}, 5, 7, 44, 5 + 2 + 150},
+		{launch{model.AICPUDriver, 1000}, 20, 94, 94, 20 + 74 + 150 + 1000},
+		{launch{model.AICPUDriver, 0}, 150, 174, 174, 150 + 74 + 150},
+		{launch{model.AICPUDriver, 0}, 500, 500, 500, 500 + 74 + 150},
+	} {
+		for timing, want := range map[model.Timing]model.Time{model.Device: c.device, model.Queued: c.queued, model.Synced: c.synced} {
+			if got := c.launch.time(c.execution, roundCosts(), timing); got != want {
+				t.Errorf("%+v of %v, %v: got %v, want %v", c.launch, c.execution, timing, got, want)
+			}
+		}
+	}
+}
