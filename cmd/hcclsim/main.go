@@ -1,0 +1,96 @@
+// Command hcclsim simulates HCCL's collectives on Ascend clusters, and plans their settings.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"hcclsim/internal/input"
+)
+
+// The exit statuses other than success.
+const (
+	exitFailure     = 1
+	exitUsage       = 2
+	exitInterrupted = 130 // as a shell reports SIGINT
+)
+
+func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
+
+// run runs one command line, and returns its exit status.
+func run(args []string, stdout, stderr io.Writer) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	return runUntil(ctx, args, stdout, stderr)
+}
+
+func runUntil(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root := newRootCommand()
+	root.SetArgs(append([]string{}, args...)) // cobra reads os.Args in place of nil
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	// Whatever cobra refuses before it reaches this hook is a fault of usage.
+	parsed := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
+
+	command, err := root.ExecuteContextC(ctx)
+	_, badInput := errors.AsType[*input.Error](err)
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, context.Canceled):
+		say(stderr, "hcclsim: interrupted")
+		return exitInterrupted
+	case !parsed:
+		say(stderr, "hcclsim: %v\nSee `%s --help`.", err, command.CommandPath())
+		return exitUsage
+	case badInput:
+		say(stderr, "hcclsim: %v", err)
+		return exitUsage
+	default:
+		say(stderr, "hcclsim: %v", err)
+		return exitFailure
+	}
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "hcclsim",
+		Short: "Simulate HCCL's collectives on an Ascend cluster, and plan their settings",
+		Long: `hcclsim works out what HCCL would run for a collective on your cluster, replays it on a model
+of the links, and says which settings would help. It needs no NPU.`,
+		Example: `  hcclsim plan --topo a3.yaml
+  hcclsim simulate --topo a3.yaml --op allreduce --size 256MiB
+  hcclsim topo init --product a3 --out cluster.yaml`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(suggestFlag)
+	root.AddCommand(newPlanCommand(), newSimulateCommand(), newTopoCommand())
+	return root
+}
+
+// version is the module's version, which the go command derives from the commit.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// say writes a line to standard error, where a failure to write has nowhere left to be reported.
+func say(stderr io.Writer, format string, args ...any) {
+	_, _ = fmt.Fprintf(stderr, format+"\n", args...)
+}
+
+// note tells the user something that is no part of the result.
+func note(command *cobra.Command, text string) { say(command.ErrOrStderr(), "note: %s", text) }

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"hcclsim/internal/input"
+	"hcclsim/planner"
+	"hcclsim/reports"
+)
+
+func newSimulateCommand() *cobra.Command {
+	flags := questionFlags{calls: callFlags{ops: []string{"allreduce"}}}
+	var request planner.Request
+	command := &cobra.Command{
+		Use:   "simulate --topo FILE --size SIZES",
+		Short: "Predict how long a collective takes, and why",
+		Long: `simulate replays what HCCL would run for a call. For one size it shows the phases, the busiest
+link and the distance from the physical limit; for several, a line each.`,
+		Example: `  hcclsim simulate --topo a3.yaml --op allreduce --size 256MiB --explain
+  hcclsim simulate --topo a2.yaml --op allgather --size 1MiB..1GiB --env "HCCL_ALGO=level0:NA;level1:ring"
+  hcclsim simulate --topo a3.yaml --op alltoallv --size 64MiB --imbalance 2 --group 32
+  hcclsim simulate --topo a3.yaml --size 256MiB --schedule ring --format json`,
+		Args: onlyFlags,
+		RunE: func(command *cobra.Command, _ []string) error { return simulate(command, &flags, request) },
+	}
+	flags.register(command.Flags())
+	command.Flags().BoolVar(&request.Explain, "explain", false, "say what chose the executor, and at which sizes the choice changes")
+	command.Flags().StringVar(&request.Schedule, "schedule", "", "replay the bare algorithm `NAME`, such as ring, without HCCL around it")
+	return command
+}
+
+func simulate(command *cobra.Command, flags *questionFlags, request planner.Request) error {
+	q, err := flags.parse(command)
+	if err != nil {
+		return err
+	}
+	if request.Schedule != "" {
+		for _, flag := range []string{"env", "explain", "zero-copy"} {
+			if command.Flags().Changed(flag) {
+				return &input.Error{Field: "--" + flag, Problem: "is about HCCL, which --schedule leaves out", Fix: "drop one of the two"}
+			}
+		}
+	}
+	request.Calls, request.Settings, request.Timing = q.calls, q.settings, q.inputs.Timing
+	q.inputs.Schedule = request.Schedule
+
+	progress, stop := showProgress(command.ErrOrStderr())
+	request.Progress = progress
+	result, err := q.predictor.Simulate(command.Context(), request)
+	stop()
+	if err != nil {
+		return err
+	}
+	return reports.Write(command.OutOrStdout(), q.format, reports.Simulation{Inputs: q.inputs, Simulation: result})
+}

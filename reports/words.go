@@ -1,0 +1,118 @@
+package reports
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"hcclsim/algorithms"
+	"hcclsim/model"
+	"hcclsim/planner"
+)
+
+// heading says what was asked, in one paragraph.
+func heading(p *page, inputs planner.Inputs) {
+	parts := []string{inputs.Layout}
+	if inputs.Group != "" {
+		parts = append(parts, "group "+inputs.Group)
+	}
+	parts = append(parts, inputs.DType.String())
+	if inputs.Reduction != model.Sum {
+		parts = append(parts, inputs.Reduction.String())
+	}
+	if inputs.Root != 0 {
+		parts = append(parts, fmt.Sprintf("root %d", inputs.Root))
+	}
+	if inputs.Imbalance > 1 {
+		parts = append(parts, fmt.Sprintf("imbalance %g", inputs.Imbalance))
+	}
+	if inputs.ZeroCopy {
+		parts = append(parts, "zero-copy")
+	}
+	if inputs.Schedule != "" {
+		parts = append(parts, "bare schedule "+inputs.Schedule)
+	} else {
+		parts = append(parts, inputs.Timing.String()+" timing")
+	}
+	p.prose("%s: %s", inputs.Topology, strings.Join(parts, "; "))
+	if len(inputs.Env) > 0 {
+		p.item("With ", "%s", assignments(inputs.Env))
+	}
+}
+
+// assignments writes variables as a shell would read them.
+func assignments(variables planner.Variables) string {
+	var words []string
+	for _, v := range variables.Sorted() {
+		words = append(words, strings.TrimPrefix(v.Export(), "export "))
+	}
+	return strings.Join(words, " ")
+}
+
+// executorFrame matches what an executor's name shares with the others of its op.
+var executorFrame = regexp.MustCompile(
+	`(?i)^(Run|Aligned)?(AllReduce|AllGather|ReduceScatter|Broadcast|Reduce|Scatter|AllToAll)(?-i:V?([A-Z]))|For91093|Opbase|Executor$`)
+
+// shortChoice names an executor and its levels for a table. JSON and CSV keep the names that HCCL logs.
+func shortChoice(choice algorithms.Choice) string {
+	name := executorFrame.ReplaceAllString(choice.Executor, "$3")
+	name = strings.Replace(name, "Deterministic", "Deter", 1)
+	return orDash(strings.TrimSpace(name + " " + levels(choice)))
+}
+
+// levels is the algorithms between servers and between superpods, such as "ring+NHR", or one name for both.
+func levels(choice algorithms.Choice) string {
+	if choice.Level1 == choice.Level2 {
+		return choice.Level1
+	}
+	return strings.Trim(choice.Level1+"+"+choice.Level2, "+")
+}
+
+// fullChoice names all of a choice, for prose.
+func fullChoice(choice algorithms.Choice) string {
+	var parts []string
+	for _, part := range [][2]string{
+		{"", choice.Executor}, {"level1 ", choice.Level1}, {"level2 ", choice.Level2}, {"expansion ", choice.Driver.String()},
+	} {
+		if part[1] != "" {
+			parts = append(parts, part[0]+part[1])
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func orDash(cell string) string {
+	if cell == "" {
+		return "-"
+	}
+	return cell
+}
+
+// percent writes a share, with a decimal where a whole number would hide most of it.
+func percent(share float64) string {
+	if size := max(share, -share); size >= 0.0005 && size < 0.0995 {
+		return fmt.Sprintf("%.1f%%", 100*share)
+	}
+	return strings.Replace(fmt.Sprintf("%.0f%%", 100*share), "-0%", "0%", 1)
+}
+
+// span writes a range, or one value if its ends read alike.
+func span(from, to string) string {
+	if from == to {
+		return from
+	}
+	return from + ".." + to
+}
+
+// list joins words as a sentence does.
+func list(words []string) string {
+	if len(words) < 2 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:len(words)-1], ", ") + " and " + words[len(words)-1]
+}
+
+func caveats(p *page, sentences []string) {
+	p.blank()
+	p.prose("%s", strings.Join(sentences, " "))
+}
