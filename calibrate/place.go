@@ -1,0 +1,164 @@
+package calibrate
+
+import (
+	"fmt"
+	"slices"
+
+	"hcclsim/algorithms"
+	"hcclsim/internal/input"
+	"hcclsim/model"
+	"hcclsim/model/env"
+	"hcclsim/planner"
+	"hcclsim/topology"
+)
+
+// Case is a point that is ready to be predicted. Cases on the same group share a Predictor.
+type Case struct {
+	Point     // with Servers and Stride filled in
+	Group     *topology.Group
+	Predictor *planner.Predictor
+	Call      model.Call
+	Settings  env.Settings
+	Run       algorithms.Run
+	Ignored   []string // notes on the variables that have no effect
+}
+
+// Place puts each point on its ranks of the cluster, and finds what the library runs for it.
+// It asks predictorFor once for each distinct group. Its errors name the point's file and line.
+func Place(cluster *topology.Cluster, predictorFor func(*topology.Group) *planner.Predictor, points []Point) ([]Case, error) {
+	p := placer{cluster: cluster, servers: serversOf(cluster), predictorFor: predictorFor, sites: map[shape]site{}}
+	cases := make([]Case, len(points))
+	for i, point := range points {
+		var err error
+		if cases[i], err = p.place(point); err != nil {
+			return nil, input.At(err, point.File, point.Line, "")
+		}
+	}
+	return cases, nil
+}
+
+type placer struct {
+	cluster      *topology.Cluster
+	servers      servers
+	predictorFor func(*topology.Group) *planner.Predictor
+	sites        map[shape]site
+}
+
+// shape identifies a group.
+type shape struct{ ranks, servers, stride int }
+
+type site struct {
+	group     *topology.Group
+	predictor *planner.Predictor
+}
+
+func (p *placer) place(point Point) (Case, error) {
+	point.Stride = max(point.Stride, 1)
+	ranks, err := p.servers.ranksOf(shape{point.Ranks, point.Servers, point.Stride})
+	if err != nil {
+		return Case{}, err
+	}
+	point.Servers = p.cluster.All().Place(ranks[len(ranks)-1]).Server + 1
+	at, err := p.siteOf(shape{point.Ranks, point.Servers, point.Stride}, ranks)
+	if err != nil {
+		return Case{}, err
+	}
+	c := Case{Point: point, Group: at.group, Predictor: at.predictor, Call: model.Call{
+		Op: point.Op, Bytes: point.Bytes + point.Padding, DType: point.DType,
+		Reduction: point.Reduction, Root: point.Root, ZeroCopy: point.ZeroCopy,
+	}}
+	if c.Settings, c.Ignored, err = env.Parse(p.cluster.Product(), point.Vars); err != nil {
+		return Case{}, err
+	}
+	c.Run, err = c.Predictor.Run(c.Call, c.Settings)
+	return c, err
+}
+
+func (p *placer) siteOf(s shape, ranks []int) (site, error) {
+	if s.ranks == s.servers {
+		s.stride = 1 // it parts nothing
+	}
+	if _, known := p.sites[s]; !known {
+		group, err := p.cluster.GroupOf(ranks)
+		if err != nil {
+			return site{}, err
+		}
+		p.sites[s] = site{group, p.predictorFor(group)}
+	}
+	return p.sites[s], nil
+}
+
+// servers lists the ranks of each server of a cluster.
+type servers []server
+
+type server struct{ firstRank, ranks int }
+
+func serversOf(cluster *topology.Cluster) servers {
+	var list servers
+	for rank := range cluster.Ranks() {
+		if cluster.All().Place(rank).Device == 0 {
+			list = append(list, server{firstRank: rank})
+		}
+		list[len(list)-1].ranks++
+	}
+	return list
+}
+
+// holds is how many ranks fit on the server, stride apart.
+func (s server) holds(stride int) int { return (s.ranks-1)/stride + 1 }
+
+// ranksOf takes an equal share of each of the first servers. Where equal shares are impossible it fills one
+// server after another, as mpirun does, provided that the number of servers was left open or all end up full.
+func (list servers) ranksOf(s shape) ([]int, error) {
+	if s.ranks < 1 {
+		return nil, &input.Error{Field: "ranks", Problem: "a group needs a rank", Fix: "use a whole number of at least 1"}
+	}
+	if s.servers > len(list) {
+		return nil, &input.Error{
+			Field: "servers", Problem: fmt.Sprintf("measured on %d servers, but the topology has %d", s.servers, len(list)), Fix: topologyFix,
+		}
+	}
+	used, room := list.first(s)
+	share := s.ranks / len(used)
+	tooSmall := func(one server) bool { return one.holds(s.stride) < share }
+	switch {
+	case room < s.ranks:
+		return nil, &input.Error{
+			Field: "ranks", Fix: topologyFix,
+			Problem: fmt.Sprintf("%d ranks with stride %d do not fit: the topology has room for %d on %d of its servers", s.ranks, s.stride, room, len(used)),
+		}
+	case s.ranks%len(used) == 0 && !slices.ContainsFunc(used, tooSmall):
+		return used.take(s, share), nil
+	case s.servers == 0 || room == s.ranks:
+		return used.take(s, s.ranks), nil
+	default:
+		return nil, &input.Error{
+			Field: "servers", Problem: fmt.Sprintf("%d ranks cannot be shared equally among the first %d servers", s.ranks, s.servers),
+			Fix: "correct the number, or leave it out to fill one server after another",
+		}
+	}
+}
+
+const topologyFix = "give --topo the cluster that was measured"
+
+// first is the servers that the shape names, or else the fewest that hold its ranks, and how many ranks they hold.
+func (list servers) first(s shape) (used servers, room int) {
+	for i, one := range list {
+		room += one.holds(s.stride)
+		if i+1 == s.servers || (s.servers == 0 && room >= s.ranks) {
+			return list[:i+1], room
+		}
+	}
+	return list, room
+}
+
+// take lists the shape's ranks, at most perServer of each server.
+func (list servers) take(s shape, perServer int) []int {
+	ranks := make([]int, 0, s.ranks)
+	for _, one := range list {
+		for i := range min(perServer, one.holds(s.stride), s.ranks-len(ranks)) {
+			ranks = append(ranks, one.firstRank+i*s.stride)
+		}
+	}
+	return ranks
+}

@@ -1,0 +1,66 @@
+// Package calibrate holds predictions against measurements: it reads what benchmarks measured,
+// reports the errors of the predictions, and fits the costs.
+package calibrate
+
+import (
+	"fmt"
+	"slices"
+
+	"hcclsim/model"
+	"hcclsim/model/env"
+)
+
+// Point is one measured call.
+type Point struct {
+	File string
+	Line int
+
+	Op        model.Op
+	Ranks     int
+	Servers   int         // 0 for the fewest that hold the ranks
+	Stride    int         // between the ranks of a server; 0 means 1
+	Bytes     model.Bytes // as the file gives it
+	Padding   model.Bytes // what the benchmark moved beyond Bytes
+	DType     model.DType
+	Reduction model.Reduction
+	Root      int
+	ZeroCopy  bool
+	Vars      []env.Var
+	Timing    model.Timing
+	Time      model.Time
+}
+
+// Failure is a row or a run that gave no usable time. It is reported, and never fitted.
+type Failure struct {
+	File   string `json:"file"`
+	Line   int    `json:"line"` // 0 if it is about the whole file
+	Reason string `json:"reason"`
+}
+
+func (f Failure) String() string {
+	if f.Line == 0 {
+		return f.File + ": " + f.Reason
+	}
+	return fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Reason)
+}
+
+// Measurements are what some files hold, in their order.
+type Measurements struct {
+	Points []Point
+	Failed []Failure
+	Notes  []string
+}
+
+func (m *Measurements) note(file, format string, args ...any) {
+	m.Notes = appendNew(m.Notes, file+": "+fmt.Sprintf(format, args...))
+}
+
+// appendNew appends the texts that the list lacks.
+func appendNew(list []string, texts ...string) []string {
+	for _, text := range texts {
+		if !slices.Contains(list, text) {
+			list = append(list, text)
+		}
+	}
+	return list
+}

@@ -1,0 +1,76 @@
+package calibrate
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"hcclsim/internal/input"
+	"hcclsim/model"
+	"hcclsim/model/env"
+)
+
+// Defaults say what a benchmark's log omits. Nil and 0 mean not given. A file that describes its own rows takes none.
+type Defaults struct {
+	Op                     *model.Op
+	Ranks, Servers, Stride int
+	DType                  *model.DType
+	Vars                   []env.Var
+	Timing                 *model.Timing
+}
+
+func (d Defaults) given() bool {
+	return d.Op != nil || d.Ranks != 0 || d.Servers != 0 || d.Stride != 0 || d.DType != nil || d.Vars != nil || d.Timing != nil
+}
+
+// format is a kind of file that holds measurements.
+type format struct {
+	name          string
+	takesDefaults bool
+	matches       func(text []byte) bool
+	read          func(m *Measurements, file string, text []byte, defaults Defaults) error
+}
+
+// formats are tried in order.
+var formats = []format{
+	{name: "a measurement CSV", matches: isMeasurementCSV, read: readMeasurementCSV},
+}
+
+// Read reads files, whose formats it tells by their content, and campaign folders.
+// Faults in them are *input.Error. The result may hold failures and no points.
+func Read(paths []string, defaults Defaults) (Measurements, error) {
+	var m Measurements
+	defaultsTaken := false
+	for _, path := range paths {
+		taken, err := m.readPath(path, defaults)
+		if err != nil {
+			return Measurements{}, err
+		}
+		defaultsTaken = defaultsTaken || taken
+	}
+	if defaults.given() && !defaultsTaken {
+		m.Notes = append(m.Notes, "the flags that describe a log are not used: these files describe their own rows")
+	}
+	return m, nil
+}
+
+func (m *Measurements) readPath(path string, defaults Defaults) (defaultsTaken bool, err error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return false, readCampaign(m, path)
+	}
+	text, err := input.ReadText(path)
+	if err != nil {
+		return false, err
+	}
+	var names []string
+	for _, f := range formats {
+		if f.matches(text) {
+			return f.takesDefaults, f.read(m, path, text, defaults)
+		}
+		names = append(names, f.name)
+	}
+	return false, &input.Error{
+		File: path, Problem: "holds no measurements in a known format",
+		Fix: fmt.Sprintf("give %s, or a campaign folder. A CSV starts with a header such as %s", strings.Join(names, ", "), shortestHeader),
+	}
+}
