@@ -34,6 +34,7 @@ type format struct {
 // formats are tried in order.
 var formats = []format{
 	{name: "a measurement CSV", matches: isMeasurementCSV, read: readMeasurementCSV},
+	{name: "an hccl_test log", takesDefaults: true, matches: isHCCLTestLog, read: readHCCLTestLog},
 }
 
 // Read reads files, whose formats it tells by their content, and campaign folders.
