@@ -27,7 +27,8 @@ type Command struct {
 }
 
 var (
-	launch      = regexp.MustCompile(`(?:\bHCCL_\w+=.*)?\b(?:mpirun|mpiexec|srun)\b.*_test\s.*`)
+	launch      = regexp.MustCompile(`(?:\bHCCL_\w+=.*)?\b(?:mpirun|mpiexec|srun)\b.*_test\b.*`)
+	rankCount   = regexp.MustCompile(`\s(?:--?np?|--ntasks)[ =]?(\d{1,9})(?:\s|$)`)
 	redirection = regexp.MustCompile(`\s(?:\d?>|[|&;#]).*`)
 )
 
@@ -38,7 +39,7 @@ func parseCommand(line string) (command *Command, found bool) {
 	if line == "" {
 		return nil, false
 	}
-	if strings.ContainsAny(line, "$`\\{") {
+	if strings.ContainsAny(line, "$`\\{") || strings.Contains(line, " : ") { // a colon joins several programs
 		return nil, true
 	}
 	words, err := shell.Fields(line, func(string) string { return "" })
@@ -59,9 +60,8 @@ func parseCommand(line string) (command *Command, found bool) {
 }
 
 func (c *Command) readLauncher(words []string) {
-	ranks, _ := flagValue(words, "-np", "--np", "--ntasks", "-n")
-	if count, err := strconv.ParseInt(ranks, 10, 32); err == nil && count > 0 {
-		c.Ranks = int(count)
+	if match := rankCount.FindStringSubmatch(strings.Join(words, " ")); match != nil {
+		c.Ranks, _ = strconv.Atoi(match[1]) // the pattern admits only a small number
 	}
 	for i, word := range words {
 		if (word == "-genv" || word == "-env") && i+2 < len(words) && !strings.Contains(words[i+1], "=") {
@@ -107,7 +107,7 @@ func flagValue(words []string, names ...string) (value string, found bool) {
 				value, found = words[i+1], true
 			case ok && strings.HasPrefix(rest, "="):
 				value, found = rest[1:], true
-			case ok && len(name) == len("-d") && !slices.Contains(names, word):
+			case ok && len(name) == len("-d"):
 				value, found = rest, true
 			}
 		}
