@@ -1,0 +1,95 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"hcclsim/calibrate"
+	"hcclsim/internal/input"
+	"hcclsim/model"
+	"hcclsim/model/env"
+)
+
+// measurementFlags say what a benchmark's log omits.
+type measurementFlags struct {
+	op, dtype, timing      string
+	ranks, servers, stride int
+	env                    []string
+}
+
+func (f *measurementFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&f.op, "op", "", "for a log: the `OP` that it measured")
+	flags.IntVar(&f.ranks, "ranks", 0, "for a log: the `NUMBER` of ranks")
+	flags.IntVar(&f.servers, "servers", 0, "for a log: the `NUMBER` of servers (default the fewest that hold the ranks)")
+	flags.IntVar(&f.stride, "stride", 0, "for a log: the `DISTANCE` between a server's ranks (default 1)")
+	flags.StringVar(&f.dtype, "dtype", "", "for a log: the elements' `TYPE` (default fp32, as hccl_test)")
+	flags.StringArrayVar(&f.env, "env", nil, "for a log: an HCCL variable that was set, as `NAME=VALUE`; repeatable")
+	flags.StringVar(&f.timing, "timing", "", "for a log: `TIMING` is device if it ran with -t 1 (default queued)")
+}
+
+// read reads files and campaign folders, and tells the user of every failed row. The result has at least one point.
+func (f *measurementFlags) read(command *cobra.Command, paths []string) (calibrate.Measurements, error) {
+	if len(paths) == 0 {
+		return calibrate.Measurements{}, &input.Error{
+			Problem: "no measurements are named", Fix: "add a measurement CSV, an hccl_test log or a campaign folder",
+		}
+	}
+	defaults, err := f.defaults(command.Flags())
+	if err != nil {
+		return calibrate.Measurements{}, err
+	}
+	measured, err := calibrate.Read(paths, defaults)
+	if err != nil {
+		return calibrate.Measurements{}, err
+	}
+	for _, text := range measured.Notes {
+		note(command, text)
+	}
+	for _, failure := range measured.Failed {
+		note(command, "left out: "+failure.String())
+	}
+	if len(measured.Points) == 0 {
+		return measured, &input.Error{Problem: "these files hold no row that succeeded", Fix: "see the notes above, and measure again"}
+	}
+	return measured, nil
+}
+
+func (f *measurementFlags) defaults(flags *pflag.FlagSet) (calibrate.Defaults, error) {
+	d := calibrate.Defaults{Ranks: f.ranks, Servers: f.servers, Stride: f.stride}
+	for _, text := range f.env {
+		v, err := env.ParseVar(text)
+		if err != nil {
+			return d, input.InFlag(err, "--env")
+		}
+		d.Vars = append(d.Vars, v)
+	}
+	err := cmp.Or(
+		parseIfGiven(&d.Op, "--op", f.op, model.ParseOp),
+		parseIfGiven(&d.DType, "--dtype", f.dtype, model.ParseDType),
+		parseIfGiven(&d.Timing, "--timing", f.timing, model.ParseTiming),
+		checkCountFlag(flags, "ranks", f.ranks),
+		checkCountFlag(flags, "servers", f.servers),
+		checkCountFlag(flags, "stride", f.stride),
+	)
+	return d, err
+}
+
+// parseIfGiven is parseFlag for a flag without a default, which leaves nil.
+func parseIfGiven[T any](into **T, flag, text string, parse func(string) (T, error)) error {
+	if text == "" {
+		return nil
+	}
+	*into = new(T)
+	return parseFlag(*into, flag, text, parse)
+}
+
+func checkCountFlag(flags *pflag.FlagSet, name string, value int) error {
+	if !flags.Changed(name) || (value >= 1 && value <= math.MaxInt32) {
+		return nil
+	}
+	return &input.Error{Field: "--" + name, Problem: fmt.Sprintf("%d is out of range", value), Fix: "use a whole number of at least 1"}
+}
