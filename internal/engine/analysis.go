@@ -13,7 +13,7 @@ type analysis struct {
 	partition *partition
 	tables    []*table // by pattern
 	links     linkSet
-	calm      []bool   // by pattern: see sweep.go
+	calm      []bool   // by pattern: see calm.go
 	clashes   sync.Map // from a pair of patterns to whether they share a resource
 }
 

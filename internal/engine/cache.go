@@ -84,7 +84,7 @@ func (c *cache) hold(entry *cachedAnalysis) {
 }
 
 func rowBytes(t *table, p *partition) int {
-	const perTransfer, perRank = 36, 4
+	const perTransfer, perRank = 44, 4
 	if t.rows == nil {
 		return 0
 	}

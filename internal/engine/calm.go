@@ -132,11 +132,14 @@ func (r *Replay) markWindows(from, to int32) contents {
 	var window *op
 	for pc := from; pc < to; pc = r.ops[pc].next {
 		o := &r.ops[pc]
-		has := contents{busy: true} // a fork
-		if o.kind == stepOp {
+		var has contents
+		switch o.kind {
+		case stepOp:
 			has = r.contentsOf(o)
-		} else if o.kind == loopOp {
+		case loopOp:
 			has = r.markWindows(pc+1, o.next-1)
+		default: // a fork, whose streams may compete
+			has.busy = true
 		}
 		all = contents{all.calm || has.calm, all.busy || has.busy}
 		if has.calm {

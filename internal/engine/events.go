@@ -96,20 +96,26 @@ func (m *machine) applyInstant(ctx context.Context) error {
 				return err
 			}
 		}
-		at, next := m.queue.pop()
-		for next != 0 {
-			var id int32
-			if id, next = m.queue.take(next); m.flows[id].due == at { // else it was rescheduled
-				m.fire(id)
-			}
+		for _, id := range m.stillDue(m.queue.pop()) {
+			m.fire(id)
 		}
 	}
 	return nil
 }
 
+// stillDue drops the events of flows that were rescheduled. In a pass of its own, its cache misses overlap.
+func (m *machine) stillDue(at float64, events []int32) []int32 {
+	due := events[:0]
+	for _, id := range events {
+		if f := &m.flows[id]; f.due == at {
+			f.due, due = never, append(due, id)
+		}
+	}
+	return due
+}
+
 func (m *machine) fire(id int32) {
 	f := &m.flows[id]
-	f.due = never
 	switch {
 	case f.state == entering:
 		thread := f.src

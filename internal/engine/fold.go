@@ -16,7 +16,7 @@ import (
 // round, so fold gives up and returns the identity after a fixed amount of reading, or once it would
 // save less than half the ranks.
 func (e *Engine) fold(ctx context.Context, patterns []routed, transfers float64) (*partition, error) {
-	const rounds, hops = 8, 256
+	const rounds, hops, early = 8, 256, 16
 	ranks := e.network.Ranks()
 	budget := rounds*transfers + hops*float64(ranks)
 	f := newFolder(e.network)
@@ -33,6 +33,9 @@ func (e *Engine) fold(ctx context.Context, patterns []routed, transfers float64)
 			continue
 		}
 		stable = 0
+		if next*early < len(patterns) {
+			next = 0 // the first patterns often split again, which is best known before the rest are read
+		}
 		if 2*f.ranks.count() > ranks || float64(f.reading) > budget {
 			return e.identity, nil
 		}
@@ -46,6 +49,7 @@ type folder struct {
 	reading          int // transfers so far
 	sends            []schedule.Send
 	route            Route
+	noResource       member // stands for the hops that a route lacks
 }
 
 // colouring is a partition being refined.
@@ -65,11 +69,14 @@ type part struct {
 	seen  uint64
 }
 
+// colourOf is the hash of a class. Even class 0 needs one, to differ from a missing hop.
+func colourOf(class int32) uint64 { return mix(mix(golden * uint64(class))) }
+
 func newFolder(network Network) *folder {
 	resources := network.Resources()
 	f := &folder{network: network, ranks: oneColour(network.Ranks()), resources: oneColour(len(resources))}
 	for i, r := range resources {
-		f.resources.members[i].seen = mix(math.Float64bits(float64(r.Nominal))) + uint64(r.Link)
+		f.resources.members[i].seen = mix(math.Float64bits(float64(r.Nominal))) + golden*uint64(r.Link)
 	}
 	f.resources.split()
 	return f
@@ -78,6 +85,9 @@ func newFolder(network Network) *folder {
 func oneColour(n int) colouring {
 	c := colouring{members: make([]member, n), parts: map[part]int32{}}
 	c.of = make([]int32, n)
+	for i := range c.members {
+		c.members[i].colour = colourOf(0)
+	}
 	if n > 0 {
 		c.first, c.size = []int32{0}, []int32{int32(n)}
 	}
@@ -89,53 +99,65 @@ func (f *folder) readBatch(ctx context.Context, patterns []routed, first int) (i
 	enough := f.reading + len(f.ranks.members) + len(f.resources.members)
 	next := first
 	for ; next < len(patterns) && f.reading < enough; next++ {
-		if err := f.read(ctx, patterns[next], mix(uint64(next)+golden)); err != nil {
+		if err := f.read(ctx, patterns[next], mix(golden*uint64(next))); err != nil {
 			return 0, err
 		}
 	}
 	return next - first, nil
 }
 
-// read adds a hash of each transfer to its ends and its resources, rotated by the part that they play.
+// read shows a pattern's transfers to their ends and resources.
 func (f *folder) read(ctx context.Context, key routed, salt uint64) error {
 	const pollTransfers = 1 << 20
-	ranks, resources, route := f.ranks.members, f.resources.members, &f.route
-	nextPoll := f.reading
-	for rank := range ranks {
-		if f.reading >= nextPoll {
+	sends, reading, nextPoll := f.sends, f.reading, f.reading
+	for rank := range int32(len(f.ranks.members)) {
+		if reading >= nextPoll {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
 			nextPoll += pollTransfers
 		}
-		src := &ranks[rank]
-		f.sends = key.pattern.Sends(int32(rank), f.sends[:0])
-		f.reading += max(1, len(f.sends))
-		for _, send := range f.sends {
-			f.network.Route(int32(rank), send.To, key.via, route)
-			dst, hops := &ranks[send.To], route.Resources[:route.Hops]
-			sum := salt + pathBits(route) + src.colour + bits.RotateLeft64(dst.colour, 7)
-			for _, at := range hops {
-				sum = bits.RotateLeft64(sum, 11) + resources[at].colour
-			}
-			hash := mix(sum ^ mix(math.Float64bits(send.Share)))
-			src.seen += hash
-			dst.seen += bits.RotateLeft64(hash, 29)
-			for _, at := range hops {
-				resources[at].seen += hash
-				hash = bits.RotateLeft64(hash, 13)
-			}
+		sends = key.pattern.Sends(rank, sends[:0])
+		reading += max(1, len(sends))
+		for _, send := range sends {
+			f.network.Route(rank, send.To, key.via, &f.route)
+			f.show(rank, send.To, salt+math.Float64bits(send.Share))
 		}
 	}
+	f.sends, f.reading = sends, reading
 	return nil
 }
 
-func pathBits(route *Route) uint64 {
-	packed := uint64(route.Path.Link)<<16 | uint64(route.Hops)<<8
+// show adds a hash of the transfer along f.route to all that it uses, rotated by the part that each
+// plays. Most of a large replay's time is spent here, so the loops over hops are unrolled.
+func (f *folder) show(from, to int32, sum uint64) {
+	src, dst, route := &f.ranks.members[from], &f.ranks.members[to], &f.route
+	sum += golden*uint64(route.Path.Link) + src.colour + bits.RotateLeft64(dst.colour, 7)
 	if route.Path.BetweenServers {
-		packed++
+		sum = ^sum
 	}
-	return packed
+	resources, spare := f.resources.members, &f.noResource
+	a, b, c, d := spare, spare, spare, spare
+	switch route.Hops {
+	case MaxHops:
+		d = &resources[route.Resources[3]]
+		fallthrough
+	case 3:
+		c = &resources[route.Resources[2]]
+		fallthrough
+	case 2:
+		b = &resources[route.Resources[1]]
+		fallthrough
+	case 1:
+		a = &resources[route.Resources[0]]
+	}
+	hash := mix(sum + bits.RotateLeft64(a.colour+b.colour+c.colour+d.colour, 19))
+	src.seen += hash
+	dst.seen += bits.RotateLeft64(hash, 29)
+	a.seen += hash
+	b.seen += bits.RotateLeft64(hash, 13)
+	c.seen += bits.RotateLeft64(hash, 26)
+	d.seen += bits.RotateLeft64(hash, 39)
 }
 
 // split moves the members that saw something else than their class's first into new classes, and
@@ -154,7 +176,7 @@ func (c *colouring) split() bool {
 		}
 		c.size[class]--
 		c.size[lastClass]++
-		c.of[i], m.colour = lastClass, mix(mix(uint64(lastClass)))
+		c.of[i], m.colour = lastClass, colourOf(lastClass)
 	}
 	for i := range c.members {
 		c.members[i].seen = 0
@@ -175,9 +197,9 @@ func (c *colouring) classOf(p part, member int32) int32 {
 // golden is 2^64 over the golden ratio: multiplying by it spreads a number's bits upwards.
 const golden = 0x9e3779b97f4a7c15
 
-// mix scrambles 64 bits, one to one. It is the finaliser of SplitMix64.
+// mix scrambles 64 bits, as the wyrand generator does.
 func mix(x uint64) uint64 {
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
+	x += 0xa0761d6478bd642f
+	high, low := bits.Mul64(x, x^0xe7037ed1a0b428db)
+	return high ^ low
 }

@@ -77,3 +77,14 @@ func (m *machine) busiest(phase string, bytes []float64) []Load {
 	}
 	return loads
 }
+
+// Links lists the kinds of link that the schedule uses between ranks.
+func (r *Replay) Links() []model.Link {
+	var links []model.Link
+	for link := model.Memory + 1; link < model.LinkCount; link++ {
+		if r.links.has(link) {
+			links = append(links, link)
+		}
+	}
+	return links
+}

@@ -11,6 +11,7 @@ type queue struct {
 	nodes  []node                  // 0 stands for none
 	spare  int32                   // a list of unused nodes
 	size   int
+	popped []int32
 }
 
 const recentBits = 8
@@ -60,8 +61,8 @@ func (q *queue) push(time float64, event int32) {
 	q.heap[i] = bucket{time, n}
 }
 
-// pop removes the earliest bucket. The caller must take all its nodes.
-func (q *queue) pop() (time float64, first int32) {
+// pop removes the earliest bucket. Its events are valid until the next pop.
+func (q *queue) pop() (time float64, events []int32) {
 	top, last := q.heap[0], q.heap[len(q.heap)-1]
 	if recent := q.recentAt(top.time); recent.time == top.time {
 		*recent = bucket{}
@@ -79,13 +80,16 @@ func (q *queue) pop() (time float64, first int32) {
 	}
 	q.heap[i] = last
 	q.heap = heap
-	return top.time, top.node
+	return top.time, q.drain(top.node)
 }
 
-// take frees a node of a popped bucket, and returns its event and the next node, or 0.
-func (q *queue) take(n int32) (event, next int32) {
-	taken := q.nodes[n]
-	q.nodes[n].next, q.spare = q.spare, n
-	q.size--
-	return taken.event, taken.next
+// drain frees the nodes of a bucket, and returns their events.
+func (q *queue) drain(first int32) []int32 {
+	events, last := q.popped[:0], first
+	for n := first; n != 0; n = q.nodes[n].next {
+		events, last = append(events, q.nodes[n].event), n
+	}
+	q.nodes[last].next, q.spare = q.spare, first
+	q.popped, q.size = events, q.size-len(events)
+	return events
 }

@@ -16,7 +16,7 @@ type solver struct {
 	dirty   []int32 // resources that gained or lost a flow
 	claims  []claim
 	open    []int32 // claims that have no rate yet
-	touched []int32 // resources with claims
+	pools   []pool
 	changes []rateChange
 
 	claimsFilled int64 // by the last solve
@@ -44,9 +44,15 @@ type resource struct {
 	flows    []use
 	capacity float64
 	freeAt   float64 // when a flow last left it
+	pool     int32   // in solver.pools, or noPool
 	dirty    bool
+}
 
-	// The rest has a meaning only while it has claims.
+const noPool = -1
+
+// pool is a resource that is being shared out among claims.
+type pool struct {
+	resource     int32
 	blocked      bool // one of its open claims is held below level elsewhere
 	holdsFixed   bool // it is the bottleneck of a fixed flow
 	changed      bool // one of its claims has a new rate
@@ -68,10 +74,12 @@ func (u use) hop() int              { return int(u % MaxHops) }
 
 // claim is a flow being solved. Resources that it has to itself only limit it, as its cap does.
 type claim struct {
-	flow, limitedBy, bottleneck int32
-	hops                        int32
-	shared                      hopList
-	weight, limit, rate         float64
+	flow                int32
+	limitedBy           int32 // a resource, or atCap
+	heldBy              int32 // the pool that gives it less than its limit, or noPool
+	hops                int32
+	pools               hopList
+	weight, limit, rate float64
 }
 
 type rateChange struct {
@@ -82,7 +90,7 @@ type rateChange struct {
 func (s *solver) reset(resources int) {
 	s.resources = resized(s.resources, resources)
 	for i := range s.resources {
-		s.resources[i] = resource{flows: s.resources[i].flows[:0]}
+		s.resources[i] = resource{flows: s.resources[i].flows[:0], pool: noPool}
 	}
 	s.added, s.dirty = s.added[:0], s.dirty[:0]
 }
@@ -151,12 +159,16 @@ func (s *solver) solve() []rateChange {
 	}
 	for i := range s.claims {
 		c := &s.claims[i]
-		s.settle(c.flow, c.rate, c.bottleneck)
+		bottleneck := c.limitedBy
+		if c.heldBy != noPool {
+			bottleneck = s.pools[c.heldBy].resource
+		}
+		s.settle(c.flow, c.rate, bottleneck)
 	}
-	for _, at := range s.touched {
-		s.resources[at].claims, s.resources[at].claimWeight = 0, 0
+	for i := range s.pools {
+		s.resources[s.pools[i].resource].pool = noPool
 	}
-	s.claims, s.touched = s.claims[:0], s.touched[:0]
+	s.claims, s.pools = s.claims[:0], s.pools[:0]
 	return s.changes
 }
 
@@ -174,8 +186,8 @@ func differ(a, b float64) bool { return math.Abs(a-b) > tolerance*b }
 func (s *solver) claim(id int32) {
 	f := &s.flows[id]
 	limit, limitedBy := f.cap, int32(atCap)
-	var shared hopList
-	var hops int32
+	s.claims = append(s.claims, claim{})
+	c := &s.claims[len(s.claims)-1]
 	for _, at := range f.route[:f.hops] {
 		r := &s.resources[at]
 		if len(r.flows) == 1 {
@@ -184,27 +196,29 @@ func (s *solver) claim(id int32) {
 			}
 			continue
 		}
-		if r.claims == 0 {
-			s.touched = append(s.touched, at)
+		if r.pool == noPool {
+			r.pool, s.pools = int32(len(s.pools)), append(s.pools, pool{})
+			s.pools[r.pool].resource = at
 		}
-		r.claims++
-		r.claimWeight += f.weight
-		shared[hops] = at
-		hops++
+		s.pools[r.pool].claims++
+		s.pools[r.pool].claimWeight += f.weight
+		c.pools[c.hops] = r.pool
+		c.hops++
 	}
-	if hops == 0 {
+	if c.hops == 0 {
+		s.claims = s.claims[:len(s.claims)-1]
 		s.settle(id, limit, limitedBy)
 		return
 	}
 	f.claimed = true
-	s.claims = append(s.claims, claim{flow: id, limitedBy: limitedBy, hops: hops, shared: shared, weight: f.weight, limit: limit})
+	c.flow, c.weight, c.limit, c.limitedBy = id, f.weight, limit, limitedBy
 }
 
-// fill shares among the claims what the fixed flows leave. A resource's level only rises as claims
-// close, so each round can close those of every resource that is the tightest for all its claims.
+// fill shares among the claims what the fixed flows leave. A pool's level only rises as claims
+// close, so each round can close those of every pool that is the tightest for all its claims.
 func (s *solver) fill() {
-	for _, at := range s.touched {
-		s.subtractFixed(at)
+	for i := range s.pools {
+		s.subtractFixed(&s.pools[i])
 	}
 	s.open = resized(s.open, len(s.claims))
 	for i := range s.open {
@@ -212,9 +226,9 @@ func (s *solver) fill() {
 	}
 	for open := s.open; len(open) > 0; open = s.closeClaims(open) {
 		s.claimsFilled += int64(len(open))
-		for _, at := range s.touched {
-			if r := &s.resources[at]; r.openWeight > 0 {
-				r.level, r.blocked = max(r.spare, 0)/r.openWeight, false
+		for i := range s.pools {
+			if p := &s.pools[i]; p.openWeight > 0 {
+				p.level, p.blocked = max(p.spare, 0)/p.openWeight, false
 			}
 		}
 		for _, i := range open {
@@ -223,36 +237,36 @@ func (s *solver) fill() {
 	}
 }
 
-func (s *solver) subtractFixed(at int32) {
-	r := &s.resources[at]
+func (s *solver) subtractFixed(p *pool) {
+	r := &s.resources[p.resource]
 	used, fastest, holds := 0.0, 0.0, false
-	if int(r.claims) < len(r.flows) {
+	if int(p.claims) < len(r.flows) {
 		for _, u := range r.flows {
 			if f := &s.flows[u.flow()]; !f.claimed {
 				used += f.rate * f.weight
-				holds = holds || f.bottleneck == at
+				holds = holds || f.bottleneck == p.resource
 				if f.rate > fastest {
 					fastest = f.rate
 				}
 			}
 		}
 	}
-	r.spare, r.openWeight = r.capacity-used, r.claimWeight
-	r.fastestFixed, r.holdsFixed, r.changed, r.slowestHeld = fastest, holds, false, math.MaxFloat64
+	p.spare, p.openWeight = r.capacity-used, p.claimWeight
+	p.fastestFixed, p.holdsFixed, p.changed, p.slowestHeld = fastest, holds, false, math.MaxFloat64
 }
 
-// offer gives a claim the lowest level on its route, and blocks the resources that offer more.
+// offer gives a claim the lowest level on its route, and blocks the pools that offer more.
 func (s *solver) offer(c *claim) {
-	rate, bottleneck := c.limit, c.limitedBy
-	for _, at := range c.shared[:c.hops] {
-		if level := s.resources[at].level; level < rate {
-			rate, bottleneck = level, at
+	rate, heldBy := c.limit, int32(noPool)
+	for _, i := range c.pools[:c.hops] {
+		if level := s.pools[i].level; level < rate {
+			rate, heldBy = level, i
 		}
 	}
-	c.rate, c.bottleneck = rate, bottleneck
-	for _, at := range c.shared[:c.hops] {
-		if r := &s.resources[at]; r.level > rate*(1+tolerance) {
-			r.blocked = true
+	c.rate, c.heldBy = rate, heldBy
+	for _, i := range c.pools[:c.hops] {
+		if p := &s.pools[i]; p.level > rate*(1+tolerance) {
+			p.blocked = true
 		}
 	}
 }
@@ -260,24 +274,24 @@ func (s *solver) offer(c *claim) {
 // closeClaims makes final the offers that cannot rise, and returns the claims that stay open.
 func (s *solver) closeClaims(open []int32) []int32 {
 	still := open[:0]
-	for _, i := range open {
-		c := &s.claims[i]
-		if c.bottleneck != c.limitedBy {
-			r := &s.resources[c.bottleneck]
-			if r.blocked {
-				still = append(still, i)
+	for _, id := range open {
+		c := &s.claims[id]
+		if c.heldBy != noPool {
+			p := &s.pools[c.heldBy]
+			if p.blocked {
+				still = append(still, id)
 				continue
 			}
-			if c.rate < r.slowestHeld {
-				r.slowestHeld = c.rate
+			if c.rate < p.slowestHeld {
+				p.slowestHeld = c.rate
 			}
 		}
 		changed := differ(c.rate, s.flows[c.flow].rate)
-		for _, at := range c.shared[:c.hops] {
-			r := &s.resources[at]
-			r.spare -= c.rate * c.weight
-			r.openWeight -= c.weight
-			r.changed = r.changed || changed
+		for _, i := range c.pools[:c.hops] {
+			p := &s.pools[i]
+			p.spare -= c.rate * c.weight
+			p.openWeight -= c.weight
+			p.changed = p.changed || changed
 		}
 	}
 	return still
@@ -285,14 +299,14 @@ func (s *solver) closeClaims(open []int32) []int32 {
 
 // widen claims the fixed flows that outrun a claim on its bottleneck, or whose own saw a rate change.
 func (s *solver) widen() {
-	for _, at := range s.touched {
-		r := &s.resources[at]
-		tooFast := r.slowestHeld * (1 + tolerance)
-		if r.fastestFixed <= tooFast && (!r.changed || !r.holdsFixed) {
+	for i := range len(s.pools) { // not those that it adds
+		p := &s.pools[i]
+		at, tooFast, unsettled := p.resource, p.slowestHeld*(1+tolerance), p.changed && p.holdsFixed
+		if p.fastestFixed <= tooFast && !unsettled {
 			continue
 		}
-		for _, u := range r.flows {
-			if f := &s.flows[u.flow()]; !f.claimed && (f.rate > tooFast || r.changed && f.bottleneck == at) {
+		for _, u := range s.resources[at].flows {
+			if f := &s.flows[u.flow()]; !f.claimed && (f.rate > tooFast || unsettled && f.bottleneck == at) {
 				s.claim(u.flow())
 			}
 		}

@@ -38,9 +38,12 @@ type rows struct {
 	routes    []hopList // apart from transfers, since a sweep needs none
 
 	// Rank r is an end of the transfers ends[first[r]:first[r+1]]. Only events need this index.
-	first, ends []int32
-	indexed     sync.Once
+	first   []int32
+	ends    []end
+	indexed sync.Once
 }
+
+type end struct{ transfer, peer int32 }
 
 type linkSet uint32
 
@@ -61,10 +64,10 @@ func (r *rows) index(ranks int) {
 		}
 		ends := resized(r.ends, int(first[ranks+1]))
 		for i, t := range r.transfers {
-			ends[first[t.src+1]] = int32(i)
+			ends[first[t.src+1]] = end{int32(i), t.dst}
 			first[t.src+1]++
 			if t.dst != t.src {
-				ends[first[t.dst+1]] = int32(i)
+				ends[first[t.dst+1]] = end{int32(i), t.src}
 				first[t.dst+1]++
 			}
 		}
@@ -147,24 +150,33 @@ func (c *compiler) bundled(rank int32, via model.Link) []bundle {
 	return c.bundles
 }
 
+// emit works field by field, since copying a struct whose fields were just stored stalls the processor.
 func (c *compiler) emit(out *rows, src, dst int32, share, count float64, route *Route) {
-	narrowest := model.Rate(math.MaxFloat64)
-	for _, resource := range route.Resources[:route.Hops] {
+	out.routes = append(out.routes, hopList{})
+	hops, narrowest := &out.routes[len(out.routes)-1], model.Rate(math.MaxFloat64)
+	for hop, resource := range route.Resources[:route.Hops] {
+		hops[hop] = resource
 		if nominal := c.partition.pooled[resource].Nominal; nominal < narrowest {
 			narrowest = nominal
 		}
 	}
-	k := kind{route.Path, route.Hops, share, count, narrowest / model.Rate(count)}
-	out.transfers = append(out.transfers, transfer{src, dst, c.kindOf(k)})
-	out.routes = append(out.routes, route.Resources)
+	narrowest /= model.Rate(count)
+	for i := range min(searchedKinds, len(c.kinds)) {
+		k := &c.kinds[i]
+		if k.narrowest == narrowest && k.share == share && k.count == count && k.hops == route.Hops && k.path == route.Path {
+			out.transfers = append(out.transfers, transfer{src, dst, int32(i)})
+			return
+		}
+	}
+	out.transfers = append(out.transfers, transfer{src, dst, c.rareKind(kind{route.Path, route.Hops, share, count, narrowest})})
 }
 
-func (c *compiler) kindOf(k kind) int32 {
-	const searched = 8 // kinds that are quicker to find without a map
-	if i := slices.Index(c.kinds[:min(searched, len(c.kinds))], k); i >= 0 {
-		return int32(i)
-	}
-	if len(c.kinds) >= searched {
+// searchedKinds is how many of a table's kinds are quicker to find without a map.
+const searchedKinds = 8
+
+// rareKind numbers a kind that is not among the searched ones.
+func (c *compiler) rareKind(k kind) int32 {
+	if len(c.kinds) >= searchedKinds {
 		if i, known := c.kindIndex[k]; known {
 			return i
 		}

@@ -69,10 +69,9 @@ func (m *machine) enter(id int32, step *op) {
 		rows := m.stream.visit(pattern, m.tables[pattern])
 		mine := rows.ends[rows.first[t.rank]:rows.first[t.rank+1]]
 		t.pending += int32(len(mine))
-		for _, i := range mine {
-			ends := &rows.transfers[i]
-			if peer := ends.src + ends.dst - t.rank; m.threads[lane+peer].seq == t.seq {
-				m.start(l, rows, i, lane)
+		for _, end := range mine {
+			if m.threads[lane+end.peer].seq == t.seq {
+				m.start(l, rows, end.transfer, lane)
 			}
 		}
 	}
