@@ -41,6 +41,18 @@ type Choice struct {
 	Driver   model.Driver `json:"expansion"`
 }
 
+// Levels names the algorithm of each level that the call has, as in "level1:ring".
+func (c Choice) Levels() []string {
+	var levels []string
+	if c.Level1 != "" {
+		levels = append(levels, "level1:"+c.Level1)
+	}
+	if c.Level2 != "" {
+		levels = append(levels, "level2:"+c.Level2)
+	}
+	return levels
+}
+
 // Run is what a library does for one call.
 type Run struct {
 	Choice

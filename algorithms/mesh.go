@@ -98,7 +98,7 @@ func (d Data) rotatingRounds(flags schedule.Handshakes, direction int) schedule.
 	return schedule.Repeat(parts, schedule.Step(adding(d.streamed(leg, forkAndJoin))))
 }
 
-// OneShotMesh has each member add every other's whole input to its own. As device tasks HCCL runs it on
+// OneShotMesh has each member add every other's whole input to its own, or read the root's. As device tasks HCCL runs it on
 // two members only; on more it is the pattern of a vector kernel.
 func OneShotMesh() Algorithm {
 	return define(Algorithm{
@@ -106,6 +106,9 @@ func OneShotMesh() Algorithm {
 		AllReduce: func(d Data) schedule.Schedule {
 			read := d.streamed(adding(d.moveAll(allToAll(d.Ranks), readyAndDone)), 0)
 			return schedule.Sequence(d.copyAll(), d.copyAll(), schedule.Step(read))
+		},
+		Broadcast: func(d Data) schedule.Schedule {
+			return schedule.Step(d.streamed(d.moveAll(fanOut{int32(d.Ranks), int32(d.Root)}, readyAndDone), 0))
 		},
 	})
 }

@@ -24,9 +24,9 @@ type Case struct {
 }
 
 // Place puts each point on its ranks of the cluster, and finds what the library runs for it.
-// It asks predictorFor once for each distinct group. Its errors name the point's file and line.
-func Place(cluster *topology.Cluster, predictorFor func(*topology.Group) *planner.Predictor, points []Point) ([]Case, error) {
-	p := placer{cluster: cluster, servers: serversOf(cluster), predictorFor: predictorFor, sites: map[shape]site{}}
+// Its errors name the point's file and line.
+func Place(cluster *topology.Cluster, options planner.Options, points []Point) ([]Case, error) {
+	p := placer{cluster: cluster, servers: serversOf(cluster), options: options, sites: map[shape]site{}}
 	cases := make([]Case, len(points))
 	for i, point := range points {
 		var err error
@@ -38,10 +38,10 @@ func Place(cluster *topology.Cluster, predictorFor func(*topology.Group) *planne
 }
 
 type placer struct {
-	cluster      *topology.Cluster
-	servers      servers
-	predictorFor func(*topology.Group) *planner.Predictor
-	sites        map[shape]site
+	cluster *topology.Cluster
+	servers servers
+	options planner.Options
+	sites   map[shape]site
 }
 
 // shape identifies a group.
@@ -83,7 +83,7 @@ func (p *placer) siteOf(s shape, ranks []int) (site, error) {
 		if err != nil {
 			return site{}, err
 		}
-		p.sites[s] = site{group, p.predictorFor(group)}
+		p.sites[s] = site{group, planner.New(group, p.options)}
 	}
 	return p.sites[s], nil
 }

@@ -28,25 +28,39 @@ func CostTable() []Cost {
 		timeCost("copy", "each separate copy of a transfer or of local work", func(c *Costs) *Time { return &c.Copy }),
 		timeCost("fork", "each fork or join of a side stream", func(c *Costs) *Time { return &c.Fork }),
 		rateCost("inflow", "the most that a rank takes in over all its links", func(c *Costs) *Rate { return &c.Inflow }),
-		shareCost("unaligned_copy", "extra time of a copy that is not 128 B aligned", func(c *Costs) *float64 { return &c.UnalignedCopy }),
+		shareCost("unaligned_copy", "extra time of copies with several peers that are not 128 B aligned", func(c *Costs) *float64 { return &c.UnalignedCopy }),
 		shareCost("unaligned_mesh", "extra time of writes to several peers that are not 16 KiB aligned", func(c *Costs) *float64 { return &c.UnalignedMesh }),
 		rateCost("reduce_beat_link", "reduce-on-arrival over one link, for each byte of alignment", func(c *Costs) *Rate { return &c.ReduceBeatLink }),
 		rateCost("reduce_beat_inflow", "reduce-on-arrival over all links, for each byte of alignment", func(c *Costs) *Rate { return &c.ReduceBeatInflow }),
 		timeCost("vector_flag", "a round of flags between vector cores, for each doubling of the ranks", func(c *Costs) *Time { return &c.VectorFlag }),
-		timeCost("vector_hop", "added to a round of flags that crosses servers", func(c *Costs) *Time { return &c.VectorHop }),
+		timeCost("vector_hop", "added to the start-up of a kernel whose ranks span servers", func(c *Costs) *Time { return &c.VectorHop }),
 		rateCost("vector_rate", "what the vector cores move for one peer", func(c *Costs) *Rate { return &c.VectorRate }),
 		rateCost("vector_rate_sio", "what the vector cores move for the other die of the package", func(c *Costs) *Rate { return &c.VectorRateSIO }),
 		rateCost("vector_bulk", "what the vector cores move for one peer in kernels that only copy", func(c *Costs) *Rate { return &c.VectorBulk }),
+		rateCost("vector_total", "the memory path that all of a rank's vector cores share", func(c *Costs) *Rate { return &c.VectorTotal }),
 		timeCost("host_launch", "the device's start-up for a call that the host expanded", func(c *Costs) *Time { return &c.HostLaunch }),
 		timeCost("vector_launch", "the start-up of a vector-core kernel", func(c *Costs) *Time { return &c.VectorLaunch }),
 		timeCost("aicpu_launch", "the start-up of a call that the AI CPU expands", func(c *Costs) *Time { return &c.AICPULaunch }),
 		timeCost("aicpu_hidden", "a call this long hides the AI CPU's launch of the next", func(c *Costs) *Time { return &c.AICPUHidden }),
 		timeCost("host_period", "the shortest period at which the host issues calls", func(c *Costs) *Time { return &c.HostPeriod }),
 		timeCost("host_task", "the host's time for each task that it expands", func(c *Costs) *Time { return &c.HostTask }),
+		timeCost("host_stream", "the host's time for each stream that a call uses", func(c *Costs) *Time { return &c.HostStream }),
 		timeCost("host_sync", "one call's launch and synchronisation on the host", func(c *Costs) *Time { return &c.HostSync }),
 		timeCost("exposed_task", "each task's issue, which a synchronised call cannot hide", func(c *Costs) *Time { return &c.ExposedTask }),
 	)
 }
+
+// CostKeys lists the keys of CostTable.
+func CostKeys() []string {
+	var keys []string
+	for _, cost := range CostTable() {
+		keys = append(keys, cost.Key)
+	}
+	return keys
+}
+
+// IsEfficiency reports whether the cost is a share of a link's bandwidth, which cannot exceed 1.
+func (c Cost) IsEfficiency() bool { return c.Link != NoLink && c.Unit == ShareUnit }
 
 // EfficiencyKey is the key of the link's efficiency in the table of costs.
 func (l Link) EfficiencyKey() string { return l.String() + ".efficiency" }

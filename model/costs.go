@@ -10,16 +10,17 @@ type Costs struct {
 	Fork      Time // for each side stream, each time that it is forked or joined
 	Inflow    Rate // the most that a rank takes in over all its links together
 
-	UnalignedCopy    float64 // extra time, as a share, of a copy whose slices are not 128 B aligned
+	UnalignedCopy    float64 // extra time, as a share, of copies with several peers whose slices are not 128 B aligned
 	UnalignedMesh    float64 // the same for writes to several peers whose slices are not 16 KiB aligned
 	ReduceBeatLink   Rate    // reduce-on-arrival over one link, for each byte of the slices' alignment
 	ReduceBeatInflow Rate    // the same over all of a receiver's links
 
 	VectorFlag    Time // one round of flags between vector cores, for each doubling of the ranks
-	VectorHop     Time // added to a round of flags that crosses servers
+	VectorHop     Time // added to the start-up of a kernel whose ranks span servers
 	VectorRate    Rate // what the vector cores move for one peer
 	VectorRateSIO Rate // the same for the other die of the package
 	VectorBulk    Rate // the same in kernels that only copy, where many cores serve a peer
+	VectorTotal   Rate // the memory path behind all the cores, which a rank's slices share and pass in series with those
 
 	HostLaunch   Time // the device's start-up for a call that the host expanded
 	VectorLaunch Time // the same for a vector-core kernel
@@ -28,6 +29,7 @@ type Costs struct {
 
 	HostPeriod  Time // the shortest period at which the host issues calls
 	HostTask    Time // the host's time for each task that it expands
+	HostStream  Time // the same for each stream that the call uses
 	HostSync    Time // one call's launch and synchronisation, as the host sees it
 	ExposedTask Time // each task's issue, which a synchronised call cannot hide
 }

@@ -6,6 +6,7 @@ import "hcclsim/model"
 type Inputs struct {
 	Version   string          `json:"version"`
 	Topology  string          `json:"topology"`
+	Costs     string          `json:"costs,omitempty"`
 	Product   model.Product   `json:"product"`
 	Layout    string          `json:"layout"`
 	Group     string          `json:"group,omitempty"`

@@ -4,8 +4,9 @@ import "hcclsim/model"
 
 // launch is what starting a call depends on, beside the costs.
 type launch struct {
-	driver model.Driver
-	tasks  int
+	driver         model.Driver
+	tasks, streams int
+	spansServers   bool
 }
 
 // time is what a stopwatch of the given kind shows for a call whose steps take execution.
@@ -29,11 +30,26 @@ func (l launch) time(execution model.Time, costs *model.Costs, timing model.Timi
 	return max(queued, execution+exposed)
 }
 
+// hostShare is how much of a time would change on a slower host. A floor that is nearly reached counts too.
+func (l launch) hostShare(times Times, costs *model.Costs, timing model.Timing) float64 {
+	switch {
+	case l.driver == model.NoDriver || timing == model.Device || times.Total == 0:
+		return 0
+	case timing == model.Queued:
+		nearness := float64(l.hostPeriod(costs) / times.Total)
+		return nearness * nearness
+	default:
+		return float64(1 - times.Execution/times.Total)
+	}
+}
+
 func (l launch) startUp(costs *model.Costs) model.Time {
-	switch l.driver {
-	case model.AICPUDriver:
+	switch {
+	case l.driver == model.AICPUDriver:
 		return costs.AICPULaunch
-	case model.VectorDriver:
+	case l.driver == model.VectorDriver && l.spansServers:
+		return costs.VectorLaunch + costs.VectorHop
+	case l.driver == model.VectorDriver:
 		return costs.VectorLaunch
 	default:
 		return costs.HostLaunch
@@ -52,7 +68,7 @@ func (l launch) onDevice(execution model.Time, costs *model.Costs) model.Time {
 // hostPeriod is the shortest period at which the host can issue the call.
 func (l launch) hostPeriod(costs *model.Costs) model.Time {
 	if l.driver == model.HostDriver {
-		return max(costs.HostPeriod, model.Time(l.tasks)*costs.HostTask)
+		return max(costs.HostPeriod, model.Time(l.tasks)*costs.HostTask+model.Time(l.streams)*costs.HostStream)
 	}
 	return costs.HostPeriod
 }

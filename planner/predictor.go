@@ -27,18 +27,18 @@ type Options struct {
 // Predictor predicts calls on one group of ranks. It is safe for concurrent use.
 type Predictor struct {
 	group  *topology.Group
-	costs  model.Costs
+	basis  model.Basis
 	engine *engine.Engine
 	// These are made on first use: bare schedules need no library, and a fit needs no cuts.
 	library func() (algorithms.Library, error)
 	cuts    func() []topology.Cut
 }
 
-// New makes a Predictor for a group of ranks.
-func New(group *topology.Group, costs model.Costs, options Options) *Predictor {
+// New makes a Predictor for a group of ranks, with the costs of its cluster.
+func New(group *topology.Group, options Options) *Predictor {
 	return &Predictor{
 		group:   group,
-		costs:   costs,
+		basis:   group.Cluster().Basis(),
 		engine:  engine.New(group, engine.Options{NoShortcuts: options.NoShortcuts}),
 		library: sync.OnceValues(func() (algorithms.Library, error) { return newLibrary(group) }),
 		cuts:    sync.OnceValue(func() []topology.Cut { return slices.Collect(group.Cuts) }),
@@ -47,6 +47,10 @@ func New(group *topology.Group, costs model.Costs, options Options) *Predictor {
 
 // Ranks is the size of the group.
 func (p *Predictor) Ranks() int { return p.group.Ranks() }
+
+func (p *Predictor) spansServers() bool {
+	return p.group.Place(0).Server != p.group.Place(p.Ranks()-1).Server
+}
 
 // Library is the product's communication library. For a product without one it gives an *input.Error.
 func (p *Predictor) Library() (algorithms.Library, error) { return p.library() }
@@ -79,7 +83,7 @@ func (p *Predictor) Prepare(ctx context.Context, call model.Call, run algorithms
 	if err != nil {
 		return nil, engineError(call, err)
 	}
-	return &Prepared{call: call, run: run, replay: replay, launch: launch{run.Driver, steps.Tasks()}}, nil
+	return &Prepared{call: call, run: run, replay: replay, launch: launch{run.Driver, steps.Tasks(), steps.Streams(), p.spansServers()}}, nil
 }
 
 // engineError names the call. One that is too large for the engine is the user's to change.
@@ -111,6 +115,9 @@ func (c *Prepared) Time(ctx context.Context, costs *model.Costs, timing model.Ti
 	return times, nil
 }
 
+// Links lists the kinds of link that the call uses between ranks.
+func (c *Prepared) Links() []model.Link { return c.replay.Links() }
+
 func (c *Prepared) tariff(costs *model.Costs) engine.Tariff {
 	if c.launch.driver == model.NoDriver {
 		return linkTariff{costs}
@@ -120,9 +127,9 @@ func (c *Prepared) tariff(costs *model.Costs) engine.Tariff {
 
 // Estimate times a prepared call under the Predictor's own costs, and says how far to trust the result.
 func (p *Predictor) Estimate(ctx context.Context, prepared *Prepared, timing model.Timing) (Estimate, error) {
-	times, err := prepared.Time(ctx, &p.costs, timing)
+	times, err := prepared.Time(ctx, &p.basis.Costs, timing)
 	if err != nil {
 		return Estimate{}, err
 	}
-	return p.estimate(times.Total, p.Bound(prepared.call)), nil
+	return p.estimate(prepared, times, timing, p.Bound(prepared.call)), nil
 }

@@ -18,7 +18,7 @@ func predictorFor(t *testing.T, spec topology.Spec) *Predictor {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return New(cluster.All(), cluster.Costs(), Options{})
+	return New(cluster.All(), Options{})
 }
 
 // Eight ranks with NICs of 1 byte/us, in two leaves whose uplinks carry 2 bytes/us.
@@ -131,12 +131,14 @@ func TestAPreparedCallHoldsNoCosts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	slow := predictor.costs
+	slow := predictor.basis.Costs
 	slow.Links[model.RoCE].Efficiency /= 2
 	var seen []model.Time
-	for _, costs := range []model.Costs{predictor.costs, slow, predictor.costs} {
+	for _, costs := range []model.Costs{predictor.basis.Costs, slow, predictor.basis.Costs} {
 		again, err := prepared.Time(t.Context(), &costs, model.Queued)
-		fresh, freshErr := New(predictor.group, costs, Options{NoShortcuts: true}).Simulate(t.Context(), Request{Calls: []model.Call{call}})
+		plain := New(predictor.group, Options{NoShortcuts: true})
+		plain.basis.Costs = costs
+		fresh, freshErr := plain.Simulate(t.Context(), Request{Calls: []model.Call{call}})
 		if err := errors.Join(err, freshErr); err != nil {
 			t.Fatal(err)
 		}

@@ -52,10 +52,7 @@ func (p *Predictor) Simulate(ctx context.Context, request Request) (*Simulation,
 			return nil, err
 		}
 	}
-	simulation := &Simulation{Results: make([]Prediction, len(runs)), Caveats: p.Caveats()}
-	if request.Schedule != "" {
-		simulation.Caveats = bareCaveats()
-	}
+	simulation := &Simulation{Results: make([]Prediction, len(runs)), Caveats: bareCaveats()}
 	err := Each(ctx, len(runs), request.Progress, func(ctx context.Context, i int) (err error) {
 		result, call := &simulation.Results[i], request.Calls[i]
 		if *result, err = p.predict(ctx, call, runs[i], request.Timing); err == nil && request.Explain {
@@ -65,6 +62,13 @@ func (p *Predictor) Simulate(ctx context.Context, request Request) (*Simulation,
 	})
 	if err != nil {
 		return nil, err
+	}
+	if request.Schedule == "" {
+		kinds := make([]Evidence, len(runs))
+		for i, result := range simulation.Results {
+			kinds[i] = result.Evidence
+		}
+		simulation.Caveats = p.Caveats(kinds...)
 	}
 	return simulation, nil
 }
@@ -81,7 +85,7 @@ func (p *Predictor) predict(ctx context.Context, call model.Call, run algorithms
 	if err != nil {
 		return Prediction{}, err
 	}
-	times, err := prepared.Time(ctx, &p.costs, timing)
+	times, err := prepared.Time(ctx, &p.basis.Costs, timing)
 	if err != nil {
 		return Prediction{}, err
 	}
@@ -89,7 +93,7 @@ func (p *Predictor) predict(ctx context.Context, call model.Call, run algorithms
 	bound, rate := p.Bound(call), model.RateOf(call.Bytes, times.Total)
 	return Prediction{
 		Op: call.Op, Ranks: p.Ranks(), Bytes: call.Bytes,
-		Estimate: p.estimate(times.Total, bound), Bound: bound,
+		Estimate: p.estimate(prepared, times, timing, bound), Bound: bound,
 		Choice: run.Choice, Loops: run.Loops,
 		AlgorithmRate: rate, BusRate: rate * model.Rate(call.Op.BusFactor(p.Ranks())),
 		Why: why, Notes: append([]string{}, run.Notes...),

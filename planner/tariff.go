@@ -66,7 +66,7 @@ func (t libraryTariff) copyEnginePrice(effort *schedule.Effort, path engine.Path
 func (t libraryTariff) unalignedPrice(effort *schedule.Effort, path engine.Path) engine.Price {
 	var price engine.Price
 	alignment := effort.Alignment
-	if alignment == 0 || path.Link == model.Memory {
+	if alignment == 0 || path.Link == model.Memory || path.Link == model.RoCE {
 		return price
 	}
 	if effort.Inline && alignment < copyAlignment {
@@ -76,7 +76,7 @@ func (t libraryTariff) unalignedPrice(effort *schedule.Effort, path engine.Path)
 	switch {
 	case effort.Pushed && effort.Peers > 1 && alignment < meshAlignment:
 		price.Slowdown = t.costs.UnalignedMesh
-	case alignment < copyAlignment:
+	case effort.Peers > 1 && alignment < copyAlignment:
 		price.Slowdown = t.costs.UnalignedCopy
 	}
 	// The engine charges a slowdown as extra bytes. The beat limits the real ones, so the two do not compound.
@@ -87,20 +87,26 @@ func (t libraryTariff) unalignedPrice(effort *schedule.Effort, path engine.Path)
 // kernelPrice is for vector cores, which signal through flags in memory and use no streams.
 func (t libraryTariff) kernelPrice(effort *schedule.Effort, path engine.Path) engine.Price {
 	round := t.costs.VectorFlag * model.Time(math.Log2(float64(peers(effort)+1)))
-	if path.BetweenServers {
-		round += t.costs.VectorHop
-	}
 	price := engine.Price{Wait: model.Time(handshakes(effort, path)) * round}
+	own := t.costs.VectorRate
 	switch {
 	case path.Link == model.Memory:
+		return price
 	case effort.Kernel == schedule.BulkKernel:
-		price.Cap = t.costs.VectorBulk
+		own = t.costs.VectorBulk
 	case path.Link == model.SIO:
-		price.Cap = t.costs.VectorRateSIO
-	default:
-		price.Cap = t.costs.VectorRate
+		own = t.costs.VectorRateSIO
 	}
+	price.Cap = inSeries(own, t.costs.VectorTotal/model.Rate(peers(effort)+1))
 	return price
+}
+
+// inSeries is the rate of bytes that pass two stages in turn, where 0 means no limit.
+func inSeries(a, b model.Rate) model.Rate {
+	if a == 0 || b == 0 {
+		return a + b
+	}
+	return a * b / (a + b)
 }
 
 func handshakes(effort *schedule.Effort, path engine.Path) int {

@@ -14,9 +14,9 @@ func roundCosts() *model.Costs {
 	costs := &model.Costs{
 		ServerHop: 1000, Copy: 100, Fork: 10000, Inflow: 240,
 		UnalignedCopy: 0.25, UnalignedMesh: 0.5, ReduceBeatLink: 2, ReduceBeatInflow: 7,
-		VectorFlag: 3, VectorHop: 40, VectorRate: 20, VectorRateSIO: 50, VectorBulk: 90,
+		VectorFlag: 3, VectorHop: 40, VectorRate: 20, VectorRateSIO: 50, VectorBulk: 90, VectorTotal: 360,
 		HostLaunch: 7, VectorLaunch: 2, AICPULaunch: 74, AICPUHidden: 174,
-		HostPeriod: 44, HostTask: 2, HostSync: 150, ExposedTask: 1,
+		HostPeriod: 44, HostTask: 2, HostStream: 10, HostSync: 150, ExposedTask: 1,
 	}
 	costs.Links[model.SIO] = model.LinkCosts{Latency: 1, Handshake: 10}
 	costs.Links[model.HCCS] = model.LinkCosts{Latency: 1, Handshake: 10}
@@ -48,14 +48,14 @@ func TestTariff(t *testing.T) {
 		{"local work", effort{Copies: 1, Compute: 9, Lockstep: true, Alignment: 2}, memory, price{Wait: 109}},
 		{"lockstep", effort{Peers: 2, Lockstep: true}, hccs, price{Wait: 1, Cap: 120}},
 		{"aligned reduce", effort{Inline: true, Alignment: 128}, hccs, price{Wait: 1}},
-		{"narrow reduce", effort{Inline: true, Alignment: 4}, hccs, price{Wait: 1, Cap: 32 * 1.25, Slowdown: 0.25}},
+		{"narrow reduce", effort{Inline: true, Alignment: 4}, hccs, price{Wait: 1, Cap: 32}},
 		{"narrow mesh reduce", effort{Inline: true, Pushed: true, Peers: 7, Alignment: 64}, hccs, price{Wait: 1, Cap: 64 * 1.5, Slowdown: 0.5}},
 		{"mesh write", effort{Pushed: true, Peers: 2, Alignment: 8192}, hccs, price{Wait: 1, Slowdown: 0.5}},
 		{"one write", effort{Pushed: true, Alignment: 8192}, hccs, price{Wait: 1}},
 		{"unaligned read", effort{Peers: 7, Alignment: 64}, hccs, price{Wait: 1, Slowdown: 0.25}},
-		{"kernel", effort{Kernel: schedule.PeerKernel, Handshakes: flags, Peers: 7, Copies: 1, Forks: 2}, hccs, price{Wait: 1 + 2*9, Cap: 20}},
-		{"kernel in a package", effort{Kernel: schedule.PeerKernel}, sio, price{Wait: 1, Cap: 50}},
-		{"far bulk kernel", effort{Kernel: schedule.BulkKernel, Handshakes: flags, Peers: 3}, far, price{Wait: 1001 + 2*(6+40), Cap: 90}},
+		{"kernel", effort{Kernel: schedule.PeerKernel, Handshakes: flags, Peers: 7, Copies: 1, Forks: 2}, hccs, price{Wait: 1 + 2*9, Cap: 1 / (1.0/20 + 8.0/360)}},
+		{"kernel in a package", effort{Kernel: schedule.PeerKernel}, sio, price{Wait: 1, Cap: 1 / (1.0/50 + 2.0/360)}},
+		{"far bulk kernel", effort{Kernel: schedule.BulkKernel, Handshakes: flags, Peers: 3}, far, price{Wait: 1001 + 2*6, Cap: 45}},
 	} {
 		leg, links := &schedule.Leg{Effort: c.effort}, linkTariff{roundCosts()}
 		got := libraryTariff{links}.Price(leg, c.path)
@@ -73,14 +73,16 @@ func TestLaunch(t *testing.T) {
 		launch                            launch
 		execution, device, queued, synced model.Time
 	}{
-		{launch{model.NoDriver, 100}, 5, 5, 5, 5},
-		{launch{model.HostDriver, 10}, 5, 12, 44, 5 + 7 + 150 + 10},
-		{launch{model.HostDriver, 100}, 5, 12, 200, 5 + 7 + 150 + 100},
-		{launch{model.HostDriver, 1000}, 5, 12, 2000, 2000},
-		{launch{model.VectorDriver, 100}, 5, 7, 44, 5 + 2 + 150},
-		{launch{model.AICPUDriver, 1000}, 20, 94, 94, 20 + 74 + 150 + 1000},
-		{launch{model.AICPUDriver, 0}, 150, 174, 174, 150 + 74 + 150},
-		{launch{model.AICPUDriver, 0}, 500, 500, 500, 500 + 74 + 150},
+		{launch{driver: model.NoDriver, tasks: 100}, 5, 5, 5, 5},
+		{launch{driver: model.HostDriver, tasks: 10}, 5, 12, 44, 5 + 7 + 150 + 10},
+		{launch{driver: model.HostDriver, tasks: 100}, 5, 12, 200, 5 + 7 + 150 + 100},
+		{launch{driver: model.HostDriver, tasks: 1000}, 5, 12, 2000, 2000},
+		{launch{driver: model.VectorDriver, tasks: 100}, 5, 7, 44, 5 + 2 + 150},
+		{launch{driver: model.VectorDriver, spansServers: true}, 5, 47, 47, 5 + 42 + 150},
+		{launch{driver: model.HostDriver, tasks: 10, streams: 7}, 5, 12, 90, 5 + 7 + 150 + 10},
+		{launch{driver: model.AICPUDriver, tasks: 1000}, 20, 94, 94, 20 + 74 + 150 + 1000},
+		{launch{driver: model.AICPUDriver, tasks: 0}, 150, 174, 174, 150 + 74 + 150},
+		{launch{driver: model.AICPUDriver, tasks: 0}, 500, 500, 500, 500 + 74 + 150},
 	} {
 		for timing, want := range map[model.Timing]model.Time{model.Device: c.device, model.Queued: c.queued, model.Synced: c.synced} {
 			if got := c.launch.time(c.execution, roundCosts(), timing); got != want {

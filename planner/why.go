@@ -47,7 +47,7 @@ const (
 )
 
 func (p *Predictor) why(ctx context.Context, prepared *Prepared, times Times) (Why, error) {
-	loads := prepared.replay.Loads(prepared.tariff(&p.costs))
+	loads := prepared.replay.Loads(prepared.tariff(&p.basis.Costs))
 	why := Why{Phases: []Phase{}, Launch: times.Total - times.Execution, Busiest: p.busiest(loads, "")}
 	var moving model.Time
 	for _, phase := range times.Phases {
@@ -66,14 +66,14 @@ func (p *Predictor) why(ctx context.Context, prepared *Prepared, times Times) (W
 
 // constraint is given the time that the links alone need for the bytes.
 func (p *Predictor) constraint(ctx context.Context, prepared *Prepared, times Times, moving model.Time) (Constraint, error) {
-	device := prepared.launch.time(times.Execution, &p.costs, model.Device)
-	waitsForHost := times.Total > device && times.Total == prepared.launch.hostPeriod(&p.costs)
+	device := prepared.launch.time(times.Execution, &p.basis.Costs, model.Device)
+	waitsForHost := times.Total > device && times.Total == prepared.launch.hostPeriod(&p.basis.Costs)
 	if waitsForHost || times.Total > 2*device {
 		return Host, nil
 	}
 	if 2*moving < device && prepared.launch.driver != model.NoDriver {
 		// A flow's own cap can hold it far below its link's rate, which only a replay shows.
-		result, err := prepared.replay.Run(ctx, withoutWaits{prepared.tariff(&p.costs)})
+		result, err := prepared.replay.Run(ctx, withoutWaits{prepared.tariff(&p.basis.Costs)})
 		if err != nil {
 			return "", err
 		}

@@ -13,7 +13,7 @@ func (r Plan) printAdvice(p *page) {
 	var rows [][]string
 	for _, advice := range r.Ops {
 		if advice.Verdict == algo.Set || advice.Deployed.Matters() {
-			rows = append(rows, append(comparisonCells(advice.Op.String(), advice.Deployed), percent(advice.GivesUp)))
+			rows = append(rows, append(comparisonCells(advice.Op.String(), advice.Deployed), percent(advice.LeastGain), percent(advice.GivesUp)))
 		}
 	}
 	if len(r.Change) == 0 {
@@ -23,7 +23,7 @@ func (r Plan) printAdvice(p *page) {
 		return
 	}
 	p.prose("HCCL_ALGO has no size ranges. One setting is best over these sizes, by the geometric mean of times:")
-	p.table("  ", append(comparisonColumns(), number("behind each size's best")), rows)
+	p.table("  ", append(comparisonColumns(), number("if costs are off"), number("behind per-size best")), rows)
 	r.printWarnings(p)
 	r.printLeftOut(p)
 	p.blank()
@@ -40,6 +40,8 @@ func (r Plan) printLeftOut(p *page) {
 	}{
 		{algo.Ignored, "HCCL ignores HCCL_ALGO here for %s."},
 		{algo.DefaultBest, "The default is already the best for %s."},
+		{algo.Lopsided, "For %s, a setting gains at some sizes but loses more time at others. Narrow --size to what your job sends."},
+		{algo.Uncertain, "For %s, the gain is within the uncertainty of the costs. Measure with `hcclsim calibrate run` to settle it."},
 		{algo.Coupled, "A clause for %s would add nothing: one op's clause can change other ops."},
 	} {
 		var ops []string

@@ -24,17 +24,17 @@ func Build(spec Spec) (*Cluster, error) {
 		preset:  loadPreset(spec.Product),
 		devices: Devices{InfNaN: !spec.Saturation, RDMALite: !spec.NoRDMALite, HCCSPorts: cmp.Or(spec.HCCSPorts, defaultHCCSPorts)},
 	}
+	if spec.QuotedCosts {
+		c.preset = loadQuoted(spec.Product)
+	}
 	var err error
 	if c.servers, err = layOut(&spec, &c.preset); err != nil {
 		return nil, err
 	}
-	for _, apply := range []func(*Spec) error{c.applyPorts, c.applyLinks, c.applyNICs, c.applyFabric, c.applyDegraded} {
+	for _, apply := range []func(*Spec) error{c.applyPorts, c.applyLinks, c.applyNICs, c.applyFabric, c.applyDegraded, c.applyCosts} {
 		if err := apply(&spec); err != nil {
 			return nil, err
 		}
-	}
-	for _, cost := range model.CostTable() {
-		*cost.In(&c.costs) = c.preset.costs[cost.Key].value
 	}
 	c.all = sync.OnceValue(func() *Group { return newGroup(c, strided(c.Ranks(), 1)) })
 	return c, nil

@@ -3,7 +3,6 @@ package topology
 import (
 	"encoding/json"
 	"errors"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -101,16 +100,6 @@ func TestTheFileOutranksThePreset(t *testing.T) {
 	}
 	if got := cluster.All().Devices(); got != (Devices{InfNaN: true, HCCSPorts: 6}) {
 		t.Errorf("got %+v", got)
-	}
-}
-
-func TestPresetsAddUpToTheEstimatedSteps(t *testing.T) {
-	wait := func(product string, forks model.Time) float64 {
-		c := mustLoad(t, "product: "+product).Costs()
-		return float64(c.Links[model.HCCS].Latency + 2*c.Links[model.HCCS].Handshake + c.Copy + forks*c.Fork)
-	}
-	if ring, mesh := wait("a3", 4), wait("a2", 7*4); math.Abs(ring-7) > 0.01 || math.Abs(mesh-45) > 0.01 {
-		t.Errorf("an A3 ring step waits %v us, and an A2 mesh phase %v us", ring, mesh)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 type Cluster struct {
 	product       model.Product
 	preset        preset // with the spec laid over it
-	costs         model.Costs
+	basis         model.Basis
 	devices       Devices
 	servers       []server
 	nicsPerServer int
@@ -38,9 +38,6 @@ type port struct {
 
 // Product is the product that the cluster is made of.
 func (c *Cluster) Product() model.Product { return c.product }
-
-// Costs are the preset's costs, with the spec's latencies and efficiencies laid over them.
-func (c *Cluster) Costs() model.Costs { return c.costs }
 
 // Ranks is how many ranks the cluster has.
 func (c *Cluster) Ranks() int {

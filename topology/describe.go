@@ -118,7 +118,7 @@ func (c *Cluster) describeLevel(t tier) Level {
 }
 
 func (c *Cluster) describeLink(link model.Link, per string) LinkDescription {
-	bandwidth, costs := c.preset.bandwidth[link], c.costs.Links[link]
+	bandwidth, costs := c.preset.bandwidth[link], c.basis.Costs.Links[link]
 	return LinkDescription{
 		Link: link, Per: per,
 		Nominal: model.Rate(bandwidth.value), Effective: model.Rate(bandwidth.value * costs.Efficiency),

@@ -9,7 +9,7 @@ import (
 	"hcclsim/model"
 )
 
-//go:embed presets/*.yaml
+//go:embed presets
 var presetFiles embed.FS
 
 // preset is all that this package knows of a product.
@@ -21,6 +21,7 @@ type preset struct {
 	tiers             []tier
 	bandwidth         [model.LinkCount]figure // zero for a link that the product lacks
 	costs             map[string]figure       // by the keys of model.CostTable
+	public            *model.Calibration      // nil if no measurements are behind the costs
 }
 
 // figure is a number and what stands behind it.
@@ -28,6 +29,9 @@ type figure struct {
 	value  float64
 	origin model.Origin
 	source string
+
+	fitError  float64 // of a fitted figure
+	elsewhere bool    // it was fitted on another cluster
 }
 
 // maxTiers bounds a preset's tiers, so that a rank's attachments are a fixed array.
@@ -62,6 +66,13 @@ func (s scope) String() string { return scopeNames[s] }
 
 // loadPreset panics on a faulty preset: they are part of the program, and a test reads them all.
 func loadPreset(product model.Product) preset {
+	p := loadQuoted(product)
+	p.loadFit(product)
+	return p
+}
+
+// loadQuoted is the preset without its own fit to measurements.
+func loadQuoted(product model.Product) preset {
 	name := "presets/" + product.String() + ".yaml"
 	data, err := presetFiles.ReadFile(name)
 	if err != nil {
@@ -136,13 +147,8 @@ func (p *preset) borrowCosts(lender model.Product) {
 }
 
 func (p *preset) readCosts(node input.Node) {
-	table := model.CostTable()
-	keys := make([]string, len(table))
-	for i, cost := range table {
-		keys[i] = cost.Key
-	}
-	fields := node.Fields(keys...)
-	for _, cost := range table {
+	fields := node.Fields(model.CostKeys()...)
+	for _, cost := range model.CostTable() {
 		if value := fields.Get(cost.Key); value.Present() {
 			p.costs[cost.Key] = readFigure(value, cost.Unit)
 		}

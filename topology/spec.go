@@ -27,6 +27,11 @@ type Spec struct {
 	NoRDMALite bool
 	HCCSPorts  int
 
+	// Calibration holds costs fitted to the user's own measurements, and is not part of the topology file.
+	Calibration *model.Calibration
+	// QuotedCosts leaves out the preset's fit to public measurements.
+	QuotedCosts bool
+
 	Source input.Source // where the fields stood, if they came from a file
 }
 

@@ -14,10 +14,9 @@ var simplestFirst = [...]env.Algorithm{ring, nhr, nb, hdr, nhrV1, pipeline, pair
 // Candidates implements algorithms.Library.
 func (l *library) Candidates(op model.Op, fixed env.Settings) []env.Settings {
 	fixed.Algo = env.Algo{}
-	level1, level2 := []env.Algorithm{auto}, []env.Algorithm{auto}
-	if len(l.layout.servers) > 1 {
-		level1 = append(level1, l.product.level1.of(op).worthNaming(op)...)
-	}
+	// Even one server reads level1: for a pairwise alltoall, and for A2's deterministic pipelines.
+	level1 := append([]env.Algorithm{auto}, l.product.level1.of(op).worthNaming(op)...)
+	level2 := []env.Algorithm{auto}
 	if l.layout.hasLevel2() {
 		level2 = append(level2, l.product.level2.of(op).worthNaming(op)...)
 	}

@@ -8,10 +8,15 @@ import (
 
 // The executors for one A2 server. Most of their data moves between user memory and the peers' buffers.
 
+// smallMeshAllReduce collects at rank 0 in the source that was read. On 4 and 8 ranks hccl_test measures far
+// less than that form's tasks would take, and what three exchanges take, so those are timed as doubling.
 var smallMeshAllReduce = executor{
 	name: "AllReduceMeshSmallCountExecutor", always: mesh,
 	loop: func(q *query, p part) schedule.Schedule {
-		return schedule.Sequence(q.copyIn(p.n), q.phase(model.AllReduce, algorithms.SmallMesh(), q.level0Axis(), p.n))
+		if q.r == 4 || q.r == 8 {
+			return doublingAllReduce.loop(q, p)
+		}
+		return collectingLoop(q, p)
 	},
 }
 
@@ -21,8 +26,12 @@ var smallOrderedAllReduce = executor{
 		if q.r == 8 {
 			return doublingAllReduce.loop(q, p)
 		}
-		return algorithms.ReducedLocally(smallMeshAllReduce.loop(q, p))
+		return algorithms.ReducedLocally(collectingLoop(q, p))
 	},
+}
+
+func collectingLoop(q *query, p part) schedule.Schedule {
+	return schedule.Sequence(q.copyIn(p.n), q.phase(model.AllReduce, algorithms.SmallMesh(), q.level0Axis(), p.n))
 }
 
 var twoShotAllReduce = executor{

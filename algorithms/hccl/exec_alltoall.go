@@ -72,7 +72,11 @@ var stagedAllToAll = executor{
 	loop: func(q *query, p part) schedule.Schedule {
 		inServer := algorithms.Buffered(q.regroupInServer(algorithms.Pairwise(), p), q.B)
 		if q.n <= q.B {
-			inServer = schedule.Sequence(q.copyIn(p.n), pushed(q.unaligned(q.regroupInServer(algorithms.Mesh(), p))))
+			// As in a pairwise step, a barrier follows each transfer.
+			regroup := q.regroupInServer(algorithms.Mesh(), p).EachLeg(func(leg *schedule.Leg) {
+				leg.Handshakes = leg.Handshakes.Plus(leg.Handshakes)
+			})
+			inServer = schedule.Sequence(q.localCopy("copy in", p.n, q.N), q.unaligned(regroup))
 		}
 		return q.afterCounts(schedule.Sequence(inServer, algorithms.Buffered(q.exchangeBetweenServers(p), q.B)))
 	},

@@ -10,31 +10,36 @@ import (
 
 // The executors of AIV mode, in which one kernel on the vector cores reads and writes the peers directly.
 
-const kernelOutline = "an AIV kernel is modelled in outline: one round of flags, then all peers at once, for each half"
+const kernelOutline = "an AIV kernel is modelled in outline: flags, then all peers at once, for each half"
 
 func kernel(name string) executor {
-	return executor{
-		name: name, always: mesh, kernel: true, outline: kernelOutline,
-		loop: func(q *query, p part) schedule.Schedule {
-			all := axis{name: "AIV", size: q.N, stride: 1}
-			switch op := q.op.Plain(); {
-			case op == model.AllReduce && q.n <= 64*kib:
-				return asKernel(schedule.PeerKernel, q.phase(op, algorithms.OneShotMesh(), all, p.n))
-			case op == model.AllToAll, op == model.Broadcast:
-				return asKernel(schedule.BulkKernel, q.phase(op, algorithms.Mesh(), all, p.n))
-			default:
-				return asKernel(schedule.PeerKernel, q.phase(op, algorithms.Mesh(), all, p.n))
-			}
-		},
-	}
+	return executor{name: name, always: mesh, kernel: true, outline: kernelOutline, loop: kernelLoop}
 }
 
-// asKernel moves a mesh algorithm onto the vector cores, which need no streams and no staging.
-func asKernel(kind schedule.Kernel, steps schedule.Schedule) schedule.Schedule {
+// kernelLoop picks the kernel's variant. Only the allreduce's limit was read from HCCL; the broadcast's,
+// and the alltoall's rounds of flags, are inferred from where public measurements change.
+func kernelLoop(q *query, p part) schedule.Schedule {
+	op, variant, kind, rounds := q.op.Plain(), algorithms.Mesh(), schedule.PeerKernel, 1
+	switch {
+	case op == model.AllReduce && q.n <= 64*kib, op == model.Broadcast && q.n <= 128*kib:
+		variant = algorithms.OneShotMesh()
+	case op == model.Broadcast:
+		kind = schedule.BulkKernel
+	case op == model.AllToAll && q.S == 1:
+		kind, rounds = schedule.BulkKernel, 4
+	case op == model.AllToAll:
+		kind, rounds = schedule.BulkKernel, 2
+	}
+	return asKernel(kind, rounds, q.phase(op, variant, axis{name: "AIV", size: q.N, stride: 1}, p.n))
+}
+
+// asKernel moves a mesh algorithm onto the vector cores, which need no streams and no staging, and wait
+// for some rounds of flags before each step.
+func asKernel(kind schedule.Kernel, rounds int, steps schedule.Schedule) schedule.Schedule {
 	return steps.EachStep(func(legs []schedule.Leg) schedule.Schedule {
 		legs = slices.DeleteFunc(legs, func(leg schedule.Leg) bool { return leg.Cargo == nil })
 		for i := range legs {
-			legs[i].Effort = schedule.Effort{Kernel: kind, Peers: legs[i].Peers, Handshakes: schedule.Handshakes{SDMA: 1, RDMA: 1}}
+			legs[i].Effort = schedule.Effort{Kernel: kind, Peers: legs[i].Peers, Handshakes: schedule.Handshakes{SDMA: rounds, RDMA: rounds}}
 		}
 		return schedule.Step(legs...)
 	})
@@ -42,7 +47,7 @@ func asKernel(kind schedule.Kernel, steps schedule.Schedule) schedule.Schedule {
 
 func (q *query) kernelInServer(op model.Op, on axis, n schedule.Volume) schedule.Schedule {
 	on.name = "L0 AIV"
-	return asKernel(schedule.PeerKernel, q.phase(op, algorithms.Mesh(), on, n))
+	return asKernel(schedule.PeerKernel, 1, q.phase(op, algorithms.Mesh(), on, n))
 }
 
 // On A2 a kernel covers only the server, and tasks cross to the others.
@@ -84,6 +89,6 @@ func kernelBelowLevel1(q *query, p part) schedule.Schedule {
 var kernelStagedAllToAll = executor{
 	name: "AlltoAllStagedAIVRdmaExecutor", always: pairwise, kernel: true, outline: kernelOutline,
 	loop: func(q *query, p part) schedule.Schedule {
-		return schedule.Sequence(asKernel(schedule.BulkKernel, q.regroupInServer(algorithms.Mesh(), p)), q.exchangeBetweenServers(p))
+		return schedule.Sequence(asKernel(schedule.BulkKernel, 1, q.regroupInServer(algorithms.Mesh(), p)), q.exchangeBetweenServers(p))
 	},
 }

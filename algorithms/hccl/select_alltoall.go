@@ -29,6 +29,9 @@ var a2AllToAlls = append([]row{
 	{"alltoallv across servers, a buffer of 80 MiB, and level1 not NHR, NHR_V1, NB or pairwise", func(q *query) bool {
 		return q.op == model.AllToAllV && allToAllPipeline(q) && q.named.Level1 != pairwise
 	}, relayAllToAll.called("RunAlltoAllVContinuousPipeline")},
+	{"several servers, a buffer of 80 MiB that the call exceeds, and level1 not NHR, NHR_V1 or NB", func(q *query) bool {
+		return allToAllPipeline(q) && q.n > q.B
+	}, twoLevelAllToAll.inOutline("the call exceeds HCCL_BUFFSIZE, so each RDMA write moves half of the buffer, however little of it is used")},
 	{"several servers, a buffer of 80 MiB, and level1 not NHR, NHR_V1 or NB", allToAllPipeline, twoLevelAllToAll},
 }, unpipelinedAllToAlls...)
 

@@ -7,17 +7,19 @@ import (
 	"github.com/spf13/pflag"
 
 	"hcclsim/internal/input"
+	"hcclsim/model"
 	"hcclsim/scenarios"
 	"hcclsim/topology"
 )
 
 // clusterFlags say which ranks of which cluster take part.
 type clusterFlags struct {
-	topo, group string
+	topo, costs, group string
 }
 
 func (f *clusterFlags) register(flags *pflag.FlagSet) {
 	registerTopo(flags, &f.topo)
+	registerCosts(flags, &f.costs)
 	flags.StringVar(&f.group, "group", "", "only the first group of `SIZE[:STRIDE]` ranks (default all ranks)")
 }
 
@@ -25,8 +27,12 @@ func registerTopo(flags *pflag.FlagSet, name *string) {
 	flags.StringVar(name, "topo", "", "the topology `FILE`, or a built-in one such as a3.yaml or a2.yaml")
 }
 
+func registerCosts(flags *pflag.FlagSet, name *string) {
+	flags.StringVar(name, "costs", "", "a costs `FILE` from calibrate fit (default the product's preset)")
+}
+
 func (f *clusterFlags) open(command *cobra.Command) (*topology.Cluster, *topology.Group, error) {
-	cluster, err := openCluster(command, f.topo)
+	cluster, err := openCluster(command, f.topo, f.costs)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -41,16 +47,29 @@ func (f *clusterFlags) open(command *cobra.Command) (*topology.Cluster, *topolog
 	return cluster, group, input.InFlag(err, "--group")
 }
 
-func openCluster(command *cobra.Command, name string) (*topology.Cluster, error) {
-	if name == "" {
-		return nil, missingFlag("--topo", "write a file with `hcclsim topo init`, or name one of "+strings.Join(scenarios.Names(), ", "))
-	}
-	spec, embedded, err := scenarios.OpenTopology(name)
+func openCluster(command *cobra.Command, topo, costs string) (*topology.Cluster, error) {
+	spec, err := openSpec(command, topo, costs)
 	if err != nil {
 		return nil, err
 	}
-	if embedded {
-		note(command, "there is no file "+name+", so the built-in scenario is used")
-	}
 	return topology.Build(spec)
+}
+
+// openSpec reads a topology, and the costs file if one is named.
+func openSpec(command *cobra.Command, topo, costs string) (topology.Spec, error) {
+	if topo == "" {
+		return topology.Spec{}, missingFlag("--topo", "write a file with `hcclsim topo init`, or name one of "+strings.Join(scenarios.Names(), ", "))
+	}
+	spec, embedded, err := scenarios.OpenTopology(topo)
+	if embedded {
+		note(command, "there is no file "+topo+", so the built-in scenario is used")
+	}
+	if err != nil || costs == "" {
+		return spec, err
+	}
+	text, err := input.ReadText(costs)
+	if err == nil {
+		spec.Calibration, err = model.ParseCalibration(costs, text, spec.Product)
+	}
+	return spec, err
 }

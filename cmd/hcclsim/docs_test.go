@@ -85,6 +85,7 @@ func TestHelpExamples(t *testing.T) {
 	var visit func(command *cobra.Command)
 	visit = func(command *cobra.Command) {
 		t.Chdir(t.TempDir())
+		writeExampleMeasurements(t)
 		if command.Example == "" {
 			t.Errorf("%s has no example", command.CommandPath())
 		}

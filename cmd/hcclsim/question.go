@@ -47,9 +47,9 @@ func (f *questionFlags) parse(command *cobra.Command) (*question, error) {
 		return nil, err
 	}
 	q := &question{
-		predictor: planner.New(group, cluster.Costs(), f.options),
+		predictor: planner.New(group, f.options),
 		inputs: planner.Inputs{
-			Version: version(), Topology: f.cluster.topo, Product: cluster.Product(), Layout: reports.Layout(cluster.Describe()),
+			Version: version(), Topology: f.cluster.topo, Costs: f.cluster.costs, Product: cluster.Product(), Layout: reports.Layout(cluster.Describe()),
 			Group: f.cluster.group, Ranks: group.Ranks(),
 		},
 	}

@@ -54,7 +54,7 @@ func newTopoInitCommand() *cobra.Command {
 }
 
 func newTopoShowCommand() *cobra.Command {
-	var name, formatName string
+	var name, costs, formatName string
 	var sources bool
 	command := &cobra.Command{
 		Use:   "show --topo FILE",
@@ -71,7 +71,7 @@ func newTopoShowCommand() *cobra.Command {
 			if err != nil {
 				return input.InFlag(err, "--format")
 			}
-			cluster, err := openCluster(command, cmp.Or(append(args, name)...))
+			cluster, err := openCluster(command, cmp.Or(append(args, name)...), costs)
 			if err != nil {
 				return err
 			}
@@ -79,6 +79,7 @@ func newTopoShowCommand() *cobra.Command {
 		},
 	}
 	registerTopo(command.Flags(), &name)
+	registerCosts(command.Flags(), &costs)
 	command.Flags().BoolVar(&sources, "sources", false, "also list every cost, and the source of each figure")
 	command.Flags().StringVar(&formatName, "format", "table", "`FORMAT`: table, json or csv (the links)")
 	return command

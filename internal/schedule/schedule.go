@@ -118,3 +118,15 @@ func (s Schedule) Tasks() int {
 	}
 	return tasks * max(1, s.Count)
 }
+
+// Streams is the most streams that one step uses on a rank.
+func (s Schedule) Streams() int {
+	streams := 0
+	for i := range s.Legs {
+		streams += max(1, s.Legs[i].Peers)
+	}
+	for _, part := range s.Parts {
+		streams = max(streams, part.Streams())
+	}
+	return streams
+}

@@ -3,7 +3,6 @@ package algo
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 
 	"hcclsim/algorithms"
@@ -18,19 +17,6 @@ type deployment struct {
 	trials   [][]trial // by contest, then by size
 }
 
-// winner is the candidate with the least mean time over all the sizes, and its gain over the default.
-func (c *contest) winner() (candidate env.Settings, gain float64) {
-	ratios := make([]float64, len(c.candidates))
-	for i, trials := range c.trials {
-		ratios[i] = math.Inf(1)
-		if refusal(trials) == nil {
-			ratios[i] = meanRatio(trials, c.defaults())
-		}
-	}
-	best := firstNearLeast(ratios)
-	return c.candidates[best], 1 - ratios[best]
-}
-
 // deploy joins the ops' winners, the largest gain first. What is named for one op can change another,
 // as AHC does, so each joint setting is tried on all the calls and kept only if it is better overall.
 func (s *search) deploy(ctx context.Context, minGain float64) (deployment, error) {
@@ -42,8 +28,11 @@ func (s *search) deploy(ctx context.Context, minGain float64) (deployment, error
 	kept := deployment{settings: s.base}
 	for _, c := range s.contests {
 		kept.trials = append(kept.trials, c.defaults())
-		if settings, gain := c.winner(); gain > 0 && gain >= minGain {
-			entries = append(entries, entry{algorithms.Winner{Op: c.op, Settings: settings}, gain})
+		if err := s.judge(ctx, c, minGain); err != nil {
+			return kept, err
+		}
+		if c.verdict == Set {
+			entries = append(entries, entry{algorithms.Winner{Op: c.op, Settings: c.candidates[c.winner.index]}, c.winner.gain})
 		}
 	}
 	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(b.gain, a.gain) })

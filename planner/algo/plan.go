@@ -35,6 +35,10 @@ type contest struct {
 	candidates []env.Settings
 	trials     [][]trial // by candidate, then by size
 	given      []trial   // nil unless the user chose algorithms
+
+	winner    finalist
+	verdict   Verdict // before the winners are joined
+	leastGain float64
 }
 
 func (c *contest) defaults() []trial { return c.trials[0] }

@@ -17,7 +17,7 @@ func predictorFor(t *testing.T, spec topology.Spec) *planner.Predictor {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return planner.New(cluster.All(), cluster.Costs(), planner.Options{})
+	return planner.New(cluster.All(), planner.Options{})
 }
 
 func callsOf(ops ...model.Op) (calls []model.Call) {

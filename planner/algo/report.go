@@ -11,7 +11,8 @@ import (
 // report turns the finished trials into a Plan.
 func (s *search) report(request Request, chosen deployment) *Plan {
 	deployed, given := s.describe(chosen.settings), s.describe(request.Fixed)
-	plan := &Plan{Env: deployed.Env, Change: deployed.Change, Notes: s.notes, Caveats: s.predictor.Caveats()}
+	plan := &Plan{Env: deployed.Env, Change: deployed.Change, Notes: s.notes}
+	var evidence []planner.Evidence
 	for i, c := range s.contests {
 		candidates := make([]Option, len(c.candidates))
 		for j, candidate := range c.candidates {
@@ -22,14 +23,14 @@ func (s *search) report(request Request, chosen deployment) *Plan {
 			rows[size], bests[size] = c.row(size, candidates)
 			rows[size].Bound = s.predictor.Bound(c.subjects[size].call)
 			rows[size].Deployed = deployed.timed(chosen.trials[i][size])
+			evidence = append(evidence, rows[size].Default.Evidence, rows[size].Best.Evidence)
 			if c.given != nil && c.given[size].refused == nil {
 				rows[size].Given = new(given.timed(c.given[size]))
 			}
 		}
-		winner, gain := c.winner()
 		advice := Advice{
-			Op: c.op, Verdict: verdict(rows, chosen.names(c), gain > 0 && gain >= request.MinGain),
-			Winner: s.describe(winner).Change, WinnerGain: gain,
+			Op: c.op, Verdict: verdict(rows, chosen.names(c), c.verdict),
+			Winner: candidates[c.winner.index].Change, WinnerGain: c.winner.gain, LeastGain: c.leastGain,
 			Deployed: compare(chosen.trials[i], c.defaults()), GivesUp: max(0, meanRatio(chosen.trials[i], bests)-1),
 		}
 		if c.given != nil {
@@ -37,6 +38,7 @@ func (s *search) report(request Request, chosen deployment) *Plan {
 		}
 		plan.Rows, plan.Ops = append(plan.Rows, rows...), append(plan.Ops, advice)
 	}
+	plan.Caveats = s.predictor.Caveats(evidence...)
 	return plan
 }
 
@@ -69,12 +71,14 @@ func (c *contest) row(size int, candidates []Option) (Row, trial) {
 	return row, distinct[best]
 }
 
-func verdict(rows []Row, named, worthNaming bool) Verdict {
+func verdict(rows []Row, named bool, alone Verdict) Verdict {
 	switch {
 	case named:
 		return Set
-	case worthNaming:
+	case alone == Set:
 		return Coupled
+	case alone != SmallGain:
+		return alone
 	case slices.ContainsFunc(rows, func(r Row) bool { return r.Gain() > 0 }):
 		return SmallGain
 	case slices.ContainsFunc(rows, func(r Row) bool { return len(r.Candidates) > 1 }):

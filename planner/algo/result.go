@@ -58,6 +58,8 @@ const (
 	Ignored     Verdict = "ignored"      // every candidate runs as the default does
 	DefaultBest Verdict = "default_best" // no candidate wins at any size
 	SmallGain   Verdict = "small_gain"   // some win at some sizes, but none by enough over all of them
+	Lopsided    Verdict = "lopsided"     // the best on average loses more time at some sizes than it gains at all others
+	Uncertain   Verdict = "uncertain"    // the best would not gain under other costs that the cluster may well have
 	Coupled     Verdict = "coupled"      // its winner adds nothing to, or spoils, what is set for other ops
 )
 
@@ -68,6 +70,8 @@ type Advice struct {
 	// Winner is the single candidate that is best over all the sizes, and WinnerGain its mean gain.
 	Winner     planner.Variables `json:"winner"`
 	WinnerGain float64           `json:"winner_gain"`
+	// LeastGain is the mean gain of a winner that is set, under the least favourable of the likely costs.
+	LeastGain float64 `json:"least_gain"`
 	// Deployed compares the plan's setting with the default.
 	Deployed Comparison `json:"deployed"`
 	// GivesUp is the mean extra time of the plan's setting over each size's best, as a share of the latter.

@@ -21,8 +21,9 @@ type trial struct {
 type replay struct {
 	run      algorithms.Run
 	estimate planner.Estimate
-	refused  error // by the library, or by the engine as too large
-	vital    bool  // the plan cannot do without it, so a refusal stops the other replays
+	varied   []model.Time // under each variant of the costs; only for finalists
+	refused  error        // by the library, or by the engine as too large
+	vital    bool         // the plan cannot do without it, so a refusal stops the other replays
 }
 
 func (t trial) time() model.Time { return t.estimate.Time }

@@ -11,32 +11,34 @@ bandwidth:
   sio: {value: 270 GB/s, origin: quoted, source: "arXiv 2506.12708 v2, at second hand"}
   hccs: {value: 196 GB/s, origin: quoted, source: "arXiv 2506.12708 v2, at second hand: 392 GB/s a package"}
   roce: {value: 200 Gb/s, origin: quoted, source: "arXiv 2506.12708 v2, at second hand: 400 Gb/s a package"}
-# An estimate comes from a closed-form fit to public A3 measurements. It counts as a guess until it is fitted on the engine.
+# These are where a fit starts. fitted/a3.yaml replaces those that public measurements determine.
 costs:
-  memory.efficiency: {value: 0.4375, origin: guessed, source: "estimate from public A3 measurements: copies at 700 GB/s"}
-  sio.efficiency: {value: 0.567, origin: guessed, source: "estimate from public A3 measurements: 153 GB/s"}
+  memory.efficiency: {value: 0.366, origin: quoted, source: "HCCL's device_capacity.cc: copies at 585 GB/s"}
+  sio.efficiency: {value: 0.756, origin: quoted, source: "HCCL's device_capacity.cc: 204 GB/s"}
   sio.latency: {value: 1 us, origin: guessed, source: "a little below HCCS"}
-  sio.handshake: {value: 1.5 us, origin: guessed, source: "as on HCCS"}
-  hccs.efficiency: {value: 0.765, origin: guessed, source: "estimate from public A3 measurements: 150 GB/s"}
+  sio.handshake: {value: 1 us, origin: guessed, source: &notify "HCCL's task_profiling.h: a notify on 910"}
+  hccs.efficiency: {value: 0.852, origin: quoted, source: "arXiv 2506.12708 v2, at second hand: reads at 167 GB/s"}
   hccs.latency: {value: 1.3 us, origin: quoted, source: "arXiv 2506.12708 v2, at second hand: a 512-byte write"}
-  hccs.handshake: {value: 1.5 us, origin: guessed, source: &step "a share of the estimated 7 us ring step, whose parts the data cannot separate"}
-  roce.efficiency: {value: 0.96, origin: guessed, source: "the 910's 12 of 12.5 GB/s"}
+  hccs.handshake: {value: 1 us, origin: guessed, source: *notify}
+  server_hop: {value: 0.8 us, origin: quoted, source: "arXiv 2506.12708 v2, at second hand: 2.1 us between servers"}
+  roce.efficiency: {value: 0.94, origin: quoted, source: "hicann/hixl, benchmarks/performance.md: 23.5 GB/s"}
   roce.latency: {value: 7 us, origin: guessed, source: "as on 910"}
   roce.handshake: {value: 7 us, origin: guessed, source: "one RDMA latency"}
-  server_hop: {value: 0.8 us, origin: quoted, source: "arXiv 2506.12708 v2, at second hand: 2.1 us between servers"}
-  copy: {value: 1.1 us, origin: guessed, source: *step}
-  fork: {value: 0.4 us, origin: guessed, source: *step}
-  inflow: {value: 239 GB/s, origin: guessed, source: &estimate "estimate from public A3 measurements"}
-  vector_flag: {value: 1.05 us, origin: guessed, source: *estimate}
-  vector_hop: {value: 3.3 us, origin: guessed, source: "estimate from public A3 measurements: 4.1 us with server_hop"}
-  vector_rate: {value: 19.4 GB/s, origin: guessed, source: *estimate}
-  vector_rate_sio: {value: 47.8 GB/s, origin: guessed, source: *estimate}
-  vector_bulk: {value: 91 GB/s, origin: guessed, source: *estimate}
-  host_launch: {value: 7 us, origin: guessed, source: "as on a2"}
-  vector_launch: {value: 0.8 us, origin: guessed, source: "estimate from public A3 measurements: 2.1 us with the link's latency"}
-  aicpu_launch: {value: 74 us, origin: guessed, source: *estimate}
-  aicpu_hidden: {value: 174 us, origin: guessed, source: *estimate}
-  host_period: {value: 129 us, origin: guessed, source: &torch "estimate from public A3 measurements through PyTorch"}
-  host_task: {value: 1.17 us, origin: guessed, source: "as on a2"}
-  host_sync: {value: 157 us, origin: guessed, source: *torch}
-  exposed_task: {value: 0.58 us, origin: guessed, source: "an estimated 5.8 us a step, taken as ten tasks"}
+  copy: {value: 0.6 us, origin: guessed, source: "HCCL's task_profiling.h: an SDMA task on 910"}
+  fork: {value: 1 us, origin: guessed, source: *notify}
+  host_launch: {value: 10 us, origin: quoted, source: "Ascend/msmodeling, device.py: each collective"}
+  host_period: {value: 50 us, origin: guessed, source: &order "an order of magnitude"}
+  host_task: {value: 0.5 us, origin: guessed, source: *order}
+  host_stream: {value: 10 us, origin: guessed, source: *order}
+  inflow: {value: 290 GB/s, origin: guessed, source: "half the rate of a local copy"}
+  vector_flag: {value: 1 us, origin: guessed, source: *notify}
+  vector_hop: {value: 5 us, origin: quoted, source: "Ascend/msmodeling, device.py: 5.5 us between servers, 0.5 us in one"}
+  vector_rate: {value: 28 GB/s, origin: guessed, source: "one HCCS port"}
+  vector_rate_sio: {value: 50 GB/s, origin: guessed, source: *order}
+  vector_bulk: {value: 100 GB/s, origin: guessed, source: *order}
+  vector_total: {value: 585 GB/s, origin: guessed, source: "the rate of a local copy"}
+  vector_launch: {value: 1 us, origin: guessed, source: *order}
+  aicpu_launch: {value: 100 us, origin: guessed, source: *order}
+  aicpu_hidden: {value: 200 us, origin: guessed, source: *order}
+  host_sync: {value: 100 us, origin: guessed, source: *order}
+  exposed_task: {value: 1 us, origin: guessed, source: *order}

@@ -1,0 +1,250 @@
+package campaign
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hcclsim/algorithms"
+	"hcclsim/internal/input"
+	"hcclsim/model"
+	"hcclsim/model/env"
+	"hcclsim/planner"
+	"hcclsim/topology"
+)
+
+// Request says what a campaign should measure.
+type Request struct {
+	Fixed    env.Settings // what every run has set, unless it is there to vary that
+	DType    model.DType
+	MaxSize  model.Bytes
+	Repeats  int
+	Progress planner.Progress
+}
+
+const (
+	sizeFactor = 4
+	// alignedShare is a rank's share of the smallest size. The larger ones inherit its alignment.
+	alignedShare = 1 * model.KiB
+	// An unaligned sweep starts one element above this share, so each size is 4 times better aligned than the last.
+	unalignedShare = 64 * model.KiB
+	smallBuffer    = 4 * model.MiB
+	// LeastMaxSize is the least MaxSize at which rates stand out from latencies, and the small buffer loops.
+	LeastMaxSize = 4 * smallBuffer
+)
+
+var (
+	// coreOps between them have every mechanism; the other ops are made of the same steps.
+	coreOps = []model.Op{model.AllGather, model.AllReduce, model.ReduceScatter, model.AllToAll, model.Broadcast}
+	// unalignedOps copy, reduce on arrival, and write to several peers.
+	unalignedOps = []model.Op{model.AllGather, model.ReduceScatter, model.AllToAll}
+)
+
+// Design chooses the runs for a cluster. On each stage it asks the library what every op and setting would
+// run, and keeps only enough of them to reach each executor, algorithm and expansion mode once.
+func Design(ctx context.Context, cluster *topology.Cluster, request Request) (*Campaign, error) {
+	d := designer{Request: request, bench: hcclTest, product: cluster.Product(), reached: map[aim]bool{}}
+	for _, s := range stages(cluster) {
+		group, err := s.group(cluster)
+		if err != nil {
+			return nil, err
+		}
+		if err := d.addStage(s, planner.New(group, planner.Options{})); err != nil {
+			return nil, err
+		}
+	}
+	if len(d.trials) == 0 {
+		return nil, &input.Error{Field: "--topo", Problem: "has no two ranks on which " + d.bench.name + " can run", Fix: "describe a larger cluster"}
+	}
+	runs := make([]Run, len(d.trials))
+	err := planner.Each(ctx, len(runs), request.Progress, func(ctx context.Context, i int) (err error) {
+		runs[i], err = d.trials[i].predict(ctx)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return newCampaign(d.bench, d.product, runs, request.Repeats), nil
+}
+
+// newCampaign repeats the whole list rather than each run, so that a slow spell of the cluster shows as noise.
+func newCampaign(bench *benchmark, product model.Product, runs []Run, repeats int) *Campaign {
+	c := &Campaign{Benchmark: bench.name, Product: product.String()}
+	for repeat := 1; repeat <= repeats; repeat++ {
+		for i, run := range runs {
+			run.Name, run.Repeat = fmt.Sprintf("%02d-%v-%dranks-r%d", i+1, run.Op, run.Ranks, repeat), repeat
+			c.Runs = append(c.Runs, run)
+		}
+	}
+	return c
+}
+
+type designer struct {
+	Request
+	bench   *benchmark
+	product model.Product
+	reached map[aim]bool
+	trials  []trial
+}
+
+// aim is something that one run at least should reach.
+type aim struct {
+	stage string // empty if any stage will do
+	what  string
+}
+
+// trial is a run that the campaign might make.
+type trial struct {
+	stage     stage
+	predictor *planner.Predictor
+	op        model.Op
+	dtype     model.DType
+	settings  env.Settings
+	sizes     Sweep
+	remark    string
+	runs      []algorithms.Run // what the library does at each size
+}
+
+func (d *designer) addStage(s stage, predictor *planner.Predictor) error {
+	library, err := predictor.Library()
+	if err != nil {
+		return err
+	}
+	base := trial{stage: s, predictor: predictor, dtype: d.DType, settings: d.Fixed, sizes: d.sweep(s, alignedShare)}
+	var offers []trial
+	for _, op := range coreOps {
+		for _, settings := range d.settings(library, s, op) {
+			offer := base
+			offer.op, offer.settings = op, settings
+			if offers, err = d.appendIfRunnable(offers, offer); err != nil {
+				return err
+			}
+		}
+	}
+	// The defaults come first: they are what jobs run, and still measure the links if a CANN build refuses the rest.
+	d.cover(slices.DeleteFunc(slices.Clone(offers), func(t trial) bool { return t.settings != d.Fixed }))
+	d.cover(offers)
+	if s.role == oneServer {
+		return d.addProbes(base)
+	}
+	return nil
+}
+
+// settings lists what is worth trying for an op on a stage, the library's default first.
+func (d *designer) settings(library algorithms.Library, s stage, op model.Op) []env.Settings {
+	list := []env.Settings{d.Fixed}
+	if s.role == algorithm {
+		list = append(list, library.Candidates(op, d.Fixed)...)
+	}
+	for _, alternative := range library.Alternatives(d.Fixed) {
+		if alternative.Advisable {
+			list = append(list, alternative.Settings)
+		}
+	}
+	return list
+}
+
+// addProbes adds the runs that differ from an earlier one in one mechanism alone.
+func (d *designer) addProbes(base trial) (err error) {
+	for _, op := range unalignedOps {
+		probe := base
+		probe.op, probe.sizes, probe.remark = op, d.sweep(base.stage, unalignedShare+d.DType.Size()), "unaligned"
+		if d.trials, err = d.appendIfRunnable(d.trials, probe); err != nil {
+			return err
+		}
+	}
+	base.op, base.settings.BuffSize, base.remark = model.AllReduce, smallBuffer, "small buffer"
+	d.trials, err = d.appendIfRunnable(d.trials, base)
+	return err
+}
+
+func (d *designer) sweep(s stage, share model.Bytes) Sweep {
+	sweep := Sweep{First: share * model.Bytes(s.Ranks), Factor: sizeFactor, Count: 1}
+	for sweep.Last() <= d.MaxSize/sizeFactor {
+		sweep.Count++
+	}
+	return sweep
+}
+
+// appendIfRunnable leaves out a trial that the benchmark lacks, or that the library refuses at any size.
+func (d *designer) appendIfRunnable(trials []trial, t trial) ([]trial, error) {
+	if !d.bench.runs(d.product, t.op, t.stage.Placement) {
+		return trials, nil
+	}
+	for i := range t.sizes.Count {
+		run, err := t.predictor.Run(t.call(i), t.settings)
+		if _, refused := errors.AsType[*input.Error](err); refused {
+			return trials, nil
+		} else if err != nil {
+			return nil, err
+		}
+		t.runs = append(t.runs, run)
+	}
+	return append(trials, t), nil
+}
+
+// cover takes the offer that reaches most new aims, the earliest among equals, until none adds any.
+func (d *designer) cover(offers []trial) {
+	for {
+		var best trial
+		var most []aim
+		for _, offer := range offers {
+			if fresh := slices.DeleteFunc(offer.aims(), func(a aim) bool { return d.reached[a] }); len(fresh) > len(most) {
+				best, most = offer, fresh
+			}
+		}
+		if len(most) == 0 {
+			return
+		}
+		for _, a := range most {
+			d.reached[a] = true
+		}
+		d.trials = append(d.trials, best)
+	}
+}
+
+func (t trial) aims() []aim {
+	var aims []aim
+	add := func(stage, kind, name string) {
+		if a := (aim{stage, kind + " " + name}); name != "" && !slices.Contains(aims, a) {
+			aims = append(aims, a)
+		}
+	}
+	for _, run := range t.runs {
+		add(t.stage.name, "expansion", run.Driver.String())
+		if t.stage.role != oneLink {
+			add("", "executor", t.op.String()+" "+run.Executor)
+		}
+		if t.stage.role == algorithm {
+			add("", "level1", run.Level1)
+			add("", "level2", run.Level2)
+		}
+	}
+	return aims
+}
+
+func (t trial) call(index int) model.Call {
+	return model.Call{Op: t.op, Bytes: t.sizes.size(index), DType: t.dtype}
+}
+
+// predict turns the trial into a run, with the times that the estimate and the deadline rest on.
+func (t trial) predict(ctx context.Context) (Run, error) {
+	run := Run{
+		Purpose: strings.TrimSuffix(t.stage.name+", "+t.remark, ", "), Op: t.op, Placement: t.stage.Placement,
+		DType: t.dtype, Env: planner.VariablesOf(t.settings), Timing: model.Queued, Sizes: t.sizes,
+	}
+	for i, chosen := range t.runs {
+		prepared, err := t.predictor.Prepare(ctx, t.call(i), chosen)
+		if err != nil {
+			return Run{}, err
+		}
+		estimate, err := t.predictor.Estimate(ctx, prepared, run.Timing)
+		if err != nil {
+			return Run{}, err
+		}
+		run.Predicted = append(run.Predicted, estimate.Time)
+	}
+	return run, nil
+}

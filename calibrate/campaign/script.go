@@ -1,0 +1,86 @@
+package campaign
+
+import (
+	"bytes"
+	_ "embed" // the script's template
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template"
+
+	"hcclsim/model/env"
+)
+
+//go:embed script.sh.tmpl
+var scriptTemplate string
+
+// scriptText is what the template is filled with. It quotes the fields that may hold a user's text.
+type scriptText struct {
+	Benchmark, ID, Manifest, Folder string
+	Grace, Patience                 int
+	Estimate                        Estimate
+	Hosts, HostLine                 string
+	NeedsHostFile                   bool
+	Kept, Removed, Forward          string
+	RowPattern, FailurePattern      string
+	Exports, Lines                  []string
+}
+
+// Script writes the campaign as a POSIX shell script that fills dir as Execute would. The variables that it
+// inherits are those of the shell that starts it; the site's Environ holds only those to set on top of them.
+func (c *Campaign) Script(dir string, site Site) ([]byte, error) {
+	bench, err := c.benchmark()
+	if err != nil {
+		return nil, err
+	}
+	manifest, err := c.manifest()
+	if err != nil {
+		return nil, err
+	}
+	kind := site.Launcher.kind
+	text := scriptText{
+		Benchmark: bench.name, ID: c.id(), Manifest: string(manifest), Folder: dir,
+		Grace: int(grace.Seconds()), Patience: patience, Estimate: c.Estimate(),
+		Hosts: strings.Join(site.Hosts, "\n"), NeedsHostFile: len(site.Hosts) == 0 && !kind.allocates,
+		HostLine: strings.NewReplacer("{host}", "&", "{slots}", "$slots").Replace(kind.hostLine),
+		Kept:     strings.Join(slices.Concat(bench.site, bench.needed), " | "), Removed: strings.Join(bench.tuning, " | "),
+		Forward: kind.forward, RowPattern: bench.rowPattern, FailurePattern: bench.failurePattern,
+	}
+	given := site.inherit(bench)
+	for _, entry := range given.environ {
+		name, value, _ := strings.Cut(entry, "=")
+		text.Exports = append(text.Exports, env.Var{Name: name, Value: value}.Export())
+	}
+	for _, run := range c.Runs {
+		launch, program := site.command(bench, run)
+		text.Lines = append(text.Lines, fmt.Sprintf("measure %s %d %d %d %g %s $forward %s",
+			run.Name, run.Servers, run.perServer(), run.Sizes.Count, run.deadline(site.Deadline).Seconds(),
+			quoteAll(append(launch, given.forward...)), quoteAll(program)))
+	}
+	parsed, err := template.New("script").Funcs(template.FuncMap{"quote": quote}).Parse(scriptTemplate)
+	if err != nil {
+		return nil, err
+	}
+	var script bytes.Buffer
+	err = parsed.Execute(&script, text)
+	return script.Bytes(), err
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:,=+-]+$`)
+
+// quote makes a word that the shell leaves alone, line breaks included.
+func quote(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+func quoteAll(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = quote(word)
+	}
+	return strings.Join(quoted, " ")
+}

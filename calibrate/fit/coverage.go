@@ -1,0 +1,58 @@
+package fit
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"hcclsim/model"
+)
+
+// unknownSpread is taken where there are no measurements of a range of sizes at all.
+var unknownSpread = model.Spread{Small: 0.35, Large: 0.15}
+
+// coverage records what was measured of each executor, and how well it was predicted when held out.
+func (f *fitting) coverage() (model.Spread, []model.Coverage) {
+	byExecutor, all := map[string][]int{}, []int{}
+	for i, o := range f.observations {
+		byExecutor[o.Run.Executor] = append(byExecutor[o.Run.Executor], i)
+		all = append(all, i)
+	}
+	pooled := f.spread(all, unknownSpread)
+	var covered []model.Coverage
+	for _, executor := range slices.Sorted(maps.Keys(byExecutor)) {
+		members := byExecutor[executor]
+		c := model.Coverage{Executor: executor, Points: len(members), Spread: f.spread(members, pooled)}
+		for _, i := range members {
+			o := f.observations[i]
+			c.Levels, c.Links = include(c.Levels, o.Run.Levels()...), include(c.Links, o.prepared.Links()...)
+			c.Timings = include(c.Timings, o.Timing)
+			c.MostRanks, c.Largest = max(c.MostRanks, o.Ranks), max(c.Largest, o.Bytes)
+		}
+		covered = append(covered, c)
+	}
+	return pooled, covered
+}
+
+func (f *fitting) spread(members []int, otherwise model.Spread) model.Spread {
+	var small, large []float64
+	for _, i := range members {
+		if f.observations[i].Bytes < model.LargeCall {
+			small = append(small, f.unseen[i])
+		} else {
+			large = append(large, f.unseen[i])
+		}
+	}
+	return model.Spread{Small: shrunk(small, otherwise.Small), Large: shrunk(large, otherwise.Large)}
+}
+
+// shrunk is the distance that holds four in five residuals. A few say little, so it leans on a wider
+// experience, as if that were four more.
+func shrunk(residuals []float64, otherwise float64) float64 {
+	const held, lean, least = 0.8, 4, 0.01
+	if len(residuals) == 0 {
+		return otherwise
+	}
+	trust := float64(len(residuals)) / float64(len(residuals)+lean)
+	return math.Pow(max(least, absQuantile(held, residuals)), trust) * math.Pow(otherwise, 1-trust)
+}

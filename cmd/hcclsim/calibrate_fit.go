@@ -1,0 +1,99 @@
+package main
+
+import (
+	"cmp"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"hcclsim/calibrate"
+	"hcclsim/calibrate/fit"
+	"hcclsim/internal/atomicfile"
+	"hcclsim/internal/input"
+	"hcclsim/model"
+	"hcclsim/planner"
+	"hcclsim/reports"
+	"hcclsim/topology"
+)
+
+type fitFlags struct {
+	topo, prior, out, format string
+	measurements             measurementFlags
+}
+
+func newFitCommand() *cobra.Command {
+	var flags fitFlags
+	command := &cobra.Command{
+		Use:   "fit --topo FILE --out FILE MEASUREMENTS...",
+		Short: "Fit the costs to measurements of your cluster",
+		Long: `fit finds the costs under which the engine best reproduces the measurements: campaign folders,
+hccl_test logs or CSV files. Costs that they do not determine keep the preset's value. Give the
+file that it writes to any command as --costs.`,
+		Example: `  hcclsim calibrate fit --topo a2.yaml points.csv --out costs.yaml
+  hcclsim calibrate fit --topo a2.yaml points.csv --prior quoted --out costs.yaml`,
+		RunE: flags.run,
+	}
+	set := command.Flags()
+	set.SortFlags = false
+	registerTopo(set, &flags.topo)
+	set.StringVar(&flags.out, "out", "", "write the costs to `FILE`; only an earlier costs file is replaced")
+	set.StringVar(&flags.prior, "prior", "preset", "start from `COSTS`: preset, or quoted for the preset before its fit to public measurements")
+	flags.measurements.register(set)
+	set.StringVar(&flags.format, "format", "table", "`FORMAT`: table, json or csv")
+	return command
+}
+
+func (f *fitFlags) run(command *cobra.Command, args []string) error {
+	var format reports.Format
+	spec, err := openSpec(command, f.topo, "")
+	if err = cmp.Or(err,
+		parseFlag(&format, "--format", f.format, reports.ParseFormat),
+		parseFlag(&spec.QuotedCosts, "--prior", f.prior, isQuotedPrior),
+		f.checkOut(spec.Product),
+	); err != nil {
+		return err
+	}
+	cluster, err := topology.Build(spec)
+	if err != nil {
+		return err
+	}
+	measured, err := f.measurements.read(command, args)
+	if err != nil {
+		return err
+	}
+	cases, err := calibrate.Place(cluster, planner.Options{}, measured.Points)
+	if err != nil {
+		return err
+	}
+	progress, stop := showProgress(command.ErrOrStderr())
+	result, err := fit.Costs(command.Context(), cluster.Product(), cases, cluster.Basis(), progress)
+	stop()
+	if err != nil {
+		return err
+	}
+	if f.out == "" {
+		note(command, "the costs were not saved; add --out costs.yaml")
+	} else if err := atomicfile.Write(f.out, result.Calibration.YAML()); err != nil {
+		return err
+	}
+	return reports.Write(command.OutOrStdout(), format, reports.Fit{Product: cluster.Product(), Prior: f.prior, Out: f.out, Result: result})
+}
+
+func isQuotedPrior(text string) (bool, error) {
+	if text != "preset" && text != "quoted" {
+		return false, input.Unknown("prior", text, []string{"preset", "quoted"})
+	}
+	return text == "quoted", nil
+}
+
+// checkOut refuses, before any work, to replace a file that is not an earlier fit's.
+func (f *fitFlags) checkOut(product model.Product) error {
+	old, err := os.ReadFile(f.out)
+	if err != nil || len(old) == 0 {
+		return nil // writing it will report whatever is wrong
+	}
+	if _, err := model.ParseCalibration(f.out, old, product); err != nil {
+		return &input.Error{Field: "--out", Problem: f.out + " exists, and is not a costs file for " + product.String(), Fix: "choose another name"}
+	}
+	return nil
+}

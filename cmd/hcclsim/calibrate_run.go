@@ -1,0 +1,254 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"hcclsim/calibrate/campaign"
+	"hcclsim/internal/input"
+	"hcclsim/model"
+	"hcclsim/reports"
+)
+
+const (
+	mostRepeats     = 100
+	defaultCANNHome = "/usr/local/Ascend/ascend-toolkit/latest"
+)
+
+// campaignFlags are the flags of `calibrate run`.
+type campaignFlags struct {
+	topo, out, verify, format string
+	bin, hostFile             string
+	launcher, launcherPath    string
+	launcherArgs, env         []string
+	dtype, maxSize            string
+	repeats                   int
+	deadline                  time.Duration
+	dryRun                    bool
+}
+
+func newCalibrateRunCommand() *cobra.Command {
+	var f campaignFlags
+	command := &cobra.Command{
+		Use:   "run --topo FILE",
+		Short: "Measure the cluster with hccl_test, or check a plan's gain on it",
+		Long: `run chooses the hccl_test runs that tell the costs of this topology apart, starts them through
+mpirun or srun, and keeps their logs in a folder. The same command resumes a campaign that failed
+or was interrupted. It has been tested against a stand-in for hccl_test, and has never met an NPU.`,
+		Example: `  hcclsim calibrate run --topo a2.yaml --dry-run --launcher mpich
+  hcclsim calibrate run --topo a2.yaml --dry-run --launcher srun --repeats 5 --max-size 256MiB`,
+		Args: onlyFlags,
+		RunE: func(command *cobra.Command, _ []string) error { return f.run(command) },
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	registerTopo(flags, &f.topo)
+	flags.StringVar(&f.out, "out", "", "the `FOLDER` for the logs (default campaign, or verification with --verify)")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "start nothing, and print the campaign as a shell script")
+	flags.StringVar(&f.verify, "verify", "", "measure the setting of a plan's JSON `FILE` against the default")
+	flags.StringVar(&f.bin, "bin", "", "the `FOLDER` of hccl_test's programs on every host (default $ASCEND_HOME_PATH/tools/hccl_test/bin)")
+	flags.StringVar(&f.hostFile, "hostfile", "", "a `FILE` of the servers in the topology's order (default this machine, or srun's allocation)")
+	flags.StringVar(&f.launcher, "launcher", "", "`KIND`: mpich, openmpi or srun (default detected)")
+	flags.StringVar(&f.launcherPath, "launcher-path", "", "the launcher's `PROGRAM` (default mpirun, or else srun, on the PATH)")
+	flags.StringArrayVar(&f.launcherArgs, "launcher-arg", nil, "one more `WORD` for the launcher; repeatable")
+	flags.StringArrayVar(&f.env, "env", nil, "an HCCL variable for every run, as `NAME=VALUE`; repeatable")
+	flags.StringVar(&f.dtype, "dtype", "fp16", "the elements' `TYPE`")
+	flags.StringVar(&f.maxSize, "max-size", "1GiB", "the largest `SIZE` to measure")
+	flags.IntVar(&f.repeats, "repeats", 3, "make each run `N` times, to measure noise")
+	flags.DurationVar(&f.deadline, "deadline", 0, "end a run after this `TIME`, such as 90s (default 5m and ten times its predicted calls)")
+	flags.StringVar(&f.format, "format", "table", "`FORMAT`: table, json or csv")
+	return command
+}
+
+func (f *campaignFlags) run(command *cobra.Command) error {
+	var format reports.Format
+	if err := cmp.Or(parseFlag(&format, "--format", f.format, reports.ParseFormat), f.check(command)); err != nil {
+		return err
+	}
+	site, err := f.site()
+	if err != nil {
+		return err
+	}
+	design, folder := f.design, cmp.Or(f.out, "campaign")
+	if f.verify != "" {
+		design, folder = f.designVerification, cmp.Or(f.out, "verification")
+	}
+	c, err := design(command)
+	if err != nil {
+		return err
+	}
+	if f.dryRun {
+		return f.printScript(command, c, folder, site)
+	}
+	if err := c.Resume(folder); err != nil {
+		return err
+	}
+	if len(c.Finished()) < len(c.Runs) {
+		if err := f.execute(command, c, folder, &site); err != nil {
+			return err
+		}
+	}
+	return f.report(command, format, c, c.Status(folder, site))
+}
+
+func (f *campaignFlags) check(command *cobra.Command) error {
+	leastRepeats := 1
+	if f.verify != "" {
+		leastRepeats = 2 // a gain means nothing without its noise
+		for _, name := range []string{"dtype", "max-size"} {
+			if command.Flags().Changed(name) {
+				return &input.Error{Field: "--" + name, Problem: "does not apply to --verify", Fix: "the plan says what is measured"}
+			}
+		}
+	}
+	switch {
+	case f.repeats < leastRepeats || f.repeats > mostRepeats:
+		return &input.Error{Field: "--repeats", Problem: "is out of range", Fix: fmt.Sprintf("give %d to %d", leastRepeats, mostRepeats)}
+	case command.Flags().Changed("deadline") && f.deadline < time.Second:
+		return &input.Error{Field: "--deadline", Problem: "is under a second", Fix: "give a time such as 90s or 10m"}
+	}
+	return nil
+}
+
+// site lacks the launcher, which a finished campaign does not need.
+func (f *campaignFlags) site() (site campaign.Site, err error) {
+	site = campaign.Site{LauncherArgs: f.launcherArgs, Deadline: f.deadline}
+	if f.hostFile != "" {
+		if site.Hosts, err = campaign.ReadHosts(f.hostFile); err != nil {
+			return site, input.InFlag(err, "--hostfile")
+		}
+	}
+	site.BinDir, err = filepath.Abs(cmp.Or(f.bin, filepath.Join(cmp.Or(os.Getenv("ASCEND_HOME_PATH"), defaultCANNHome), "tools/hccl_test/bin")))
+	return site, err
+}
+
+func (f *campaignFlags) design(command *cobra.Command) (*campaign.Campaign, error) {
+	cluster, err := openCluster(command, f.topo, "")
+	if err != nil {
+		return nil, err
+	}
+	request := campaign.Request{Repeats: f.repeats}
+	if err := cmp.Or(
+		parseFlag(&request.DType, "--dtype", f.dtype, model.ParseDType),
+		parseFlag(&request.MaxSize, "--max-size", f.maxSize, model.ParseBytes),
+	); err != nil {
+		return nil, err
+	}
+	if request.MaxSize < campaign.LeastMaxSize {
+		return nil, &input.Error{Field: "--max-size", Problem: "is too small to tell rates from latencies", Fix: "give at least " + campaign.LeastMaxSize.String()}
+	}
+	if request.Fixed, err = parseSettings(command, cluster.Product(), f.env); err != nil {
+		return nil, input.InFlag(err, "--env")
+	}
+	progress, stop := showProgress(command.ErrOrStderr())
+	defer stop()
+	request.Progress = progress
+	return campaign.Design(command.Context(), cluster, request)
+}
+
+func (f *campaignFlags) designVerification(command *cobra.Command) (*campaign.Campaign, error) {
+	plan, err := campaign.ReadPlan(f.verify)
+	if err != nil {
+		return nil, err
+	}
+	cluster, err := openCluster(command, cmp.Or(f.topo, plan.Inputs.Topology), "")
+	if err != nil {
+		return nil, err
+	}
+	settings, err := parseSettings(command, cluster.Product(), f.env)
+	if err != nil {
+		return nil, input.InFlag(err, "--env")
+	}
+	if tuning := settings.Vars(); len(tuning) > 0 {
+		return nil, &input.Error{Field: "--env", Problem: tuning[0].Name + " would change what the plan predicted", Fix: "give it to `plan` instead"}
+	}
+	c, leftOut, err := plan.Campaign(cluster, f.repeats)
+	for _, op := range leftOut {
+		note(command, op.String()+" is left out, as hccl_test cannot run it here")
+	}
+	return c, err
+}
+
+func (f *campaignFlags) printScript(command *cobra.Command, c *campaign.Campaign, folder string, site campaign.Site) (err error) {
+	if f.launcher != "" {
+		site.Launcher, err = campaign.NameLauncher(f.launcher, f.launcherPath)
+	} else if site.Launcher, err = campaign.FindLauncher(command.Context(), "", f.launcherPath); err == nil {
+		note(command, "the script is for this machine's "+site.Launcher.Name()+"; --launcher names another")
+		site.Launcher, err = campaign.NameLauncher(site.Launcher.Name(), f.launcherPath)
+	}
+	if err != nil {
+		return err
+	}
+	if err := f.inherit(command, c, &site, nil); err != nil {
+		return err
+	}
+	script, err := c.Script(folder, site)
+	if err != nil {
+		return err
+	}
+	note(command, c.Estimate().String())
+	_, err = command.OutOrStdout().Write(script)
+	return err
+}
+
+func (f *campaignFlags) execute(command *cobra.Command, c *campaign.Campaign, folder string, site *campaign.Site) (err error) {
+	// A run has a process group of its own, so it would outlive a closed terminal or a scheduler's signal.
+	ctx, stop := signal.NotifyContext(command.Context(), syscall.SIGTERM)
+	defer stop()
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
+		defer stop()
+	}
+	if site.Launcher, err = campaign.FindLauncher(ctx, f.launcher, f.launcherPath); err != nil {
+		return err
+	}
+	if err := f.inherit(command, c, site, os.Environ()); err != nil {
+		return err
+	}
+	return c.Execute(ctx, folder, *site, func(line string) { say(command.ErrOrStderr(), "%s", line) })
+}
+
+// inherit lays the --env variables that the runs do not set themselves over environ, and tells of those that get lost.
+func (f *campaignFlags) inherit(command *cobra.Command, c *campaign.Campaign, site *campaign.Site, environ []string) error {
+	for _, given := range f.env {
+		name, _, _ := strings.Cut(given, "=")
+		environ = slices.DeleteFunc(environ, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+		if _, set := c.Runs[0].Env[name]; !set {
+			environ = append(environ, given)
+		}
+	}
+	site.Environ = environ
+	removed, err := c.Removed(*site)
+	if len(removed) > 0 {
+		note(command, "the runs do not inherit "+strings.Join(removed, ", "))
+	}
+	return err
+}
+
+// report fails if a run did. Runs that only lack hosts fail a verification, which has no others.
+func (f *campaignFlags) report(command *cobra.Command, format reports.Format, c *campaign.Campaign, status campaign.Status) error {
+	var report reports.Report = reports.Campaign{Topology: f.topo, Status: status}
+	if f.verify != "" {
+		gains, err := c.Gains()
+		if err != nil {
+			return err
+		}
+		report = reports.Verification{Status: status, Ops: gains}
+	}
+	if err := reports.Write(command.OutOrStdout(), format, report); err != nil {
+		return err
+	}
+	if missing := status.Runs - status.Finished; missing > status.NeedHosts || missing > 0 && (f.verify != "" || status.Finished == 0) {
+		return fmt.Errorf("%d of %d runs are unfinished; the same command resumes", missing, status.Runs)
+	}
+	return nil
+}

@@ -1,0 +1,56 @@
+package model
+
+// Calibration is what a fit to measurements found: the content of a costs file.
+type Calibration struct {
+	Product Product      `json:"product"`
+	Sources []string     `json:"sources"` // the measurement files
+	Costs   []FittedCost `json:"costs"`   // only those that the measurements determined
+	Spread  Spread       `json:"spread"`  // over all the measurements
+	Covered []Coverage   `json:"covered"`
+}
+
+// FittedCost is the value of one entry of CostTable.
+type FittedCost struct {
+	Key   string  `json:"key"`
+	Value float64 `json:"value"`
+	// Uncertainty is the standard deviation of the value's logarithm: about its relative error.
+	Uncertainty float64 `json:"uncertainty"`
+}
+
+// LargeCall is the size from which bandwidth decides a call's time, and predictions are much tighter.
+const LargeCall = 16 * MiB
+
+// Spread is the |log(predicted / measured)| that four in five held-out measurements stayed within.
+type Spread struct {
+	Small float64 `json:"small"` // under LargeCall
+	Large float64 `json:"large"`
+}
+
+// At is the spread for a call of this size.
+func (s Spread) At(size Bytes) float64 {
+	if size < LargeCall {
+		return s.Small
+	}
+	return s.Large
+}
+
+// Coverage is what the measurements held of one executor.
+type Coverage struct {
+	Executor  string   `json:"executor"`
+	Levels    []string `json:"levels"` // the algorithms that it ran between servers and superpods
+	Links     []Link   `json:"links"`
+	Timings   []Timing `json:"timings"`
+	MostRanks int      `json:"most_ranks"`
+	Largest   Bytes    `json:"largest_bytes"`
+	Points    int      `json:"points"`
+	Spread    Spread   `json:"spread"`
+}
+
+// Basis is a cluster's costs, with what stands behind them.
+type Basis struct {
+	Costs Costs
+	// Uncertainty is that of each entry of CostTable on this cluster, as in FittedCost.
+	Uncertainty []float64
+	// Public is the preset's fit to published measurements, and Own the user's. Either may be nil.
+	Public, Own *Calibration
+}

@@ -1,0 +1,35 @@
+package planner
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Caveats say, a sentence each, how far predictions with these kinds of evidence can be trusted.
+func (p *Predictor) Caveats(kinds ...Evidence) []string {
+	var caveats []string
+	if slices.Contains(kinds, Calibrated) {
+		caveats = append(caveats, fmt.Sprintf("Calibrated: the costs were fitted to your measurements of this executor and its links (%s).",
+			strings.Join(p.basis.Own.Sources, ", ")))
+	}
+	if slices.Contains(kinds, Public) {
+		caveats = append(caveats, "Public: the preset was fitted to published measurements of this executor and its links, on other clusters.")
+	}
+	switch {
+	case !slices.Contains(kinds, Assumed):
+	case p.basis.Public == nil && p.basis.Own == nil:
+		caveats = append(caveats, fmt.Sprintf("Assumed: no public measurement covers product %v, so the range is a judgement too.", p.group.Product()))
+	default:
+		caveats = append(caveats, "Assumed: no measurement covers this executor on these links.")
+	}
+	if p.basis.Own == nil && p.spansServers() {
+		caveats = append(caveats, "No public measurement compares HCCL_ALGO settings, or covers a collective over RoCE on more than two ranks.")
+	}
+	return caveats
+}
+
+// bareCaveats are those of a schedule replayed without a library.
+func bareCaveats() []string {
+	return []string{"Assumed: a bare schedule pays only link latency and bandwidth, so a library would take longer."}
+}

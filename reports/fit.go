@@ -1,0 +1,83 @@
+package reports
+
+import (
+	"fmt"
+	"strconv"
+
+	"hcclsim/calibrate/fit"
+	"hcclsim/model"
+)
+
+// Fit is the report of `calibrate fit`.
+type Fit struct {
+	Product model.Product `json:"product"`
+	Prior   string        `json:"prior"`
+	Out     string        `json:"out,omitempty"`
+	*fit.Result
+}
+
+// mostOutliers is how many outliers the table lists; JSON has them all.
+const mostOutliers = 8
+
+func (r Fit) print(p *page) {
+	p.prose("%v: %d measurements, fitted from the %s costs", r.Product, r.Points, r.Prior)
+	p.blank()
+	var rows [][]string
+	for _, c := range r.Costs {
+		rows = append(rows, []string{c.Key, roundedCost(c.Unit, c.Before), roundedCost(c.Unit, c.After), "±" + percent(c.Uncertainty)})
+	}
+	if len(rows) > 0 {
+		p.table("", []column{text("cost"), number("before"), number("after"), number("uncertainty")}, rows)
+		p.blank()
+	}
+	if len(r.Undetermined) > 0 {
+		p.prose("The measurements do not determine %s; these keep their values.", list(r.Undetermined))
+		p.blank()
+	}
+	errorRow := func(name string, e fit.Errors) []string { return []string{name, percent(e.Median), percent(e.P90)} }
+	p.table("", []column{text("error"), number("median"), number("p90")}, [][]string{
+		errorRow("before the fit", r.Before),
+		errorRow("after, on what it saw", r.After),
+		errorRow("cross-validated, on what it did not", r.CrossValidated),
+	})
+	r.printOutliers(p)
+	if r.Out != "" {
+		p.blank()
+		p.prose("Wrote %s. Give it to any command as --costs.", r.Out)
+	}
+}
+
+func (r Fit) printOutliers(p *page) {
+	if len(r.Outliers) == 0 {
+		return
+	}
+	shown := r.Outliers[:min(len(r.Outliers), mostOutliers)]
+	var rows [][]string
+	for _, o := range shown {
+		rows = append(rows, []string{
+			o.Op.String(), strconv.Itoa(o.Ranks), o.Bytes.String(), o.Measured.String(), o.Predicted.String(), fmt.Sprintf("%s:%d", o.File, o.Line),
+		})
+	}
+	p.blank()
+	p.prose("Outliers, which the fit gave little weight (the worst %d of %d):", len(shown), len(r.Outliers))
+	p.table("  ", []column{text("op"), number("ranks"), number("size"), number("measured"), number("predicted"), text("where")}, rows)
+}
+
+func roundedCost(unit model.Unit, value float64) string {
+	switch unit {
+	case model.TimeUnit:
+		return model.Time(value).String()
+	case model.RateUnit:
+		return model.Rate(value).String()
+	default:
+		return strconv.FormatFloat(value, 'g', 3, 64)
+	}
+}
+
+func (r Fit) records() [][]string {
+	records := [][]string{{"cost", "before", "after", "uncertainty"}}
+	for _, c := range r.Costs {
+		records = append(records, []string{c.Key, exact(c.Before), exact(c.After), exact(c.Uncertainty)})
+	}
+	return records
+}

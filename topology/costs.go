@@ -1,0 +1,67 @@
+package topology
+
+import (
+	"math"
+	"strings"
+
+	"hcclsim/model"
+)
+
+// Basis is the cluster's costs, with what stands behind them. The spec outranks the preset, and the
+// spec's calibration outranks both for what it fitted.
+func (c *Cluster) Basis() model.Basis { return c.basis }
+
+// Costs are those of the Basis.
+func (c *Cluster) Costs() model.Costs { return c.basis.Costs }
+
+func (c *Cluster) applyCosts(spec *Spec) error {
+	c.basis = model.Basis{Public: c.preset.public, Own: spec.Calibration}
+	if own := spec.Calibration; own != nil {
+		if own.Product != c.product {
+			return spec.Source.Errorf("product", "fit costs for this product", "the costs are for %v, not %v", own.Product, c.product)
+		}
+		c.preset.layOver(own, "your measurements", false)
+	}
+	for _, cost := range model.CostTable() {
+		figure := c.preset.costs[cost.Key]
+		*cost.In(&c.basis.Costs) = figure.value
+		c.basis.Uncertainty = append(c.basis.Uncertainty, figure.uncertainty(cost))
+	}
+	return nil
+}
+
+// loadFit lays the product's fit to public measurements over the quoted costs, if there is one.
+func (p *preset) loadFit(product model.Product) {
+	name := "presets/fitted/" + product.String() + ".yaml"
+	data, err := presetFiles.ReadFile(name)
+	if err != nil {
+		return
+	}
+	if p.public, err = model.ParseCalibration(name, data, product); err != nil {
+		panic(err)
+	}
+	p.layOver(p.public, "public measurements", true)
+}
+
+func (p *preset) layOver(fit *model.Calibration, source string, elsewhere bool) {
+	for _, cost := range fit.Costs {
+		p.costs[cost.Key] = figure{
+			value: cost.Value, origin: model.Fitted, source: source + ": " + strings.Join(fit.Sources, ", "),
+			fitError: cost.Uncertainty, elsewhere: elsewhere,
+		}
+	}
+}
+
+// uncertainty is how far the figure may be from the truth on the user's cluster. Apart from a fit's own
+// error these are judgements: hardware fixes a link's efficiency far more than software fixes a latency.
+func (f figure) uncertainty(cost model.Cost) float64 {
+	type doubt struct{ efficiency, other float64 }
+	d := [...]doubt{model.Guessed: {0.2, 0.7}, model.Quoted: {0.15, 0.5}, model.Given: {0.02, 0.1}, model.Fitted: {}}[f.origin]
+	if f.elsewhere {
+		d = doubt{0.05, 0.25}
+	}
+	if cost.IsEfficiency() {
+		return math.Hypot(f.fitError, d.efficiency)
+	}
+	return math.Hypot(f.fitError, d.other)
+}

@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Fits the presets in this folder to the public measurements that docs/accuracy.md lists.
+# Usage, from the repository's root: topology/presets/fitted/refit.sh MEASUREMENTS
+# MEASUREMENTS holds a folder for each set, with its points.csv.
+set -euo pipefail
+sets=$(cd "$1" && pwd)
+fitted=$(cd "$(dirname "$0")" && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+go build -o "$work/hcclsim" ./cmd/hcclsim
+cd "$work"
+
+# take SET [SED-SCRIPT] copies a set's points under the set's name.
+take() { sed -e "${2:-}" "$sets/$1/points.csv" >"$1.csv"; }
+
+fit() {
+  printf 'product: %s\nservers: %s\n' "$1" "$2" >topo.yaml
+  ./hcclsim calibrate fit --topo topo.yaml --prior quoted --out "$fitted/$1.yaml" "$1"-*.csv
+}
+
+take a2-hccltest-2to8
+take a2-hccltest-small-device
+fit a2 2
+
+# This set's alltoall rows were measured as AlltoAllV with equal counts, which AIV covers at any size.
+take a3-kernel-2to32 's/^alltoall,/alltoallv,/'
+take a3-kernel-broadcast-2to32
+# Its allgather and reducescatter use PyTorch's list-of-tensors calls, whose extra copies are not HCCL's.
+take a3-torch-16to32 '/^allgather,/d; /^reducescatter,/d'
+take a3-torch-aiv-vs-aicpu '/^allgather,/d'
+take a3-torch-sendrecv
+fit a3 2
