@@ -16,7 +16,9 @@ type Request struct {
 	// Schedule names a bare algorithm to replay in place of what the library would run.
 	Schedule string
 	// Explain asks why the library chose as it did.
-	Explain  bool
+	Explain bool
+	// Timeline asks for that of the largest call.
+	Timeline bool
 	Progress Progress
 }
 
@@ -41,6 +43,7 @@ type Prediction struct {
 	Why
 	Notes       []string     `json:"notes"`
 	Explanation *Explanation `json:"explanation,omitempty"`
+	Timeline    *Timeline    `json:"-"`
 }
 
 // Simulate predicts every call of the request, spread over the cores.
@@ -53,9 +56,15 @@ func (p *Predictor) Simulate(ctx context.Context, request Request) (*Simulation,
 		}
 	}
 	simulation := &Simulation{Results: make([]Prediction, len(runs)), Caveats: bareCaveats()}
+	traced := -1
+	for i, call := range request.Calls {
+		if request.Timeline && (traced < 0 || call.Bytes > request.Calls[traced].Bytes) {
+			traced = i
+		}
+	}
 	err := Each(ctx, len(runs), request.Progress, func(ctx context.Context, i int) (err error) {
 		result, call := &simulation.Results[i], request.Calls[i]
-		if *result, err = p.predict(ctx, call, runs[i], request.Timing); err == nil && request.Explain {
+		if *result, err = p.predict(ctx, call, runs[i], request.Timing, i == traced); err == nil && request.Explain {
 			result.Explanation = p.explain(call, request.Settings, runs[i])
 		}
 		return err
@@ -80,7 +89,7 @@ func (p *Predictor) choose(call model.Call, request Request) (algorithms.Run, er
 	return p.Run(call, request.Settings)
 }
 
-func (p *Predictor) predict(ctx context.Context, call model.Call, run algorithms.Run, timing model.Timing) (Prediction, error) {
+func (p *Predictor) predict(ctx context.Context, call model.Call, run algorithms.Run, timing model.Timing, traced bool) (Prediction, error) {
 	prepared, err := p.Prepare(ctx, call, run)
 	if err != nil {
 		return Prediction{}, err
@@ -90,12 +99,16 @@ func (p *Predictor) predict(ctx context.Context, call model.Call, run algorithms
 		return Prediction{}, err
 	}
 	why, err := p.why(ctx, prepared, times)
+	var timeline *Timeline
+	if err == nil && traced {
+		timeline, err = p.timeline(ctx, prepared)
+	}
 	bound, rate := p.Bound(call), model.RateOf(call.Bytes, times.Total)
 	return Prediction{
 		Op: call.Op, Ranks: p.Ranks(), Bytes: call.Bytes,
 		Estimate: p.estimate(prepared, times, timing, bound), Bound: bound,
 		Choice: run.Choice, Loops: run.Loops,
 		AlgorithmRate: rate, BusRate: rate * model.Rate(call.Op.BusFactor(p.Ranks())),
-		Why: why, Notes: append([]string{}, run.Notes...),
+		Why: why, Notes: append([]string{}, run.Notes...), Timeline: timeline,
 	}, err
 }

@@ -18,6 +18,8 @@ type Why struct {
 	Launch  model.Time `json:"launch_us"`
 	BoundBy Constraint `json:"bound_by"`
 	Busiest *LinkLoad  `json:"busiest_link,omitempty"`
+	// Links has the busiest link of each kind.
+	Links []LinkLoad `json:"links"`
 	// TightestCut names the ranks whose links set the physical limit.
 	TightestCut string `json:"tightest_cut,omitempty"`
 }
@@ -49,6 +51,12 @@ const (
 func (p *Predictor) why(ctx context.Context, prepared *Prepared, times Times) (Why, error) {
 	loads := prepared.replay.Loads(prepared.tariff(&p.basis.Costs))
 	why := Why{Phases: []Phase{}, Launch: times.Total - times.Execution, Busiest: p.busiest(loads, "")}
+	why.Links = []LinkLoad{}
+	for _, load := range loads {
+		if load.Phase == "" {
+			why.Links = append(why.Links, p.linkLoad(load))
+		}
+	}
 	var moving model.Time
 	for _, phase := range times.Phases {
 		if phase.Busiest = p.busiest(loads, phase.Name); phase.Busiest != nil {
@@ -105,7 +113,11 @@ func (p *Predictor) busiest(loads []engine.Load, phase string) *LinkLoad {
 	if most.Busy == 0 {
 		return nil
 	}
-	return &LinkLoad{Link: most.Link, Name: p.group.ResourceName(most.Resource), Busy: most.Busy}
+	return new(p.linkLoad(most))
+}
+
+func (p *Predictor) linkLoad(load engine.Load) LinkLoad {
+	return LinkLoad{Link: load.Link, Name: p.group.ResourceName(load.Resource), Busy: load.Busy}
 }
 
 func (p *Predictor) cutName(cut topology.Cut) string {

@@ -11,6 +11,7 @@ import (
 func newSimulateCommand() *cobra.Command {
 	flags := questionFlags{calls: callFlags{ops: []string{"allreduce"}}}
 	var request planner.Request
+	var trace string
 	command := &cobra.Command{
 		Use:   "simulate --topo FILE --size SIZES",
 		Short: "Predict how long a collective takes, and why",
@@ -21,15 +22,16 @@ link and the distance from the physical limit; for several, a line each.`,
   hcclsim simulate --topo a3.yaml --op alltoallv --size 64MiB --imbalance 2 --group 32
   hcclsim simulate --topo a3.yaml --size 256MiB --schedule ring --format json`,
 		Args: onlyFlags,
-		RunE: func(command *cobra.Command, _ []string) error { return simulate(command, &flags, request) },
+		RunE: func(command *cobra.Command, _ []string) error { return simulate(command, &flags, request, trace) },
 	}
 	flags.register(command.Flags())
 	command.Flags().BoolVar(&request.Explain, "explain", false, "say what chose the executor, and at which sizes the choice changes")
 	command.Flags().StringVar(&request.Schedule, "schedule", "", "replay the bare algorithm `NAME`, such as ring, without HCCL around it")
+	command.Flags().StringVar(&trace, "trace", "", "write the call's timeline to `FILE`, as a Chrome trace that Perfetto opens")
 	return command
 }
 
-func simulate(command *cobra.Command, flags *questionFlags, request planner.Request) error {
+func simulate(command *cobra.Command, flags *questionFlags, request planner.Request, trace string) error {
 	q, err := flags.parse(command)
 	if err != nil {
 		return err
@@ -41,6 +43,10 @@ func simulate(command *cobra.Command, flags *questionFlags, request planner.Requ
 			}
 		}
 	}
+	if trace != "" && len(q.calls) > 1 {
+		return &input.Error{Field: "--trace", Problem: "follows one call", Fix: "give one op and one size"}
+	}
+	request.Timeline = trace != ""
 	request.Calls, request.Settings, request.Timing = q.calls, q.settings, q.inputs.Timing
 	q.inputs.Schedule = request.Schedule
 
@@ -51,5 +57,17 @@ func simulate(command *cobra.Command, flags *questionFlags, request planner.Requ
 	if err != nil {
 		return err
 	}
+	if trace != "" {
+		if err := writeTrace(command, trace, result.Results[0]); err != nil {
+			return err
+		}
+	}
 	return reports.Write(command.OutOrStdout(), q.format, reports.Simulation{Inputs: q.inputs, Simulation: result})
+}
+
+func writeTrace(command *cobra.Command, path string, prediction planner.Prediction) error {
+	if timeline := prediction.Timeline; !timeline.Complete {
+		note(command, "the call has too many steps for a trace, which holds its first "+timeline.End.String())
+	}
+	return reports.WriteTrace(path, prediction)
 }

@@ -51,6 +51,11 @@ func (m *machine) runEvents(ctx context.Context, from, to int32, seq int64) erro
 		if len(m.turned) > 0 {
 			m.fastForward()
 		}
+		if m.tracer != nil {
+			if err := m.tracer.sample(m); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }

@@ -67,7 +67,7 @@ func (m *machine) resetWatches() {
 
 // noteTurn is told that a thread begins another turn of the pass through a loop that ends at a seq.
 func (m *machine) noteTurn(id int32, loop *op, end int64) {
-	if m.engine.options.NoShortcuts || loop.steps <= (1+fewestLeft)*loop.body {
+	if m.engine.options.NoShortcuts || m.tracer != nil || loop.steps <= (1+fewestLeft)*loop.body {
 		return
 	}
 	w := &m.watches[loop.ordinal]

@@ -16,6 +16,7 @@ type machine struct {
 	eventState
 	sweepState
 	forwardState
+	tracer *tracer // nil unless tracing
 
 	work, nextPoll int64
 	done           float64 // the progress last reported

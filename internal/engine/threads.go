@@ -64,6 +64,9 @@ func (m *machine) enter(id int32, step *op) {
 	t := &m.threads[id]
 	lane := id - t.rank
 	m.work += visitWork
+	if m.tracer != nil {
+		m.tracer.entered[id] = m.now
+	}
 	for l := step.firstLeg; l < step.endLeg; l++ {
 		pattern := m.legs[l].pattern
 		rows := m.stream.visit(pattern, m.tables[pattern])
@@ -97,6 +100,9 @@ func (m *machine) release(id int32) {
 	o := &m.ops[t.pc]
 	if t.seq == m.front.seq && o.kind == stepOp {
 		m.front.threads--
+	}
+	if m.tracer != nil && o.kind == stepOp {
+		m.tracer.leave(m, id, o)
 	}
 	m.walk(id, o.next, t.seq+o.steps)
 }
