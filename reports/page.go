@@ -22,6 +22,8 @@ const gutter = "  "
 type page struct {
 	text strings.Builder
 	err  error
+	// document, if set, gets the paragraphs, tables and lines in place of text.
+	document *document
 }
 
 func (p *page) writeTo(w io.Writer) error {
@@ -33,7 +35,13 @@ func (p *page) writeTo(w io.Writer) error {
 }
 
 // line writes text as it is. Commands go here, since wrapping would break them.
-func (p *page) line(text string) { p.text.WriteString(strings.TrimRight(text, " ") + "\n") }
+func (p *page) line(text string) {
+	if p.document == nil {
+		p.text.WriteString(strings.TrimRight(text, " ") + "\n")
+	} else if text != "" {
+		p.document.code(text)
+	}
+}
 
 func (p *page) blank() { p.line("") }
 
@@ -42,6 +50,10 @@ func (p *page) prose(format string, args ...any) { p.item("", format, args...) }
 
 // item writes a paragraph that hangs from a label.
 func (p *page) item(label, format string, args ...any) {
+	if p.document != nil {
+		p.document.item(label, format, args...)
+		return
+	}
 	line, empty := label, true
 	for word := range strings.FieldsSeq(fmt.Sprintf(format, args...)) {
 		switch {
@@ -68,6 +80,10 @@ func number(title string) column { return column{title: title, numeric: true} }
 
 // table writes rows under their headings, without borders.
 func (p *page) table(indent string, columns []column, rows [][]string) {
+	if p.document != nil {
+		p.document.table(columns, rows)
+		return
+	}
 	titles, alignment := make([]string, len(columns)), tw.CellAlignment{PerColumn: make([]tw.Align, len(columns))}
 	for i, c := range columns {
 		titles[i], alignment.PerColumn[i] = c.title, tw.AlignLeft

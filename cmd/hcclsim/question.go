@@ -15,11 +15,12 @@ import (
 
 // questionFlags are the flags of every command that predicts calls.
 type questionFlags struct {
-	cluster        clusterFlags
-	calls          callFlags
-	env            []string
-	timing, format string
-	options        planner.Options
+	cluster clusterFlags
+	calls   callFlags
+	env     []string
+	timing  string
+	output  outputFlags
+	options planner.Options
 }
 
 // question is what those flags ask.
@@ -37,7 +38,7 @@ func (f *questionFlags) register(flags *pflag.FlagSet) {
 	f.calls.register(flags)
 	flags.StringArrayVar(&f.env, "env", nil, "an HCCL variable as `NAME=VALUE`; repeatable. The process's own are not read")
 	flags.StringVar(&f.timing, "timing", "queued", "what a time includes: `TIMING` is queued (as hccl_test), device or synced")
-	flags.StringVar(&f.format, "format", "table", "`FORMAT`: table, json or csv")
+	f.output.register(flags)
 	flags.BoolVar(&f.options.NoShortcuts, "no-shortcuts", false, "use the plain engine: the same times, more slowly")
 }
 
@@ -55,7 +56,8 @@ func (f *questionFlags) parse(command *cobra.Command) (*question, error) {
 	}
 	if err := cmp.Or(
 		parseFlag(&q.inputs.Timing, "--timing", f.timing, model.ParseTiming),
-		parseFlag(&q.format, "--format", f.format, reports.ParseFormat),
+		parseFlag(&q.format, "--format", f.output.format, reports.ParseFormat),
+		f.output.check(),
 	); err != nil {
 		return nil, err
 	}

@@ -1,0 +1,130 @@
+package chart
+
+import (
+	"hash/fnv"
+	"image/color"
+	"strings"
+
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// hue is a colour as 0xRRGGBB.
+type hue uint32
+
+// The colours of Okabe and Ito's "Color Universal Design", then four of Paul Tol's muted scheme.
+// Both are made for colour-blind readers.
+const (
+	blue       hue = 0x0072B2
+	orange     hue = 0xE69F00
+	green      hue = 0x009E73
+	vermillion hue = 0xD55E00
+	purple     hue = 0xCC79A7
+	sky        hue = 0x56B4E9
+	indigo     hue = 0x332288
+	olive      hue = 0x999933
+	wine       hue = 0x882255
+	sand       hue = 0xDDCC77
+	slate      hue = 0x555B63
+)
+
+var hues = [...]hue{blue, orange, green, vermillion, purple, sky, indigo, olive, wine, sand}
+
+// look is how a name is drawn.
+type look struct {
+	hue    hue
+	dashes []vg.Length
+	marker draw.GlyphDrawer
+}
+
+// looks has the algorithms and the kinds of link, by their names in lower case. No chart has both.
+var looks = map[string]look{
+	"ring":      {blue, []vg.Length{7, 3}, draw.RingGlyph{}},
+	"nhr":       {orange, []vg.Length{2, 2}, draw.TriangleGlyph{}},
+	"nb":        {green, []vg.Length{7, 2, 2, 2}, draw.SquareGlyph{}},
+	"h-d_r":     {vermillion, []vg.Length{4, 4}, draw.CrossGlyph{}},
+	"h-d":       {vermillion, []vg.Length{4, 4}, draw.CrossGlyph{}},
+	"hd":        {vermillion, []vg.Length{4, 4}, draw.CrossGlyph{}},
+	"pipeline":  {purple, []vg.Length{12, 3}, draw.PlusGlyph{}},
+	"nhr_v1":    {sky, []vg.Length{2, 5}, draw.PyramidGlyph{}},
+	"ahc":       {indigo, []vg.Length{10, 2, 2, 2, 2, 2}, draw.BoxGlyph{}},
+	"ahc_broke": {olive, []vg.Length{10, 6}, draw.CircleGlyph{}},
+	"pairwise":  {wine, []vg.Length{4, 2}, draw.PlusGlyph{}},
+	"fullmesh":  {hue: sand},
+	"tree":      {hue: green},
+	"default":   {hue: slate},
+
+	"hccs": {hue: blue}, "sio": {hue: green}, "roce": {hue: vermillion}, "pcie": {hue: purple},
+	"ub_mesh": {hue: sky}, "ub_clos": {hue: indigo}, "nvlink": {hue: olive}, "memory": {hue: sand},
+}
+
+func (h hue) colour() color.NRGBA {
+	return color.NRGBA{R: uint8(h >> 16 & 0xFF), G: uint8(h >> 8 & 0xFF), B: uint8(h & 0xFF), A: 0xFF}
+}
+
+func ink() color.NRGBA   { return hue(0x1F2328).colour() }
+func muted() color.NRGBA { return slate.colour() }
+func rule() color.NRGBA  { return hue(0xE3E6EA).colour() }
+
+// ColourOf is the colour of an algorithm or a kind of link. Two levels, as in "ring+NHR", take the
+// colour of the first; lines show the second by their dashes and markers. Any other name gets one of
+// the same colours, though within a chart such names take colours that are still free.
+func ColourOf(name string) color.NRGBA {
+	if l, known := lookOf(name); known {
+		return l.hue.colour()
+	}
+	sum := fnv.New32a()
+	_, _ = sum.Write([]byte(name)) // a hash never fails
+	return hues[sum.Sum32()%uint32(len(hues))].colour()
+}
+
+func lookOf(name string) (look, bool) {
+	level1, level2, _ := strings.Cut(strings.ToLower(name), "+")
+	first, known := looks[level1]
+	second := looks[level2]
+	return look{first.hue, second.dashes, second.marker}, known
+}
+
+// palette gives each of a chart's names a look. Names without one of their own take the free
+// colours in turn, and dashes once those run out.
+func palette(names []string) map[string]look {
+	chosen, taken := map[string]look{}, map[hue]int{}
+	for _, name := range names {
+		if l, known := lookOf(name); known {
+			chosen[name], taken[l.hue] = l, 1
+		}
+	}
+	for _, name := range names {
+		if _, done := chosen[name]; done {
+			continue
+		}
+		l := look{hue: hues[0]}
+		for _, h := range hues {
+			if taken[h] < taken[l.hue] {
+				l.hue = h
+			}
+		}
+		if round := vg.Length(taken[l.hue]); round > 0 {
+			l.dashes = []vg.Length{3 * round, 3}
+		}
+		chosen[name] = l
+		taken[l.hue]++
+	}
+	return chosen
+}
+
+// faded is a colour that lets what is under it show.
+func faded(colour color.NRGBA, opacity float64) color.NRGBA {
+	colour.A = uint8(opacity * 0xFF)
+	return colour
+}
+
+// inkOn is the colour of text that can be read on a background.
+func inkOn(background color.NRGBA) color.NRGBA {
+	if 299*int(background.R)+587*int(background.G)+114*int(background.B) < 135_000 {
+		return hue(0xFFFFFF).colour()
+	}
+	return ink()
+}
+
+func (l look) band() color.NRGBA { return faded(l.hue.colour(), 0.17) }
