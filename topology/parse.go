@@ -11,42 +11,61 @@ import (
 
 const fileVersion = 1
 
+var fileKeys = []string{
+	"version", "product", "servers", "superpods", "servers_per_superpod", "servers_per_logical_superpod",
+	"ranks_per_server", "nics_per_server", "links", "fabric", "degraded", "overflow_mode", "rdma_lite", "hccs_ports",
+}
+
 // Parse reads a topology file. Whether its shape is possible is left to Build.
 func Parse(file string, data []byte) (Spec, error) {
 	root, err := input.ParseYAML(file, data)
 	if err != nil {
 		return Spec{}, err
 	}
-	fields := root.Fields("version", "product", "servers", "superpods", "servers_per_superpod",
-		"servers_per_logical_superpod", "ranks_per_server", "nics_per_server", "links", "fabric", "degraded",
-		"overflow_mode", "rdma_lite", "hccs_ports")
+	fields := root.Fields(fileKeys...)
 	if version := fields.Get("version"); version.Int(1) > fileVersion {
 		version.Fail(&input.Error{Problem: "is newer than this hcclsim reads", Fix: fmt.Sprintf("use version %d", fileVersion)})
 	}
-	spec := Spec{
-		Product:                   input.Value(fields.Get("product").Require("add a line such as `product: a3`"), model.ParseProduct),
-		Servers:                   fields.Get("servers").Int(1),
-		Superpods:                 fields.Get("superpods").Int(1),
-		ServersPerSuperpod:        readCounts(fields.Get("servers_per_superpod")),
-		ServersPerLogicalSuperpod: readCounts(fields.Get("servers_per_logical_superpod")),
-		RanksPerServer:            readCounts(fields.Get("ranks_per_server")),
-		NICsPerServer:             fields.Get("nics_per_server").Int(1),
-		Links:                     readLinks(fields.Get("links")),
-		Fabric:                    readFabric(fields.Get("fabric")),
-		Degraded:                  readDegraded(fields.Get("degraded")),
-		Saturation:                fields.Get("overflow_mode").Choice("overflow mode", "inf-nan", "saturation") == 1,
-		NoRDMALite:                !fields.Get("rdma_lite").Bool(true),
-		HCCSPorts:                 fields.Get("hccs_ports").Int(1),
-		Source:                    root.Source(),
-	}
+	fields.Get("product").Require("add a line such as `product: a3`")
+	spec := Spec{Source: root.Source()}
+	spec.read(fields)
 	return spec, root.Err()
 }
 
+// read lays the keys that are present over the spec.
+func (s *Spec) read(fields input.Fields) {
+	update(&s.Product, fields.Get("product"), parsed(model.ParseProduct))
+	update(&s.Servers, fields.Get("servers"), readCount)
+	update(&s.Superpods, fields.Get("superpods"), readCount)
+	update(&s.ServersPerSuperpod, fields.Get("servers_per_superpod"), readCounts)
+	update(&s.ServersPerLogicalSuperpod, fields.Get("servers_per_logical_superpod"), readCounts)
+	update(&s.RanksPerServer, fields.Get("ranks_per_server"), readCounts)
+	update(&s.NICsPerServer, fields.Get("nics_per_server"), readCount)
+	s.readLinks(fields.Get("links"))
+	s.Fabric.read(fields.Get("fabric"))
+	update(&s.Degraded, fields.Get("degraded"), readDegraded)
+	update(&s.Saturation, fields.Get("overflow_mode"), func(n input.Node) bool {
+		return n.Choice("overflow mode", "inf-nan", "saturation") == 1
+	})
+	update(&s.NoRDMALite, fields.Get("rdma_lite"), func(n input.Node) bool { return !n.Bool(true) })
+	update(&s.HCCSPorts, fields.Get("hccs_ports"), readCount)
+}
+
+// update reads a node into a field, which an absent node leaves as it is.
+func update[T any](field *T, node input.Node, read func(input.Node) T) {
+	if node.Present() {
+		*field = read(node)
+	}
+}
+
+func parsed[T any](parse func(string) (T, error)) func(input.Node) T {
+	return func(node input.Node) T { return input.Value(node, parse) }
+}
+
+func readCount(node input.Node) int { return node.Int(1) }
+
 // readCounts reads a number or a list of them.
 func readCounts(node input.Node) []int {
-	if !node.Present() {
-		return nil
-	}
 	if !node.IsList() {
 		return []int{node.Int(1)}
 	}
@@ -60,7 +79,7 @@ func readCounts(node input.Node) []int {
 	return counts
 }
 
-func readLinks(node input.Node) (links [model.LinkCount]LinkSpec) {
+func (s *Spec) readLinks(node input.Node) {
 	var spelt [model.LinkCount]string
 	for _, entry := range node.Entries() {
 		link, err := model.ParseLink(entry.Key)
@@ -72,38 +91,44 @@ func readLinks(node input.Node) (links [model.LinkCount]LinkSpec) {
 		entry.Value.AlsoKnownAs(linkField(link))
 
 		fields := entry.Value.Fields("bandwidth", "efficiency", "latency")
-		links[link].Bandwidth = input.Value(fields.Get("bandwidth"), parseBandwidth)
-		links[link].Efficiency = input.Value(fields.Get("efficiency"), parseShare)
+		update(&s.Links[link].Bandwidth, fields.Get("bandwidth"), parsed(parseBandwidth))
+		update(&s.Links[link].Efficiency, fields.Get("efficiency"), parsed(parseShare))
 		if latency := fields.Get("latency"); latency.Present() {
-			links[link].Latency = new(input.Value(latency, model.ParseTime))
+			s.Links[link].Latency = new(input.Value(latency, model.ParseTime))
 		}
 	}
-	return links
 }
 
 func linkField(link model.Link) string { return "links." + link.String() }
 
-func readFabric(node input.Node) Fabric {
+func (f *Fabric) read(node input.Node) {
 	fields := node.Fields("servers_per_leaf", "oversubscription", "wiring")
-	return Fabric{
-		ServersPerLeaf:   fields.Get("servers_per_leaf").Int(1),
-		Oversubscription: input.Value(fields.Get("oversubscription"), parseRatio),
-		Wiring:           Wiring(fields.Get("wiring").Choice("wiring", wiringNames...)),
-	}
+	update(&f.ServersPerLeaf, fields.Get("servers_per_leaf"), readCount)
+	update(&f.Oversubscription, fields.Get("oversubscription"), parsed(parseRatio))
+	update(&f.Wiring, fields.Get("wiring"), func(n input.Node) Wiring { return Wiring(n.Choice("wiring", wiringNames...)) })
 }
 
 func readDegraded(node input.Node) []Degradation {
 	const fix = "write an item as {rank: 3, link: roce, factor: 0.5}"
 	var degraded []Degradation
 	for _, item := range node.Items() {
-		fields := item.Fields("rank", "link", "factor")
-		degraded = append(degraded, Degradation{
-			Rank:   fields.Get("rank").Require(fix).Int(0),
-			Link:   input.Value(fields.Get("link").Require(fix), model.ParseLink),
-			Factor: input.Value(fields.Get("factor").Require(fix), parseShare),
-		})
+		fields := item.Fields(degradationKeys...)
+		for _, key := range degradationKeys {
+			fields.Get(key).Require(fix)
+		}
+		var d Degradation
+		d.read(fields)
+		degraded = append(degraded, d)
 	}
 	return degraded
+}
+
+var degradationKeys = []string{"rank", "link", "factor"}
+
+func (d *Degradation) read(fields input.Fields) {
+	update(&d.Rank, fields.Get("rank"), func(n input.Node) int { return n.Int(0) })
+	update(&d.Link, fields.Get("link"), parsed(model.ParseLink))
+	update(&d.Factor, fields.Get("factor"), parsed(parseShare))
 }
 
 func parseBandwidth(text string) (model.Rate, error) {

@@ -1,0 +1,225 @@
+package vary
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"hcclsim/algorithms"
+	"hcclsim/internal/input"
+	"hcclsim/model"
+	"hcclsim/planner"
+	"hcclsim/planner/algo"
+)
+
+// Study is the cases of a what-if, side by side.
+type Study struct {
+	Axes  []Axis  `json:"vary"`
+	Cases []*Case `json:"cases"`
+	// Baseline is the index of the case that ratios are to: the first that is not refused.
+	Baseline int `json:"baseline"`
+	// Advised says that the points' times are under each case's own advice.
+	Advised bool     `json:"advised"`
+	Notes   []string `json:"notes"`
+	Caveats []string `json:"caveats"`
+}
+
+// Point is one call in one case. It has either an Outcome or a Refusal.
+type Point struct {
+	Op    model.Op    `json:"op"`
+	Bytes model.Bytes `json:"bytes"`
+	*Outcome
+	Refusal string `json:"refusal,omitempty"`
+}
+
+// Outcome is how a call runs.
+type Outcome struct {
+	planner.Estimate
+	algorithms.Choice
+	Bound model.Time `json:"bound_us"`
+	// Ratio is the time over the baseline's, or 0 if that has none.
+	Ratio float64 `json:"ratio,omitempty"`
+}
+
+// Mean is the geometric mean of an op's ratios. It is 0 unless every size has one.
+type Mean struct {
+	Op    model.Op `json:"op"`
+	Ratio float64  `json:"ratio,omitempty"`
+}
+
+// Simulate predicts the calls in every case. Each case fills in the request's calls and settings.
+func Simulate(ctx context.Context, base Base, axes []Axis, request planner.Request) (*Study, error) {
+	return study(base, axes, func(c *Case) (err error) {
+		request.Calls, request.Settings = nil, c.settings
+		var accepted []int
+		for i, call := range c.calls {
+			if request.Schedule == "" {
+				if _, err = c.predictor.Run(call, c.settings); err != nil {
+					c.Points[i].Refusal = err.Error()
+					continue
+				}
+			}
+			accepted, request.Calls = append(accepted, i), append(request.Calls, call)
+		}
+		if len(accepted) == 0 {
+			return err
+		}
+		if c.Simulation, err = c.predictor.Simulate(ctx, request); err != nil {
+			return err
+		}
+		for k, result := range c.Simulation.Results {
+			c.Points[accepted[k]].Outcome = &Outcome{Estimate: result.Estimate, Choice: result.Choice, Bound: result.Bound}
+			c.Notes = appendNew(c.Notes, result.Notes...)
+		}
+		return nil
+	})
+}
+
+// Plan makes a plan for every case, and compares the times under each one's advice. If HCCL_ALGO itself is
+// varied, the advice is the same for all its values, so it compares the times under those.
+func Plan(ctx context.Context, base Base, axes []Axis, request algo.Request) (*Study, error) {
+	advised := !varies(axes, "HCCL_ALGO")
+	s, err := study(base, axes, func(c *Case) (err error) {
+		request.Calls, request.Fixed, request.SkipRefused = c.calls, c.settings, true
+		if c.Plan, err = algo.Make(ctx, c.predictor, request); err != nil {
+			return err
+		}
+		for i := range c.calls {
+			c.takeRow(i, advised)
+		}
+		c.Notes = appendNew(c.Notes, c.Plan.Notes...)
+		return nil
+	})
+	if err == nil {
+		s.Advised = advised
+	}
+	return s, err
+}
+
+// takeRow fills a point from the plan.
+func (c *Case) takeRow(i int, advised bool) {
+	point := &c.Points[i]
+	if k := slices.IndexFunc(c.Plan.Rows, func(r algo.Row) bool { return r.Op == point.Op && r.Bytes == point.Bytes }); k >= 0 {
+		row := c.Plan.Rows[k]
+		option := row.Given
+		switch {
+		case advised:
+			option = &row.Deployed
+		case c.Plan.Ops[0].Given == nil:
+			option = &row.Default
+		}
+		if option != nil {
+			point.Outcome = &Outcome{Estimate: option.Estimate, Choice: option.Choice, Bound: row.Bound}
+			return
+		}
+	}
+	point.Refusal = "the plan could not time it at every size"
+	if _, err := c.predictor.Run(c.calls[i], c.settings); err != nil {
+		point.Refusal = err.Error()
+	}
+}
+
+// study answers the cases in turn, since each spreads its own work over the cores.
+func study(base Base, axes []Axis, answer func(*Case) error) (*Study, error) {
+	cases, err := setUp(base, axes)
+	if err != nil {
+		return nil, err
+	}
+	calls := cases[slices.IndexFunc(cases, func(c *Case) bool { return c.err == nil })].calls
+	for _, c := range cases {
+		for _, call := range calls {
+			c.Points = append(c.Points, Point{Op: call.Op, Bytes: call.Bytes})
+		}
+		if c.err == nil {
+			c.err = answer(c)
+		}
+		if _, refused := errors.AsType[*input.Error](c.err); refused {
+			c.refuse()
+		} else if c.err != nil {
+			return nil, c.err
+		}
+	}
+	s := &Study{Axes: axes, Cases: cases, Baseline: slices.IndexFunc(cases, func(c *Case) bool { return c.err == nil })}
+	if s.Baseline < 0 {
+		return nil, cases[0].err
+	}
+	for _, c := range cases {
+		c.compare(cases[s.Baseline])
+	}
+	s.remark()
+	return s, nil
+}
+
+func (c *Case) refuse() {
+	c.Refusal = c.err.Error()
+	for i := range c.Points {
+		c.Points[i].Refusal = c.Refusal
+	}
+}
+
+func (c *Case) compare(baseline *Case) {
+	var ops []model.Op
+	logs := map[model.Op][]float64{}
+	for i, point := range c.Points {
+		ratio := 0.0
+		if other := baseline.Points[i]; point.Outcome != nil && other.Outcome != nil && other.Time > 0 {
+			ratio = float64(point.Time / other.Time)
+			point.Ratio = ratio
+		}
+		ops, logs[point.Op] = appendNew(ops, point.Op), append(logs[point.Op], math.Log(ratio))
+	}
+	for _, op := range ops {
+		// A missing ratio's logarithm is minus infinity, which makes the mean 0.
+		c.Means = append(c.Means, Mean{Op: op, Ratio: math.Exp(stat.Mean(logs[op], nil))})
+	}
+}
+
+// remark gathers the caveats, and points out an axis that changes nothing.
+func (s *Study) remark() {
+	s.Notes, s.Caveats = []string{}, []string{}
+	for _, c := range s.Cases {
+		if c.Simulation != nil {
+			s.Caveats = appendNew(s.Caveats, c.Simulation.Caveats...)
+		}
+		if c.Plan != nil {
+			s.Caveats = appendNew(s.Caveats, c.Plan.Caveats...)
+		}
+	}
+	for i, axis := range s.Axes {
+		if len(axis.Values) > 1 && !s.matters(i) {
+			s.Notes = append(s.Notes, axis.Key+" changes none of these times.")
+		}
+	}
+}
+
+// matters reports whether any two cases that differ only in the axis have different times.
+func (s *Study) matters(axis int) bool {
+	sameTime := func(a, b Point) bool {
+		if a.Outcome == nil || b.Outcome == nil {
+			return a.Outcome == b.Outcome
+		}
+		const rounding = 1e-9
+		return math.Abs(float64(a.Time-b.Time)) <= rounding*float64(a.Time)
+	}
+	for _, a := range s.Cases {
+		for _, b := range s.Cases {
+			neighbours := slices.Equal(a.Values[:axis], b.Values[:axis]) && slices.Equal(a.Values[axis+1:], b.Values[axis+1:])
+			if neighbours && !slices.EqualFunc(a.Points, b.Points, sameTime) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func appendNew[T comparable](list []T, items ...T) []T {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
