@@ -27,11 +27,11 @@ type block struct {
 	Label   string // leads Prose, as "Warning:" does
 	Prose   string
 	Code    []string
-	Table   *grid
+	Table   *webTable
 	Figures []*figure
 }
 
-type grid struct {
+type webTable struct {
 	Head []cell
 	Rows [][]cell
 }
@@ -77,7 +77,7 @@ func (d *document) code(line string) {
 }
 
 func (d *document) table(columns []column, rows [][]string) {
-	g := &grid{Rows: make([][]cell, len(rows))}
+	g := &webTable{Rows: make([][]cell, len(rows))}
 	for _, c := range columns {
 		g.Head = append(g.Head, cell{c.title, c.numeric})
 	}
