@@ -51,7 +51,7 @@ func printSweep(p *page, op model.Op, results []planner.Prediction) {
 			}
 		}
 	}
-	p.line(op.String())
+	p.prose("%v", op)
 	p.table("  ", []column{
 		number("size"), number("time"), number("limit"), number("algbw"), number("busbw"),
 		text("bound by"), number("loops"), text("runs"),

@@ -46,7 +46,7 @@ func simulate(command *cobra.Command, flags *questionFlags, request planner.Requ
 	if trace != "" && len(q.calls) > 1 {
 		return &input.Error{Field: "--trace", Problem: "follows one call", Fix: "give one op and one size"}
 	}
-	request.Timeline = trace != ""
+	request.Timeline = trace != "" || flags.output.report != ""
 	request.Calls, request.Settings, request.Timing = q.calls, q.settings, q.inputs.Timing
 	q.inputs.Schedule = request.Schedule
 
@@ -62,7 +62,7 @@ func simulate(command *cobra.Command, flags *questionFlags, request planner.Requ
 			return err
 		}
 	}
-	return reports.Write(command.OutOrStdout(), q.format, reports.Simulation{Inputs: q.inputs, Simulation: result})
+	return flags.output.write(command, reports.Simulation{Inputs: q.inputs, Simulation: result})
 }
 
 func writeTrace(command *cobra.Command, path string, prediction planner.Prediction) error {
