@@ -1,6 +1,8 @@
 package algorithms
 
 import (
+	"fmt"
+
 	"hcclsim/internal/schedule"
 	"hcclsim/model"
 	"hcclsim/model/env"
@@ -17,6 +19,11 @@ type Library interface {
 	Deploy(fixed env.Settings, winners []Winner) env.Settings
 	// Alternatives lists changes other than the algorithm that a plan should weigh, each applied to fixed.
 	Alternatives(fixed env.Settings) []Alternative
+}
+
+// Shaped is a Library that says what it reads of its group. Groups of one product and shape share schedules.
+type Shaped interface {
+	Shape() string
 }
 
 // Winner is the candidate chosen for an op.
@@ -61,4 +68,15 @@ type Run struct {
 	Notes  []string // settings that were ignored or replaced, and parts modelled only in outline
 	// Schedule builds the steps, which costs far more than the choice.
 	Schedule func() schedule.Schedule
+	// Alongside is what groups of other shapes run, where several make the call at once. A Library leaves it nil.
+	Alongside []Run
+}
+
+// Key is equal for the runs of one call and buffer size that run alike.
+func (r Run) Key() string {
+	key := fmt.Sprint(r.Choice)
+	for _, other := range r.Alongside {
+		key += other.Key()
+	}
+	return key
 }

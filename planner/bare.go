@@ -9,12 +9,13 @@ import (
 
 // runBare is Run for one named algorithm with no library around it. Having no driver, it pays only for its links.
 func (p *Predictor) runBare(name string, call model.Call) (algorithms.Run, error) {
+	if p.cohorts != nil {
+		return p.onEveryCohort(func(alone *Predictor) (algorithms.Run, error) { return alone.runBare(name, call) })
+	}
 	if err := validate(call, p.Ranks()); err != nil {
 		return algorithms.Run{}, err
 	}
-	servers := p.members(func(at topology.Place) int { return at.Server })
-	superpods := p.members(func(at topology.Place) int { return at.Superpod })
-	steps, err := algorithms.BareGrouped(name, call, servers, superpods)
+	steps, err := algorithms.BareGrouped(name, call, p.members(serverOf), p.members(superpodOf))
 	return algorithms.Run{Loops: 1, Schedule: func() schedule.Schedule { return steps }}, err
 }
 

@@ -29,6 +29,9 @@ type Predictor struct {
 	group  *topology.Group
 	basis  model.Basis
 	engine *engine.Engine
+	// network is what the engine replays on: the group, or with cohorts the union of all their groups.
+	network *topology.Group
+	cohorts []cohort // nil for a group that runs alone
 	// These are made on first use: bare schedules need no library, and a fit needs no cuts.
 	library func() (algorithms.Library, error)
 	cuts    func() []topology.Cut
@@ -38,6 +41,7 @@ type Predictor struct {
 func New(group *topology.Group, options Options) *Predictor {
 	return &Predictor{
 		group:   group,
+		network: group,
 		basis:   group.Cluster().Basis(),
 		engine:  engine.New(group, engine.Options{NoShortcuts: options.NoShortcuts}),
 		library: sync.OnceValues(func() (algorithms.Library, error) { return newLibrary(group) }),
@@ -57,6 +61,9 @@ func (p *Predictor) Library() (algorithms.Library, error) { return p.library() }
 
 // Run validates a call and says what the library would run for it. It is cheap, as it builds no steps.
 func (p *Predictor) Run(call model.Call, settings env.Settings) (algorithms.Run, error) {
+	if p.cohorts != nil {
+		return p.onEveryCohort(func(alone *Predictor) (algorithms.Run, error) { return alone.Run(call, settings) })
+	}
 	library, err := p.library()
 	if err != nil {
 		return algorithms.Run{}, err
@@ -78,12 +85,12 @@ type Prepared struct {
 
 // Prepare builds the steps of what Run gave for the call, and has the engine analyse them.
 func (p *Predictor) Prepare(ctx context.Context, call model.Call, run algorithms.Run) (*Prepared, error) {
-	steps := run.Schedule()
+	steps, start := p.steps(run)
 	replay, err := p.engine.Prepare(ctx, steps)
 	if err != nil {
 		return nil, engineError(call, err)
 	}
-	return &Prepared{call: call, run: run, replay: replay, launch: launch{run.Driver, steps.Tasks(), steps.Streams(), p.spansServers()}}, nil
+	return &Prepared{call: call, run: run, replay: replay, launch: start}, nil
 }
 
 // engineError names the call. One that is too large for the engine is the user's to change.

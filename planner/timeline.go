@@ -78,10 +78,10 @@ func (p *Predictor) timeline(ctx context.Context, c *Prepared) (*Timeline, error
 	}
 	timeline := &Timeline{End: trace.End, Complete: trace.Complete}
 	for i, rank := range watch.Ranks {
-		timeline.Ranks = append(timeline.Ranks, streamsOf(p.group.Place(rank).Rank, slices.Contains(few, rank), trace.Steps[i])...)
+		timeline.Ranks = append(timeline.Ranks, streamsOf(p.network.Place(rank).Rank, slices.Contains(few, rank), trace.Steps[i])...)
 	}
 	for _, link := range trace.Links {
-		use := LinkTimeline{Link: link.Link, Name: p.group.ResourceName(link.Resource)}
+		use := LinkTimeline{Link: link.Link, Name: p.network.ResourceName(link.Resource)}
 		for _, sample := range link.Samples {
 			use.Samples = append(use.Samples, Utilisation{sample.At, sample.Share})
 		}

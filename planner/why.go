@@ -117,7 +117,7 @@ func (p *Predictor) busiest(loads []engine.Load, phase string) *LinkLoad {
 }
 
 func (p *Predictor) linkLoad(load engine.Load) LinkLoad {
-	return LinkLoad{Link: load.Link, Name: p.group.ResourceName(load.Resource), Busy: load.Busy}
+	return LinkLoad{Link: load.Link, Name: p.network.ResourceName(load.Resource), Busy: load.Busy}
 }
 
 func (p *Predictor) cutName(cut topology.Cut) string {

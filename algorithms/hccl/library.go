@@ -40,6 +40,13 @@ func New(group *topology.Group) (algorithms.Library, error) {
 	return &library{product: product, layout: layout, devices: group.Devices(), parts: newParts(&layout)}, nil
 }
 
+// Shape implements algorithms.Shaped. Device numbers matter only through the wiring.
+func (l *library) Shape() string {
+	shape := l.layout
+	shape.firstDevices = nil
+	return fmt.Sprint(shape, l.product.level0(&l.layout))
+}
+
 // Run implements algorithms.Library.
 func (l *library) Run(call model.Call, settings env.Settings) (algorithms.Run, error) {
 	q, err := l.ask(call, settings)

@@ -18,13 +18,25 @@ func saving(time, reference model.Time) float64 {
 	return 1 - float64(time/reference)
 }
 
-// meanRatio is the geometric mean of the ratios of the times, which weighs every size alike.
+// meanRatio compares the trials' times with the references'.
 func meanRatio(trials, references []trial) float64 {
-	var sum float64
+	return ratioOf(trials, func(i int) (model.Time, model.Time) { return trials[i].time(), references[i].time() })
+}
+
+// ratioOf joins a pair of times for each trial into one ratio. With weights it is that of the weighted sums,
+// which is what a job feels. Without, it is the geometric mean, which weighs every size alike.
+func ratioOf(trials []trial, times func(i int) (time, reference model.Time)) float64 {
+	var logs float64
+	var sum, references model.Time
 	for i, t := range trials {
-		sum += math.Log(1 - saving(t.time(), references[i].time()))
+		time, reference := times(i)
+		logs += math.Log(1 - saving(time, reference))
+		sum, references = sum+time*model.Time(t.weight), references+reference*model.Time(t.weight)
 	}
-	return math.Exp(sum / float64(len(trials)))
+	if references > 0 {
+		return float64(sum / references)
+	}
+	return math.Exp(logs / float64(len(trials)))
 }
 
 // refusal is the first reason for which the library refused any of the trials.

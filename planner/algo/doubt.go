@@ -1,6 +1,7 @@
 package algo
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -69,7 +70,7 @@ func (c *contest) ranked() []finalist {
 
 func total(trials []trial) (sum model.Time) {
 	for _, t := range trials {
-		sum += t.time()
+		sum += t.time() * model.Time(cmp.Or(t.weight, 1))
 	}
 	return sum
 }
@@ -91,13 +92,12 @@ func (b *bench) leastGain(ctx context.Context, trials, defaults []trial) (float6
 	}
 	least := 1.0
 	for variant := range variants {
-		var sum float64
-		for i, t := range trials {
-			if t.replay != defaults[i].replay {
-				sum += math.Log(1 - saving(t.varied[variant], defaults[i].varied[variant]))
+		least = min(least, 1-ratioOf(trials, func(i int) (model.Time, model.Time) {
+			if trials[i].replay == defaults[i].replay {
+				return trials[i].time(), trials[i].time()
 			}
-		}
-		least = min(least, 1-math.Exp(sum/float64(len(trials))))
+			return trials[i].varied[variant], defaults[i].varied[variant]
+		}))
 	}
 	return least, nil
 }

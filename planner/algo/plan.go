@@ -18,6 +18,9 @@ import (
 type Request struct {
 	// Calls are the rows of the plan, those of one op together.
 	Calls []model.Call
+	// Weights, if given, say how often a job makes each call, and are above 0. Gains are then shares of
+	// the weighted sum of the times, rather than geometric means.
+	Weights []float64
 	// Fixed is kept, apart from its choice of algorithms, which is only compared with the plan's.
 	Fixed  env.Settings
 	Timing model.Timing
@@ -25,7 +28,9 @@ type Request struct {
 	MinGain float64
 	// SkipRefused leaves out an op that the library or the engine refuses, with a note, where it would fail the plan.
 	SkipRefused bool
-	Progress    planner.Progress
+	// NoAlternatives leaves out the settings that change more than the algorithms.
+	NoAlternatives bool
+	Progress       planner.Progress
 }
 
 // contest is the candidates of one op, each tried at all the op's sizes.
@@ -73,7 +78,10 @@ func Make(ctx context.Context, predictor *planner.Predictor, request Request) (*
 	if err := s.dropRefused(); err != nil {
 		return nil, err
 	}
-	alternatives := s.enterAlternatives()
+	var alternatives []weighing
+	if !request.NoAlternatives {
+		alternatives = s.enterAlternatives()
+	}
 	if err := s.flush(ctx); err != nil {
 		return nil, err
 	}
@@ -82,6 +90,7 @@ func Make(ctx context.Context, predictor *planner.Predictor, request Request) (*
 		return nil, err
 	}
 	plan := s.report(request, chosen)
+	plan.Settings = chosen.settings
 	plan.AlsoChanges = s.sideEffects(chosen.settings)
 	plan.Alternatives = s.reportAlternatives(alternatives)
 	return plan, nil
@@ -90,7 +99,7 @@ func Make(ctx context.Context, predictor *planner.Predictor, request Request) (*
 // enter queues every op's candidates.
 func (s *search) enter(request Request) error {
 	choseAlgorithms := len(planner.VariablesOf(request.Fixed).Beyond(planner.VariablesOf(s.base))) > 0
-	s.contests = groupByOp(request.Calls)
+	s.contests = groupByOp(request.Calls, request.Weights)
 	for _, c := range s.contests {
 		c.candidates = s.library.Candidates(c.op, s.base)
 		c.trials = [][]trial{s.try(c.subjects, c.candidates[0])}
@@ -143,14 +152,18 @@ func (s *search) noteUntimed(c *contest) {
 	}
 }
 
-func groupByOp(calls []model.Call) []*contest {
+func groupByOp(calls []model.Call, weights []float64) []*contest {
 	var contests []*contest
-	for _, call := range calls {
+	for at, call := range calls {
+		s := subject{call: call, replays: map[string]*replay{}}
+		if weights != nil {
+			s.weight = weights[at]
+		}
 		i := slices.IndexFunc(contests, func(c *contest) bool { return c.op == call.Op })
 		if i < 0 {
 			i, contests = len(contests), append(contests, &contest{op: call.Op})
 		}
-		contests[i].subjects = append(contests[i].subjects, subject{call, map[algorithms.Choice]*replay{}})
+		contests[i].subjects = append(contests[i].subjects, s)
 	}
 	return contests
 }

@@ -3,6 +3,7 @@ package algo
 import (
 	"hcclsim/algorithms"
 	"hcclsim/model"
+	"hcclsim/model/env"
 	"hcclsim/planner"
 )
 
@@ -11,6 +12,8 @@ type Plan struct {
 	Rows []Row `json:"rows"`
 	// Env is everything to deploy: the variables that the user fixed, and the choice of algorithms.
 	Env planner.Variables `json:"env"`
+	// Settings are Env, parsed.
+	Settings env.Settings `json:"-"`
 	// Change is the part of Env that chooses algorithms. It is empty when the defaults should stay.
 	Change planner.Variables `json:"change"`
 	Ops    []Advice          `json:"ops"`
@@ -37,7 +40,15 @@ type Row struct {
 }
 
 // Gain is the share of the default's time that the best setting saves.
-func (r Row) Gain() float64 { return saving(r.Best.Time, r.Default.Time) }
+func (r Row) Gain() float64 { return r.Saving(r.Best.Time) }
+
+// Saving is the share of the default's time that the call saves if it takes t.
+func (r Row) Saving(t model.Time) float64 { return saving(t, r.Default.Time) }
+
+// BusRate is the call's bus bandwidth if it takes t on so many ranks.
+func (r Row) BusRate(t model.Time, ranks int) model.Rate {
+	return model.RateOf(r.Bytes, t) * model.Rate(r.Op.BusFactor(ranks))
+}
 
 // Option is one way of running a call.
 type Option struct {

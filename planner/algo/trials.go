@@ -13,7 +13,8 @@ import (
 
 // trial is one call under one setting. Its time is known once the bench has been flushed.
 type trial struct {
-	call model.Call
+	call   model.Call
+	weight float64 // see subject
 	*replay
 }
 
@@ -32,7 +33,8 @@ func (t trial) refusal() error   { return t.refused }
 // subject is one call of the plan, with the replays that it has needed so far.
 type subject struct {
 	call    model.Call
-	replays map[algorithms.Choice]*replay
+	weight  float64            // how often a job makes the call; 0 in a plan without weights
+	replays map[string]*replay // by the run's key
 }
 
 // bench collects trials, and replays the distinct ones together.
@@ -48,14 +50,14 @@ func (b *bench) try(subjects []subject, settings env.Settings) []trial {
 	trials := make([]trial, len(subjects))
 	for i, s := range subjects {
 		run, err := b.predictor.Run(s.call, settings)
-		known, ok := s.replays[run.Choice]
+		known, ok := s.replays[run.Key()]
 		if err == nil && ok {
-			trials[i] = trial{s.call, known}
+			trials[i] = trial{s.call, s.weight, known}
 			continue
 		}
-		trials[i] = b.queue(s.call, run, err)
+		trials[i] = b.queue(s.call, s.weight, run, err)
 		if err == nil {
-			s.replays[run.Choice] = trials[i].replay
+			s.replays[run.Key()] = trials[i].replay
 		}
 	}
 	return trials
@@ -67,17 +69,17 @@ func (b *bench) tryAlternative(defaults []trial, settings env.Settings) []trial 
 	trials := make([]trial, len(defaults))
 	for i, known := range defaults {
 		run, err := b.predictor.Run(known.call, settings)
-		if err == nil && run.Choice == known.run.Choice && run.Reason == known.run.Reason && run.Loops == known.run.Loops {
+		if err == nil && run.Key() == known.run.Key() && run.Reason == known.run.Reason && run.Loops == known.run.Loops {
 			trials[i] = known
 		} else {
-			trials[i] = b.queue(known.call, run, err)
+			trials[i] = b.queue(known.call, known.weight, run, err)
 		}
 	}
 	return trials
 }
 
-func (b *bench) queue(call model.Call, run algorithms.Run, refused error) trial {
-	t := trial{call, &replay{run: run, refused: refused}}
+func (b *bench) queue(call model.Call, weight float64, run algorithms.Run, refused error) trial {
+	t := trial{call, weight, &replay{run: run, refused: refused}}
 	if refused == nil {
 		b.pending = append(b.pending, t)
 	}
