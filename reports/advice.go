@@ -8,8 +8,18 @@ import (
 	"hcclsim/planner/algo"
 )
 
-// printAdvice gives the one setting to deploy, or the reasons for having none.
-func (r Plan) printAdvice(p *page) {
+// printSetting gives the one setting to deploy.
+func (r Plan) printSetting(p *page) {
+	if len(r.Change) == 0 {
+		p.item("Advice: ", "leave HCCL_ALGO unset.")
+	}
+	for _, v := range r.Change.Sorted() {
+		p.line(v.Export())
+	}
+}
+
+// printReasons says what the setting gains, or why there is none.
+func (r Plan) printReasons(p *page) {
 	var rows [][]string
 	for _, advice := range r.Ops {
 		if advice.Verdict == algo.Set || advice.Deployed.Matters() {
@@ -18,18 +28,12 @@ func (r Plan) printAdvice(p *page) {
 	}
 	if len(r.Change) == 0 {
 		r.printLeftOut(p)
-		p.blank()
-		p.line("Advice: leave HCCL_ALGO unset.")
 		return
 	}
 	p.prose("HCCL_ALGO has no size ranges. One setting is best over these sizes, by the geometric mean of times:")
 	p.table("  ", append(comparisonColumns(), number("if costs are off"), number("behind per-size best")), rows)
 	r.printWarnings(p)
 	r.printLeftOut(p)
-	p.blank()
-	for _, v := range r.Change.Sorted() {
-		p.line(v.Export())
-	}
 }
 
 // printLeftOut says why each op is not named.

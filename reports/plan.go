@@ -3,12 +3,15 @@ package reports
 import (
 	"hcclsim/planner"
 	"hcclsim/planner/algo"
+	"hcclsim/topology"
 )
 
 // Plan is the report of `plan`.
 type Plan struct {
 	Inputs planner.Inputs `json:"inputs"`
 	*algo.Plan
+	// Cluster, if given, is drawn on the page.
+	Cluster *topology.Description `json:"-"`
 }
 
 // print ends with the setting to deploy, where a reader's eye comes to rest.
@@ -16,16 +19,26 @@ func (r Plan) print(p *page) {
 	heading(p, r.Inputs)
 	p.blank()
 	printRanges(p, r.Rows)
-	for _, note := range r.Notes {
-		p.item("Note: ", "%s", note)
-	}
-	for _, alternative := range r.Alternatives {
-		printAlternative(p, alternative)
-	}
+	r.printNotes(p)
+	r.printAlternatives(p)
 	r.printGiven(p)
 	caveats(p, r.Caveats)
 	p.blank()
-	r.printAdvice(p)
+	r.printReasons(p)
+	p.blank()
+	r.printSetting(p)
+}
+
+func (r Plan) printNotes(p *page) {
+	for _, note := range r.Notes {
+		p.item("Note: ", "%s", note)
+	}
+}
+
+func (r Plan) printAlternatives(p *page) {
+	for _, alternative := range r.Alternatives {
+		printAlternative(p, alternative)
+	}
 }
 
 func (r Plan) records() [][]string {

@@ -1,6 +1,103 @@
 package reports
 
+import (
+	"cmp"
+	"slices"
+
+	"hcclsim/model"
+	"hcclsim/planner/algo"
+	"hcclsim/reports/chart"
+)
+
+// compose starts with the setting to deploy, since a page is read from the top.
 func (r Plan) compose(d *document) {
+	p, ops, sizes := d.page(), r.curves(), r.sizes()
 	d.title("HCCL plan for %s", r.Inputs.Topology)
-	r.print(d.page())
+	heading(p, r.Inputs)
+
+	d.heading("Recommendation")
+	r.printSetting(p)
+	if len(r.Change) == 0 {
+		d.code("unset HCCL_ALGO")
+	}
+	r.printReasons(p)
+	d.item("Evidence:", "every time here is predicted by a simulation, over %s (%s).",
+		counted(len(sizes), "size"), span(sizes[0].String(), sizes[len(sizes)-1].String()))
+	if r.Inputs.Costs != "" {
+		d.prose("The costs are those of %s.", r.Inputs.Costs)
+	}
+	caveats(p, r.Caveats)
+	r.printGiven(p)
+
+	d.heading("What wins where")
+	d.prose("Each cell names the fastest algorithm between servers, over the one between superpods where that differs. " +
+		"Under it is the time saved against HCCL's default.")
+	d.chart("winners", winners(r.Inputs.Layout, ops, sizes))
+	printRanges(p, r.Rows)
+	r.printNotes(p)
+
+	composeGains(d, ops)
+	composeCurves(d, ops)
+	if len(r.Alternatives) > 0 {
+		d.heading("Other settings")
+		r.printAlternatives(p)
+	}
+	if r.Cluster != nil {
+		composeCluster(d, *r.Cluster)
+	}
+}
+
+func composeGains(d *document, ops []opCurves) {
+	ops = slices.DeleteFunc(slices.Clone(ops), func(o opCurves) bool { return len(o.rivals) == 0 })
+	if len(ops) == 0 {
+		return
+	}
+	d.heading("Each candidate against the default")
+	d.prose("Above zero, a candidate is faster than the default. A name such as ring+NHR means ring between servers, " +
+		"which gives the colour, and NHR between superpods, which gives the dashes. A line stops where no setting reaches it.")
+	for _, o := range ops {
+		d.chart(o.op.String()+"-gain", o.gain())
+	}
+}
+
+func composeCurves(d *document, ops []opCurves) {
+	d.heading("Latency and bus bandwidth")
+	d.prose("The band is the default's range, meant to hold four in five measurements. No algorithm can pass the physical limit. " +
+		"A vertical line marks the first of these sizes at which HCCL's default is another executor, and names it.")
+	for _, o := range ops {
+		d.chart(o.op.String()+"-latency", o.latency())
+		d.chart(o.op.String()+"-bandwidth", o.bandwidth())
+	}
+}
+
+// sizes lists the sizes of all ops, in rising order.
+func (r Plan) sizes() []model.Bytes {
+	var sizes []model.Bytes
+	for _, row := range r.Rows {
+		sizes = append(sizes, row.Bytes)
+	}
+	slices.Sort(sizes)
+	return slices.Compact(sizes)
+}
+
+func winners(layout string, ops []opCurves, sizes []model.Bytes) chart.Map {
+	m := chart.Map{Title: "Fastest algorithm, predicted for " + layout, Sizes: sizes}
+	for _, o := range ops {
+		cells := make([]chart.Cell, len(sizes))
+		for _, row := range o.rows {
+			cells[slices.Index(sizes, row.Bytes)] = winner(row)
+		}
+		m.Rows = append(m.Rows, chart.MapRow{Label: o.op.String(), Cells: cells})
+	}
+	return m
+}
+
+func winner(row algo.Row) chart.Cell {
+	cell := chart.Cell{Algorithm: cmp.Or(levels(row.Best.Choice), shortChoice(row.Best.Choice)), Outcome: chart.NoChoice}
+	if len(row.Best.Change) > 0 {
+		cell.Outcome, cell.Note = chart.SettingWins, percent(row.Gain())
+	} else if hasRival(row) {
+		cell.Outcome = chart.DefaultWins
+	}
+	return cell
 }

@@ -30,7 +30,9 @@ func printRanges(p *page, rows []algo.Row) {
 		}
 	}
 	for _, cells := range lines {
-		cells[defaultColumn] = clip(cells[defaultColumn], room)
+		if p.document == nil {
+			cells[defaultColumn] = clip(cells[defaultColumn], room)
+		}
 	}
 	p.table("", columns, lines)
 }

@@ -55,7 +55,7 @@ func plan(command *cobra.Command, flags *questionFlags, minGain string) error {
 	if err != nil {
 		return err
 	}
-	return flags.output.write(command, reports.Plan{Inputs: q.inputs, Plan: result})
+	return flags.output.write(command, reports.Plan{Inputs: q.inputs, Plan: result, Cluster: &q.cluster})
 }
 
 // parsePercent reads "3" or "3%" as the share 0.03.

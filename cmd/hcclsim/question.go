@@ -11,6 +11,7 @@ import (
 	"hcclsim/model/env"
 	"hcclsim/planner"
 	"hcclsim/reports"
+	"hcclsim/topology"
 )
 
 // questionFlags are the flags of every command that predicts calls.
@@ -26,6 +27,7 @@ type questionFlags struct {
 // question is what those flags ask.
 type question struct {
 	inputs    planner.Inputs
+	cluster   topology.Description
 	predictor *planner.Predictor
 	calls     []model.Call
 	settings  env.Settings
@@ -48,6 +50,7 @@ func (f *questionFlags) parse(command *cobra.Command) (*question, error) {
 		return nil, err
 	}
 	q := &question{
+		cluster:   cluster.Describe(),
 		predictor: planner.New(group, f.options),
 		inputs: planner.Inputs{
 			Version: version(), Topology: f.cluster.topo, Costs: f.cluster.costs, Product: cluster.Product(), Layout: reports.Layout(cluster.Describe()),
