@@ -1,0 +1,77 @@
+package buffer
+
+import (
+	"hcclsim/algorithms"
+	"hcclsim/model"
+	"hcclsim/planner"
+)
+
+// Tolerance is how much slower than the best a size may be, and still be recommended.
+const Tolerance = 0.02
+
+// Result is the answer to a Request. Memory is per rank, and sums the communicators.
+type Result struct {
+	Points        []Point `json:"sweep"` // by size
+	RecommendedMB int     `json:"recommended_mb"`
+	// BestMB is the fastest size that meets the floor and the budget.
+	BestMB        int `json:"best_mb"`
+	PresentMB     int `json:"present_mb"`
+	RuleOfThumbMB int `json:"rule_of_thumb_mb,omitempty"`
+	FloorMB       int `json:"floor_mb,omitempty"`
+	BudgetMiB     int `json:"memory_budget_mib,omitempty"`
+	// Idle says that the variable reaches no call and meets no floor, so the present size is kept.
+	Idle          bool     `json:"no_effect"`
+	Jumps         []Jump   `json:"jumps"`
+	Communicators []Usage  `json:"communicators"`
+	Notes         []string `json:"notes"`
+	Caveats       []string `json:"caveats"`
+}
+
+// Point is one value of HCCL_BUFFSIZE. Its time sums the calls, each as often as it is made.
+type Point struct {
+	SizeMB int `json:"buffsize_mb"`
+	planner.Estimate
+	MemoryMiB  int  `json:"memory_mib"`
+	Loops      int  `json:"loops"` // the most of any call that the variable reaches
+	BelowFloor bool `json:"below_floor"`
+	OverBudget bool `json:"over_budget"`
+	// Probe marks a size that was tried only to narrow down the recommendation.
+	Probe bool `json:"probe"`
+
+	memoryOf []int // by communicator
+}
+
+func (p Point) allowed() bool { return !p.BelowFloor && !p.OverBudget }
+
+// Jump is the smallest size at which HCCL runs a call in another way than just below it.
+type Jump struct {
+	SizeMB       int               `json:"buffsize_mb"`
+	Communicator string            `json:"communicator"`
+	Op           model.Op          `json:"op"`
+	Bytes        model.Bytes       `json:"bytes"`
+	Below        algorithms.Choice `json:"below"`
+	From         algorithms.Choice `json:"from"`
+}
+
+// Usage is one communicator's buffer, now and under the recommendation.
+type Usage struct {
+	Name                 string      `json:"name"`
+	Ranks                int         `json:"ranks"`
+	Source               string      `json:"source"`
+	Follows              bool        `json:"follows_variable"`
+	Largest              model.Bytes `json:"largest_message_bytes"`
+	SizeMB               int         `json:"buffsize_mb"`
+	MemoryMiB            int         `json:"memory_mib"`
+	RecommendedMB        int         `json:"recommended_mb"`
+	RecommendedMemoryMiB int         `json:"recommended_memory_mib"`
+}
+
+// At finds the point of a size.
+func (r *Result) At(sizeMB int) (Point, bool) {
+	for _, point := range r.Points {
+		if point.SizeMB == sizeMB {
+			return point, true
+		}
+	}
+	return Point{}, false
+}

@@ -1,0 +1,183 @@
+package buffer
+
+import (
+	"slices"
+	"strings"
+
+	"hcclsim/internal/input"
+	"hcclsim/model"
+)
+
+// Family is a generation of devices with one set of MoE operators.
+type Family string
+
+// The families. AnyFamily stands for a product that is not known.
+const (
+	AnyFamily Family = ""
+	A3        Family = "a3"
+	A2        Family = "a2"
+	Ascend950 Family = "950"
+)
+
+// FamilyOf gives a product's family, if it has MoE dispatch operators.
+func FamilyOf(product model.Product) (Family, bool) {
+	for _, family := range [...]Family{A3, A2, Ascend950} {
+		if strings.HasPrefix(product.String(), string(family)) {
+			return family, true
+		}
+	}
+	return AnyFamily, false
+}
+
+// Failure is what an operator does when its window is too small.
+type Failure string
+
+// The failures.
+const (
+	Refuses   Failure = "error"
+	Warns     Failure = "warning only"
+	Unchecked Failure = "no check"
+	Untraced  Failure = "not known"
+)
+
+// Rule is how one MoE operator sizes its window in the communicator's buffer.
+type Rule struct {
+	Name     string `json:"rule"`
+	Family   Family `json:"product"`
+	Operator string `json:"operator"`
+	// Default marks the operator that a family runs when no algorithm is named.
+	Default bool `json:"default"`
+	// Confirmed says that the formula reproduces a real error message. The others were only read from source or documents.
+	Confirmed bool    `json:"confirmed"`
+	IfShort   Failure `json:"if_too_small"`
+
+	needs     func(dims) model.Bytes
+	needsEP   bool
+	ceiling   bool // the message rounds up, where most print the whole part plus one
+	wholePair bool // the window spans the input and the output buffer
+	limits    limits
+	remark    func(Shape) string
+}
+
+// dims is a Shape in the letters of the operators' documents: tokens per rank, hidden size, all experts,
+// top-k, EP size, shared experts, and 2 for r where long sequences go in rounds.
+type dims struct {
+	b, h, e, k, ep, s, r model.Bytes
+	int8                 bool
+}
+
+const mib = model.MiB
+
+// dispatched is a token of the given payload, with its scale and origin.
+func dispatched(payload model.Bytes) model.Bytes { return payload.RoundUp(32) + 44 }
+
+func (d dims) dispatchSlot() model.Bytes { return dispatched(2 * d.h).RoundUp(512) }
+func (d dims) combineSlot() model.Bytes  { return (2 * d.h).RoundUp(512) }
+
+// perExpert is a double-buffered window in which every rank may send its whole batch to every expert.
+func (d dims) perExpert(dispatchSlot model.Bytes) model.Bytes {
+	return 2 * d.b * (d.e*dispatchSlot + (d.k+d.s)*d.combineSlot())
+}
+
+// perToken is a double-buffered window with a slot for each token's k copies.
+func (d dims) perToken(state model.Bytes) model.Bytes {
+	return 2 * (d.b*d.k*(d.dispatchSlot()+d.r*d.combineSlot()) + state)
+}
+
+// layeredToken is a token with the routing data that A2's two-level operators attach.
+func (d dims) layeredToken() model.Bytes { return 2*d.h + 16*d.k.RoundUp(8) }
+
+var rules = []Rule{
+	{
+		Name: "a3-v2", Family: A3, Operator: "Dispatch and Combine V2 to V4", Default: true, Confirmed: true, IfShort: Refuses,
+		needs: func(d dims) model.Bytes { return d.perExpert(d.dispatchSlot()) }, limits: a3Limits(512),
+	},
+	{
+		Name: "a3-fullmesh2", Family: A3, Operator: "V2 with fullmesh_v2", IfShort: Refuses,
+		needs: func(d dims) model.Bytes { return d.perExpert(512 * dispatched(2*d.h).CeilDiv(480)) }, limits: a3Limits(256),
+	},
+	{
+		Name: "a3-hierarchy", Family: A3, Operator: "V2 with hierarchy (RoCE)", Confirmed: true, IfShort: Refuses,
+		// The division is of integers: 160 bytes for k = 8.
+		needs: func(d dims) model.Bytes { return d.e*d.b*(2*d.h+32*(3*(d.k+7)/8)+64) + 404*mib }, limits: a3Limits(256),
+	},
+	{
+		Name: "a3-v1", Family: A3, Operator: "Dispatch, first version", IfShort: Refuses,
+		needs: func(d dims) model.Bytes { return 4 * d.b * d.h * d.e }, limits: a3Limits(512),
+	},
+	{
+		Name: "950-v2", Family: Ascend950, Operator: "Dispatch and Combine V2", Default: true, Confirmed: true, IfShort: Refuses,
+		needs: func(d dims) model.Bytes { return d.perExpert(d.dispatchSlot()) + d.ep*model.KiB }, needsEP: true, wholePair: true,
+		remark: always("the window is twice the size less 1 MiB, so about half the printed number passes. That is not so on A2 or A3"),
+	},
+	{
+		Name: "a2-fullmesh", Family: A2, Operator: "Dispatch V1 and V2", Default: true, IfShort: Warns,
+		needs: func(d dims) model.Bytes { return 2 * (d.b*d.ep*min(d.e/d.ep, d.k)*2*d.h + 2*mib) }, needsEP: true, ceiling: true,
+		limits: a2Limits(256, 0), remark: a2Remark,
+	},
+	{
+		Name: "a2-hierarchy", Family: A2, Operator: "hierarchy, CANN of 2026", IfShort: Warns,
+		needs:   func(d dims) model.Bytes { return (d.e+2*(d.ep/8))*(d.b*d.layeredToken()).RoundUp(512) + 8*mib },
+		needsEP: true, ceiling: true, limits: a2Limits(512, 64),
+		remark: always("with no algorithm named, setting both HCCL_INTRA_PCIE_ENABLE=1 and HCCL_INTRA_ROCE_ENABLE=0 selects hierarchy"),
+	},
+	{
+		Name: "a2-hierarchy-2025", Family: A2, Operator: "hierarchy, CANN of 2025", IfShort: Unchecked,
+		needs: func(d dims) model.Bytes { return d.e*d.b*d.layeredToken() + 104*mib }, limits: a2Limits(512, 64),
+	},
+	{
+		Name: "ffn-combine", Family: A3, Operator: "dispatch_ffn_combine, int8", IfShort: Refuses,
+		needs: func(d dims) model.Bytes { return 3*d.b*d.k*d.h + 10*mib }, ceiling: true,
+	},
+	{
+		Name: "mega-moe", Family: A3, Operator: "MegaMoe, 16-bit routing", IfShort: Untraced,
+		needs: func(d dims) model.Bytes { return 4*d.b*d.k*d.h + 4*d.ep*(128*d.ep+1).RoundUp(128) + 21*mib/2 }, needsEP: true,
+		remark: receivedRows,
+	},
+	{
+		Name: "deepep-ll", Family: A3, Operator: "DeepEP low latency", IfShort: Refuses,
+		needs: func(d dims) model.Bytes {
+			if d.int8 {
+				return d.perExpert(dispatched(d.h).RoundUp(512))
+			}
+			return d.perExpert(d.dispatchSlot())
+		},
+	},
+	{
+		Name: "deepep-normal", Family: A3, Operator: "DeepEP normal, since Jan 2026", IfShort: Refuses,
+		needs: func(d dims) model.Bytes { return d.perToken((102 + 4) * mib) }, limits: limits{roundTokens: 8192},
+	},
+	{
+		Name: "deepep-normal-2025", Family: A3, Operator: "DeepEP normal, older builds", IfShort: Refuses,
+		needs: func(d dims) model.Bytes { return d.perToken((204 + 4) * mib) }, limits: limits{roundTokens: 8192},
+	},
+	{
+		Name: "deepep-fused", Family: A3, Operator: "fused_deep_moe", IfShort: Refuses,
+		needs: func(d dims) model.Bytes { return 4 * d.b * d.h * d.e },
+	},
+	{
+		Name: "deepep-a2-normal", Family: A2, Operator: "DeepEP normal, one server", IfShort: Refuses,
+		needs: func(d dims) model.Bytes { return d.perToken(412*mib) + 8*mib }, limits: limits{roundTokens: 8192},
+	},
+	{
+		Name: "deepep-a2-layered", Family: A2, Operator: "DeepEP, two servers", IfShort: Refuses,
+		needs: func(d dims) model.Bytes { return d.e*d.b*(2*d.h+16*d.k) + 804*mib },
+	},
+}
+
+// Rules lists the rules that could apply to a family.
+func Rules(family Family) []Rule {
+	return slices.DeleteFunc(slices.Clone(rules), func(r Rule) bool { return family != AnyFamily && r.Family != family })
+}
+
+// RuleNamed finds a rule by its name.
+func RuleNamed(name string) (Rule, error) {
+	var known []string
+	for _, rule := range rules {
+		if strings.EqualFold(rule.Name, name) {
+			return rule, nil
+		}
+		known = append(known, rule.Name)
+	}
+	return Rule{}, input.Unknown("MoE rule", name, known)
+}

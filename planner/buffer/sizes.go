@@ -1,0 +1,97 @@
+package buffer
+
+import (
+	"cmp"
+	"slices"
+
+	"hcclsim/algorithms"
+	"hcclsim/model"
+	"hcclsim/model/env"
+)
+
+const (
+	leastTopMB = 1024 // the size that recipes set most, so always worth showing
+	mostTopMB  = 8192 // a communicator then takes a quarter of a 64 GB device
+	// timedJumps bounds the replays for a workload of many distinct calls. All jumps are listed.
+	timedJumps = 6
+)
+
+// grid lists the sizes to start from: powers of two until every call fits twice, and the sizes with a meaning.
+func (s *sweep) grid() []int {
+	var largest model.Bytes
+	for _, l := range s.loads {
+		if l.on.follows() {
+			largest = max(largest, l.Call.Bytes)
+		}
+	}
+	sizes := []int{ceilMB(env.DefaultBuffer), s.presentMB(), ceilMB(s.RuleOfThumb), ceilMB(s.Floor)}
+	top := min(max(leastTopMB, 2*ceilMB(largest)), mostTopMB)
+	for size := 1; size < 2*top; size *= 2 {
+		sizes = append(sizes, size)
+	}
+	if affordable := s.largestAffordable(); affordable < top {
+		sizes = append(sizes, affordable)
+	}
+	return tidy(sizes)
+}
+
+// largestAffordable is the largest size within the budget, with room for AIV's buffers if that mode is on.
+func (s *sweep) largestAffordable() int {
+	left, followers := int(s.Budget/model.MiB), 0
+	for _, c := range s.Communicators {
+		left -= c.memoryMiB(0, s.Settings.Mode == env.AIV)
+		if c.follows() {
+			followers++
+		}
+	}
+	return left / (2 * max(1, followers))
+}
+
+func tidy(sizes []int) []int {
+	sizes = slices.DeleteFunc(sizes, func(size int) bool { return size < 1 })
+	slices.Sort(sizes)
+	return slices.Compact(sizes)
+}
+
+// jumps finds each size at which a call changes executor, the heaviest call first. It needs no replay.
+func (s *sweep) jumps(sizes []int) []Jump {
+	loads := slices.Clone(s.loads)
+	slices.SortStableFunc(loads, func(a, b load) int { return cmp.Compare(b.volume(), a.volume()) })
+	jumps := []Jump{}
+	for _, l := range loads {
+		for i := 1; i < len(sizes) && l.on.follows(); i++ {
+			jumps = append(jumps, s.jumpsBetween(l, sizes[i-1], sizes[i])...)
+		}
+	}
+	return jumps
+}
+
+func (s *sweep) jumpsBetween(l load, low, high int) []Jump {
+	below, from := s.choice(l, low), s.choice(l, high)
+	switch middle := (low + high) / 2; {
+	case below == from:
+		return nil
+	case middle > low:
+		return append(s.jumpsBetween(l, low, middle), s.jumpsBetween(l, middle, high)...)
+	case below == algorithms.Choice{} || from == algorithms.Choice{}:
+		return nil
+	}
+	return []Jump{{SizeMB: high, Communicator: l.on.Name, Op: l.Call.Op, Bytes: l.Call.Bytes, Below: below, From: from}}
+}
+
+// choice is empty where HCCL refuses the call, which measure reports.
+func (s *sweep) choice(l load, sizeMB int) algorithms.Choice {
+	_, run, _ := s.plan(l, sizeMB)
+	return run.Choice
+}
+
+// withJumps adds the sizes on both sides of the first jumps.
+func withJumps(sizes []int, jumps []Jump) []int {
+	var edges []int
+	for _, jump := range jumps {
+		if len(edges) < 2*timedJumps && !slices.Contains(edges, jump.SizeMB) {
+			edges = append(edges, jump.SizeMB-1, jump.SizeMB)
+		}
+	}
+	return tidy(append(edges, sizes...))
+}

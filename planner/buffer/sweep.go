@@ -1,0 +1,194 @@
+package buffer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"hcclsim/internal/input"
+	"hcclsim/model"
+	"hcclsim/model/env"
+	"hcclsim/planner"
+)
+
+// Request asks for the size of HCCL_BUFFSIZE that suits some communicators of one rank.
+type Request struct {
+	Communicators []Communicator
+	Settings      env.Settings // its buffer is the present size
+	Timing        model.Timing
+	// These are 0 where there is none. The budget is for the buffers of all the communicators.
+	Floor, Budget, RuleOfThumb model.Bytes
+	Progress                   planner.Progress
+}
+
+// Communicator is a group of ranks with a buffer of its own.
+type Communicator struct {
+	Name      string
+	Predictor *planner.Predictor
+	Calls     []Weighted
+	Fixed     model.Bytes // its size, or 0 if it follows HCCL_BUFFSIZE
+	Source    string      // where its size comes from
+	// Untimed is its largest message outside Calls, such as a MoE dispatch, whose time no buffer changes.
+	Untimed model.Bytes
+}
+
+// Weighted is a call, and how often it is made.
+type Weighted struct {
+	Call  model.Call
+	Count int
+}
+
+func (c Communicator) follows() bool { return c.Fixed == 0 }
+
+func (c Communicator) sizeMB(variableMB int) int { return cmp.Or(ceilMB(c.Fixed), variableMB) }
+
+func (c Communicator) largest() model.Bytes {
+	largest := c.Untimed
+	for _, weighted := range c.Calls {
+		largest = max(largest, weighted.Call.Bytes)
+	}
+	return largest
+}
+
+// sweep is the state of one search.
+type sweep struct {
+	Request
+	loads   []load
+	timed   map[replayKey]outcome
+	points  []Point       // by size
+	refused map[int]error // the sizes at which some call cannot run
+}
+
+// Sweep times the calls over a range of sizes, and recommends the smallest that is within Tolerance of
+// the best. It passes over sizes below the floor or over the budget.
+func Sweep(ctx context.Context, request Request) (*Result, error) {
+	s := &sweep{Request: request, loads: loadsOf(request.Communicators), timed: map[replayKey]outcome{}, refused: map[int]error{}}
+	sizes := s.grid()
+	jumps := s.jumps(sizes)
+	if err := s.measure(ctx, withJumps(sizes, jumps), false); err != nil {
+		return nil, err
+	}
+	if err := s.checkFeasible(); err != nil {
+		return nil, err
+	}
+	// Time is no smooth function of the size, so each probe may move the best as well as the answer.
+	for !s.idle() {
+		_, advised := s.choose()
+		below := s.triedBelow(advised.SizeMB)
+		if below+1 == advised.SizeMB {
+			break
+		}
+		if err := s.measure(ctx, []int{(below + advised.SizeMB) / 2}, true); err != nil {
+			return nil, err
+		}
+	}
+	return s.result(jumps), nil
+}
+
+func (s *sweep) presentMB() int { return ceilMB(s.Settings.Buffer()) }
+
+// idle reports whether nothing that is known depends on the variable.
+func (s *sweep) idle() bool {
+	return s.Floor == 0 && !slices.ContainsFunc(s.loads, func(l load) bool { return l.on.follows() })
+}
+
+func (s *sweep) checkFeasible() error {
+	if len(s.points) == 0 {
+		return s.refused[s.presentMB()]
+	}
+	if slices.ContainsFunc(s.points, Point.allowed) {
+		return nil
+	}
+	i := slices.IndexFunc(s.points, func(p Point) bool { return !p.BelowFloor })
+	if i < 0 {
+		return s.refused[ceilMB(s.Floor)]
+	}
+	least, why := s.points[i], "the smallest size that runs"
+	if least.SizeMB == ceilMB(s.Floor) {
+		why = "the MoE floor"
+	}
+	return &input.Error{
+		Field:   "--memory-budget",
+		Problem: fmt.Sprintf("no size fits %v: at HCCL_BUFFSIZE=%d, %s, the buffers take %d MiB per rank", s.Budget, least.SizeMB, why, least.MemoryMiB),
+		Fix:     "raise the budget; a communicator takes twice its size and 1 MiB",
+	}
+}
+
+// choose finds the fastest of the allowed points, and the first that comes close to it.
+func (s *sweep) choose() (best, advised Point) {
+	allowed := slices.DeleteFunc(slices.Clone(s.points), func(p Point) bool { return !p.allowed() })
+	best = slices.MinFunc(allowed, func(a, b Point) int { return cmp.Compare(a.Time, b.Time) })
+	if s.idle() {
+		present := slices.MinFunc(allowed, func(a, b Point) int { return cmp.Compare(s.distance(a), s.distance(b)) })
+		return present, present
+	}
+	return best, allowed[slices.IndexFunc(allowed, func(p Point) bool { return p.Time <= best.Time*(1+Tolerance) })]
+}
+
+func (s *sweep) distance(p Point) int { return max(p.SizeMB-s.presentMB(), s.presentMB()-p.SizeMB) }
+
+// triedBelow is the largest size under sizeMB that needs no more looking at.
+func (s *sweep) triedBelow(sizeMB int) int {
+	below := max(0, ceilMB(s.Floor)-1)
+	for _, point := range s.points {
+		if point.SizeMB < sizeMB {
+			below = max(below, point.SizeMB)
+		}
+	}
+	for refused := range s.refused {
+		if refused < sizeMB {
+			below = max(below, refused)
+		}
+	}
+	return below
+}
+
+func (s *sweep) result(jumps []Jump) *Result {
+	best, advised := s.choose()
+	r := &Result{
+		Points: s.points, RecommendedMB: advised.SizeMB, BestMB: best.SizeMB, PresentMB: s.presentMB(), RuleOfThumbMB: ceilMB(s.RuleOfThumb),
+		FloorMB: ceilMB(s.Floor), BudgetMiB: int(s.Budget / model.MiB), Idle: s.idle(), Jumps: jumps, Notes: s.notes(), Caveats: s.caveats(),
+	}
+	present, runs := r.At(r.PresentMB)
+	for i, c := range s.Communicators {
+		usage := Usage{
+			Name: c.Name, Ranks: c.Predictor.Ranks(), Source: c.Source, Follows: c.follows(), Largest: c.largest(),
+			SizeMB: c.sizeMB(r.PresentMB), RecommendedMB: c.sizeMB(advised.SizeMB), RecommendedMemoryMiB: advised.memoryOf[i],
+		}
+		if usage.MemoryMiB = c.memoryMiB(r.PresentMB, false); runs {
+			usage.MemoryMiB = present.memoryOf[i]
+		}
+		r.Communicators = append(r.Communicators, usage)
+	}
+	return r
+}
+
+func (s *sweep) notes() []string {
+	notes := []string{}
+	last := 0
+	for size := range s.refused {
+		last = max(last, size)
+	}
+	if last > 0 {
+		notes = append(notes, fmt.Sprintf("%d of the sizes tried are left out. At %d: %v.", len(s.refused), last, s.refused[last]))
+	}
+	return notes
+}
+
+func (s *sweep) caveats() []string {
+	caveats := []string{}
+	for _, l := range s.loads {
+		var kinds []planner.Evidence
+		for _, point := range s.points {
+			key, _, _ := s.plan(l, point.SizeMB)
+			kinds = append(kinds, s.timed[key].Evidence)
+		}
+		for _, caveat := range l.on.Predictor.Caveats(kinds...) {
+			if !slices.Contains(caveats, caveat) {
+				caveats = append(caveats, caveat)
+			}
+		}
+	}
+	return append(caveats, "The only public measurement of the variable, on two A3 ranks, shows a weak effect: confirm a small size with hccl_test.")
+}
