@@ -43,6 +43,14 @@ func ForGroups(cluster *topology.Cluster, groups [][]int, options Options) (*Pre
 	return p, nil
 }
 
+// Alone is the Predictor of the most widely spread group, with no other running.
+func (p *Predictor) Alone() *Predictor {
+	if p.cohorts == nil {
+		return p
+	}
+	return p.cohorts[0].first
+}
+
 func unionOf(groups [][]int) ([]int, error) {
 	if len(groups) == 0 {
 		return nil, &input.Error{Problem: "there is no group", Fix: "list at least one"}
