@@ -28,19 +28,34 @@ func (s *stream) visit(pattern int32, t *table) *rows {
 	ranks := s.compiler.partition.ranks.count()
 	open := &s.open[pattern]
 	if open.rows == nil {
-		open.rows = t.rows
-		if t.rows == nil {
-			open.rows = s.compiler.rowsOf(t, s.spareRows())
-			s.held += t.size
-		}
+		s.load(open, t)
 		open.rows.index(ranks)
 	}
 	r := open.rows
-	if open.visits++; open.visits == ranks && t.rows == nil {
+	if open.visits++; open.visits == ranks && r != t.rows {
 		*open = streamed{}
 		s.spare, s.held = append(s.spare, r), s.held-t.size
 	}
 	return r
+}
+
+// load also streams a long run of large tables that were kept. Ranks reach their rows in no order, so
+// a copy in memory that was just used is quicker to read, and the tables need no index of their own.
+func (s *stream) load(open *streamed, t *table) {
+	const manyTables, large = 128, 256
+	switch {
+	case t.rows == nil:
+		open.rows = s.compiler.rowsOf(t, s.spareRows())
+	case len(s.open) >= manyTables && t.size >= large:
+		open.rows = s.spareRows()
+		open.rows.empty()
+		open.rows.transfers = append(open.rows.transfers, t.rows.transfers...)
+		open.rows.routes = append(open.rows.routes, t.rows.routes...)
+	default:
+		open.rows = t.rows
+		return
+	}
+	s.held += t.size
 }
 
 func (s *stream) spareRows() *rows {

@@ -49,6 +49,11 @@ type linkSet uint32
 
 func (s linkSet) has(link model.Link) bool { return s&(1<<link) != 0 }
 
+// empty keeps only the memory.
+func (r *rows) empty() {
+	*r = rows{transfers: r.transfers[:0], routes: r.routes[:0], first: r.first, ends: r.ends}
+}
+
 // index fills first and ends, once.
 func (r *rows) index(ranks int) {
 	r.indexed.Do(func() {
@@ -103,7 +108,7 @@ type bundleKey struct {
 
 // compile overwrites out with the pattern's rows, and gives up once there are more than most.
 func (c *compiler) compile(key routed, out *rows, most int) {
-	*out = rows{transfers: out.transfers[:0], routes: out.routes[:0], first: out.first, ends: out.ends}
+	out.empty()
 	c.kinds = c.kinds[:0]
 	clear(c.kindIndex)
 	ranks := &c.partition.ranks
