@@ -101,7 +101,7 @@ func (p *Predictor) predict(ctx context.Context, call model.Call, run algorithms
 	why, err := p.why(ctx, prepared, times)
 	var timeline *Timeline
 	if err == nil && traced {
-		timeline, err = p.timeline(ctx, prepared)
+		timeline, err = p.Timeline(ctx, prepared)
 	}
 	bound, rate := p.Bound(call), model.RateOf(call.Bytes, times.Total)
 	return Prediction{

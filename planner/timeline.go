@@ -64,7 +64,8 @@ const (
 	timelineRecords = 150_000
 )
 
-func (p *Predictor) timeline(ctx context.Context, c *Prepared) (*Timeline, error) {
+// Timeline replays a prepared call under the Predictor's own costs, and records it.
+func (p *Predictor) Timeline(ctx context.Context, c *Prepared) (*Timeline, error) {
 	few := p.representatives(c.call)
 	watch := engine.Watch{Ranks: slices.Clone(few), LinksPerKind: timelineLinks, Records: timelineRecords}
 	for i := range timelineRanks {

@@ -19,6 +19,7 @@ type preset struct {
 	ranksPerModule    int // HCCL uses NICs only in a group that spans modules; a whole server unless stated
 	largestSuperpod   int // in servers, of those built; 0 if the product has no superpods
 	tiers             []tier
+	chips             []Chip
 	bandwidth         [model.LinkCount]figure // zero for a link that the product lacks
 	costs             map[string]figure       // by the keys of model.CostTable
 	public            *model.Calibration      // nil if no measurements are behind the costs
@@ -91,7 +92,7 @@ func loadQuoted(product model.Product) preset {
 
 func readPreset(root input.Node) preset {
 	fields := root.Fields("ranks_per_server", "max_ranks_per_server", "ranks_per_module", "largest_superpod",
-		"tiers", "bandwidth", "borrow_costs_from", "costs")
+		"tiers", "chips", "bandwidth", "borrow_costs_from", "costs")
 	p := preset{
 		ranksPerServer:  fields.Get("ranks_per_server").Int(1),
 		largestSuperpod: fields.Get("largest_superpod").Int(1),
@@ -101,6 +102,9 @@ func readPreset(root input.Node) preset {
 	p.ranksPerModule = cmp.Or(fields.Get("ranks_per_module").Int(1), p.maxRanksPerServer)
 	for _, item := range fields.Get("tiers").Items() {
 		p.tiers = append(p.tiers, readTier(item))
+	}
+	for _, item := range fields.Get("chips").Items() {
+		p.chips = append(p.chips, readChip(item))
 	}
 	for _, entry := range fields.Get("bandwidth").Entries() {
 		link, err := model.ParseLink(entry.Key)

@@ -5,6 +5,9 @@ tiers:
   - {link: hccs, within: mesh, span: 8, per: pair}
   - {link: pcie, within: server, per: port}
   - {link: roce, within: cluster, per: port}
+# The first chip is the default.
+chips:
+  - {name: "910B2C", cube_cores: 24, vector_cores: 48, clock_mhz: 1800, source: &ini "hicann/runtime at 681ef761, Ascend*.ini; two vector cores for each cube core"}
 bandwidth:
   memory: {value: 1600 GB/s, origin: quoted, source: "Ascend/msmodeling, device.py"}
   hccs: {value: 28 GB/s, origin: quoted, source: "Ascend/msprof, number_constant.py"}

@@ -6,6 +6,14 @@ tiers:
   - {link: sio, within: package, span: 2, per: pair}
   - {link: hccs, within: superpod, per: port, ports: 7}
   - {link: roce, within: cluster, per: port}
+# The first chip is the default.
+chips:
+  - {name: "9382", cube_cores: 24, vector_cores: 48, clock_mhz: 1800, source: &ini "hicann/runtime at 681ef761, Ascend*.ini; two vector cores for each cube core"}
+  - {name: "9381", cube_cores: 24, vector_cores: 48, clock_mhz: 1800, source: *ini}
+  - {name: "9391", cube_cores: 24, vector_cores: 48, clock_mhz: 1850, source: *ini}
+  - {name: "9392", cube_cores: 24, vector_cores: 48, clock_mhz: 1850, source: *ini}
+  - {name: "9372", cube_cores: 20, vector_cores: 40, clock_mhz: 1800, source: *ini}
+  - {name: "9362", cube_cores: 20, vector_cores: 40, clock_mhz: 1500, source: *ini}
 bandwidth:
   memory: {value: 1600 GB/s, origin: quoted, source: "arXiv 2506.12708 v2, at second hand: 3.2 TB/s a package"}
   sio: {value: 270 GB/s, origin: quoted, source: "arXiv 2506.12708 v2, at second hand"}
