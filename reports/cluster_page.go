@@ -14,6 +14,13 @@ func composeCluster(d *document, cluster topology.Description) {
 	if len(cluster.Levels) > 0 {
 		d.chart("cluster", chart.Cluster{Title: Layout(cluster), Tiers: tiers(cluster)})
 	}
+	rates := chart.Bars{Title: "Rate that the model gives each link, one way", Unit: chart.Rate}
+	for _, link := range cluster.Links {
+		rates.Rows = append(rates.Rows, chart.Bar{
+			Label: fmt.Sprintf("%v, per %s", link.Link, link.Per), Value: float64(link.Effective), ColourAs: link.Link.String(),
+		})
+	}
+	d.chart("link-rates", rates)
 	Topology{Description: cluster}.print(d.page())
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"hcclsim/algorithms"
 	"hcclsim/model"
@@ -57,6 +58,10 @@ func rivalOf(row algo.Row, index int) rival {
 	return rival{fullChoice(choice), levels(choice)}
 }
 
+func (o opCurves) hasTwoLevels() bool {
+	return slices.ContainsFunc(o.rivals, func(r rival) bool { return strings.Contains(r.levels, "+") })
+}
+
 // measure is what a plot shows of a time.
 type measure func(algo.Row, model.Time) float64
 
@@ -66,14 +71,17 @@ func (o opCurves) latency() chart.Lines {
 }
 
 func (o opCurves) bandwidth() chart.Lines {
-	return o.plot("bus bandwidth", chart.Axis{Label: "predicted bus bandwidth", Unit: chart.Rate, Log: true},
+	return o.plot("bus bandwidth", chart.Axis{Label: "predicted bus bandwidth", Unit: chart.Rate},
 		func(row algo.Row, t model.Time) float64 { return float64(row.BusRate(t, o.ranks)) })
 }
 
-// gain shows the few percent between candidates that logarithmic axes hide.
+// heaviestLossShown keeps a hopeless candidate from flattening the others.
+const heaviestLossShown = 0.5
+
+// gain shows the few percent between candidates that the other plots hide.
 func (o opCurves) gain() chart.Lines {
 	series := append([]chart.Series{o.standard(algo.Row.Saving)}, o.rivalSeries(algo.Row.Saving)...)
-	return o.lines("time saved", chart.Axis{Label: "predicted gain over the default", Unit: chart.Share}, series)
+	return o.lines("time saved", chart.Axis{Label: "predicted gain over the default", Unit: chart.Share, Floor: -heaviestLossShown}, series)
 }
 
 func (o opCurves) plot(what string, y chart.Axis, of measure) chart.Lines {

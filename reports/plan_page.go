@@ -30,8 +30,8 @@ func (r Plan) compose(d *document) {
 	r.printGiven(p)
 
 	d.heading("What wins where")
-	d.prose("Each cell names the fastest algorithm between servers, over the one between superpods where that differs. " +
-		"Under it is the time saved against HCCL's default.")
+	d.prose("Each cell names the fastest algorithm, and under it is the time saved against HCCL's default. " +
+		"A split cell has the algorithm between servers on top, and the one between superpods below.")
 	d.chart("winners", winners(r.Inputs.Layout, ops, sizes))
 	printRanges(p, r.Rows)
 	r.printNotes(p)
@@ -53,8 +53,11 @@ func composeGains(d *document, ops []opCurves) {
 		return
 	}
 	d.heading("Each candidate against the default")
-	d.prose("Above zero, a candidate is faster than the default. A name such as ring+NHR means ring between servers, " +
-		"which gives the colour, and NHR between superpods, which gives the dashes. A line stops where no setting reaches it.")
+	d.prose("Above zero, a candidate is faster than the default. A line stops where no setting reaches it, "+
+		"and leaves the plot where it is over %s slower. Candidates with equal times cover each other.", percent(heaviestLossShown))
+	if slices.ContainsFunc(ops, opCurves.hasTwoLevels) {
+		d.prose("A name such as ring+NHR means ring between servers, which gives the colour, and NHR between superpods, which gives the dashes.")
+	}
 	for _, o := range ops {
 		d.chart(o.op.String()+"-gain", o.gain())
 	}
@@ -81,7 +84,7 @@ func (r Plan) sizes() []model.Bytes {
 }
 
 func winners(layout string, ops []opCurves, sizes []model.Bytes) chart.Map {
-	m := chart.Map{Title: "Fastest algorithm, predicted for " + layout, Sizes: sizes}
+	m := chart.Map{Title: "Predicted winners: " + layout, Sizes: sizes}
 	for _, o := range ops {
 		cells := make([]chart.Cell, len(sizes))
 		for _, row := range o.rows {

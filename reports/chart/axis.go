@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg/draw"
 
 	"hcclsim/model"
@@ -29,6 +30,8 @@ type Axis struct {
 	Label string
 	Unit  Unit
 	Log   bool
+	// Floor, if negative, is as far down as a linear Y axis goes. Lines under it leave the plot.
+	Floor float64
 }
 
 func (u Unit) format(value float64) string {
@@ -74,6 +77,9 @@ func (a Axis) extent(values []float64) (low, high float64) {
 		return low / room, high * room
 	}
 	low, high = min(low, 0), max(high, 0)
+	if a.Floor < 0 {
+		low = max(low, a.Floor)
+	}
 	if low == high {
 		return 0, 1
 	}
@@ -156,10 +162,21 @@ func (a Axis) apply(axis *plot.Axis, values []float64) {
 		axis.Scale = plot.LogScale{}
 	}
 	axis.Tick.Marker = plot.ConstantTicks(a.ticks(axis.Min, axis.Max))
-	axis.Label.Text, axis.Label.Padding, axis.Padding = printable(a.Label), 4, 0
-	axis.Label.TextStyle.Font, axis.Label.TextStyle.Color = lettering(textSize).Font, muted()
+	axis.Padding = 0
 	axis.Tick.Label.Font, axis.Tick.Label.Color = lettering(textSize).Font, ink()
 	axis.LineStyle, axis.Tick.LineStyle, axis.Tick.Length = stroke(muted(), 0.6), stroke(muted(), 0.6), 4
+}
+
+// nameAxes writes the axes' labels along two edges of c, and returns the rest of it. Left to gonum,
+// the label of a logarithmic axis takes room from the data.
+func nameAxes(c draw.Canvas, x, y Axis) draw.Canvas {
+	style := aligned(lettering(textSize), text.XCenter)
+	style.Color = muted()
+	write(c, style, c.Center().X+2*lineHeight, c.Min.Y+lineHeight/2-2, shorten(style, x.Label, c.Size().X-4*lineHeight))
+	label := shorten(style, y.Label, c.Size().Y-2*lineHeight)
+	style.Rotation = math.Pi / 2
+	write(c, style, c.Min.X+lineHeight/2-2, c.Center().Y+lineHeight, label)
+	return draw.Crop(c, lineHeight, 0, lineHeight, 0)
 }
 
 // painter makes a plot.Plotter of a function.

@@ -39,16 +39,16 @@ type look struct {
 
 // looks has the algorithms and the kinds of link, by their names in lower case. No chart has both.
 var looks = map[string]look{
-	"ring":      {blue, []vg.Length{7, 3}, draw.RingGlyph{}},
-	"nhr":       {orange, []vg.Length{2, 2}, draw.TriangleGlyph{}},
-	"nb":        {green, []vg.Length{7, 2, 2, 2}, draw.SquareGlyph{}},
-	"h-d_r":     {vermillion, []vg.Length{4, 4}, draw.CrossGlyph{}},
-	"h-d":       {vermillion, []vg.Length{4, 4}, draw.CrossGlyph{}},
-	"hd":        {vermillion, []vg.Length{4, 4}, draw.CrossGlyph{}},
+	"ring":      {blue, []vg.Length{7, 3}, draw.CircleGlyph{}},
+	"nhr":       {orange, []vg.Length{2, 2}, draw.PyramidGlyph{}},
+	"nb":        {green, []vg.Length{7, 2, 2, 2}, draw.BoxGlyph{}},
+	"h-d_r":     {vermillion, []vg.Length{4, 4}, diamond{}},
+	"h-d":       {vermillion, []vg.Length{4, 4}, diamond{}},
+	"hd":        {vermillion, []vg.Length{4, 4}, diamond{}},
 	"pipeline":  {purple, []vg.Length{12, 3}, draw.PlusGlyph{}},
-	"nhr_v1":    {sky, []vg.Length{2, 5}, draw.PyramidGlyph{}},
-	"ahc":       {indigo, []vg.Length{10, 2, 2, 2, 2, 2}, draw.BoxGlyph{}},
-	"ahc_broke": {olive, []vg.Length{10, 6}, draw.CircleGlyph{}},
+	"nhr_v1":    {sky, []vg.Length{2, 5}, draw.TriangleGlyph{}},
+	"ahc":       {indigo, []vg.Length{10, 2, 2, 2, 2, 2}, draw.SquareGlyph{}},
+	"ahc_broke": {olive, []vg.Length{10, 6}, draw.RingGlyph{}},
 	"pairwise":  {wine, []vg.Length{4, 2}, draw.PlusGlyph{}},
 	"fullmesh":  {hue: sand},
 	"tree":      {hue: green},
@@ -56,6 +56,14 @@ var looks = map[string]look{
 
 	"hccs": {hue: blue}, "sio": {hue: green}, "roce": {hue: vermillion}, "pcie": {hue: purple},
 	"ub_mesh": {hue: sky}, "ub_clos": {hue: indigo}, "nvlink": {hue: olive}, "memory": {hue: sand},
+}
+
+// diamond is a fourth solid marker; gonum's crosses are too thin to see on a line.
+type diamond struct{}
+
+func (diamond) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, at vg.Point) {
+	r := 1.3 * style.Radius
+	c.FillPolygon(style.Color, []vg.Point{{X: at.X - r, Y: at.Y}, {X: at.X, Y: at.Y + r}, {X: at.X + r, Y: at.Y}, {X: at.X, Y: at.Y - r}})
 }
 
 func (h hue) colour() color.NRGBA {

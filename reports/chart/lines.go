@@ -69,13 +69,7 @@ func (l Lines) layout() layout {
 }
 
 func (l Lines) draw(c draw.Canvas, looks map[string]look) {
-	var xs, ys []float64
-	for _, s := range l.Series {
-		for _, point := range s.Points {
-			xs, ys = append(xs, point.X), append(ys, point.Y)
-		}
-		ys = append(append(ys, s.Low...), s.High...)
-	}
+	xs, ys := l.shown()
 	p := plot.New()
 	p.BackgroundColor = nil
 	l.X.apply(&p.X, xs)
@@ -94,7 +88,25 @@ func (l Lines) draw(c draw.Canvas, looks map[string]look) {
 			}
 		}
 	}))
-	p.Draw(draw.Crop(c, 0, -4, 0, -l.marksHeight()))
+	p.Draw(nameAxes(draw.Crop(c, 0, -4, 0, -l.marksHeight()), l.X, l.Y))
+}
+
+// shown lists the values that the axes must cover. Of a limit, that is only the highest: a bound
+// on time falls towards zero with the size, and would squeeze the data into a corner.
+func (l Lines) shown() (xs, ys []float64) {
+	for _, s := range l.Series {
+		var heights []float64
+		for _, point := range s.Points {
+			if xs = append(xs, point.X); l.Y.holds(point.Y) {
+				heights = append(heights, point.Y)
+			}
+		}
+		if s.Style == Limit && len(heights) > 0 {
+			heights = []float64{slices.Max(heights)}
+		}
+		ys = slices.Concat(ys, heights, s.Low, s.High)
+	}
+	return xs, ys
 }
 
 // runs lists the stretches of a series that have no gap, as indices.
@@ -146,7 +158,7 @@ func (l Lines) drawBand(c draw.Canvas, s Series, look look, at func(XY) vg.Point
 // trace draws a line through points, in the series' style, with its markers at marked.
 func (s Series) trace(c draw.Canvas, look look, points, marked []vg.Point) {
 	colour := look.hue.colour()
-	line, marker := stroke(colour, 1.3, look.dashes...), draw.GlyphStyle{Color: colour, Radius: 2.3, Shape: look.marker}
+	line, marker := stroke(colour, 1.3, look.dashes...), draw.GlyphStyle{Color: colour, Radius: 2.5, Shape: look.marker}
 	switch s.Style {
 	case Dots:
 		marker.Shape = draw.CircleGlyph{}
@@ -160,10 +172,10 @@ func (s Series) trace(c draw.Canvas, look look, points, marked []vg.Point) {
 		marker.Shape = draw.RingGlyph{}
 	}
 	if s.Style != Dots {
-		c.StrokeLines(line, points)
+		c.StrokeLines(line, c.ClipLinesY(points)...)
 	}
 	for _, point := range marked {
-		c.DrawGlyphNoClip(marker, point)
+		c.DrawGlyph(marker, point)
 	}
 }
 
