@@ -11,6 +11,8 @@ const (
 	HCCS
 	PCIe
 	RoCE
+	UBMesh
+	UBClos
 	LinkCount // the length of an array indexed by Link
 )
 
@@ -20,6 +22,8 @@ var linkNames = []spelling{
 	HCCS:   {"hccs"},
 	PCIe:   {"pcie"},
 	RoCE:   {"roce", "nic"},
+	UBMesh: {"ub_mesh"},
+	UBClos: {"ub_clos"},
 }
 
 // Links lists every kind of link.

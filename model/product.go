@@ -12,6 +12,8 @@ const (
 	Ascend910
 	Atlas300TPro
 	Atlas300IDuo
+	Ascend950PR
+	Ascend950DT
 )
 
 var productNames = []spelling{
@@ -22,6 +24,8 @@ var productNames = []spelling{
 	Ascend910:    {"910", "910A", "Ascend 910"},
 	Atlas300TPro: {"300t-pro", "Atlas 300T Pro"},
 	Atlas300IDuo: {"300i-duo", "300i", "310P", "Atlas 300I Duo"},
+	Ascend950PR:  {"950pr", "Ascend 950PR"},
+	Ascend950DT:  {"950dt", "950", "Ascend 950DT", "Ascend 950"},
 }
 
 // Products lists every product.
