@@ -3,6 +3,7 @@ package reports
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"hcclsim/reports/chart"
 	"hcclsim/topology"
@@ -36,7 +37,7 @@ func tiers(cluster topology.Description) []chart.Tier {
 		} else if level.Count*level.Ranks != cluster.Ranks {
 			name = "largest " + name
 		}
-		tier.Label = fmt.Sprintf("%s: %s", name, counted(tier.Parts, inner.Name))
+		tier.Label = name + ": " + strings.Replace(counted(tier.Parts, inner.Name), "meshs", "meshes", 1)
 		if inner.Ranks > 1 {
 			tier.Label += ", " + counted(level.Ranks, "rank")
 		}

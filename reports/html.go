@@ -33,5 +33,6 @@ func (d *document) html(origin Origin) ([]byte, error) {
 
 // inlineSVG is a figure without the XML prologue. Its text was escaped when it was drawn.
 func inlineSVG(f *figure) template.HTML {
-	return template.HTML(f.svg[bytes.Index(f.svg, []byte("<svg")):])
+	_, rest, _ := bytes.Cut(f.svg, []byte("<svg"))
+	return template.HTML("<svg" + string(rest))
 }

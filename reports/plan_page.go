@@ -2,6 +2,7 @@ package reports
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"hcclsim/model"
@@ -36,14 +37,36 @@ func (r Plan) compose(d *document) {
 	printRanges(p, r.Rows)
 	r.printNotes(p)
 
-	composeGains(d, ops)
-	composeCurves(d, ops)
+	if len(sizes) == 1 {
+		composeCandidates(d, r.Rows)
+	} else {
+		composeGains(d, ops)
+		composeCurves(d, ops)
+	}
 	if len(r.Alternatives) > 0 {
 		d.heading("Other settings")
 		r.printAlternatives(p)
 	}
 	if r.Cluster != nil {
 		composeCluster(d, *r.Cluster)
+	}
+}
+
+// composeCandidates takes the place of the curves, which need more than one size.
+func composeCandidates(d *document, rows []algo.Row) {
+	d.heading("Each candidate")
+	d.prose("A whisker is a time's range, meant to hold four in five measurements. No algorithm can pass the physical limit.")
+	for _, row := range rows {
+		bars := chart.Bars{Title: fmt.Sprintf("%v of %v: predicted time", row.Op, row.Bytes), Unit: chart.Time}
+		for i, c := range row.Candidates {
+			r := rivalOf(row, i)
+			if i == 0 {
+				r = rival{"HCCL's default", "default"}
+			}
+			bars.Rows = append(bars.Rows, chart.Bar{Label: r.name, Value: float64(c.Time), Low: float64(c.Low), High: float64(c.High), ColourAs: r.levels})
+		}
+		bars.Rows = append(bars.Rows, chart.Bar{Label: "physical limit", Value: float64(row.Bound), ColourAs: "default"})
+		d.chart(row.Op.String()+"-latency", bars)
 	}
 }
 

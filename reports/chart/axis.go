@@ -80,6 +80,9 @@ func (a Axis) extent(values []float64) (low, high float64) {
 	if a.Floor < 0 {
 		low = max(low, a.Floor)
 	}
+	if low == high && a.Unit == Rate {
+		return 0, float64(model.GBps)
+	}
 	if low == high {
 		return 0, 1
 	}

@@ -189,10 +189,9 @@ func (s Series) sample(c draw.Canvas, look look) {
 
 func (s Series) colourName() string { return cmp.Or(s.ColourAs, s.Name) }
 
-const (
-	markRow      vg.Length = 12
-	mostMarkRows           = 4
-)
+const markRow vg.Length = 12
+
+const mostMarkRows = 4
 
 // marksHeight gives labels rows in turn, so that neighbours do not collide.
 func (l Lines) marksHeight() vg.Length { return vg.Length(min(len(l.Marks), mostMarkRows)) * markRow }

@@ -64,7 +64,7 @@ func (m Map) layout() layout {
 	for _, key := range []struct {
 		outcome Outcome
 		name    string
-	}{{SettingWins, "strong: a setting wins"}, {DefaultWins, "pale: the default wins"}, {NoChoice, "grey: no setting has an effect"}} {
+	}{{SettingWins, "strong: a setting wins"}, {DefaultWins, "pale: the default wins"}, {NoChoice, "grey: there is no choice"}} {
 		if slices.Contains(outcomes, key.outcome) {
 			legend = append(legend, legendEntry{key.name, func(c draw.Canvas) { key.outcome.sample(c) }})
 		}
