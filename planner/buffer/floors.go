@@ -132,3 +132,6 @@ func (s Shape) validate() error {
 	}
 	return nil
 }
+
+// Advised is the size to set, in bytes.
+func (f Floor) Advised() model.Bytes { return bytesOf(f.AdvisedMB) }

@@ -1,6 +1,11 @@
 package buffer
 
-import "fmt"
+import (
+	"fmt"
+
+	"hcclsim/model"
+	"hcclsim/scenarios"
+)
 
 // limits are the shapes that an operator accepts, whatever the buffer. Zero means that no limit is known.
 type limits struct {
@@ -58,12 +63,11 @@ func always(remark string) func(Shape) string { return func(Shape) string { retu
 
 // a2Remark says when vLLM-Ascend avoids the operator, and so has no floor.
 func a2Remark(shape Shape) string {
-	const leastEP, mostLocalExperts = 16, 24
-	if local := shape.Experts / shape.EP; shape.EP < leastEP || local > mostLocalExperts {
-		return fmt.Sprintf("vLLM-Ascend has no floor on A2 here: with EP %d and %d experts per rank it uses AllGather. "+
-			"It dispatches only from EP %d, with at most %d experts per rank", shape.EP, local, leastEP, mostLocalExperts)
+	if scenarios.UsesMC2(model.A2, shape.EP, shape.Experts) {
+		return ""
 	}
-	return ""
+	return fmt.Sprintf("with EP %d and %d experts per rank, vLLM-Ascend uses AllGather on A2, and then there is no floor",
+		shape.EP, shape.Experts/shape.EP)
 }
 
 // receivedRows warns of MegaMoe's own limit, whose crash looks like that of a short buffer.

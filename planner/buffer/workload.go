@@ -1,0 +1,61 @@
+package buffer
+
+import (
+	"cmp"
+	"fmt"
+
+	"hcclsim/model"
+	"hcclsim/planner"
+	"hcclsim/scenarios"
+	"hcclsim/topology"
+)
+
+// ForCalls asks about calls that are each made once, on one communicator that follows the variable.
+func ForCalls(predictor *planner.Predictor, calls []model.Call) Request {
+	c := Communicator{Name: "group", Predictor: predictor, Source: "HCCL_BUFFSIZE"}
+	for _, call := range calls {
+		c.Calls = append(c.Calls, Weighted{call, 1})
+	}
+	return Request{Communicators: []Communicator{c}, RuleOfThumb: c.largest()}
+}
+
+// ForWorkload asks about one step of a job, in which the groups of each communicator run at once.
+func ForWorkload(cluster *topology.Cluster, workload scenarios.Workload, options planner.Options) (Request, error) {
+	request := Request{RuleOfThumb: workload.RuleOfThumb}
+	for _, from := range workload.Communicators {
+		predictor, err := planner.ForGroups(cluster, from.Groups, options)
+		if err != nil {
+			return Request{}, fmt.Errorf("communicator %s: %w", from.Name, err)
+		}
+		c := Communicator{Name: from.Name, Predictor: predictor, Fixed: from.Buffer.Size, Source: cmp.Or(from.Buffer.Source, "HCCL_BUFFSIZE")}
+		for _, traffic := range from.Traffic {
+			if traffic.Kernel {
+				c.Untimed = max(c.Untimed, traffic.Call.Bytes)
+			} else {
+				c.Calls = append(c.Calls, Weighted{traffic.Call, traffic.Count})
+			}
+		}
+		request.Communicators = append(request.Communicators, c)
+	}
+	return request, nil
+}
+
+// Require applies the rules to a workload's MoE operators. If the variable sizes their communicator, it
+// makes the binding floor that of the request, whose Settings must be in place.
+func (r *Request) Require(rules []Rule, moe *scenarios.MoE) (*Window, error) {
+	var own model.Bytes
+	for _, c := range r.Communicators {
+		if c.Name == moe.Communicator {
+			own = c.Fixed
+		}
+	}
+	window, err := NewWindow(rules, ShapeOf(moe), moe.Serving, cmp.Or(own, r.Settings.Buffer()))
+	if err != nil {
+		return nil, err
+	}
+	window.TokensFrom = moe.TokensFrom
+	if own == 0 {
+		r.Floor = window.Binding().Advised()
+	}
+	return window, nil
+}

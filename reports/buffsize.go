@@ -1,0 +1,214 @@
+package reports
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"hcclsim/model/env"
+	"hcclsim/planner"
+	"hcclsim/planner/buffer"
+)
+
+const outsideAllocator = "This memory is outside PyTorch's allocator, so leave room for it, as in --gpu-memory-utilization."
+
+// BuffSize is the report of `buffsize` on calls or a workload.
+type BuffSize struct {
+	Inputs   planner.Inputs `json:"inputs"`
+	Workload string         `json:"workload,omitempty"`
+	*buffer.Result
+	MoE *buffer.Window `json:"moe,omitempty"`
+}
+
+func (r BuffSize) print(p *page) {
+	r.printQuestion(p)
+	p.blank()
+	if !r.Idle {
+		r.printSweep(p)
+		p.blank()
+	}
+	r.printCommunicators(p)
+	if r.MoE != nil {
+		p.blank()
+		r.printWindow(p)
+	}
+	for _, note := range r.Notes {
+		p.item("Note: ", "%s", note)
+	}
+	caveats(p, r.Caveats)
+	p.blank()
+	r.printAdvice(p)
+}
+
+func (r BuffSize) printQuestion(p *page) {
+	if r.Workload != "" {
+		p.prose("%s on %s: %s; %s timing", r.Workload, r.Inputs.Topology, r.Inputs.Layout, r.Inputs.Timing)
+		if len(r.Inputs.Env) > 0 {
+			p.item("With ", "%s", assignments(r.Inputs.Env))
+		}
+		p.prose("Time sums one step's collectives, hidden or not, without MoE dispatch and combine.")
+		return
+	}
+	heading(p, r.Inputs)
+	var ops, sizes []string
+	for _, op := range r.Inputs.Ops {
+		ops = append(ops, op.String())
+	}
+	for _, size := range r.Inputs.Sizes {
+		sizes = append(sizes, size.String())
+	}
+	if len(sizes) == 0 {
+		sizes = []string{r.Inputs.Counts}
+	}
+	p.prose("Time is for one %s of %s.", list(ops), list(sizes))
+}
+
+func (r BuffSize) printSweep(p *page) {
+	best, _ := r.At(r.BestMB)
+	var rows [][]string
+	for _, point := range r.Points {
+		marks := r.marks(point)
+		if point.Probe && point.SizeMB != r.RecommendedMB && point.SizeMB != r.BestMB {
+			continue
+		}
+		excess := "-"
+		if best.Time > 0 {
+			excess = percent(float64(point.Time/best.Time) - 1)
+		}
+		rows = append(rows, []string{
+			strconv.Itoa(point.SizeMB), strconv.Itoa(point.MemoryMiB), point.Time.String(), excess, strconv.Itoa(point.Loops), strings.Join(marks, ", "),
+		})
+	}
+	p.table("", []column{number("size"), number("memory MiB"), number("time"), number("over best"), number("loops"), text("")}, rows)
+	r.printJumps(p)
+}
+
+// marks say what is special about a size.
+func (r BuffSize) marks(point buffer.Point) []string {
+	var marks []string
+	for _, mark := range []struct {
+		holds bool
+		words string
+	}{
+		{point.SizeMB == r.RecommendedMB, "recommended"},
+		{point.SizeMB == r.BestMB, "best"},
+		{point.SizeMB == r.PresentMB, "present"},
+		{point.SizeMB == r.RuleOfThumbMB, "rule of thumb"},
+		{point.SizeMB == r.FloorMB, "floor"},
+		{slices.ContainsFunc(r.Jumps, func(j buffer.Jump) bool { return j.SizeMB == point.SizeMB }), "executor changes"},
+		{point.BelowFloor, "below the floor"},
+		{point.OverBudget, "over budget"},
+	} {
+		if mark.holds {
+			marks = append(marks, mark.words)
+		}
+	}
+	return marks
+}
+
+func (r BuffSize) printJumps(p *page) {
+	const most = 8
+	for i, jump := range r.Jumps[:min(most, len(r.Jumps))] {
+		if i == 0 {
+			p.blank()
+		}
+		call := fmt.Sprintf("%v of %v", jump.Op, jump.Bytes)
+		if r.Workload != "" {
+			call += " on " + jump.Communicator
+		}
+		p.item("From ", "%d, %s runs %s in place of %s.", jump.SizeMB, call, shortChoice(jump.From), shortChoice(jump.Below))
+	}
+	if len(r.Jumps) > most {
+		p.prose("--format json lists %d more such changes.", len(r.Jumps)-most)
+	}
+}
+
+func (r BuffSize) printCommunicators(p *page) {
+	var rows [][]string
+	for _, c := range r.Communicators {
+		rows = append(rows, []string{
+			c.Name, strconv.Itoa(c.Ranks), c.Largest.String(), nowAndThen(c.SizeMB, c.RecommendedMB), nowAndThen(c.MemoryMiB, c.RecommendedMemoryMiB), c.Source,
+		})
+	}
+	p.table("", []column{text("communicator"), number("ranks"), number("largest message"), number("size"), number("memory MiB"), text("size comes from")}, rows)
+	p.prose("Each is allocated at its first collective. %s", outsideAllocator)
+}
+
+func nowAndThen(now, then int) string {
+	if now == then {
+		return strconv.Itoa(now)
+	}
+	return fmt.Sprintf("%d -> %d", now, then)
+}
+
+func (r BuffSize) printWindow(p *page) {
+	floors, binding := Floors{r.MoE}, r.MoE.Binding()
+	floors.printFloors(p)
+	if len(r.MoE.Floors) > 1 {
+		p.item("Note: ", "the advice assumes %s. If the job runs another operator, name it with --moe-rule.", binding.Name)
+	}
+	switch {
+	case binding.Fits:
+	case r.FloorMB == 0:
+		p.item("Error: ", "the MoE group's own size of %d is below the floor of %d, and HCCL_BUFFSIZE does not reach it.", r.MoE.PresentMB, binding.AdvisedMB)
+	default:
+		p.item("Error: ", "HCCL_BUFFSIZE=%d is below the floor of %d. %s, or raise it.", r.PresentMB, binding.AdvisedMB, floors.smallerBatch(binding))
+	}
+}
+
+func (r BuffSize) printAdvice(p *page) {
+	if r.Idle {
+		p.item("Warning: ", "HCCL_BUFFSIZE=%d changes the time of none of these calls, and no floor depends on it. Raising it gains nothing.", r.PresentMB)
+		return
+	}
+	advised, _ := r.At(r.RecommendedMB)
+	p.prose("%d is the smallest size found within %.0f%% of the best time%s: %v (%s, %s) for %d MiB per rank.%s%s",
+		r.RecommendedMB, 100*buffer.Tolerance, r.constraints(), advised.Time, span(advised.Low.String(), advised.High.String()), advised.Evidence,
+		advised.MemoryMiB, r.beside("The present size", r.PresentMB), r.beside("The vendor's rule of thumb", r.RuleOfThumbMB))
+	if r.Workload == "" {
+		p.prose("The variable reaches a job's other communicators too; --workload sizes it for all of them.")
+	}
+	exportBuffer(p, r.RecommendedMB)
+}
+
+func (r BuffSize) constraints() string {
+	var limits []string
+	if r.FloorMB > 0 {
+		limits = append(limits, "the floor")
+	}
+	if r.BudgetMiB > 0 {
+		limits = append(limits, fmt.Sprintf("a budget of %d MiB", r.BudgetMiB))
+	}
+	if limits == nil {
+		return ""
+	}
+	return ", given " + list(limits)
+}
+
+// beside words another size, to compare with the recommendation.
+func (r BuffSize) beside(name string, sizeMB int) string {
+	point, tried := r.At(sizeMB)
+	switch {
+	case !tried:
+		return ""
+	case point.BelowFloor:
+		return fmt.Sprintf(" %s, %d, is below the floor.", name, sizeMB)
+	}
+	return fmt.Sprintf(" %s, %d, gives %v for %d MiB.", name, sizeMB, point.Time, point.MemoryMiB)
+}
+
+func exportBuffer(p *page, sizeMB int) {
+	p.line(env.Var{Name: "HCCL_BUFFSIZE", Value: strconv.Itoa(sizeMB)}.Export())
+}
+
+func (r BuffSize) records() [][]string {
+	records := [][]string{{"buffsize_mb", "time_us", "low_us", "high_us", "evidence", "memory_mib", "loops", "recommended", "below_floor", "over_budget"}}
+	for _, point := range r.Points {
+		records = append(records, []string{
+			strconv.Itoa(point.SizeMB), exact(point.Time), exact(point.Low), exact(point.High), string(point.Evidence), strconv.Itoa(point.MemoryMiB),
+			strconv.Itoa(point.Loops), strconv.FormatBool(point.SizeMB == r.RecommendedMB), strconv.FormatBool(point.BelowFloor), strconv.FormatBool(point.OverBudget),
+		})
+	}
+	return records
+}

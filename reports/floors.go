@@ -1,0 +1,135 @@
+package reports
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"hcclsim/planner/buffer"
+	"hcclsim/reports/chart"
+)
+
+// Floors is the report of `buffsize` on a MoE job alone.
+type Floors struct{ *buffer.Window }
+
+func (r Floors) print(p *page) {
+	r.printFloors(p)
+	p.blank()
+	if len(r.Floors) > 1 {
+		p.prose("The floor depends on the operator. Name it with --moe-rule, or narrow the list with --product.")
+		return
+	}
+	r.printVerdict(p, r.Floors[0])
+}
+
+func (r Floors) printFloors(p *page) {
+	p.prose("MoE window for %s", r.shape())
+	p.blank()
+	var rows [][]string
+	for _, f := range r.Floors {
+		rows = append(rows, []string{
+			f.Name, f.Operator, strconv.Itoa(f.PrintedMB), strconv.Itoa(f.PassingMB), strconv.Itoa(f.LargestTokens), string(f.IfShort), yesOrNo(f.Confirmed),
+		})
+	}
+	p.table("", []column{
+		text("rule"), text("operator"), number("floor"), number("passes"), number(fmt.Sprintf("tokens in %d", r.PresentMB)), text("if short"), text("confirmed"),
+	}, rows)
+	p.blank()
+	if slices.ContainsFunc(r.Floors, func(f buffer.Floor) bool { return !f.Confirmed }) {
+		p.prose("A confirmed rule reproduces a real error message; the others were only read from source or documents.")
+	}
+	if slices.ContainsFunc(r.Floors, func(f buffer.Floor) bool { return f.IfShort != buffer.Refuses }) {
+		p.prose(`Where a short window gives no error, it can fault at run time: "DDR address out of range" in MTE.`)
+	}
+	for _, f := range r.Floors {
+		if len(f.Broken) > 0 {
+			p.item("Error: ", "no size lets %s run: %s.", f.Name, list(f.Broken))
+		}
+		if f.Remark != "" {
+			p.item("Note: ", "%s: %s.", f.Name, f.Remark)
+		}
+	}
+	if r.Older != nil {
+		p.item("Note: ", "vLLM-Ascend before July 2026 passes %d tokens per rank, for a floor of %d.", r.Older.Tokens, r.Older.PrintedMB)
+	}
+}
+
+func (r Floors) shape() string {
+	parts := []string{fmt.Sprintf("%d tokens per rank", r.Tokens)}
+	if r.TokensFrom != "" {
+		parts[0] += " (" + r.TokensFrom + ")"
+	}
+	parts = append(parts, fmt.Sprintf("hidden %d, %d experts, top-k %d", r.Hidden, r.Experts, r.TopK))
+	if r.EP > 0 {
+		parts = append(parts, fmt.Sprintf("EP %d", r.EP))
+	}
+	if r.SharedExperts > 0 {
+		parts = append(parts, fmt.Sprintf("%d shared", r.SharedExperts))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (r Floors) printVerdict(p *page, f buffer.Floor) {
+	change := f.MemoryMiB - r.PresentMemoryMiB
+	switch {
+	case len(f.Broken) > 0:
+		p.prose("Change the shape or the operator first: a larger buffer will not help.")
+		return
+	case f.Fits && change <= 0 && r.PresentMB > f.AdvisedMB:
+		p.prose("HCCL_BUFFSIZE=%d is enough, and takes %d MiB per rank: %d more than the floor needs. %s Plain collectives that follow the variable "+
+			"may be slower at the floor; --workload weighs that.", r.PresentMB, r.PresentMemoryMiB, -change, outsideAllocator)
+		return
+	case f.Fits:
+		p.prose("HCCL_BUFFSIZE=%d is just enough, and takes %d MiB per rank.", r.PresentMB, r.PresentMemoryMiB)
+		return
+	}
+	p.item("Error: ", "HCCL_BUFFSIZE=%d is below the floor of %d. %s, or raise it for %d MiB more per rank:",
+		r.PresentMB, f.AdvisedMB, r.smallerBatch(f), change)
+	exportBuffer(p, f.AdvisedMB)
+}
+
+func (r Floors) smallerBatch(f buffer.Floor) string {
+	switch {
+	case r.Lower != nil:
+		return fmt.Sprintf("Lower %s to %d", r.Lower.Name, r.Lower.Value)
+	case f.LargestTokens > 0:
+		return fmt.Sprintf("Lower the batch to %d tokens per rank", f.LargestTokens)
+	case f.FixedMB > 1:
+		return fmt.Sprintf("%d of that is fixed, and no batch fits: use another operator", f.FixedMB)
+	}
+	return "No batch fits: use another operator"
+}
+
+func yesOrNo(holds bool) string {
+	if holds {
+		return "yes"
+	}
+	return "no"
+}
+
+func (r Floors) compose(d *document) {
+	d.title("HCCL_BUFFSIZE floors")
+	r.print(d.page())
+	d.chart("floors", r.bars())
+}
+
+func (r Floors) bars() chart.Chart {
+	bars := chart.Bars{Title: "The HCCL_BUFFSIZE that each operator needs", Unit: chart.Count}
+	bars.Rows = []chart.Bar{{Label: "present size", Value: float64(r.PresentMB), ColourAs: "present"}}
+	for _, f := range r.Floors {
+		bars.Rows = append(bars.Rows, chart.Bar{Label: f.Name, Value: float64(f.AdvisedMB), ColourAs: "floor"})
+	}
+	return bars
+}
+
+func (r Floors) records() [][]string {
+	records := [][]string{{"rule", "product", "floor_mb", "smallest_passing_mb", "needed_bytes", "fits", "largest_tokens", "confirmed", "if_too_small", "broken_limits"}}
+	for _, f := range r.Floors {
+		records = append(records, []string{
+			f.Name, string(f.Family), strconv.Itoa(f.PrintedMB), strconv.Itoa(f.PassingMB), exactBytes(f.Needed), strconv.FormatBool(f.Fits),
+			strconv.Itoa(f.LargestTokens), strconv.FormatBool(f.Confirmed), string(f.IfShort), strings.Join(f.Broken, "; "),
+		})
+	}
+	return records
+}
