@@ -4,16 +4,20 @@ import (
 	"fmt"
 	"strconv"
 
+	"hcclsim/calibrate"
 	"hcclsim/calibrate/fit"
 	"hcclsim/model"
 )
 
 // Fit is the report of `calibrate fit`.
 type Fit struct {
-	Product model.Product `json:"product"`
-	Prior   string        `json:"prior"`
-	Out     string        `json:"out,omitempty"`
+	Inputs  ValidationInputs `json:"inputs"`
+	Product model.Product    `json:"product"`
+	Prior   string           `json:"prior"`
+	Out     string           `json:"out,omitempty"`
 	*fit.Result
+	// Fitted holds the measurements against predictions under the fitted costs.
+	Fitted *calibrate.Validation `json:"fitted"`
 }
 
 // mostOutliers is how many outliers the table lists; JSON has them all.
@@ -24,23 +28,43 @@ func (r Fit) print(p *page) {
 	p.blank()
 	var rows [][]string
 	for _, c := range r.Costs {
-		rows = append(rows, []string{c.Key, roundedCost(c.Unit, c.Before), roundedCost(c.Unit, c.After), "±" + percent(c.Uncertainty)})
+		rows = append(rows, costCells(c))
 	}
 	if len(rows) > 0 {
-		p.table("", []column{text("cost"), number("before"), number("after"), number("uncertainty")}, rows)
+		p.table("", costColumns(), rows)
 		p.blank()
 	}
+	r.printUndetermined(p)
+	r.printErrors(p)
+	r.printOutliers(p)
+	r.printOut(p)
+}
+
+func costColumns() []column {
+	return []column{text("cost"), number("before"), number("after"), number("uncertainty")}
+}
+
+func costCells(c fit.Change) []string {
+	return []string{c.Key, roundedCost(c.Unit, c.Before), roundedCost(c.Unit, c.After), "±" + percent(c.Uncertainty)}
+}
+
+func (r Fit) printUndetermined(p *page) {
 	if len(r.Undetermined) > 0 {
 		p.prose("The measurements do not determine %s; these keep their values.", list(r.Undetermined))
 		p.blank()
 	}
+}
+
+func (r Fit) printErrors(p *page) {
 	errorRow := func(name string, e fit.Errors) []string { return []string{name, percent(e.Median), percent(e.P90)} }
 	p.table("", []column{text("error"), number("median"), number("p90")}, [][]string{
 		errorRow("before the fit", r.Before),
 		errorRow("after, on what it saw", r.After),
 		errorRow("cross-validated, on what it did not", r.CrossValidated),
 	})
-	r.printOutliers(p)
+}
+
+func (r Fit) printOut(p *page) {
 	if r.Out != "" {
 		p.blank()
 		p.prose("Wrote %s. Give it to any command as --costs.", r.Out)

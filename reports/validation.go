@@ -29,7 +29,21 @@ type Validation struct {
 	Listed int `json:"-"`
 }
 
+const errorsKey = "An error is predicted/measured - 1. Median and p90 are of its absolute value; bias is its median, " +
+	"and positive where predictions are too slow. Width is the median of (high - low)/predicted."
+
 func (v Validation) print(p *page) {
+	v.printSummary(p)
+	v.printWorst(p)
+	p.blank()
+	p.line("Errors by op and size")
+	printSubsets(p, v.Validation)
+	p.blank()
+	p.prose("%s", errorsKey)
+	v.printRemarks(p)
+}
+
+func (v Validation) printSummary(p *page) {
 	costs := "the preset's costs"
 	if v.Inputs.Costs != "" {
 		costs = "costs from " + v.Inputs.Costs
@@ -40,20 +54,19 @@ func (v Validation) print(p *page) {
 	if len(v.Failed) > 0 {
 		p.prose("Left out: %s, listed on standard error.", counted(len(v.Failed), "failure"))
 	}
-	v.printWorst(p)
-	p.blank()
-	v.printSubsets(p)
-	p.blank()
-	p.prose("An error is predicted/measured - 1. Median and p90 are of its absolute value; bias is its median, " +
-		"and positive where predictions are too slow. Width is the median of (high - low)/predicted.")
+}
+
+func (v Validation) printRemarks(p *page) {
 	for _, note := range v.Notes {
 		p.item("Note: ", "%s", note)
 	}
 	caveats(p, append(slices.Clone(v.Caveats), "Errors on measurements that the costs were fitted to understate those on others."))
 }
 
+func (v Validation) worst() []calibrate.Comparison { return v.Worst()[:min(v.Listed, v.Count)] }
+
 func (v Validation) printWorst(p *page) {
-	worst := v.Worst()[:min(v.Listed, v.Count)]
+	worst := v.worst()
 	if len(worst) == 0 {
 		return
 	}
@@ -63,22 +76,31 @@ func (v Validation) printWorst(p *page) {
 		if !slices.Contains(files, c.File) {
 			files = append(files, c.File)
 		}
-		rows[i] = []string{
-			c.Op.String(), strconv.Itoa(c.Ranks), c.Bytes.String(), c.Measured.String(), c.Predicted.String(),
-			span(c.Low.String(), c.High.String()), signedError(c.Error), fmt.Sprintf("[%d]:%d", slices.Index(files, c.File)+1, c.Line),
-		}
+		rows[i] = append(comparedCells(c), fmt.Sprintf("[%d]:%d", slices.Index(files, c.File)+1, c.Line))
 	}
 	p.blank()
 	p.line("Worst points first")
-	p.table("  ", []column{
-		text("op"), number("ranks"), number("size"), number("measured"), number("predicted"), number("range"), number("error"), text("line"),
-	}, rows)
+	p.table("  ", comparedColumns(), rows)
 	for i, file := range files {
 		p.line(fmt.Sprintf("  [%d] %s", i+1, file))
 	}
 }
 
-func (v Validation) printSubsets(p *page) {
+func comparedColumns() []column {
+	return []column{
+		text("op"), number("ranks"), number("size"), number("measured"), number("predicted"), number("range"), number("error"), text("line"),
+	}
+}
+
+// comparedCells fills all of those columns but the last.
+func comparedCells(c calibrate.Comparison) []string {
+	return []string{
+		c.Op.String(), strconv.Itoa(c.Ranks), c.Bytes.String(), c.Measured.String(), c.Predicted.String(),
+		span(c.Low.String(), c.High.String()), signedError(c.Error),
+	}
+}
+
+func printSubsets(p *page, v *calibrate.Validation) {
 	var rows [][]string
 	for _, s := range slices.Concat(v.ByOp, v.BySize, []calibrate.Subset{{Name: "all", Accuracy: v.Accuracy}}) {
 		rows = append(rows, []string{
@@ -86,7 +108,6 @@ func (v Validation) printSubsets(p *page) {
 			percent(s.InRange), percent(s.MedianWidth),
 		})
 	}
-	p.line("Errors by op and size")
 	p.table("  ", []column{
 		text("points"), number("count"), number("median"), number("p90"), number("bias"), number("in range"), number("width"),
 	}, rows)

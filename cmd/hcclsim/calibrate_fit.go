@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -17,8 +18,9 @@ import (
 )
 
 type fitFlags struct {
-	topo, prior, out, format string
-	measurements             measurementFlags
+	topo, prior, out string
+	output           outputFlags
+	measurements     measurementFlags
 }
 
 func newFitCommand() *cobra.Command {
@@ -39,15 +41,14 @@ file that it writes to any command as --costs.`,
 	set.StringVar(&flags.out, "out", "", "write the costs to `FILE`; only an earlier costs file is replaced")
 	set.StringVar(&flags.prior, "prior", "preset", "start from `COSTS`: preset, or quoted for the preset before its fit to public measurements")
 	flags.measurements.register(set)
-	set.StringVar(&flags.format, "format", "table", "`FORMAT`: table, json or csv")
+	flags.output.register(set)
 	return command
 }
 
 func (f *fitFlags) run(command *cobra.Command, args []string) error {
-	var format reports.Format
 	spec, err := openSpec(command, f.topo, "")
 	if err = cmp.Or(err,
-		parseFlag(&format, "--format", f.format, reports.ParseFormat),
+		f.output.check(),
 		parseFlag(&spec.QuotedCosts, "--prior", f.prior, isQuotedPrior),
 		f.checkOut(spec.Product),
 	); err != nil {
@@ -76,7 +77,28 @@ func (f *fitFlags) run(command *cobra.Command, args []string) error {
 	} else if err := atomicfile.Write(f.out, result.Calibration.YAML()); err != nil {
 		return err
 	}
-	return reports.Write(command.OutOrStdout(), format, reports.Fit{Product: cluster.Product(), Prior: f.prior, Out: f.out, Result: result})
+	spec.Calibration = result.Calibration
+	fitted, err := validateOn(command.Context(), spec, measured.Points)
+	if err != nil {
+		return err
+	}
+	return f.output.write(command, reports.Fit{
+		Inputs:  validationInputs(cluster, f.topo, "", args),
+		Product: cluster.Product(), Prior: f.prior, Out: f.out, Result: result, Fitted: fitted,
+	})
+}
+
+// validateOn predicts the points as `validate` would with the spec's costs.
+func validateOn(ctx context.Context, spec topology.Spec, points []calibrate.Point) (*calibrate.Validation, error) {
+	cluster, err := topology.Build(spec)
+	if err != nil {
+		return nil, err
+	}
+	cases, err := calibrate.Place(cluster, planner.Options{}, points)
+	if err != nil {
+		return nil, err
+	}
+	return calibrate.Validate(ctx, cases, nil)
 }
 
 func isQuotedPrior(text string) (bool, error) {

@@ -43,20 +43,7 @@ func (f *callFlags) allOps() bool { return slices.Contains(f.ops, everyOp) }
 
 // parse makes a call for each op and size, and records the flags in inputs.
 func (f *callFlags) parse(flags *pflag.FlagSet, inputs *planner.Inputs) ([]model.Call, error) {
-	inputs.Root, inputs.ZeroCopy, inputs.Counts = f.root, f.zeroCopy, f.counts
-	if flags.Changed("imbalance") {
-		inputs.Imbalance = f.imbalance
-	}
-	if err := cmp.Or(
-		parseFlag(&inputs.Ops, "--op", strings.Join(f.ops, ","), parseOps),
-		parseFlag(&inputs.DType, "--dtype", f.dtype, model.ParseDType),
-		parseFlag(&inputs.Reduction, "--reduce", f.reduce, model.ParseReduction),
-		parseFlag(&inputs.Pairs, "--pairs", strings.Join(f.pairs, ","), parsePairs),
-		f.parseSizes(flags, inputs),
-	); err != nil {
-		return nil, err
-	}
-	if err := checkApplicable(flags, inputs.Ops); err != nil {
+	if err := f.parseCommon(flags, inputs); err != nil {
 		return nil, err
 	}
 	var calls []model.Call
@@ -68,6 +55,24 @@ func (f *callFlags) parse(flags *pflag.FlagSet, inputs *planner.Inputs) ([]model
 		calls = append(calls, ofOp...)
 	}
 	return calls, nil
+}
+
+// parseCommon records what does not depend on the number of ranks.
+func (f *callFlags) parseCommon(flags *pflag.FlagSet, inputs *planner.Inputs) error {
+	inputs.Root, inputs.ZeroCopy, inputs.Counts = f.root, f.zeroCopy, f.counts
+	if flags.Changed("imbalance") {
+		inputs.Imbalance = f.imbalance
+	}
+	if err := cmp.Or(
+		parseFlag(&inputs.Ops, "--op", strings.Join(f.ops, ","), parseOps),
+		parseFlag(&inputs.DType, "--dtype", f.dtype, model.ParseDType),
+		parseFlag(&inputs.Reduction, "--reduce", f.reduce, model.ParseReduction),
+		parseFlag(&inputs.Pairs, "--pairs", strings.Join(f.pairs, ","), parsePairs),
+		f.parseSizes(flags, inputs),
+	); err != nil {
+		return err
+	}
+	return checkApplicable(flags, inputs.Ops)
 }
 
 func (f *callFlags) parseSizes(flags *pflag.FlagSet, inputs *planner.Inputs) error {

@@ -18,24 +18,40 @@ func newPlanCommand() *cobra.Command {
 		sizes: []string{"1KiB..4GiB"},
 	}}
 	var minGain string
+	var forJob planJobFlags
 	command := &cobra.Command{
 		Use:   "plan --topo FILE",
 		Short: "Find the HCCL_ALGO to deploy, or learn that the default is best",
 		Long: `For each op and size, plan compares what HCCL does by default with the best that HCCL_ALGO can
 reach. It ends with the one setting that is best over all the sizes. Variables given with --env
-stay fixed, except HCCL_ALGO, which is compared with the plan's.`,
+stay fixed, except HCCL_ALGO, which is compared with the plan's.
+
+With --workload or --profile, it chooses the algorithms, buffer size and expansion mode of each of
+a job's communicators, and prints the variables and PyTorch options that set them.`,
 		Example: `  hcclsim plan --topo a3.yaml
   hcclsim plan --topo a2.yaml --op allreduce,allgather --size 16MiB..1GiB --dtype bf16
+  hcclsim plan --topo a2.yaml --op allreduce --vary servers=2,4,8
+  hcclsim plan --workload llama3-70b-train
   hcclsim plan --topo a3.yaml --group 8:16 --env HCCL_BUFFSIZE=512 --format json`,
 		Args: onlyFlags,
-		RunE: func(command *cobra.Command, _ []string) error { return plan(command, &flags, minGain) },
+		RunE: func(command *cobra.Command, _ []string) error {
+			if forJob.given() {
+				return forJob.plan(command, &flags, minGain)
+			}
+			return plan(command, &flags, minGain)
+		},
 	}
 	flags.register(command.Flags())
+	flags.registerVary(command.Flags())
+	forJob.register(command.Flags())
 	command.Flags().StringVar(&minGain, "min-gain", "3%", "leave out an op whose mean gain is under this `PERCENT`")
 	return command
 }
 
 func plan(command *cobra.Command, flags *questionFlags, minGain string) error {
+	if flags.vary != nil {
+		return planCases(command, flags, minGain)
+	}
 	q, err := flags.parse(command)
 	if err != nil {
 		return err

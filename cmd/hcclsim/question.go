@@ -19,6 +19,7 @@ type questionFlags struct {
 	cluster clusterFlags
 	calls   callFlags
 	env     []string
+	vary    []string // only on commands that call registerVary
 	timing  string
 	output  outputFlags
 	options planner.Options

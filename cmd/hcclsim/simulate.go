@@ -25,6 +25,7 @@ link and the distance from the physical limit; for several, a line each.`,
 		RunE: func(command *cobra.Command, _ []string) error { return simulate(command, &flags, request, trace) },
 	}
 	flags.register(command.Flags())
+	flags.registerVary(command.Flags())
 	command.Flags().BoolVar(&request.Explain, "explain", false, "say what chose the executor, and at which sizes the choice changes")
 	command.Flags().StringVar(&request.Schedule, "schedule", "", "replay the bare algorithm `NAME`, such as ring, without HCCL around it")
 	command.Flags().StringVar(&trace, "trace", "", "write the call's timeline to `FILE`, as a Chrome trace that Perfetto opens")
@@ -32,16 +33,19 @@ link and the distance from the physical limit; for several, a line each.`,
 }
 
 func simulate(command *cobra.Command, flags *questionFlags, request planner.Request, trace string) error {
-	q, err := flags.parse(command)
-	if err != nil {
-		return err
-	}
 	if request.Schedule != "" {
 		for _, flag := range []string{"env", "explain", "zero-copy"} {
 			if command.Flags().Changed(flag) {
 				return &input.Error{Field: "--" + flag, Problem: "is about HCCL, which --schedule leaves out", Fix: "drop one of the two"}
 			}
 		}
+	}
+	if flags.vary != nil {
+		return simulateCases(command, flags, request)
+	}
+	q, err := flags.parse(command)
+	if err != nil {
+		return err
 	}
 	if trace != "" && len(q.calls) > 1 {
 		return &input.Error{Field: "--trace", Problem: "follows one call", Fix: "give one op and one size"}

@@ -7,13 +7,15 @@ import (
 	"hcclsim/internal/input"
 	"hcclsim/planner"
 	"hcclsim/reports"
+	"hcclsim/topology"
 )
 
 type validateFlags struct {
-	topo, costs, format string
-	worst               int
-	measurements        measurementFlags
-	options             planner.Options
+	topo, costs  string
+	output       outputFlags
+	worst        int
+	measurements measurementFlags
+	options      planner.Options
 }
 
 func newValidateCommand() *cobra.Command {
@@ -33,15 +35,14 @@ the worst points and the errors by op and size. It exits with 0 however large th
 	registerCosts(flags, &f.costs)
 	f.measurements.register(flags)
 	flags.IntVar(&f.worst, "worst", 10, "the `NUMBER` of points that the table lists; JSON and CSV have them all")
-	flags.StringVar(&f.format, "format", "table", "`FORMAT`: table, json or csv")
+	f.output.register(flags)
 	flags.BoolVar(&f.options.NoShortcuts, "no-shortcuts", false, "use the plain engine: the same times, more slowly")
 	return command
 }
 
 func (f *validateFlags) run(command *cobra.Command, paths []string) error {
-	format, err := reports.ParseFormat(f.format)
-	if err != nil {
-		return input.InFlag(err, "--format")
+	if err := f.output.check(); err != nil {
+		return err
 	}
 	if f.worst < 0 {
 		return &input.Error{Field: "--worst", Problem: "is negative", Fix: "use 0 or more"}
@@ -64,11 +65,14 @@ func (f *validateFlags) run(command *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	return reports.Write(command.OutOrStdout(), format, reports.Validation{
-		Inputs: reports.ValidationInputs{
-			Version: version(), Topology: f.topo, Costs: f.costs, Product: cluster.Product(),
-			Layout: reports.Layout(cluster.Describe()), Files: paths,
-		},
+	return f.output.write(command, reports.Validation{
+		Inputs:     validationInputs(cluster, f.topo, f.costs, paths),
 		Validation: result, Failed: append([]calibrate.Failure{}, measured.Failed...), Listed: f.worst,
 	})
+}
+
+func validationInputs(cluster *topology.Cluster, topo, costs string, paths []string) reports.ValidationInputs {
+	return reports.ValidationInputs{
+		Version: version(), Topology: topo, Costs: costs, Product: cluster.Product(), Layout: reports.Layout(cluster.Describe()), Files: paths,
+	}
 }

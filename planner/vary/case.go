@@ -131,7 +131,7 @@ func (c *Case) blame(axes []Axis) error {
 	if !ok {
 		return c.err
 	}
-	if i := slices.IndexFunc(axes, func(a Axis) bool { return a.Key == fault.Field }); i >= 0 {
+	if i := slices.IndexFunc(axes, func(a Axis) bool { return strings.HasPrefix(a.Key+".", fault.Field+".") }); i >= 0 {
 		return &input.Error{Field: flag + " " + axes[i].Key + "=" + c.Values[i], Problem: fault.Problem, Fix: fault.Fix}
 	}
 	return &input.Error{Field: flag + " " + c.Name, Problem: fault.Error()}

@@ -1,0 +1,108 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+
+	"hcclsim/model"
+	"hcclsim/planner/vary"
+	"hcclsim/reports/chart"
+)
+
+func (r WhatIf) compose(d *document) {
+	const casesAcross = 8
+	d.title("What if: %s on %s", r.keys(), filepath.Base(r.Inputs.Topology))
+	r.printHeading(d.page())
+	for i, c := range r.Cases {
+		label := fmt.Sprintf("Case %d:", i+1)
+		if c.Plan == nil {
+			d.item(label, "%s", r.describe(c))
+			continue
+		}
+		d.item(label, "%s. %s", r.describe(c), adviceSummary(c))
+		printCaseSetting(d.page(), c)
+	}
+	d.prose("%s", r.key())
+	for _, remark := range r.remarks() {
+		d.item("Note:", "%s", remark)
+	}
+	labels := r.labels()
+	for _, op := range r.Inputs.Ops {
+		d.heading(r.opTitle(op))
+		switch points := r.pointsOf(op); {
+		case !r.hasTime(op):
+		case len(points) == 1:
+			d.chart(op.String()+"-time", r.bars(op, points[0], labels))
+		default:
+			times, ratios := r.curves(op, points, labels)
+			d.chart(op.String()+"-time", times)
+			d.chart(op.String()+"-ratio", ratios)
+		}
+		for _, t := range r.caseTables(op, labels, casesAcross) {
+			d.table(t.columns, t.rows)
+		}
+	}
+	d.heading("Evidence")
+	caveats(d.page(), r.Caveats)
+}
+
+func (r WhatIf) hasTime(op model.Op) bool {
+	return slices.ContainsFunc(r.Cases, func(c *vary.Case) bool {
+		return slices.ContainsFunc(c.Points, func(p vary.Point) bool { return p.Op == op && p.Outcome != nil })
+	})
+}
+
+// bars leaves out a refused case, whose empty bar would read as the fastest.
+func (r WhatIf) bars(op model.Op, index int, labels []string) chart.Bars {
+	bars := chart.Bars{Title: r.opTitle(op), Unit: chart.Time}
+	for i, c := range r.Cases {
+		if o := c.Points[index].Outcome; o != nil {
+			bars.Rows = append(bars.Rows, chart.Bar{Label: labels[i], Value: float64(o.Time), Low: float64(o.Low), High: float64(o.High)})
+		}
+	}
+	return bars
+}
+
+// curves plots an op's times against size, and their ratios to the baseline's.
+func (r WhatIf) curves(op model.Op, points []int, labels []string) (times, ratios chart.Lines) {
+	const wideRatio = 4 // beyond it, a linear axis would flatten the other cases
+	times = chart.Lines{Title: r.opTitle(op), X: bytesAxis(), Y: chart.Axis{Label: "time", Unit: chart.Time, Log: true}}
+	ratios = chart.Lines{
+		Title: fmt.Sprintf("%v, against %s", op, r.Cases[r.Baseline].Name), X: bytesAxis(),
+		Y: chart.Axis{Label: "time ratio"},
+	}
+	for i, c := range r.Cases {
+		name := labels[i]
+		if c.Refusal != "" {
+			name += " (refused)"
+		}
+		timeLine, ratioLine := chart.Series{Name: name}, chart.Series{Name: name}
+		for _, point := range ascendingPoints(c.Points, points) {
+			time, ratio := math.NaN(), math.NaN()
+			if point.Outcome != nil {
+				time = float64(point.Time)
+			}
+			if point.Outcome != nil && point.Ratio > 0 {
+				ratio = point.Ratio
+			}
+			timeLine.Points = append(timeLine.Points, chart.XY{X: float64(point.Bytes), Y: time})
+			ratioLine.Points = append(ratioLine.Points, chart.XY{X: float64(point.Bytes), Y: ratio})
+			ratios.Y.Log = ratios.Y.Log || ratio > wideRatio || ratio < 1.0/wideRatio
+		}
+		times.Series, ratios.Series = append(times.Series, timeLine), append(ratios.Series, ratioLine)
+	}
+	return times, ratios
+}
+
+// ascendingPoints picks some points, the smallest first, whatever the order of --size.
+func ascendingPoints(points []vary.Point, indices []int) []vary.Point {
+	picked := make([]vary.Point, len(indices))
+	for i, index := range indices {
+		picked[i] = points[index]
+	}
+	slices.SortStableFunc(picked, func(a, b vary.Point) int { return cmp.Compare(a.Bytes, b.Bytes) })
+	return picked
+}
