@@ -14,9 +14,14 @@ func (p *Predictor) Variants() []model.Costs {
 	variants := make([]model.Costs, count)
 	for row := range variants {
 		variants[row] = p.basis.Costs
+		column := 0
 		for i, cost := range model.CostTable() {
-			sign := 1 - 2*float64(bits.OnesCount(uint(row&(1+i%(count-1))))%2)
 			value := cost.In(&variants[row])
+			if *value == 0 {
+				continue // another product's cost must not shift this one's pattern
+			}
+			column = column%(count-1) + 1
+			sign := 1 - 2*float64(bits.OnesCount(uint(row&column))%2)
 			if *value *= math.Exp(sign * p.basis.Uncertainty[i]); cost.IsEfficiency() {
 				*value = min(*value, 1)
 			}

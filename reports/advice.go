@@ -65,7 +65,11 @@ func (r Plan) printSmallGains(p *page) {
 	var ops []string
 	for _, advice := range r.Ops {
 		if advice.Verdict == algo.SmallGain {
-			ops = append(ops, fmt.Sprintf("%v (%s)", advice.Op, percent(advice.WinnerGain)))
+			gain := "none"
+			if advice.WinnerGain > 0 {
+				gain = percent(advice.WinnerGain)
+			}
+			ops = append(ops, fmt.Sprintf("%v (%s)", advice.Op, gain))
 		}
 	}
 	if len(ops) > 0 {
