@@ -36,6 +36,9 @@ func (r Fit) print(p *page) {
 	}
 	r.printUndetermined(p)
 	r.printErrors(p)
+	if r.CrossValidated.Median > r.Before.Median {
+		p.item("Warning: ", "on measurements that it did not see, the fit is no better than the costs it started from. Measure more sizes, ops and groups.")
+	}
 	r.printOutliers(p)
 	r.printOut(p)
 }
