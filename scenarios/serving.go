@@ -87,5 +87,3 @@ func (s Serving) tokenCap() int {
 	}
 	return mc2TokenCap
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }

@@ -17,10 +17,10 @@ type Workload struct {
 // Communicator is one group that a rank belongs to, with its own buffer.
 type Communicator struct {
 	Name         string
-	Size, Stride int
+	Size, Stride int     // Stride is 0 if the ranks are not evenly spaced
 	Groups       [][]int // all the disjoint groups that run at once, ranks ascending
 	Buffer       Buffer
-	Traffic      []Traffic
+	Traffic      []Traffic // empty if the group holds a buffer but is idle in this step
 }
 
 // Buffer says what decides a communicator's buffer size.

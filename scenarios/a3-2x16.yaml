@@ -1,0 +1,4 @@
+# Two Atlas A3 servers of one superpod: 32 ranks, all on the HCCS switches.
+product: a3
+servers: 2
+ranks_per_server: 16   # a rank is a die: 8 packages of 2

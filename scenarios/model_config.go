@@ -1,0 +1,242 @@
+package scenarios
+
+import (
+	"bytes"
+	"cmp"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"hcclsim/internal/input"
+	"hcclsim/model"
+)
+
+//go:embed models/*.json
+var models embed.FS
+
+// largestDimension is far above any real model's, and keeps products of dimensions within 64 bits.
+const largestDimension = 1 << 20
+
+// ModelNames lists the built-in models, such as "deepseek-v3".
+func ModelNames() []string { return embeddedNames(models, "models/*.json") }
+
+func embeddedNames(files embed.FS, pattern string) []string {
+	names, _ := fs.Glob(files, pattern) // only a malformed pattern fails
+	for i, name := range names {
+		names[i] = strings.TrimSuffix(path.Base(name), path.Ext(name))
+	}
+	return names
+}
+
+// OpenModel reads a Hugging Face config.json, or the one in a model's directory or, if there is
+// no such file, the built-in model of that name.
+func OpenModel(name string) (Model, error) { return openModel("", name) }
+
+func openModel(directory, name string) (Model, error) {
+	file := resolve(directory, name)
+	info, err := os.Stat(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		builtIn := strings.ToLower(name)
+		data, err := models.ReadFile("models/" + builtIn + ".json")
+		if err != nil {
+			return Model{}, input.Unknown("config.json file or built-in model", name, ModelNames())
+		}
+		return parseModel(builtIn, data)
+	}
+	if err == nil && info.IsDir() {
+		file = filepath.Join(file, "config.json")
+	}
+	data, err := input.ReadText(file)
+	if err != nil {
+		return Model{}, err
+	}
+	return parseModel(file, data)
+}
+
+// resolve finds a file that another one, in the directory, names.
+func resolve(directory, name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(directory, name)
+}
+
+func parseModel(file string, data []byte) (Model, error) {
+	c := config{file: file, data: data}
+	if err := json.Unmarshal(data, &c.keys); err != nil {
+		return Model{}, c.syntaxError(err)
+	}
+	c.descend()
+	m := Model{Name: file, Hidden: c.number("hidden_size"), tied: c.flag("tie_word_embeddings"), dtype: c.dtype()}
+	m.Experts = c.number("n_routed_experts", "num_experts", "num_local_experts")
+	c.need(m.Hidden, "hidden_size")
+	if m.Experts > 0 {
+		m.TopK = c.need(c.number("num_experts_per_tok", "num_experts_per_token", "moe_topk"), "num_experts_per_tok")
+	}
+	if m.TopK > m.Experts {
+		c.fail("num_experts_per_tok", fmt.Sprintf("%d is more than the %d experts", m.TopK, m.Experts), "check both keys")
+	}
+	if err := cmp.Or(c.err, c.missing); err != nil {
+		return Model{}, err
+	}
+	m.readLayers(&c)
+	m.incomplete = c.missing
+	return m, c.err
+}
+
+func (m *Model) readLayers(c *config) {
+	m.family, m.knownFamily = families[strings.TrimSuffix(c.text("model_type"), "_text")]
+	m.family.qkvBias = m.family.qkvBias || c.flag("attention_bias")
+	m.layers, m.vocabulary = c.required("num_hidden_layers"), c.required("vocab_size")
+	m.readAttention(c)
+	m.ffnWidth = c.number("intermediate_size")
+	if m.Experts > 0 {
+		m.readExperts(c)
+	}
+	for layer := range m.layers {
+		if !m.hasExperts(layer) {
+			c.need(m.ffnWidth, "intermediate_size")
+			break
+		}
+	}
+}
+
+func (m *Model) readAttention(c *config) {
+	m.heads = c.required("num_attention_heads")
+	if rank := c.number("kv_lora_rank"); rank > 0 {
+		m.kvHeads = m.heads
+		m.latent = &latentAttention{
+			queryRank: c.number("q_lora_rank"), kvRank: rank,
+			nope: c.required("qk_nope_head_dim"), rope: c.required("qk_rope_head_dim"), value: c.required("v_head_dim"),
+		}
+		return
+	}
+	m.kvHeads = cmp.Or(c.number("num_key_value_heads"), m.heads)
+	m.headSize = c.number("head_dim")
+	// Qwen3's heads are not hidden_size / heads wide, so the usual default would be silently wrong.
+	if m.headSize == 0 && !m.family.headNorms && m.heads > 0 && m.Hidden%m.heads == 0 {
+		m.headSize = m.Hidden / m.heads
+	}
+	c.need(m.headSize, "head_dim")
+}
+
+func (m *Model) readExperts(c *config) {
+	m.expertWidth = c.number("moe_intermediate_size")
+	if c.number("num_local_experts") > 0 { // Mixtral has one width only
+		m.expertWidth = cmp.Or(m.expertWidth, m.ffnWidth)
+	}
+	c.need(m.expertWidth, "moe_intermediate_size")
+	m.sharedWidth = cmp.Or(c.number("shared_expert_intermediate_size"), c.number("n_shared_experts", "num_shared_experts")*m.expertWidth)
+	m.moe = moePattern{firstDense: c.number("first_k_dense_replace"), every: max(c.number("moe_layer_freq"), 1)}
+	if step := c.number("decoder_sparse_step"); step > 0 {
+		m.moe.every, m.moe.phase = step, 1
+	}
+	m.moe.denseOnly = value[[]int](c, "mlp_only_layers", "a list of layer numbers")
+}
+
+// config reads the keys of a config.json. It keeps its first faulty value and its first missing key.
+type config struct {
+	file         string
+	data         []byte
+	keys         map[string]json.RawMessage
+	prefix       string // the path of the nested object that holds the language model
+	err, missing error
+}
+
+// descend moves to the language model of a multimodal config, whose keys outrank the outer ones.
+func (c *config) descend() {
+	for _, key := range []string{"thinker_config", "llm_config", "language_config", "text_config"} {
+		for name, nested := range value[map[string]json.RawMessage](c, key, "an object") {
+			c.keys[name] = nested
+		}
+		if raw, ok := c.keys[key]; ok && string(raw) != "null" {
+			c.prefix += key + "."
+		}
+	}
+}
+
+// value is zero if the key is absent or null.
+func value[T any](c *config, key, expected string) T {
+	var result T
+	if raw, ok := c.keys[key]; ok && json.Unmarshal(raw, &result) != nil {
+		c.fail(key, "is not "+expected, "compare it with the model's published config.json")
+	}
+	return result
+}
+
+// number reads the first of a key's spellings that is set.
+func (c *config) number(spellings ...string) int {
+	for _, key := range spellings {
+		number := value[int](c, key, "a whole number")
+		if number < 0 || number > largestDimension {
+			c.fail(key, fmt.Sprintf("%d is out of range", number), fmt.Sprintf("use a number from 1 to %d", largestDimension))
+			return 0
+		}
+		if number > 0 {
+			return number
+		}
+	}
+	return 0
+}
+
+func (c *config) flag(key string) bool   { return value[bool](c, key, "true or false") }
+func (c *config) text(key string) string { return value[string](c, key, "a string") }
+
+func (c *config) required(key string) int { return c.need(c.number(key), key) }
+
+func (c *config) need(number int, key string) int {
+	if number == 0 && c.missing == nil {
+		c.missing = &input.Error{
+			File: c.file, Field: c.prefix + key, Problem: "is missing or zero", Fix: "copy it from the model's published config.json",
+		}
+	}
+	return number
+}
+
+// dtype is the activations' type, which has 16 bits whatever the weights are stored as.
+func (c *config) dtype() model.DType {
+	if slices.Contains([]string{c.text("torch_dtype"), c.text("dtype")}, "float16") {
+		return model.FP16
+	}
+	return model.BF16
+}
+
+func (c *config) fail(key, problem, fix string) {
+	if c.err != nil {
+		return
+	}
+	// The value's bytes are as the file has them, which tells a nested key from an outer one of the same name.
+	name, line := []byte(`"`+key+`"`), 0
+	for offset := 0; line == 0; {
+		found := bytes.Index(c.data[offset:], name)
+		if found < 0 {
+			break
+		}
+		offset += found + len(name)
+		if bytes.HasPrefix(bytes.TrimLeft(c.data[offset:], ": \t\n"), c.keys[key]) {
+			line = c.lineAt(offset)
+		}
+	}
+	c.err = &input.Error{File: c.file, Line: line, Field: c.prefix + key, Problem: problem, Fix: fix}
+}
+
+func (c *config) syntaxError(err error) error {
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return &input.Error{
+			File: c.file, Line: c.lineAt(int(syntax.Offset)), Problem: "not valid JSON: " + syntax.Error(),
+			Fix: "check that the file was copied whole",
+		}
+	}
+	return &input.Error{File: c.file, Problem: "is not a JSON object", Fix: "give the model's config.json"}
+}
+
+func (c *config) lineAt(offset int) int {
+	return 1 + bytes.Count(c.data[:min(offset, len(c.data))], []byte("\n"))
+}

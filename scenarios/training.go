@@ -1,0 +1,172 @@
+package scenarios
+
+import (
+	"cmp"
+	"fmt"
+
+	"hcclsim/internal/input"
+)
+
+const mostTokens = 1 << 26 // in one micro-batch or forward pass
+
+// overlaps is the options that move traffic behind compute.
+type overlaps struct{ gradients, parameters, pipeline, experts bool }
+
+// training is one optimizer step of a job whose ranks are laid out as Megatron's.
+type training struct {
+	*job
+	sequence, microBatch int
+	microBatches         int // in one step
+	globalBatch          int // 0 if the file gives the micro-batches instead
+	layers               int // the model's, with any padding
+	recompute            bool
+	ulysses              int // the part of cp that exchanges heads; the rest passes keys and values round a ring
+	gatherTokens         bool
+	splitShared          bool
+	imbalance            float64
+	overlap              overlaps
+	reduction            gradientSettings
+}
+
+// train adds one step's traffic, and returns a micro-batch's activations.
+func (j *job) train(node input.Node) (tensor, error) {
+	t := readTraining(j, node)
+	if err := cmp.Or(node.Err(), t.checkBatch(), t.checkShape(), t.checkScheme()); err != nil {
+		return tensor{}, err
+	}
+	t.addTensorParallel()
+	t.addContextParallel()
+	t.addExpertParallel()
+	t.addPipeline()
+	t.addDataParallel()
+	t.addScalars()
+	t.adaptBuffers()
+	return t.hiddenStates(t.microBatch * t.sequence), nil
+}
+
+func readTraining(j *job, node input.Node) *training {
+	fields := node.Fields(
+		"sequence", "micro_batch", "global_batch", "accumulation", "padded_layers", "recompute", "cp_algorithm", "ulysses",
+		"dispatcher", "split_shared_expert", "imbalance", "overlap",
+		"scheme", "gradients", "bucket_mb", "bucket_elements", "no_sync", "shard_size", "trainable_parameters")
+	if j.parameters == 0 {
+		fields.Get("sequence").Require("give the tokens in one sample, such as `sequence: 4096`")
+	}
+	if j.model.Experts == 0 {
+		refuse(fields, "applies only to a model with experts", "dispatcher", "split_shared_expert", "imbalance")
+	}
+	t := &training{
+		job:          j,
+		sequence:     bounded(fields.Get("sequence"), 1, mostTokens),
+		microBatch:   cmp.Or(bounded(fields.Get("micro_batch"), 1, mostTokens), 1),
+		microBatches: cmp.Or(fields.Get("accumulation").Int(1), 1),
+		globalBatch:  fields.Get("global_batch").Int(1),
+		layers:       cmp.Or(bounded(fields.Get("padded_layers"), max(j.model.layers, 1), 2*j.model.layers), j.model.layers),
+		recompute:    fields.Get("recompute").Bool(false),
+		ulysses:      readUlysses(fields, j.cp),
+		gatherTokens: fields.Get("dispatcher").Choice("dispatcher", "alltoall", "allgather") == 1,
+		splitShared:  fields.Get("split_shared_expert").Bool(true),
+		imbalance:    cmp.Or(readFactor(fields.Get("imbalance"), 1), 1),
+		overlap:      readOverlaps(fields.Get("overlap")),
+		reduction:    readGradientSettings(j, fields),
+	}
+	if t.globalBatch > 0 {
+		refuse(fields, "follows from global_batch", "accumulation")
+		t.microBatches = t.globalBatch / (t.microBatch * j.dp)
+	}
+	return t
+}
+
+func readUlysses(fields input.Fields, cp int) int {
+	algorithm := fields.Get("cp_algorithm")
+	if cp == 1 {
+		refuse(fields, "applies only with cp above 1", "cp_algorithm", "ulysses")
+		return 1
+	}
+	names := []string{"ring", "ulysses", "hybrid"}
+	name := names[algorithm.Require("say how cp works: ring, ulysses or hybrid").Choice("cp algorithm", names...)]
+	if name == "hybrid" {
+		return max(fields.Get("ulysses").Require("give the Ulysses part of cp, such as `ulysses: 2`").Int(2), 1)
+	}
+	refuse(fields, "applies only with `cp_algorithm: hybrid`", "ulysses")
+	if name == "ulysses" {
+		return cp
+	}
+	return 1
+}
+
+func readOverlaps(node input.Node) overlaps {
+	var o overlaps
+	options := []*bool{&o.gradients, &o.parameters, &o.pipeline, &o.experts}
+	for _, item := range node.Items() {
+		*options[item.Choice("overlap", "gradients", "parameters", "pipeline", "experts")] = true
+	}
+	return o
+}
+
+func (t *training) checkBatch() error {
+	samples := t.microBatch * t.dp
+	return t.check(
+		rule{
+			t.globalBatch%samples != 0, "training.global_batch",
+			fmt.Sprintf("%d is not a multiple of micro_batch %d x dp %d", t.globalBatch, t.microBatch, t.dp), fmt.Sprintf("use a multiple of %d", samples),
+		},
+		rule{t.microBatch*t.sequence > mostTokens, "training.micro_batch", fmt.Sprintf("holds more than %d tokens", mostTokens), "check it and the sequence"},
+		divides("parallel.cp", t.cp, t.sequence, "tokens of a sequence"),
+		divides("parallel.tp", max(countIf(t.sp, t.tp), 1), t.sequence/t.cp, "tokens that sp splits"),
+	)
+}
+
+func (t *training) checkShape() error {
+	stages, experts := t.pp*t.virtual, t.model.Experts > 0
+	return t.check(
+		rule{t.virtual > 1 && t.pp == 1, "parallel.virtual_stages", "needs a pipeline, and pp is 1", "raise pp, or remove it"},
+		rule{
+			t.layers%stages != 0, "parallel.pp",
+			fmt.Sprintf("pp %d x virtual_stages %d does not divide the %d layers", t.pp, t.virtual, t.layers),
+			fmt.Sprintf("change them, or set `padded_layers: %d` under training", ceilDiv(t.layers, stages)*stages),
+		},
+		rule{t.overlap.pipeline && t.virtual == 1, "training.overlap", "only an interleaved pipeline overlaps its messages", "set virtual_stages, or remove `pipeline`"},
+		rule{t.overlap.experts && !experts, "training.overlap", "names experts, but the model has none", "remove `experts`"},
+		divides("parallel.tp", t.tp, t.model.kvHeads, "key and value heads"),
+		divides("training.ulysses", t.ulysses, t.cp, "ranks of cp"),
+		divides("parallel.cp", t.ulysses, t.model.heads/t.tp, "attention heads of a tp rank, which Ulysses splits"),
+		divides("parallel.ep", t.ep, t.model.Experts, "experts"),
+		rule{
+			t.ranks()%(t.etp*t.ep*t.pp) != 0, "parallel.ep",
+			fmt.Sprintf("etp %d x ep %d x pp %d does not divide the %d ranks", t.etp, t.ep, t.pp, t.ranks()), "lower ep or etp (which defaults to tp)",
+		},
+		rule{experts && t.tp > 1 && !t.sp, "parallel.sp", "is off, but experts under tp are counted with sequence parallelism only", "set `sp: true`"},
+	)
+}
+
+// denseLayout has the pipeline outermost. FSDP's hybrid sharding cuts dp into shards and replicas.
+func (t *training) denseLayout() layout {
+	shards := max(t.reduction.shardSize, 1)
+	return layout{
+		{tensorAxis, t.tp}, {ulyssesAxis, t.ulysses}, {ringAxis, t.cp / t.ulysses},
+		{shardAxis, shards}, {dataAxis, t.dp / shards}, {pipelineAxis, t.pp},
+	}
+}
+
+// expertLayout divides the same ranks in another way.
+func (t *training) expertLayout() layout {
+	return layout{{tensorAxis, t.etp}, {expertAxis, t.ep}, {dataAxis, t.ranks() / (t.etp * t.ep * t.pp)}, {pipelineAxis, t.pp}}
+}
+
+// stageLayers lists the layers of this stage: an interleaved pipeline deals them out in chunks.
+func (t *training) stageLayers() []int {
+	var layers []int
+	for layer := range t.layers {
+		if chunk := layer / (t.layers / (t.pp * t.virtual)); chunk%t.pp == t.stage {
+			layers = append(layers, layer)
+		}
+	}
+	return layers
+}
+
+// tokens is those of one micro-batch on one cp rank.
+func (t *training) tokens() int { return t.microBatch * t.sequence / t.cp }
+
+// forwardPasses is how often a step runs each layer forwards.
+func (t *training) forwardPasses() int { return t.microBatches + countIf(t.recompute, t.microBatches) }
