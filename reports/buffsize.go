@@ -24,7 +24,7 @@ type BuffSize struct {
 func (r BuffSize) print(p *page) {
 	r.printQuestion(p)
 	p.blank()
-	if !r.Idle {
+	if !r.Flat {
 		r.printSweep(p)
 		p.blank()
 	}
@@ -47,7 +47,9 @@ func (r BuffSize) printQuestion(p *page) {
 		if len(r.Inputs.Env) > 0 {
 			p.item("With ", "%s", assignments(r.Inputs.Env))
 		}
-		p.prose("Time sums one step's collectives, hidden or not, without MoE dispatch and combine.")
+		if !r.Flat {
+			p.prose("Time sums one step's collectives, hidden behind compute or not.")
+		}
 		return
 	}
 	heading(p, r.Inputs)
@@ -153,22 +155,33 @@ func (r BuffSize) printWindow(p *page) {
 	case r.FloorMB == 0:
 		p.item("Error: ", "the MoE group's own size of %d is below the floor of %d, and HCCL_BUFFSIZE does not reach it.", r.MoE.PresentMB, binding.AdvisedMB)
 	default:
-		p.item("Error: ", "HCCL_BUFFSIZE=%d is below the floor of %d. %s, or raise it.", r.PresentMB, binding.AdvisedMB, floors.smallerBatch(binding))
+		p.item("Error: ", "HCCL_BUFFSIZE=%d is below the floor of %d. %s, or raise the size.", r.PresentMB, binding.AdvisedMB, floors.smallerBatch(binding))
 	}
 }
 
 func (r BuffSize) printAdvice(p *page) {
-	if r.Idle {
-		p.item("Warning: ", "HCCL_BUFFSIZE=%d changes the time of none of these calls, and no floor depends on it. Raising it gains nothing.", r.PresentMB)
+	advised, _ := r.At(r.RecommendedMB)
+	if r.Flat {
+		r.printFlatAdvice(p, advised)
 		return
 	}
-	advised, _ := r.At(r.RecommendedMB)
 	p.prose("%d is the smallest size found within %.0f%% of the best time%s: %v (%s, %s) for %d MiB per rank.%s%s",
 		r.RecommendedMB, 100*buffer.Tolerance, r.constraints(), advised.Time, span(advised.Low.String(), advised.High.String()), advised.Evidence,
 		advised.MemoryMiB, r.beside("The present size", r.PresentMB), r.beside("The vendor's rule of thumb", r.RuleOfThumbMB))
 	if r.Workload == "" {
 		p.prose("The variable reaches a job's other communicators too; --workload sizes it for all of them.")
 	}
+	exportBuffer(p, r.RecommendedMB)
+}
+
+func (r BuffSize) printFlatAdvice(p *page, advised buffer.Point) {
+	if r.FloorMB == 0 {
+		p.item("Warning: ", "HCCL_BUFFSIZE=%d reaches none of these calls, and no floor depends on it. Raising it gains nothing.", r.PresentMB)
+		return
+	}
+	present, _ := r.At(r.PresentMB)
+	p.prose("The variable changes the time of no call here, so the floor decides: %d takes %d MiB per rank in all, and the present size %d.",
+		r.RecommendedMB, advised.MemoryMiB, present.MemoryMiB)
 	exportBuffer(p, r.RecommendedMB)
 }
 

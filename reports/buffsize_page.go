@@ -13,7 +13,7 @@ func (r BuffSize) compose(d *document) {
 	p := d.page()
 	r.printQuestion(p)
 	r.printAdvice(p)
-	if !r.Idle {
+	if !r.Flat {
 		d.heading("Time against memory")
 		d.chart("time-by-size", r.timeBy("Time against HCCL_BUFFSIZE", chart.Axis{Label: "HCCL_BUFFSIZE", Unit: chart.Count, Log: true}, false))
 		d.chart("time-by-memory", r.timeBy("Time against device memory", chart.Axis{Label: "memory per rank", Unit: chart.Bytes, Log: true}, true))

@@ -15,7 +15,6 @@ type Floors struct{ *buffer.Window }
 
 func (r Floors) print(p *page) {
 	r.printFloors(p)
-	p.blank()
 	if len(r.Floors) > 1 {
 		p.prose("The floor depends on the operator. Name it with --moe-rule, or narrow the list with --product.")
 		return
@@ -67,6 +66,12 @@ func (r Floors) shape() string {
 	if r.SharedExperts > 0 {
 		parts = append(parts, fmt.Sprintf("%d shared", r.SharedExperts))
 	}
+	if r.Int8 {
+		parts = append(parts, "int8 dispatch")
+	}
+	if r.Rounds {
+		parts = append(parts, "long-sequence rounds")
+	}
 	return strings.Join(parts, ", ")
 }
 
@@ -84,7 +89,7 @@ func (r Floors) printVerdict(p *page, f buffer.Floor) {
 		p.prose("HCCL_BUFFSIZE=%d is just enough, and takes %d MiB per rank.", r.PresentMB, r.PresentMemoryMiB)
 		return
 	}
-	p.item("Error: ", "HCCL_BUFFSIZE=%d is below the floor of %d. %s, or raise it for %d MiB more per rank:",
+	p.item("Error: ", "HCCL_BUFFSIZE=%d is below the floor of %d. %s, or raise the size for %d MiB more per rank:",
 		r.PresentMB, f.AdvisedMB, r.smallerBatch(f), change)
 	exportBuffer(p, f.AdvisedMB)
 }

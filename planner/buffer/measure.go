@@ -19,6 +19,9 @@ type load struct {
 	id, position int // of the load, and of its communicator
 }
 
+// reached reports whether the variable can change the load's time.
+func (l load) reached() bool { return l.on.follows() && !l.Kernel }
+
 func (l load) volume() float64 { return float64(l.Call.Bytes) * float64(l.Count) }
 
 func loadsOf(communicators []Communicator) []load {
@@ -45,6 +48,10 @@ type outcome struct {
 
 // plan says what HCCL runs for a load when the variable has the given value.
 func (s *sweep) plan(l load, variableMB int) (replayKey, algorithms.Run, error) {
+	if l.Kernel {
+		run, err := l.on.Predictor.RunKernel(l.Call)
+		return replayKey{load: l.id}, run, err
+	}
 	settings, sizeMB := s.Settings, l.on.sizeMB(variableMB)
 	settings.BuffSize = bytesOf(sizeMB)
 	run, err := l.on.Predictor.Run(l.Call, settings)
@@ -65,6 +72,9 @@ func (s *sweep) measure(ctx context.Context, sizes []int, probe bool) error {
 		return err
 	}
 	for _, size := range sizes {
+		if slices.ContainsFunc(s.points, func(p Point) bool { return p.SizeMB == size }) {
+			continue
+		}
 		point, err := s.point(size)
 		if err != nil {
 			s.refused[size] = err
@@ -121,8 +131,8 @@ func (s *sweep) point(sizeMB int) (Point, error) {
 		point.Low += count * timed.Low
 		point.High += count * timed.High
 		point.Evidence = weaker(point.Evidence, timed.Evidence)
-		aiv[l.position] = aiv[l.position] || run.Driver == model.VectorDriver
-		if l.on.follows() {
+		aiv[l.position] = aiv[l.position] || run.Driver == model.VectorDriver && !l.Kernel
+		if l.reached() {
 			point.Loops = max(point.Loops, run.Loops)
 		}
 	}

@@ -19,8 +19,8 @@ type Result struct {
 	RuleOfThumbMB int `json:"rule_of_thumb_mb,omitempty"`
 	FloorMB       int `json:"floor_mb,omitempty"`
 	BudgetMiB     int `json:"memory_budget_mib,omitempty"`
-	// Idle says that the variable reaches no call and meets no floor, so the present size is kept.
-	Idle          bool     `json:"no_effect"`
+	// Flat says that the variable changes the time of no call. With no floor either, the present size is kept.
+	Flat          bool     `json:"flat"`
 	Jumps         []Jump   `json:"jumps"`
 	Communicators []Usage  `json:"communicators"`
 	Notes         []string `json:"notes"`

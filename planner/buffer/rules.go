@@ -89,7 +89,7 @@ func (d dims) layeredToken() model.Bytes { return 2*d.h + 16*d.k.RoundUp(8) }
 
 var rules = []Rule{
 	{
-		Name: "a3-v2", Family: A3, Operator: "Dispatch and Combine V2 to V4", Default: true, Confirmed: true, IfShort: Refuses,
+		Name: "a3-v2", Family: A3, Operator: "Dispatch V2 to V4", Default: true, Confirmed: true, IfShort: Refuses,
 		needs: func(d dims) model.Bytes { return d.perExpert(d.dispatchSlot()) }, limits: a3Limits(512),
 	},
 	{
@@ -97,16 +97,16 @@ var rules = []Rule{
 		needs: func(d dims) model.Bytes { return d.perExpert(512 * dispatched(2*d.h).CeilDiv(480)) }, limits: a3Limits(256),
 	},
 	{
-		Name: "a3-hierarchy", Family: A3, Operator: "V2 with hierarchy (RoCE)", Confirmed: true, IfShort: Refuses,
+		Name: "a3-hierarchy", Family: A3, Operator: "V2 with hierarchy", Confirmed: true, IfShort: Refuses,
 		// The division is of integers: 160 bytes for k = 8.
 		needs: func(d dims) model.Bytes { return d.e*d.b*(2*d.h+32*(3*(d.k+7)/8)+64) + 404*mib }, limits: a3Limits(256),
 	},
 	{
-		Name: "a3-v1", Family: A3, Operator: "Dispatch, first version", IfShort: Refuses,
+		Name: "a3-v1", Family: A3, Operator: "Dispatch V1", IfShort: Refuses,
 		needs: func(d dims) model.Bytes { return 4 * d.b * d.h * d.e }, limits: a3Limits(512),
 	},
 	{
-		Name: "950-v2", Family: Ascend950, Operator: "Dispatch and Combine V2", Default: true, Confirmed: true, IfShort: Refuses,
+		Name: "950-v2", Family: Ascend950, Operator: "Dispatch V2", Default: true, Confirmed: true, IfShort: Refuses,
 		needs: func(d dims) model.Bytes { return d.perExpert(d.dispatchSlot()) + d.ep*model.KiB }, needsEP: true, wholePair: true,
 		remark: always("the window is twice the size less 1 MiB, so about half the printed number passes. That is not so on A2 or A3"),
 	},
@@ -116,21 +116,21 @@ var rules = []Rule{
 		limits: a2Limits(256, 0), remark: a2Remark,
 	},
 	{
-		Name: "a2-hierarchy", Family: A2, Operator: "hierarchy, CANN of 2026", IfShort: Warns,
+		Name: "a2-hierarchy", Family: A2, Operator: "hierarchy, 2026", IfShort: Warns,
 		needs:   func(d dims) model.Bytes { return (d.e+2*(d.ep/8))*(d.b*d.layeredToken()).RoundUp(512) + 8*mib },
 		needsEP: true, ceiling: true, limits: a2Limits(512, 64),
 		remark: always("with no algorithm named, setting both HCCL_INTRA_PCIE_ENABLE=1 and HCCL_INTRA_ROCE_ENABLE=0 selects hierarchy"),
 	},
 	{
-		Name: "a2-hierarchy-2025", Family: A2, Operator: "hierarchy, CANN of 2025", IfShort: Unchecked,
+		Name: "a2-hierarchy-2025", Family: A2, Operator: "hierarchy, 2025", IfShort: Unchecked,
 		needs: func(d dims) model.Bytes { return d.e*d.b*d.layeredToken() + 104*mib }, limits: a2Limits(512, 64),
 	},
 	{
-		Name: "ffn-combine", Family: A3, Operator: "dispatch_ffn_combine, int8", IfShort: Refuses,
+		Name: "ffn-combine", Family: A3, Operator: "dispatch_ffn_combine", IfShort: Refuses,
 		needs: func(d dims) model.Bytes { return 3*d.b*d.k*d.h + 10*mib }, ceiling: true,
 	},
 	{
-		Name: "mega-moe", Family: A3, Operator: "MegaMoe, 16-bit routing", IfShort: Untraced,
+		Name: "mega-moe", Family: A3, Operator: "MegaMoe, 16-bit", IfShort: Untraced,
 		needs: func(d dims) model.Bytes { return 4*d.b*d.k*d.h + 4*d.ep*(128*d.ep+1).RoundUp(128) + 21*mib/2 }, needsEP: true,
 		remark: receivedRows,
 	},
@@ -144,11 +144,11 @@ var rules = []Rule{
 		},
 	},
 	{
-		Name: "deepep-normal", Family: A3, Operator: "DeepEP normal, since Jan 2026", IfShort: Refuses,
+		Name: "deepep-normal", Family: A3, Operator: "DeepEP normal, 2026", IfShort: Refuses,
 		needs: func(d dims) model.Bytes { return d.perToken((102 + 4) * mib) }, limits: limits{roundTokens: 8192},
 	},
 	{
-		Name: "deepep-normal-2025", Family: A3, Operator: "DeepEP normal, older builds", IfShort: Refuses,
+		Name: "deepep-normal-2025", Family: A3, Operator: "DeepEP normal, 2025", IfShort: Refuses,
 		needs: func(d dims) model.Bytes { return d.perToken((204 + 4) * mib) }, limits: limits{roundTokens: 8192},
 	},
 	{
@@ -156,7 +156,7 @@ var rules = []Rule{
 		needs: func(d dims) model.Bytes { return 4 * d.b * d.h * d.e },
 	},
 	{
-		Name: "deepep-a2-normal", Family: A2, Operator: "DeepEP normal, one server", IfShort: Refuses,
+		Name: "deepep-a2-normal", Family: A2, Operator: "DeepEP, one server", IfShort: Refuses,
 		needs: func(d dims) model.Bytes { return d.perToken(412*mib) + 8*mib }, limits: limits{roundTokens: 8192},
 	},
 	{

@@ -12,27 +12,40 @@ import (
 const (
 	leastTopMB = 1024 // the size that recipes set most, so always worth showing
 	mostTopMB  = 8192 // a communicator then takes a quarter of a 64 GB device
+	mostPieces = 128
 	// timedJumps bounds the replays for a workload of many distinct calls. All jumps are listed.
 	timedJumps = 6
 )
 
-// grid lists the sizes to start from: powers of two until every call fits twice, and the sizes with a meaning.
-func (s *sweep) grid() []int {
+// grid lists the sizes to start from: powers of two from bottom until every call fits twice, and the sizes with a meaning.
+func (s *sweep) grid(bottom int) []int {
 	var largest model.Bytes
 	for _, l := range s.loads {
-		if l.on.follows() {
+		if l.reached() {
 			largest = max(largest, l.Call.Bytes)
 		}
 	}
 	sizes := []int{ceilMB(env.DefaultBuffer), s.presentMB(), ceilMB(s.RuleOfThumb), ceilMB(s.Floor)}
 	top := min(max(leastTopMB, 2*ceilMB(largest)), mostTopMB)
-	for size := 1; size < 2*top; size *= 2 {
+	for size := bottom; size < 2*top; size *= 2 {
 		sizes = append(sizes, size)
 	}
 	if affordable := s.largestAffordable(); affordable < top {
 		sizes = append(sizes, affordable)
 	}
 	return tidy(sizes)
+}
+
+// bottomMB spares the first round the slowest replays, of messages in very many pieces. The search for the
+// recommendation still goes below it.
+func (s *sweep) bottomMB() int {
+	bottom := 1
+	for _, l := range s.loads {
+		for l.reached() && cutsMessages(l.Call.Op) && bottom < leastTopMB && bytesOf(bottom)*mostPieces < l.Call.Bytes {
+			bottom *= 2
+		}
+	}
+	return bottom
 }
 
 // largestAffordable is the largest size within the budget, with room for AIV's buffers if that mode is on.
@@ -59,7 +72,7 @@ func (s *sweep) jumps(sizes []int) []Jump {
 	slices.SortStableFunc(loads, func(a, b load) int { return cmp.Compare(b.volume(), a.volume()) })
 	jumps := []Jump{}
 	for _, l := range loads {
-		for i := 1; i < len(sizes) && l.on.follows(); i++ {
+		for i := 1; i < len(sizes) && l.reached(); i++ {
 			jumps = append(jumps, s.jumpsBetween(l, sizes[i-1], sizes[i])...)
 		}
 	}

@@ -29,14 +29,13 @@ type Communicator struct {
 	Calls     []Weighted
 	Fixed     model.Bytes // its size, or 0 if it follows HCCL_BUFFSIZE
 	Source    string      // where its size comes from
-	// Untimed is its largest message outside Calls, such as a MoE dispatch, whose time no buffer changes.
-	Untimed model.Bytes
 }
 
 // Weighted is a call, and how often it is made.
 type Weighted struct {
-	Call  model.Call
-	Count int
+	Call   model.Call
+	Count  int
+	Kernel bool // a MoE dispatch or combine, whose time no size changes
 }
 
 func (c Communicator) follows() bool { return c.Fixed == 0 }
@@ -44,7 +43,7 @@ func (c Communicator) follows() bool { return c.Fixed == 0 }
 func (c Communicator) sizeMB(variableMB int) int { return cmp.Or(ceilMB(c.Fixed), variableMB) }
 
 func (c Communicator) largest() model.Bytes {
-	largest := c.Untimed
+	var largest model.Bytes
 	for _, weighted := range c.Calls {
 		largest = max(largest, weighted.Call.Bytes)
 	}
@@ -64,10 +63,14 @@ type sweep struct {
 // the best. It passes over sizes below the floor or over the budget.
 func Sweep(ctx context.Context, request Request) (*Result, error) {
 	s := &sweep{Request: request, loads: loadsOf(request.Communicators), timed: map[replayKey]outcome{}, refused: map[int]error{}}
-	sizes := s.grid()
-	jumps := s.jumps(sizes)
-	if err := s.measure(ctx, withJumps(sizes, jumps), false); err != nil {
+	jumps := s.jumps(s.grid(1))
+	if err := s.measure(ctx, withJumps(s.grid(s.bottomMB()), jumps), false); err != nil {
 		return nil, err
+	}
+	if !slices.ContainsFunc(s.points, Point.allowed) { // only the smallest sizes can still fit the budget
+		if err := s.measure(ctx, []int{1}, false); err != nil {
+			return nil, err
+		}
 	}
 	if err := s.checkFeasible(); err != nil {
 		return nil, err
@@ -89,9 +92,9 @@ func Sweep(ctx context.Context, request Request) (*Result, error) {
 func (s *sweep) presentMB() int { return ceilMB(s.Settings.Buffer()) }
 
 // idle reports whether nothing that is known depends on the variable.
-func (s *sweep) idle() bool {
-	return s.Floor == 0 && !slices.ContainsFunc(s.loads, func(l load) bool { return l.on.follows() })
-}
+func (s *sweep) idle() bool { return s.Floor == 0 && s.flat() }
+
+func (s *sweep) flat() bool { return !slices.ContainsFunc(s.loads, load.reached) }
 
 func (s *sweep) checkFeasible() error {
 	if len(s.points) == 0 {
@@ -148,7 +151,7 @@ func (s *sweep) result(jumps []Jump) *Result {
 	best, advised := s.choose()
 	r := &Result{
 		Points: s.points, RecommendedMB: advised.SizeMB, BestMB: best.SizeMB, PresentMB: s.presentMB(), RuleOfThumbMB: ceilMB(s.RuleOfThumb),
-		FloorMB: ceilMB(s.Floor), BudgetMiB: int(s.Budget / model.MiB), Idle: s.idle(), Jumps: jumps, Notes: s.notes(), Caveats: s.caveats(),
+		FloorMB: ceilMB(s.Floor), BudgetMiB: int(s.Budget / model.MiB), Flat: s.flat(), Jumps: jumps, Notes: s.notes(advised.SizeMB), Caveats: s.caveats(),
 	}
 	present, runs := r.At(r.PresentMB)
 	for i, c := range s.Communicators {
@@ -164,8 +167,14 @@ func (s *sweep) result(jumps []Jump) *Result {
 	return r
 }
 
-func (s *sweep) notes() []string {
+func (s *sweep) notes(advisedMB int) []string {
 	notes := []string{}
+	if i := slices.IndexFunc(s.loads, func(l load) bool {
+		return l.reached() && l.Call.Op == model.AllToAllV && l.Call.Bytes > bytesOf(advisedMB)
+	}); i >= 0 {
+		notes = append(notes, fmt.Sprintf("The vendor warns of a sharp drop for an alltoallv beyond the buffer, as that of %v is at %d. Measure it first.",
+			s.loads[i].Call.Bytes, advisedMB))
+	}
 	last := 0
 	for size := range s.refused {
 		last = max(last, size)
@@ -190,5 +199,8 @@ func (s *sweep) caveats() []string {
 			}
 		}
 	}
-	return append(caveats, "The only public measurement of the variable, on two A3 ranks, shows a weak effect: confirm a small size with hccl_test.")
+	if s.flat() {
+		return caveats
+	}
+	return append(caveats, "The only public sweep of the variable is on two A3 ranks, from 32 up: confirm a gain, or a smaller size, with hccl_test.")
 }

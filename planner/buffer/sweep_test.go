@@ -98,10 +98,10 @@ func TestFloorAndBudget(t *testing.T) {
 func TestCommunicatorsAddUp(t *testing.T) {
 	p := predictorOn(t, "a3", 8, 1)
 	small := model.Call{Op: model.AllReduce, Bytes: 64 * model.KiB}
-	tp := Communicator{Name: "tp", Predictor: p, Fixed: 200 * model.MiB, Calls: []Weighted{{small, 10}}}
+	tp := Communicator{Name: "tp", Predictor: p, Fixed: 200 * model.MiB, Calls: []Weighted{{Call: small, Count: 10}}}
 	request := Request{Communicators: []Communicator{tp}, Settings: env.Settings{BuffSize: 1024 * model.MiB, Mode: env.AIV}}
 	dense := mustSweep(t, request)
-	if !dense.Idle || dense.RecommendedMB != 1024 || dense.Communicators[0].MemoryMiB != 441 {
+	if !dense.Flat || dense.RecommendedMB != 1024 || dense.Communicators[0].MemoryMiB != 441 {
 		t.Errorf("the variable reaches nothing, but got %+v", dense)
 	}
 
@@ -119,5 +119,18 @@ func TestCommunicatorsAddUp(t *testing.T) {
 func BenchmarkSweep(b *testing.B) {
 	for b.Loop() {
 		mustSweep(b, oneCall(predictorOn(b, "a3", 128, 1), model.AllReduce, model.GiB))
+	}
+}
+
+// The first round of a large alltoall skips the smallest sizes, which a budget may still force.
+func TestTightBudgetOnAllToAll(t *testing.T) {
+	request := oneCall(predictorOn(t, "a3", 16, 1), model.AllToAll, model.GiB)
+	request.Budget = 3 * model.MiB
+	if got := mustSweep(t, request).RecommendedMB; got != 1 {
+		t.Errorf("got %d, want 1", got)
+	}
+	request.Budget = 2 * model.MiB
+	if _, err := Sweep(t.Context(), request); err == nil || !strings.Contains(err.Error(), "take 3 MiB") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -14,7 +14,7 @@ import (
 func ForCalls(predictor *planner.Predictor, calls []model.Call) Request {
 	c := Communicator{Name: "group", Predictor: predictor, Source: "HCCL_BUFFSIZE"}
 	for _, call := range calls {
-		c.Calls = append(c.Calls, Weighted{call, 1})
+		c.Calls = append(c.Calls, Weighted{Call: call, Count: 1})
 	}
 	return Request{Communicators: []Communicator{c}, RuleOfThumb: c.largest()}
 }
@@ -29,11 +29,7 @@ func ForWorkload(cluster *topology.Cluster, workload scenarios.Workload, options
 		}
 		c := Communicator{Name: from.Name, Predictor: predictor, Fixed: from.Buffer.Size, Source: cmp.Or(from.Buffer.Source, "HCCL_BUFFSIZE")}
 		for _, traffic := range from.Traffic {
-			if traffic.Kernel {
-				c.Untimed = max(c.Untimed, traffic.Call.Bytes)
-			} else {
-				c.Calls = append(c.Calls, Weighted{traffic.Call, traffic.Count})
-			}
+			c.Calls = append(c.Calls, Weighted{Call: traffic.Call, Count: traffic.Count, Kernel: traffic.Kernel})
 		}
 		request.Communicators = append(request.Communicators, c)
 	}
