@@ -1,4 +1,5 @@
-// Package scenarios holds ready topologies, and opens them or a user's own by name.
+// Package scenarios holds ready topologies, models and workloads, opens them or a user's own by name,
+// and turns a job description into calls.
 package scenarios
 
 import (
