@@ -9,8 +9,8 @@ import (
 	"testing"
 )
 
-// BenchmarkGigabyte reads the trace that takes most memory for its size: nothing but calls, a tenth of them
-// alltoallvs with ever new counts. Run it under /usr/bin/time -v for the peak.
+// BenchmarkGigabyte reads the trace that takes most memory for its size: nothing but calls, of so many kinds that
+// nearly every duration is kept, and a tenth of them alltoallvs with ever new counts. /usr/bin/time -v gives the peak.
 func BenchmarkGigabyte(b *testing.B) {
 	path := filepath.Join(b.TempDir(), traceName)
 	file, err := os.Create(path)
@@ -21,7 +21,7 @@ func BenchmarkGigabyte(b *testing.B) {
 	size, _ := out.WriteString("[" + process)
 	calls := 0
 	for ; size < 1e9; calls++ {
-		event := call("allReduce", calls%7, float64(calls%1000), halves(1+calls%50))
+		event := call("allReduce", 1, float64(calls%1000), halves(1+calls%800))
 		if calls%10 == 0 {
 			event = call("alltoallv", 7, 100, halves(1+calls))
 		}

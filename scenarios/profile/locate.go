@@ -18,16 +18,6 @@ const (
 	textExport   = "export the profile as text (export_type), which writes " + outputFolder + "/" + traceName
 )
 
-// Recognise reports whether path should be read as a profile, as opposed to a workload's YAML:
-// it is a folder, or a file of a kind that the profiler writes.
-func Recognise(path string) bool {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return true
-	}
-	extension := strings.ToLower(filepath.Ext(path))
-	return extension == ".json" || extension == ".db"
-}
-
 // findTrace returns the trace that path means: itself, or the one in a rank's folder.
 func findTrace(path string) (string, error) {
 	info, err := os.Stat(path)

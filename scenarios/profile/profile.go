@@ -109,7 +109,7 @@ func (b *builder) deviceSeries() ([]*series, error) {
 		case s.thread.process != all[0].thread.process:
 			b.notef("The trace holds several devices; only the first is read.")
 		case reason != "":
-			leftOut[reason] += len(s.durations)
+			leftOut[reason] += s.calls
 		default:
 			usable = append(usable, s)
 		}
@@ -134,7 +134,7 @@ func (b *builder) steps(groups []*group) int {
 		return 1
 	}
 	for _, g := range groups {
-		if slices.ContainsFunc(g.series, func(s *series) bool { return len(s.durations)%steps != 0 }) {
+		if slices.ContainsFunc(g.series, func(s *series) bool { return s.calls%steps != 0 }) {
 			b.notef("The trace's %d steps differ in their calls, so counts and totals are for all of them together.", steps)
 			return 1
 		}

@@ -3,6 +3,7 @@ package profile
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -197,4 +198,17 @@ func TestFaultsNameTheirCause(t *testing.T) {
 	}
 	wantFault(t, filepath.Join(t.TempDir(), "absent"), Options{}, "cannot be read")
 	wantFault(t, folder(t, good, ""), Options{GroupSize: -1}, GroupSizeFlag)
+}
+
+func TestManyCallsKeepAFairSample(t *testing.T) {
+	const calls = 20 * largestSample
+	var d durations
+	random := rand.New(rand.NewPCG(3, 4))
+	for i := range calls {
+		d.add(model.Time(i+1), random)
+	}
+	got := d.observed(1)
+	if len(d.sample) != largestSample || got.Shortest != 1 || got.Total != calls*(calls+1)/2 || got.Median < 0.48*calls || got.Median > 0.52*calls {
+		t.Errorf("kept %d, observed %+v", len(d.sample), got)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"regexp"
 	"strconv"
 	"strings"
@@ -28,6 +29,7 @@ type trace struct {
 	threads       map[thread]string
 	steps         map[string]bool
 	series        map[kind]*series
+	random        *rand.Rand // with a fixed seed, so that a trace always reads alike
 }
 
 // event is a Chrome trace event. Most are of no interest, so their fields are parsed only on demand.
@@ -51,7 +53,10 @@ func (e *event) thread() thread { return thread{string(bare(e.Process)), string(
 func bare(value json.RawMessage) []byte { return bytes.Trim(value, `"`) }
 
 func readTrace(path string) (*trace, error) {
-	t := &trace{communication: map[string]bool{}, threads: map[thread]string{}, steps: map[string]bool{}, series: map[kind]*series{}}
+	t := &trace{
+		communication: map[string]bool{}, threads: map[thread]string{}, steps: map[string]bool{}, series: map[kind]*series{},
+		random: rand.New(rand.NewPCG(1, 1)),
+	}
 	return t, streamEvents(path, t.add)
 }
 
@@ -116,7 +121,7 @@ func (t *trace) addCall(word, digits string, e *event) error {
 		t.series[k] = s
 	}
 	s.elements += float64(count)
-	s.durations = append(s.durations, model.Time(duration))
+	s.add(model.Time(duration), t.random)
 	return nil
 }
 

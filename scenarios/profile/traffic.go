@@ -28,9 +28,9 @@ type kind struct {
 // series is the calls of one kind.
 type series struct {
 	kind
-	order     int
-	elements  float64 // summed over the calls
-	durations []model.Time
+	order    int
+	elements float64 // summed over the calls
+	durations
 }
 
 // opOf reads the op in a call's name.
@@ -73,21 +73,11 @@ func (s *series) unusable() string {
 func (s *series) call(ranks int) model.Call {
 	op, _ := opOf(s.word)
 	dtype, _ := model.ParseDType(strings.ToLower(s.dtype))
-	bytes := model.Bytes(math.Round(s.elements/float64(len(s.durations)))) * dtype.Size()
+	bytes := model.Bytes(math.Round(s.elements/float64(s.calls))) * dtype.Size()
 	if countIsShare := op.Shared() && op != model.AllToAllV && op != model.AllToAllVC; countIsShare {
 		bytes *= model.Bytes(ranks)
 	}
 	return model.Call{Op: op, Bytes: bytes, DType: dtype}
-}
-
-func (s *series) observed(steps int) *scenarios.Observed {
-	slices.Sort(s.durations)
-	var total model.Time
-	for _, duration := range s.durations {
-		total += duration
-	}
-	n := len(s.durations)
-	return &scenarios.Observed{Total: total / model.Time(steps), Median: (s.durations[(n-1)/2] + s.durations[n/2]) / 2, Shortest: s.durations[0]}
 }
 
 func (b *builder) traffic(g *group, steps int) []scenarios.Traffic {
@@ -101,7 +91,7 @@ func (b *builder) traffic(g *group, steps int) []scenarios.Traffic {
 		if s.algorithm != "" {
 			source += ", " + s.algorithm
 		}
-		traffic[i] = scenarios.Traffic{Source: source, Call: call, Count: len(s.durations) / steps, Observed: s.observed(steps)}
+		traffic[i] = scenarios.Traffic{Source: source, Call: call, Count: s.calls / steps, Observed: s.observed(steps)}
 		switch call.Op {
 		case model.AllToAllV, model.AllToAllVC:
 			b.notef("The profile gives only the total that an %s sends: shares are taken as equal, and calls of like size are averaged.", call.Op)

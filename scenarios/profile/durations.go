@@ -1,0 +1,39 @@
+package profile
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"hcclsim/model"
+	"hcclsim/scenarios"
+)
+
+// largestSample bounds the durations that are kept of one kind of call.
+const largestSample = 10_000
+
+// durations sums up the times of one kind of call. All is exact but the median of more than largestSample calls.
+type durations struct {
+	calls           int
+	total, shortest model.Time
+	sample          []model.Time // each call is in it with the same chance
+}
+
+func (d *durations) add(duration model.Time, random *rand.Rand) {
+	if d.calls == 0 || duration < d.shortest {
+		d.shortest = duration
+	}
+	d.calls++
+	d.total += duration
+	if len(d.sample) < largestSample {
+		d.sample = append(d.sample, duration)
+	} else if i := random.IntN(d.calls); i < largestSample {
+		d.sample[i] = duration
+	}
+}
+
+// observed gives the total for one of so many steps.
+func (d *durations) observed(steps int) *scenarios.Observed {
+	slices.Sort(d.sample)
+	n := len(d.sample)
+	return &scenarios.Observed{Total: d.total / model.Time(steps), Median: (d.sample[(n-1)/2] + d.sample[n/2]) / 2, Shortest: d.shortest}
+}
