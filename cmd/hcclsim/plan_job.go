@@ -1,0 +1,48 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"hcclsim/internal/input"
+	"hcclsim/planner/job"
+	"hcclsim/reports"
+)
+
+// planJobFlags are the flags with which plan is about a job, rather than a list of ops and sizes.
+type planJobFlags struct {
+	jobFlags
+	inference bool
+}
+
+func (f *planJobFlags) register(flags *pflag.FlagSet) {
+	f.jobFlags.register(flags)
+	flags.BoolVar(&f.inference, "inference", false, "the job serves a model, so the plan may choose AIV")
+}
+
+func (f *planJobFlags) given() bool { return *f != planJobFlags{} }
+
+func (f *planJobFlags) plan(command *cobra.Command, flags *questionFlags, minGain string) error {
+	for _, name := range []string{"group", "op", "size", "dtype", "reduce", "root", "counts", "imbalance", "pairs", "zero-copy", "vary"} {
+		if command.Flags().Changed(name) {
+			return &input.Error{Field: "--" + name, Problem: "does not go with a workload, which has its own groups and calls", Fix: "leave it out"}
+		}
+	}
+	goal := job.Goal{Inference: f.inference}
+	if err := parseFlag(&goal.MinGain, "--min-gain", minGain, parsePercent); err != nil {
+		return err
+	}
+	request, inputs, err := f.parse(command, flags)
+	if err != nil {
+		return err
+	}
+	inputs.MinGain, inputs.Inference = &goal.MinGain, goal.Inference
+	progress, stop := showProgress(command.ErrOrStderr())
+	request.Progress = progress
+	result, err := job.Make(command.Context(), request, goal)
+	stop()
+	if err != nil {
+		return err
+	}
+	return flags.output.write(command, reports.JobPlan{Inputs: inputs, Plan: result})
+}

@@ -1,0 +1,166 @@
+// Package job works on a whole training or serving job: what its collectives cost, and which algorithm,
+// buffer size and expansion mode each of its communicators should have.
+package job
+
+import (
+	"context"
+	"slices"
+
+	"hcclsim/algorithms"
+	"hcclsim/model"
+	"hcclsim/model/env"
+	"hcclsim/planner"
+	"hcclsim/scenarios"
+	"hcclsim/topology"
+)
+
+// Request is a job on a cluster.
+type Request struct {
+	Cluster  *topology.Cluster
+	Workload scenarios.Workload
+	// Settings are the job's variables. A communicator with a buffer size of its own keeps that.
+	Settings env.Settings
+	Timing   model.Timing
+	Options  planner.Options
+	Progress planner.Progress
+}
+
+// Cost is the communication of one step, as one rank sees it.
+type Cost struct {
+	Communicators []GroupCost `json:"communicators"`
+	Sum
+	Warnings []string `json:"warnings"`
+	Notes    []string `json:"notes"`
+	Caveats  []string `json:"caveats"`
+}
+
+// Sum adds up calls. Neither time is that of a step, which also computes.
+type Sum struct {
+	Total model.Time `json:"total_us"`
+	// Low and High add up the ends of the calls' ranges, since their errors tend the same way.
+	Low  model.Time `json:"total_low_us"`
+	High model.Time `json:"total_high_us"`
+	// NeverHidden leaves out the calls that can run behind compute.
+	NeverHidden model.Time `json:"never_hidden_us"`
+}
+
+func (s *Sum) add(other Sum) {
+	s.Total, s.Low, s.High, s.NeverHidden = s.Total+other.Total, s.Low+other.Low, s.High+other.High, s.NeverHidden+other.NeverHidden
+}
+
+// GroupCost is the calls of one communicator.
+type GroupCost struct {
+	Name   string `json:"name"`
+	Size   int    `json:"size"`
+	Stride int    `json:"stride"`
+	AtOnce int    `json:"groups_at_once"`
+	planner.Spread
+	Links    []model.Link `json:"links"`
+	BufferMB int          `json:"buffsize_mb"`
+	Calls    []CallCost   `json:"calls"`
+	Sum
+}
+
+// CallCost is one call that the step repeats. Its estimate is for one call, with all the groups running at once.
+type CallCost struct {
+	Source string      `json:"source"`
+	Op     model.Op    `json:"op"`
+	Bytes  model.Bytes `json:"bytes"`
+	DType  model.DType `json:"dtype"`
+	Count  int         `json:"count"`
+	Hidden int         `json:"hidden"`
+	planner.Estimate
+	// Alone is the time of the most widely spread group if no other ran.
+	Alone model.Time `json:"alone_us"`
+	algorithms.Choice
+	Loops int          `json:"loops"`
+	Links []model.Link `json:"links"`
+	Sum
+	Observed *Observation `json:"observed,omitempty"`
+}
+
+// Price predicts every call of the job.
+func Price(ctx context.Context, request Request) (*Cost, error) {
+	groups, err := openGroups(request)
+	if err != nil {
+		return nil, err
+	}
+	window, err := windowOf(request)
+	if err != nil {
+		return nil, err
+	}
+	cost := &Cost{Warnings: []string{}, Notes: append([]string{}, request.Workload.Notes...)}
+	var evidence []planner.Evidence
+	for _, g := range groups {
+		priced, err := g.price(ctx, g.present(request.Settings))
+		if err != nil {
+			return nil, err
+		}
+		cost.Communicators = append(cost.Communicators, priced)
+		cost.add(priced.Sum)
+		cost.Notes = g.withNotes(cost.Notes, g.present(request.Settings))
+		cost.Warnings = append(cost.Warnings, window.warnings(g, g.present(request.Settings).Buffer())...)
+		for _, call := range priced.Calls {
+			evidence = append(evidence, call.Evidence)
+		}
+	}
+	cost.Caveats = caveats(groups, evidence)
+	return cost, nil
+}
+
+func (g *group) price(ctx context.Context, settings env.Settings) (GroupCost, error) {
+	cost := GroupCost{
+		Name: g.Name, Size: g.Size, Stride: g.Stride, AtOnce: len(g.Groups), Spread: g.predictor.Spread(),
+		Links: []model.Link{}, BufferMB: megabytes(settings.Buffer()), Calls: []CallCost{},
+	}
+	together, err := g.time(ctx, settings)
+	if err != nil {
+		return cost, err
+	}
+	alone, err := g.alone().time(ctx, settings)
+	if err != nil {
+		return cost, err
+	}
+	for i, traffic := range g.Traffic {
+		t := together[i]
+		call := CallCost{
+			Source: traffic.Source, Op: traffic.Call.Op, Bytes: traffic.Call.Bytes, DType: traffic.Call.DType,
+			Count: traffic.Count, Hidden: traffic.Hidden, Estimate: t.estimate, Alone: alone[i].estimate.Time,
+			Choice: t.run.Choice, Loops: t.run.Loops, Links: append([]model.Link{}, t.links...), Sum: sumOf(traffic, t.estimate),
+		}
+		if traffic.Observed != nil {
+			call.Observed = observe(*traffic.Observed, traffic.Count, t.estimate)
+		}
+		cost.Calls, cost.Links = append(cost.Calls, call), append(cost.Links, t.links...)
+		cost.add(call.Sum)
+	}
+	slices.Sort(cost.Links)
+	cost.Links = slices.Compact(cost.Links)
+	return cost, nil
+}
+
+func sumOf(traffic scenarios.Traffic, each planner.Estimate) Sum {
+	count := model.Time(traffic.Count)
+	return Sum{
+		Total: count * each.Time, Low: count * each.Low, High: count * each.High,
+		NeverHidden: model.Time(traffic.Count-traffic.Hidden) * each.Time,
+	}
+}
+
+func caveats(groups []*group, evidence []planner.Evidence) []string {
+	sentences := []string{}
+	for _, g := range groups {
+		for _, sentence := range g.predictor.Caveats(evidence...) {
+			if !slices.Contains(sentences, sentence) {
+				sentences = append(sentences, sentence)
+			}
+		}
+	}
+	if slices.ContainsFunc(groups, (*group).runsKernels) {
+		sentences = append(sentences, "MoE dispatch and combine are timed as a balanced alltoall to all peers at once, "+
+			"without their routing work or the wait for the slowest rank, so expect real ones to take longer.")
+	}
+	return append(sentences, "Groups of one communicator contend for links; different communicators are timed apart.")
+}
+
+func megabytes(size model.Bytes) int { return int(size / model.MiB) }

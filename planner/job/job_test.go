@@ -1,0 +1,198 @@
+package job
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"hcclsim/model"
+	"hcclsim/model/env"
+	"hcclsim/planner"
+	"hcclsim/scenarios"
+	"hcclsim/topology"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func requestFor(topo string, communicators ...scenarios.Communicator) Request {
+	cluster := must(topology.Build(must(topology.Parse("test.yaml", []byte(topo)))))
+	return Request{Cluster: cluster, Workload: scenarios.Workload{Ranks: cluster.Ranks(), Communicators: communicators}, Timing: model.Device}
+}
+
+func communicator(name string, ranks, size, stride int, traffic ...scenarios.Traffic) scenarios.Communicator {
+	c := scenarios.Communicator{Name: name, Size: size, Stride: stride, Buffer: scenarios.Buffer{Settable: true}, Traffic: traffic}
+	for first := range ranks {
+		if first/stride%size == 0 {
+			group := make([]int, size)
+			for i := range group {
+				group[i] = first + i*stride
+			}
+			c.Groups = append(c.Groups, group)
+		}
+	}
+	return c
+}
+
+func calls(op model.Op, size model.Bytes, count int) scenarios.Traffic {
+	return scenarios.Traffic{Call: model.Call{Op: op, Bytes: size}, Count: count}
+}
+
+func near(a, b model.Time) bool { return math.Abs(float64(a-b)) <= 1e-6*float64(b) }
+
+func TestPriceAddsUpSingleCalls(t *testing.T) {
+	traffic := calls(model.AllGather, 64*model.MiB, 6)
+	traffic.Hidden = 2
+	request := requestFor("product: a2\nservers: 2\n", communicator("tp", 16, 8, 1, traffic))
+	single := planner.New(must(request.Cluster.Group(8, 1)), planner.Options{})
+	each := must(single.Simulate(t.Context(), planner.Request{Calls: []model.Call{traffic.Call}, Timing: model.Device})).Results[0].Time
+	if cost := must(Price(t.Context(), request)); !near(cost.Total, 6*each) || !near(cost.NeverHidden, 4*each) {
+		t.Errorf("got %+v for 6 calls of %v, 2 of them hidden", cost.Sum, each)
+	}
+}
+
+func TestObserve(t *testing.T) {
+	predicted := planner.Estimate{Time: 100, Low: 80, High: 120}
+	for _, c := range []struct {
+		seen    scenarios.Observed
+		count   int
+		finding Finding
+		waiting model.Time
+	}{
+		{scenarios.Observed{Total: 1050, Median: 105, Shortest: 100}, 10, AsPredicted, 50},
+		{scenarios.Observed{Total: 9000, Median: 105, Shortest: 100}, 10, Waiting, 8000},
+		{scenarios.Observed{Total: 3100, Median: 310, Shortest: 300}, 10, Slow, 100},
+		{scenarios.Observed{Total: 300, Median: 300, Shortest: 300}, 1, Unclear, 0},
+		{scenarios.Observed{Total: 1e6, Median: 1e6, Shortest: 1e6}, 1, Stalled, 1e6 - 120},
+		{scenarios.Observed{Total: 300, Median: 30, Shortest: 30}, 10, Faster, 0},
+	} {
+		if got := observe(c.seen, c.count, predicted); got.Finding != c.finding || got.Waiting != c.waiting {
+			t.Errorf("%+v: got %+v, want %s with %g waiting", c.seen, got, c.finding, float64(c.waiting))
+		}
+	}
+}
+
+// deployed prices one communicator under the plan's printed values alone.
+func deployed(t *testing.T, request Request, plan *Plan, i int) model.Time {
+	t.Helper()
+	parse := func(vars ...env.Var) env.Settings {
+		settings, _, err := env.Parse(request.Cluster.Product(), vars)
+		return must(settings, err)
+	}
+	c := request.Workload.Communicators[i]
+	request.Settings = parse(plan.Env.Sorted()...)
+	if config := plan.Communicators[i].Config; config != nil {
+		if !c.Buffer.Settable {
+			t.Errorf("%s takes no options, but got %+v", c.Name, config)
+		}
+		if config.BufferMB > 0 {
+			c.Buffer.Size = model.Bytes(config.BufferMB) * model.MiB
+		}
+		if config.Mode == aivWithFallback {
+			request.Settings.Mode = env.AIV
+		}
+		request.Settings.Algo = overlay(request.Settings.Algo, parse(env.Var{Name: "HCCL_ALGO", Value: config.Algo}).Algo)
+	}
+	request.Workload.Communicators = []scenarios.Communicator{c}
+	return must(Price(t.Context(), request)).Total
+}
+
+func TestPrintedSettingsGiveThePlannedTimes(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 2))
+	ops := []model.Op{model.AllReduce, model.AllGather, model.ReduceScatter, model.AllToAll, model.Broadcast}
+	named := 0
+	for range 25 {
+		var communicators []scenarios.Communicator
+		for i, shape := range [][2]int{{8, 1}, {4, 8}, {32, 1}} {
+			c := communicator(strconv.Itoa(i), 32, shape[0], shape[1])
+			for range 2 {
+				c.Traffic = append(c.Traffic, calls(ops[random.IntN(len(ops))], model.KiB<<random.IntN(21), 1+random.IntN(100)))
+			}
+			c.Buffer.Settable = random.IntN(3) > 0
+			communicators = append(communicators, c)
+		}
+		topo := []string{"product: a2\nservers: 4\n", "product: a3\nsuperpods: 2\nservers_per_superpod: 2\nranks_per_server: 8\n"}[random.IntN(2)]
+		request := requestFor(topo, communicators...)
+		plan := must(Make(t.Context(), request, Goal{MinGain: 0.03, Inference: random.IntN(2) == 0}))
+		aiv := 0
+		for i, g := range plan.Communicators {
+			if got := deployed(t, request, plan, i); !near(got, g.Planned.Total) {
+				t.Errorf("%+v: deployed, it takes %v", g, got)
+			}
+			named, aiv = named+min(1, len(g.Planned.Algo)), aiv+min(1, len(g.Planned.Mode))
+		}
+		if plan.Planned.Total > 1.021*plan.Now.Total || aiv > 1 {
+			t.Errorf("the plan takes %v to %v, with AIV on %d communicators", plan.Now.Total, plan.Planned.Total, aiv)
+		}
+	}
+	if named == 0 {
+		t.Error("no plan named an algorithm, so that part went untested")
+	}
+}
+
+// The same two sizes get different advice, by which of them the job spends its time on.
+func TestCountsDecideTheAlgorithm(t *testing.T) {
+	advice := func(small, large int) string {
+		c := communicator("dp", 64, 64, 1, calls(model.AllReduce, model.MiB, small), calls(model.AllReduce, 32*model.MiB, large))
+		c.Buffer = scenarios.Buffer{Size: 200 * model.MiB}
+		return must(Make(t.Context(), requestFor("product: a2\nservers: 8\n", c), Goal{MinGain: 0.03})).Env["HCCL_ALGO"]
+	}
+	if small, large := advice(100000, 1), advice(1, 100000); small == large || !strings.Contains(large, "pipeline") {
+		t.Errorf("got %q for mostly small calls, and %q for mostly large ones", small, large)
+	}
+}
+
+func TestAIVNeedsItsConditions(t *testing.T) {
+	small := calls(model.AllReduce, 64*model.KiB, 100)
+	kernel, hidden := calls(model.AllToAllV, model.MiB, 10), small
+	kernel.Kernel, hidden.Hidden = true, 50
+	for _, c := range []struct {
+		name      string
+		inference bool
+		other     scenarios.Traffic
+		want      string
+	}{
+		{"inference", true, calls(model.AllGather, model.KiB, 1), "AIV"},
+		{"training", false, calls(model.AllGather, model.KiB, 1), ""},
+		{"beside MoE kernels", true, kernel, ""},
+		{"beside background calls", true, hidden, ""},
+	} {
+		request := requestFor("product: a3\n", communicator("tp", 16, 8, 1, small), communicator("other", 16, 16, 1, c.other))
+		plan := must(Make(t.Context(), request, Goal{MinGain: 0.03, Inference: c.inference}))
+		tp := plan.Communicators[0]
+		told := slices.ContainsFunc(tp.Reasons, func(reason string) bool { return strings.Contains(reason, "AIV") })
+		if tp.Planned.Mode != c.want || !told || plan.Env["HCCL_OP_EXPANSION_MODE"] != "" {
+			t.Errorf("%s: got %+v under %v, want mode %q and a reason", c.name, tp, plan.Env, c.want)
+		}
+	}
+}
+
+// 479 is the floor of DeepSeek-V3 with 64 tokens a rank on A3: 2 x 64 x (256 x 14848 + 8 x 14336) bytes.
+func TestFloorHolds(t *testing.T) {
+	kernel := calls(model.AllToAllV, 7*model.MiB, 58)
+	kernel.Kernel = true
+	for variable, from := range map[string]scenarios.Buffer{
+		"HCCL_BUFFSIZE":        {},
+		"DEEPEP_HCCL_BUFFSIZE": {Source: "HCCL_BUFFSIZE, unless DEEPEP_HCCL_BUFFSIZE is set", Settable: true},
+	} {
+		for _, present := range []model.Bytes{0, 1024 * model.MiB} {
+			c := communicator("moe", 32, 32, 1, kernel)
+			c.Buffer = from
+			request := requestFor("product: a3\nservers: 2\n", c)
+			request.Settings.BuffSize = present
+			request.Workload.MoE = &scenarios.MoE{Communicator: "moe", Tokens: 64, Hidden: 7168, Experts: 256, TopK: 8, EP: 32}
+			plan := must(Make(t.Context(), request, Goal{}))
+			got := plan.Communicators[0]
+			if plan.Env[variable] != "479" || got.Config != nil || got.Planned.Evidence != planner.Assumed || len(plan.Warnings) > 0 != (present == 0) {
+				t.Errorf("from %v: got %v, %+v, %q; want %s=479", present, plan.Env, got, plan.Warnings, variable)
+			}
+		}
+	}
+}

@@ -1,0 +1,171 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"hcclsim/model"
+	"hcclsim/model/env"
+	"hcclsim/planner"
+	"hcclsim/planner/algo"
+	"hcclsim/planner/buffer"
+)
+
+// negligible is the share of the job's communication for which no algorithm or mode is worth a setting.
+const negligible = 0.001
+
+// member is a communicator, with what has been chosen for it so far.
+type member struct {
+	*group
+	now, chosen env.Settings
+	ops         []algo.Advice
+	reasons     []string
+}
+
+func (m *member) because(format string, args ...any) {
+	m.reasons = append(m.reasons, fmt.Sprintf(format, args...))
+}
+
+// Goal is what a plan may do.
+type Goal struct {
+	// MinGain is the least share of the time it affects that a change for speed must save.
+	MinGain float64
+	// Inference says that the job serves a model, which is one of AIV's conditions.
+	Inference bool
+}
+
+// search is the state of one plan.
+type search struct {
+	Request
+	Goal
+	members  []*member
+	window   *window
+	total    model.Time // of all the job's calls, as they run now
+	warnings []string
+	notes    []string
+}
+
+// Make chooses each communicator's buffer size, then its algorithms at that size, then its expansion mode.
+// A change for speed must save the goal's least gain, and must still save under
+// every variant of the costs. The request's buffer size and algorithms are the starting point; its other
+// variables stay fixed.
+func Make(ctx context.Context, request Request, goal Goal) (*Plan, error) {
+	groups, err := openGroups(request)
+	if err != nil {
+		return nil, err
+	}
+	s := &search{Request: request, Goal: goal, warnings: []string{}, notes: append([]string{}, request.Workload.Notes...)}
+	if s.window, err = windowOf(request); err != nil {
+		return nil, err
+	}
+	for _, g := range groups {
+		m := &member{group: g, now: g.present(request.Settings), ops: []algo.Advice{}, reasons: []string{}}
+		m.chosen, m.chosen.Algo = m.now, env.Algo{}
+		sum, err := g.sum(ctx, m.now)
+		if err != nil {
+			return nil, err
+		}
+		s.members, s.total = append(s.members, m), s.total+sum.Total
+	}
+	if err := s.chooseBuffers(ctx); err != nil {
+		return nil, err
+	}
+	for _, m := range s.members {
+		if err := s.chooseAlgorithms(ctx, m); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.chooseMode(ctx); err != nil {
+		return nil, err
+	}
+	return s.report(ctx, s.variables())
+}
+
+func (s *search) chooseAlgorithms(ctx context.Context, m *member) error {
+	request := algo.Request{Fixed: m.chosen, Timing: s.Timing, MinGain: s.MinGain, NoAlternatives: true, Progress: s.Progress}
+	request.Fixed.Algo = env.Algo{}
+	var distinct []int
+	collectives := m.collectives()
+	for at, traffic := range collectives {
+		i := slices.IndexFunc(distinct, func(earlier int) bool { return sameCall(collectives[earlier], traffic) })
+		if i < 0 {
+			i, distinct = len(distinct), append(distinct, at)
+			request.Calls, request.Weights = append(request.Calls, traffic.Call), append(request.Weights, 0)
+		}
+		request.Weights[i] += float64(traffic.Count)
+	}
+	if len(distinct) == 0 {
+		return nil
+	}
+	plan, err := algo.Make(ctx, m.predictor, request)
+	if err != nil {
+		return inCommunicator(err, m.Name)
+	}
+	for _, note := range plan.Notes {
+		s.notes = append(s.notes, fmt.Sprintf("In %s, %s.", m.Name, note))
+	}
+	before, beforeErr := m.sum(ctx, request.Fixed)
+	after, err := m.sum(ctx, plan.Settings)
+	if m.chosen, m.ops = plan.Settings, plan.Ops; before.Total-after.Total < s.total*negligible {
+		m.chosen = request.Fixed
+		for i := range m.ops {
+			if advice := &m.ops[i]; advice.Verdict == algo.Set {
+				advice.Verdict, advice.Deployed = algo.SmallGain, algo.Comparison{}
+			}
+		}
+	}
+	return cmp.Or(beforeErr, err)
+}
+
+// report times what each communicator really gets from the variables and its own config.
+func (s *search) report(ctx context.Context, variables env.Settings) (*Plan, error) {
+	plan := &Plan{Env: planner.VariablesOf(variables), Unset: []string{}}
+	for _, v := range s.Settings.Vars() {
+		if _, kept := plan.Env[v.Name]; !kept {
+			plan.Unset = append(plan.Unset, v.Name)
+		}
+	}
+	var groups []*group
+	var evidence []planner.Evidence
+	for _, m := range s.members {
+		config, effective := m.configure(variables)
+		now, nowErr := m.setup(ctx, m.now)
+		planned, err := m.setup(ctx, effective)
+		if err := cmp.Or(nowErr, err); err != nil {
+			return nil, err
+		}
+		plan.Communicators = append(plan.Communicators, GroupPlan{
+			Name: m.Name, Size: m.Size, Stride: m.Stride, Now: now, Planned: planned, Config: config, Ops: m.ops, Reasons: m.reasons,
+		})
+		if name := m.ownVariable(); name != "" && (m.Buffer.Size > 0 || effective.Buffer() != variables.Buffer()) {
+			plan.Env[name] = strconv.Itoa(planned.BufferMB)
+		}
+		s.notes = m.withNotes(m.withNotes(s.notes, m.now), effective)
+		plan.Now.add(now.Outcome)
+		plan.Planned.add(planned.Outcome)
+		groups, evidence = append(groups, m.group), append(evidence, now.Evidence, planned.Evidence)
+	}
+	plan.Warnings, plan.Notes, plan.Caveats = s.warnings, s.notes, caveats(groups, evidence)
+	return plan, nil
+}
+
+func (g *group) setup(ctx context.Context, settings env.Settings) (Setup, error) {
+	setup := Setup{BufferMB: megabytes(settings.Buffer()), Algo: settings.Algo.String(), Mode: settings.Mode.String()}
+	times, err := g.time(ctx, settings)
+	strongestFirst := []planner.Evidence{planner.Calibrated, planner.Public, planner.Assumed}
+	aiv := false
+	for i, t := range times {
+		setup.Sum.add(sumOf(g.Traffic[i], t.estimate))
+		aiv = aiv || t.run.Driver == model.VectorDriver && !g.Traffic[i].Kernel
+		if slices.Index(strongestFirst, t.estimate.Evidence) > slices.Index(strongestFirst, setup.Evidence) {
+			setup.Evidence = t.estimate.Evidence
+		}
+	}
+	if g.Size > 1 {
+		setup.MemoryMiB = megabytes(buffer.Memory(settings.Buffer(), aiv))
+	}
+	return setup, err
+}

@@ -1,0 +1,74 @@
+package job
+
+import (
+	"hcclsim/model"
+	"hcclsim/planner"
+	"hcclsim/planner/algo"
+)
+
+// Plan is the settings for a job, and what they change.
+type Plan struct {
+	// Env is all the job-wide variables: those that the user fixed, and the plan's.
+	Env planner.Variables `json:"env"`
+	// Unset names the user's variables that the plan does without.
+	Unset         []string    `json:"unset"`
+	Communicators []GroupPlan `json:"communicators"`
+	Now           Outcome     `json:"now"`
+	Planned       Outcome     `json:"planned"`
+	Warnings      []string    `json:"warnings"`
+	Notes         []string    `json:"notes"`
+	Caveats       []string    `json:"caveats"`
+}
+
+// Outcome is the time of one step's calls, and the memory of the buffers on one rank.
+type Outcome struct {
+	Sum
+	MemoryMiB int `json:"memory_mib"`
+}
+
+func (o *Outcome) add(other Outcome) {
+	o.Sum.add(other.Sum)
+	o.MemoryMiB += other.MemoryMiB
+}
+
+// GroupPlan is the plan for one communicator.
+type GroupPlan struct {
+	Name    string `json:"name"`
+	Size    int    `json:"size"`
+	Stride  int    `json:"stride"`
+	Now     Setup  `json:"now"`
+	Planned Setup  `json:"planned"`
+	// Config is what the communicator needs beyond the job-wide variables; nil if nothing.
+	Config *Config `json:"pg_options,omitempty"`
+	// Ops has the verdict on each op's algorithm, with gains weighted by the calls.
+	Ops []algo.Advice `json:"ops"`
+	// Reasons say, a sentence each, why the buffer and the expansion mode are as planned.
+	Reasons []string `json:"reasons"`
+}
+
+// Setup is what a communicator runs under, and what comes of it.
+type Setup struct {
+	BufferMB int    `json:"buffsize_mb"`
+	Algo     string `json:"algo"`
+	Mode     string `json:"expansion_mode"` // empty for the product's default
+	Outcome
+	Evidence planner.Evidence `json:"evidence,omitempty"` // the weakest of its calls
+}
+
+// Config is the hccl_config dictionary of torch_npu's process group options, under its own keys.
+type Config struct {
+	BufferMB int    `json:"hccl_buffer_size,omitempty"`
+	Algo     string `json:"hccl_algo,omitempty"`
+	Mode     int    `json:"hccl_op_expansion_mode,omitempty"`
+}
+
+// aivWithFallback is the number of AIV in a Config. Calls that no kernel covers run in the default mode.
+const aivWithFallback = 3
+
+// Gain is the share of before that after saves; it is negative for a loss.
+func Gain(before, after model.Time) float64 {
+	if before == 0 {
+		return 0
+	}
+	return 1 - float64(after/before)
+}

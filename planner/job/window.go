@@ -1,0 +1,75 @@
+package job
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"hcclsim/model"
+	"hcclsim/planner/buffer"
+)
+
+// window is the room that a job's MoE operators need in one communicator's buffer.
+type window struct {
+	buffer.Floor
+	communicator string
+	guessed      bool // the workload names no rule, so this is the product's default operator
+}
+
+// windowOf is nil where no operator sets a floor.
+func windowOf(request Request) (*window, error) {
+	moe := request.Workload.MoE
+	if moe == nil {
+		return nil, nil
+	}
+	family, known := buffer.FamilyOf(request.Cluster.Product())
+	rules := slices.DeleteFunc(buffer.Rules(family), func(r buffer.Rule) bool { return !known || !r.Default })
+	if moe.Rule != "" {
+		rule, err := buffer.RuleNamed(moe.Rule)
+		if err != nil {
+			return nil, err
+		}
+		rules = []buffer.Rule{rule}
+	}
+	floors, err := buffer.Floors(rules, buffer.ShapeOf(moe), request.Settings.Buffer())
+	if err != nil || len(floors) == 0 {
+		return nil, err
+	}
+	return &window{floors[0], moe.Communicator, moe.Rule == ""}, nil
+}
+
+// floorOf is the smallest buffer that a communicator may be given.
+func (w *window) floorOf(g *group) model.Bytes {
+	if w == nil || w.communicator != g.Name {
+		return 0
+	}
+	return w.Advised()
+}
+
+// warnings say where the job would not run as it is set now.
+func (w *window) warnings(g *group, present model.Bytes) []string {
+	if w.floorOf(g) == 0 {
+		return nil
+	}
+	var warnings []string
+	if megabytes(present) < w.PassingMB {
+		warnings = append(warnings, fmt.Sprintf("The buffer of %s is %d, below the MoE floor of %d (%s; if too small: %s).",
+			g.Name, megabytes(present), w.AdvisedMB, w.Name, w.IfShort))
+	}
+	if len(w.Broken) > 0 {
+		warnings = append(warnings, fmt.Sprintf("No buffer size makes %s take this shape: %s.", w.Name, strings.Join(w.Broken, "; ")))
+	}
+	return warnings
+}
+
+// describe says which rule the floor rests on, and how well that is known.
+func (w *window) describe() string {
+	text := fmt.Sprintf("The MoE floor is %d under %s, a rule that no real message has confirmed.", w.AdvisedMB, w.Name)
+	if w.Confirmed {
+		text = fmt.Sprintf("The MoE floor is %d under %s, a rule that real messages confirm.", w.AdvisedMB, w.Name)
+	}
+	if w.guessed {
+		text += " That is the product's default operator; `hcclsim buffsize` shows the others."
+	}
+	return text
+}
