@@ -30,8 +30,8 @@ func predictorOn(t testing.TB, scenario string, ranks, stride int) *planner.Pred
 	return planner.New(group, planner.Options{})
 }
 
-func oneCall(p *planner.Predictor, op model.Op, size model.Bytes) Request {
-	return ForCalls(p, []model.Call{{Op: op, Bytes: size}})
+func oneGiB(p *planner.Predictor, op model.Op) Request {
+	return ForCalls(p, []model.Call{{Op: op, Bytes: model.GiB}})
 }
 
 func mustSweep(t testing.TB, request Request) *Result {
@@ -70,7 +70,7 @@ func TestPointsEqualSimulations(t *testing.T) {
 
 // Across superpods, a large allgather is pipelined once the buffer holds 8 MiB for each rank.
 func TestJumpIsFoundExactly(t *testing.T) {
-	result := mustSweep(t, oneCall(predictorOn(t, "a3", 24, 4), model.AllGather, model.GiB))
+	result := mustSweep(t, oneGiB(predictorOn(t, "a3", 24, 4), model.AllGather))
 	if len(result.Jumps) != 1 || result.Jumps[0].SizeMB != 24*8 || !strings.Contains(result.Jumps[0].From.Executor, "Pipeline") {
 		t.Fatalf("got %+v", result.Jumps)
 	}
@@ -80,7 +80,7 @@ func TestJumpIsFoundExactly(t *testing.T) {
 }
 
 func TestFloorAndBudget(t *testing.T) {
-	request := oneCall(predictorOn(t, "a3", 32, 1), model.AllReduce, model.GiB)
+	request := oneGiB(predictorOn(t, "a3", 32, 1), model.AllReduce)
 	request.Budget = 22 * model.MiB
 	if got := mustSweep(t, request).RecommendedMB; got != 10 {
 		t.Errorf("22 MiB holds a size of 10, got %d", got)
@@ -118,13 +118,13 @@ func TestCommunicatorsAddUp(t *testing.T) {
 
 func BenchmarkSweep(b *testing.B) {
 	for b.Loop() {
-		mustSweep(b, oneCall(predictorOn(b, "a3", 128, 1), model.AllReduce, model.GiB))
+		mustSweep(b, oneGiB(predictorOn(b, "a3", 128, 1), model.AllReduce))
 	}
 }
 
 // The first round of a large alltoall skips the smallest sizes, which a budget may still force.
 func TestTightBudgetOnAllToAll(t *testing.T) {
-	request := oneCall(predictorOn(t, "a3", 16, 1), model.AllToAll, model.GiB)
+	request := oneGiB(predictorOn(t, "a3", 16, 1), model.AllToAll)
 	request.Budget = 3 * model.MiB
 	if got := mustSweep(t, request).RecommendedMB; got != 1 {
 		t.Errorf("got %d, want 1", got)
