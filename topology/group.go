@@ -91,7 +91,9 @@ func (g *Group) Route(src, dst int32, via model.Link, route *engine.Route) {
 		}
 		route.Hops, route.Resources[0] = 1, out+in
 	case t.scope == inCluster && from.uplink != to.uplink:
-		route.Hops, route.Resources = 4, [engine.MaxHops]int32{out, from.uplink, to.uplink + 1, in}
+		// One by one, which is measurably quicker than an array literal.
+		route.Hops, route.Resources[0], route.Resources[1] = 4, out, from.uplink
+		route.Resources[2], route.Resources[3] = to.uplink+1, in
 	default:
 		route.Hops, route.Resources[0], route.Resources[1] = 2, out, in
 	}
