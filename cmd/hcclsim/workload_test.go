@@ -57,8 +57,8 @@ func TestProfileShowsWaiting(t *testing.T) {
 	if _, err := os.Stat(sample); err != nil {
 		t.Skip("the sample profiles are not beside the repository")
 	}
-	out := succeed(t, "workload", sample, "--topo", "a2.yaml", "--group-size", "8")
-	if !strings.Contains(out, "device timing") || !strings.Contains(out, "stalled: ") {
+	out := succeed(t, "workload", sample, "--topo", "a2.yaml", "--group-size", "8", "--format", "json")
+	if !strings.Contains(out, `"timing": "device"`) || !strings.Contains(out, `"finding": "stalled"`) {
 		t.Errorf("no stalled call in:\n%s", out)
 	}
 }

@@ -140,7 +140,7 @@ func TestPrintedSettingsGiveThePlannedTimes(t *testing.T) {
 // The same two sizes get different advice, by which of them the job spends its time on.
 func TestCountsDecideTheAlgorithm(t *testing.T) {
 	advice := func(small, large int) string {
-		c := communicator("dp", 64, 64, 1, calls(model.AllReduce, model.MiB, small), calls(model.AllReduce, 32*model.MiB, large))
+		c := communicator("dp", 64, 64, 1, calls(model.AllReduce, model.MiB, small), calls(model.AllReduce, 40*model.MiB, large))
 		c.Buffer = scenarios.Buffer{Size: 200 * model.MiB}
 		return must(Make(t.Context(), requestFor("product: a2\nservers: 8\n", c), Goal{MinGain: 0.03})).Env["HCCL_ALGO"]
 	}
@@ -194,5 +194,14 @@ func TestFloorHolds(t *testing.T) {
 				t.Errorf("from %v: got %v, %+v, %q; want %s=479", present, plan.Env, got, plan.Warnings, variable)
 			}
 		}
+	}
+}
+
+func BenchmarkPlanOn256Ranks(b *testing.B) {
+	request := requestFor("product: a3\nsuperpods: 4\nservers_per_superpod: 4\n")
+	workload, _, err := scenarios.OpenWorkload("qwen3-235b-train", model.A3)
+	request.Workload = must(workload, err)
+	for b.Loop() {
+		must(Make(b.Context(), request, Goal{MinGain: 0.03}))
 	}
 }
