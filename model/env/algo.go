@@ -128,3 +128,28 @@ func (a Algo) String() string {
 	}
 	return strings.Join(clauses, "/")
 }
+
+// obeyed leaves out what HCCL parses and then drops: level0, and pairwise without level0:NA or outside alltoall.
+func (a Algo) obeyed() Algo {
+	obey := func(l Levels, allToAll bool) Levels {
+		if l.Level1 == Pairwise && (!l.Level0NA || !allToAll) {
+			l.Level1 = Auto
+		}
+		l.Level0 = Auto
+		return l
+	}
+	a.global = obey(a.global, true)
+	for i, op := range keyedOps {
+		a.perOp[i] = obey(a.perOp[i], op == model.AllToAll)
+	}
+	return a
+}
+
+// Clauses lists the value's clauses, without their ops.
+func (a Algo) Clauses() []Levels {
+	return slices.DeleteFunc(append([]Levels{a.global}, a.perOp[:]...), func(l Levels) bool { return l == Levels{} })
+}
+
+func (a Algo) choosesNothing() bool {
+	return !slices.ContainsFunc(a.Clauses(), func(l Levels) bool { return l.Level1 != Auto || l.Level2 != Auto })
+}

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"hcclsim/internal/input"
 )
 
 var levelNames = []string{"level0", "level1", "level2", "level3"}
@@ -19,20 +17,29 @@ func opKeys() []string {
 	return append(keys, "send", "receive")
 }
 
-func readAlgo(r *reading, value string) *input.Error {
+func readAlgo(r *reading, value string) *refusal {
+	if ascend950.has(r.Product) {
+		return readAlgo950(r, value)
+	}
 	algo, err := parseAlgo(r, value)
 	if err == nil {
-		r.Algo = algo
+		r.Algo, r.idleAlgo = algo, algo.obeyed().choosesNothing() && r.hasFindings()
 		return nil
 	}
 	mended := mendAlgo(value)
 	if _, still := parseAlgo(&reading{}, mended); still == nil && mended != "" {
-		err.Fix = write(mended)
+		err.value = mended
 	}
 	return err
 }
 
-func parseAlgo(r *reading, value string) (Algo, *input.Error) {
+// readAlgo950 is where the 950's own grammar belongs. Until it is there, no value is refused.
+func readAlgo950(r *reading, _ string) *refusal {
+	r.note("the 950 has its own grammar for it, which is not checked")
+	return nil
+}
+
+func parseAlgo(r *reading, value string) (Algo, *refusal) {
 	var algo Algo
 	value = withoutSpaces(value)
 	if value == "" {
@@ -65,7 +72,7 @@ func parseAlgo(r *reading, value string) (Algo, *input.Error) {
 	return algo, nil
 }
 
-func parseOpClause(r *reading, clause string) (string, Levels, *input.Error) {
+func parseOpClause(r *reading, clause string) (string, Levels, *refusal) {
 	const nameEach = "name each op that should not stay automatic, as in allreduce=level0:NA;level1:ring"
 	op, text, found := strings.Cut(clause, "=")
 	switch {
@@ -76,7 +83,7 @@ func parseOpClause(r *reading, clause string) (string, Levels, *input.Error) {
 	case op == "allgatherv" || op == "reducescatterv":
 		return "", Levels{}, refuse(op+" cannot be named", "use one clause for all ops, as in level0:NA;level1:ring")
 	case !slices.Contains(opKeys(), op):
-		return "", Levels{}, input.Unknown("op", op, opKeys())
+		return "", Levels{}, unknown("op", op, opKeys())
 	}
 	levels, err := parseLevels(r, text)
 	if err == nil && levels.Level0 == Null {
@@ -85,7 +92,7 @@ func parseOpClause(r *reading, clause string) (string, Levels, *input.Error) {
 	return op, levels, err
 }
 
-func parseLevels(r *reading, text string) (Levels, *input.Error) {
+func parseLevels(r *reading, text string) (Levels, *refusal) {
 	var chosen [4]Algorithm
 	var written [4]bool
 	for item := range strings.SplitSeq(text, ";") {
@@ -95,9 +102,9 @@ func parseLevels(r *reading, text string) (Levels, *input.Error) {
 		case !found:
 			return Levels{}, refuse(fmt.Sprintf("%q is not LEVEL:NAME", item), "write it like level0:NA;level1:ring")
 		case level < 0:
-			return Levels{}, input.Unknown("level", levelName, levelNames)
+			return Levels{}, unknown("level", levelName, levelNames)
 		case algorithm < 0:
-			return Levels{}, input.Unknown("algorithm", name, algorithmNames)
+			return Levels{}, unknown("algorithm", name, algorithmNames)
 		case written[level]:
 			return Levels{}, refuse(levelName+" is given twice in one clause", "keep one")
 		}

@@ -27,48 +27,83 @@ func varsOf(t *testing.T, items string) []Var {
 	return vars
 }
 
-// effective words the settings as the cases do.
-func effective(s Settings) []string {
-	pick := func(set bool, yes, no string) string { return map[bool]string{true: yes, false: no}[set] }
-	name := func(a Algorithm) string { return pick(a == Auto, "auto", a.String()) }
-	facts := []string{
-		fmt.Sprintf("buffer_mib=%d", s.Buffer()/model.MiB),
-		"mode=" + pick(s.Mode == DefaultMode, "HOST", s.Mode.String()),
-		"deterministic=" + s.Determinism.String(),
-		"intra=" + pick(s.IntraRoCE, "roce", "pcie"), "inter_server=" + pick(s.NoInterHCCS, "roce", "hccs"),
-		"retry_l1=" + pick(s.Retry.L1, "1", "0"), "retry_l2=" + pick(s.Retry.L2, "1", "0"),
-	}
-	for key, op := range map[string]model.Op{"all": model.AllGatherV, "allreduce": model.AllReduce, "allgather": model.AllGather} {
-		levels := s.Algo.For(op)
-		facts = append(facts, key+".level1="+name(levels.Level1), key+".level2="+name(levels.Level2))
-	}
-	return facts
-}
-
 func TestCases(t *testing.T) {
-	// The cases name families; these are the members on which most variables have an effect.
-	members := map[string]model.Product{"a3": model.A3, "a2": model.A2Box16, "910": model.Atlas300TPro, "300i": model.Atlas300IDuo}
-	unchecked := func(v Var) bool { known, _ := lookUp(v.Name); return known.parse == nil }
-	checked := 0
 	for _, row := range testenv.ReadCSV(t, "testdata/environment.csv") {
-		product, known := members[row["product"]]
+		product, err := model.ParseProduct(row["product"])
+		if err != nil {
+			t.Fatal(err)
+		}
 		vars := varsOf(t, row["env"])
-		if !known || slices.ContainsFunc(vars, unchecked) {
-			continue
+		in, verdict := Inspect(product, vars), OK
+		for _, v := range vars {
+			verdict = max(verdict, in.Verdict(v.Name))
 		}
-		checked++
-		s, notes, err := Parse(product, vars)
-		if (err != nil) != (row["verdict"] == "error") || row["verdict"] == "ignored" && len(notes) == 0 {
-			t.Errorf("%s on %s: notes %q, error %v; want %s", row["env"], product, notes, err, row["verdict"])
+		warned := slices.ContainsFunc(in.Findings, func(f Finding) bool { return f.Severity != Note })
+		if verdict.String() != row["verdict"] || warned != (verdict != OK) {
+			t.Errorf("%s on %s: %s, %+v; want %s", row["env"], product, verdict, in.Findings, row["verdict"])
 		}
-		for fact := range strings.FieldsSeq(row["effective"]) {
-			if !strings.HasPrefix(fact, "logic_superpod") && !slices.Contains(effective(s), fact) {
-				t.Errorf("%s on %s: got %v, want %s", row["env"], product, effective(s), fact)
+		checkFacts(t, in.Effective, row["effective"])
+		for _, f := range in.Findings {
+			if f.Corrected != (Var{}) && Inspect(product, append(vars, f.Corrected)).Verdict(f.Corrected.Name) == Refused {
+				t.Errorf("%s on %s: the correction %v is refused", row["env"], product, f.Corrected)
 			}
 		}
 	}
-	if t.Logf("checked %d cases", checked); checked < 40 {
-		t.Error("too few")
+}
+
+func checkFacts(t *testing.T, e Effective, want string) {
+	t.Helper()
+	for fact := range strings.FieldsSeq(want) {
+		if key, value, _ := strings.Cut(fact, "="); !slices.Contains(e.Facts(), Fact{key, value}) {
+			t.Errorf("%v on %s: got %v, want %s", e.Vars(), e.Product, e.Facts(), fact)
+		}
+	}
+}
+
+func TestACommunicatorOutranksTheVariables(t *testing.T) {
+	vars := varsOf(t, "HCCL_BUFFSIZE=400 | HCCL_ALGO=level1:NB | HCCL_EXEC_TIMEOUT=600 | HCCL_OP_RETRY_ENABLE=L1:1")
+	for _, c := range []struct {
+		config  string
+		verdict Verdict
+		facts   string
+	}{
+		{"hccl_buffer_size=50", OK, "buffer_mib=50 exec_s=600"},
+		{"hcclBufferSize=0", Refused, "buffer_mib=400"},
+		{"hccl_algo=allreduce=level1:ring", OK, "allreduce.level1=ring allgather.level1=NB"},
+		{"hccl_algo=reduce=level1:ring/other=level1:ring/scatter=level1:ring", OK, "reduce.level1=ring scatter.level1=NB"},
+		{"hccl_op_expansion_mode=3", OK, "mode=AIV retry_l1=0 aiv_exec_s=600"},
+		{"hccl_op_expansion_mode=5", Ignored, "mode=AI_CPU"},
+		{"hccl_exec_timeout=0.05", Ignored, "exec_s=600"},
+		{"hccl_retry_enable=L3:1", Ignored, "retry_l1=1"},
+		{"hcclDeterministic=2", Refused, "deterministic=false"},
+		{"hccl_buffsize=1", Ignored, "buffer_mib=400"},
+	} {
+		config := varsOf(t, c.config)
+		in := InspectCommunicator(model.A3, vars, config)
+		if got := in.Verdict(config[0].Name); got != c.verdict {
+			t.Errorf("%s: %s, want %s", c.config, got, c.verdict)
+		}
+		checkFacts(t, in.Effective, c.facts)
+	}
+}
+
+func TestEffectiveValuesPrintThenParse(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for range 2000 {
+		product := model.Products()[random.IntN(len(model.Products()))]
+		var vars []Var
+		for _, v := range variables { // most of these are refused, and leave the default
+			values := []string{
+				fmt.Sprint(random.IntN(33)), fmt.Sprint(random.IntN(70000)), fmt.Sprintf("%d.%02d", random.IntN(2000), random.IntN(100)),
+				modeNames[random.IntN(len(modeNames))], determinismNames[random.IntN(3)], "L2:1", "reduce=level1:NB",
+				fmt.Sprintf("MaxCnt:%d, HoldTime:%d, IntervalTime:%d", random.IntN(12), random.IntN(60000), random.IntN(60000)),
+			}
+			vars = append(vars, Var{v.name, values[random.IntN(len(values))]})
+		}
+		want := Inspect(product, vars).Effective
+		if got := Inspect(product, want.Vars()).Effective; got != want {
+			t.Fatalf("%v came back as %v on %s", want.Vars(), got.Vars(), product)
+		}
 	}
 }
 
@@ -159,7 +194,7 @@ func TestPrintThenParse(t *testing.T) {
 		product := model.A2Box16
 		want := Settings{BuffSize: model.Bytes(random.IntN(3)) * model.GiB, Determinism: Determinism(random.IntN(3))}
 		if coin() {
-			want.Mode, want.IntraRoCE = Mode(random.IntN(len(modeNames))), coin()
+			want.Mode, want.IntraRoCE = Mode(random.IntN(int(AIV)+1)), coin()
 		} else {
 			product, want.NoInterHCCS, want.Retry = model.A3, coin(), Retry{coin(), coin()}
 		}

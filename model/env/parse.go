@@ -3,6 +3,7 @@ package env
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
@@ -12,88 +13,156 @@ import (
 // as in a shell. A setting that HCCL would ignore leaves the zero value, and a note. A value that HCCL
 // would refuse, or an unknown name, is an *input.Error whose Field is the name.
 func Parse(product model.Product, vars []Var) (s Settings, notes []string, err error) {
-	r := reading{product: product}
-	for i, v := range vars {
-		if slices.ContainsFunc(vars[i+1:], func(later Var) bool { return later.Name == v.Name }) {
-			continue
+	r := read(product, vars, nil)
+	r.settle()
+	for _, f := range r.findings {
+		if _, known := lookUp(f.Variable); f.Severity == Error || !known {
+			return Settings{}, nil, &input.Error{Field: f.Variable, Problem: f.Message, Fix: f.Fix()}
 		}
-		if err := r.read(v); err != nil {
-			err.Field = v.Name
-			return Settings{}, nil, err
+		notes = append(notes, f.Variable+": "+f.Message)
+	}
+	for _, v := range r.vars {
+		if !Predicts(v.Name) && !slices.ContainsFunc(r.findings, func(f Finding) bool { return f.Variable == v.Name }) {
+			notes = append(notes, v.Name+": does not change a prediction")
 		}
 	}
-	if err := r.checkIntraPair(); err != nil {
-		return Settings{}, nil, err
-	}
-	r.settleRetry()
-	return r.Settings, r.notes, nil
+	return r.Settings, notes, nil
 }
 
-// reading is the state of one Parse.
+// Predicts reports whether the variable is among those that Settings hold.
+func Predicts(name string) bool {
+	known, _ := lookUp(name)
+	return known.print != nil
+}
+
+// reading is the state of one pass over a process's variables.
 type reading struct {
-	Settings
-	product    model.Product
+	Effective
+	vars       []Var    // the last of each name
+	opaque     []string // names that are set to a value that is not known
 	pcie, roce toggle
-	name       string // of the variable that notes are about
-	notes      []string
+	idleAlgo   bool   // HCCL_ALGO asks only for what HCCL drops
+	name       string // of the variable that findings are about
+	findings   []Finding
+}
+
+func read(product model.Product, vars []Var, opaque []string) *reading {
+	r := &reading{Effective: defaults(product), opaque: opaque}
+	for i, v := range vars {
+		if !slices.ContainsFunc(vars[i+1:], func(later Var) bool { return later.Name == v.Name }) {
+			r.vars = append(r.vars, v)
+		}
+	}
+	for _, v := range r.vars {
+		r.read(v)
+	}
+	return r
+}
+
+func (r *reading) add(f Finding) {
+	if f.Variable = r.name; !slices.Contains(r.findings, f) {
+		r.findings = append(r.findings, f)
+	}
 }
 
 func (r *reading) note(format string, args ...any) {
-	if note := r.name + ": " + fmt.Sprintf(format, args...); !slices.Contains(r.notes, note) {
-		r.notes = append(r.notes, note)
-	}
+	r.add(Finding{Severity: Note, Message: fmt.Sprintf(format, args...)})
 }
 
-func (r *reading) read(v Var) *input.Error {
-	known, err := lookUp(v.Name)
-	if err != nil {
-		return err
-	}
+// ignore records that HCCL starts, and that the variable changes nothing.
+func (r *reading) ignore(format string, args ...any) {
+	r.add(Finding{Severity: Warning, Message: fmt.Sprintf(format, args...), Advice: "remove it", Idle: true})
+}
+
+func (r *reading) hasFindings() bool {
+	return slices.ContainsFunc(r.findings, func(f Finding) bool { return f.Variable == r.name })
+}
+
+// about makes name the subject of what follows, and reports whether it holds a value that HCCL uses.
+func (r *reading) about(name string) bool {
+	r.name = name
+	return r.isSet(name) && r.verdict(name) == OK
+}
+
+func (r *reading) isSet(name string) bool {
+	return slices.ContainsFunc(r.vars, func(v Var) bool { return v.Name == name && v.Value != "" })
+}
+
+// inDoubt reports whether any of the names has a value that is refused or not known.
+func (r *reading) inDoubt(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(r.opaque, name) || r.verdict(name) == Refused })
+}
+
+func (r *reading) read(v Var) {
 	r.name = v.Name
-	if known.parse == nil {
-		r.note("does not change a prediction")
-		return nil
+	known, ok := lookUp(v.Name)
+	if !ok {
+		r.unread(v)
+		return
 	}
-	settings, notes := r.Settings, r.notes
-	if err := known.parse(r, v.Value); err != nil {
-		return err
+	if v.Value == "" && (ascend950.has(r.Product) || slices.Contains(emptyIsUnset, v.Name)) {
+		return
 	}
-	if !known.effect.has(r.product) {
-		r.Settings, r.notes = settings, notes
-		r.note("has no effect on %s", r.product)
+	before, effective := *r, known.effect.has(r.Product)
+	if known.parse != nil && !slices.Contains(r.opaque, v.Name) && (effective || known.effect != ascend950) && !r.parse(known.parse, v.Value) {
+		return
 	}
-	return nil
+	if !effective {
+		r.Effective, r.findings, r.idleAlgo = before.Effective, before.findings, before.idleAlgo
+		r.ignore("has no effect on %s", r.Product)
+	}
 }
 
-// checkIntraPair holds on every product, even where the pair has no effect.
-func (r *reading) checkIntraPair() *input.Error {
-	loneZero := func(name, other string) *input.Error {
-		return &input.Error{
-			Field: name, Problem: "HCCL refuses 0 while " + other + " is unset",
-			Fix: "unset it, or add " + other + "=1",
-		}
+// parse stores a value, or records why HCCL refuses it.
+func (r *reading) parse(parse parser, value string) bool {
+	before := *r
+	err := parse(r, value)
+	if err == nil {
+		return true
 	}
-	switch {
-	case r.pcie == on && r.roce == on:
-		return &input.Error{
-			Field: intraRoCEName, Problem: "HCCL refuses 1 while " + intraPCIeName + " is 1",
-			Fix: "set only one of them",
-		}
-	case r.pcie == off && r.roce == unset:
-		return loneZero(intraPCIeName, intraRoCEName)
-	case r.pcie == unset && r.roce == off:
-		return loneZero(intraRoCEName, intraPCIeName)
-	case r.pcie == off && r.roce == off && pcieJoined.has(r.product):
-		r.name = intraPCIeName
-		r.note("HCCL uses PCIe all the same, because %s is 0 too", intraRoCEName)
+	*r = before
+	try := func(value string) *refusal {
+		scratch := reading{Effective: before.Effective}
+		return parse(&scratch, value)
 	}
-	return nil
+	ascii, odd := lookalikes(value)
+	if len(odd) > 0 {
+		err.problem = fmt.Sprintf("%q holds %s, which HCCL does not take for ASCII", value, strings.Join(odd, ", "))
+	}
+	f := Finding{Severity: Error, Message: err.problem, Advice: err.advice}
+	if value == "" {
+		f.Message, f.Advice = "is empty, which HCCL does not take for unset", "unset it, or give it a value"
+	}
+	candidates := []string{ascii, strings.Trim(ascii, "\"' \t\r"), err.value}
+	if still := try(ascii); still != nil {
+		candidates = append(candidates, still.value)
+	}
+	if i := slices.IndexFunc(candidates, func(c string) bool { return c != "" && try(c) == nil }); i >= 0 {
+		f.Corrected = Var{Name: r.name, Value: candidates[i]}
+	}
+	r.add(f)
+	return false
 }
 
-// settleRetry switches retry off unless the AI CPU expands the calls.
-func (r *reading) settleRetry() {
-	if r.Retry != (Retry{}) && (r.Mode == AIV || r.Mode == Host) {
-		r.name, r.Retry = retryName, Retry{}
-		r.note("has no effect in the %s expansion mode", r.Mode)
+// unread records a name that nothing reads. Closed components might, so it is never an error.
+func (r *reading) unread(v Var) {
+	f := Finding{Severity: Warning, Message: "HCCL reads no such variable", Idle: true}
+	f.Advice, f.Corrected.Name = suggestName(v.Name)
+	if rest, ok := strings.CutPrefix(v.Name, "NCCL_"); ok {
+		// The two libraries share names, but few units and grammars.
+		f.Message, f.Advice, f.Corrected.Name = "is NCCL's, and HCCL does not read it", "remove it", ""
+		if _, twin := lookUp("HCCL_" + rest); twin && r.isSet("HCCL_"+rest) {
+			f.Severity = Note
+		} else if twin {
+			f.Message, f.Advice = f.Message+"; HCCL_"+rest+" is not set", "use HCCL_"+rest
+			f.Corrected.Name = when("HCCL_"+rest == InterfaceName, InterfaceName)
+		}
 	}
+	if meant, _ := lookUp(f.Corrected.Name); f.Corrected.Name != "" {
+		f.Corrected.Value = v.Value
+		if slices.Contains(r.opaque, v.Name) || meant.parse != nil && meant.parse(&reading{Effective: r.Effective}, v.Value) != nil {
+			f.Corrected = Var{}
+		}
+	}
+	r.add(f)
 }

@@ -46,10 +46,16 @@ const (
 	AICPU
 	AICPUCacheDisable
 	AIV
+	CCUSched // this and the next exist only on the 950
+	CCUMS
 )
+
+// aiCPU950 is the 950's name for AICPU.
+const aiCPU950 = "AICPU_TS"
 
 var modeNames = []string{
 	Host: "HOST", HostTS: "HOST_TS", AICPU: "AI_CPU", AICPUCacheDisable: "AICPU_CacheDisable", AIV: "AIV",
+	CCUSched: "CCU_SCHED", CCUMS: "CCU_MS",
 }
 
 // String spells the mode as HCCL does. It is empty for DefaultMode.

@@ -4,14 +4,47 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
 
 	"hcclsim/internal/input"
 )
 
-func refuse(problem, fix string) *input.Error { return &input.Error{Problem: problem, Fix: fix} }
+// refusal is why HCCL will not start with a value.
+type refusal struct {
+	problem, advice string
+	value           string // what was evidently meant, if anything; it outranks the advice
+}
 
-// write is the fix that gives a corrected value.
-func write(value string) string { return fmt.Sprintf("write %q", value) }
+func refuse(problem, advice string) *refusal { return &refusal{problem: problem, advice: advice} }
+
+func correct(problem, value string) *refusal { return &refusal{problem: problem, value: value} }
+
+func unknown(what, word string, known []string) *refusal {
+	err := input.Unknown(what, word, known)
+	return refuse(err.Problem, err.Fix)
+}
+
+// lookalikes returns text in ASCII, and names each character that had to change.
+func lookalikes(text string) (ascii string, names []string) {
+	ascii = strings.Map(func(c rune) rune {
+		plain := []rune(width.Fold.String(string(c)))[0]
+		switch {
+		case strings.ContainsRune("“”‘’\u200b", c):
+			plain = -1
+		case c == '\u00a0':
+			plain = ' '
+		case plain > unicode.MaxASCII:
+			return c
+		}
+		if name := fmt.Sprintf("%c (%U)", c, c); plain != c && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+		return plain
+	}, text)
+	return ascii, names
+}
 
 // synonyms maps what people write, folded, to the word that HCCL wants.
 var synonyms = map[string]string{
@@ -37,10 +70,10 @@ func fold(word string) string {
 }
 
 // notAmong refuses a value that is none of the known words.
-func notAmong(value string, known []string) *input.Error {
-	err := input.Unknown("value", value, known)
+func notAmong(value string, known []string) *refusal {
+	err := unknown("value", value, known)
 	if meant := respell(value, known); slices.Contains(known, meant) {
-		err.Fix = write(meant)
+		err.value = meant
 	}
 	return err
 }

@@ -17,21 +17,27 @@ const (
 	a2         products = 1<<model.A2 | 1<<model.A2Box16
 	ascend910  products = 1<<model.Ascend910 | 1<<model.Atlas300TPro
 	atlas300I  products = 1 << model.Atlas300IDuo
+	ascend950  products = 1<<model.Ascend950PR | 1<<model.Ascend950DT
 	pcieJoined products = 1<<model.A2Box16 | 1<<model.Atlas300TPro // can trade PCIe for RoCE within a server
 	everywhere          = ^products(0)
+	classic             = everywhere &^ ascend950
+	recent              = a2 | a3 | ascend950
 )
 
 func (set products) has(p model.Product) bool { return set&(1<<p) != 0 }
 
+// parser checks a value and stores it.
+type parser func(*reading, string) *refusal
+
 // variable is what is known of one name.
 type variable struct {
 	name string
-	// parse checks a value and stores it. It is nil if the value is not looked at.
-	parse func(*reading, string) *input.Error
-	// print gives the value that the settings imply, empty for unset. It is nil if they imply none.
-	print func(Settings) string
-	// effect is where the variable does something. HCCL parses it on the other products too.
+	// parse is nil if the value is not looked at.
+	parse parser
+	// effect is where the variable does something. HCCL parses it on the other products too, unless only the 950 knows it.
 	effect products
+	// print gives the value that the settings imply, empty for unset. It is nil if the variable changes no prediction.
+	print func(Settings) string
 }
 
 func (v variable) valueIn(s Settings) string {
@@ -41,90 +47,120 @@ func (v variable) valueIn(s Settings) string {
 	return v.print(s)
 }
 
+// The names that rules refer to.
 const (
-	intraPCIeName = "HCCL_INTRA_PCIE_ENABLE"
-	intraRoCEName = "HCCL_INTRA_ROCE_ENABLE"
-	retryName     = "HCCL_OP_RETRY_ENABLE"
+	AlgoName         = "HCCL_ALGO"
+	BuffSizeName     = "HCCL_BUFFSIZE"
+	ModeName         = "HCCL_OP_EXPANSION_MODE"
+	DeterminismName  = "HCCL_DETERMINISTIC"
+	NoInterHCCSName  = "HCCL_INTER_HCCS_DISABLE"
+	RetryName        = "HCCL_OP_RETRY_ENABLE"
+	RetryParamsName  = "HCCL_OP_RETRY_PARAMS"
+	ConnectName      = "HCCL_CONNECT_TIMEOUT"
+	ExecName         = "HCCL_EXEC_TIMEOUT"
+	EventName        = "HCCL_EVENT_TIMEOUT"
+	InterfaceName    = "HCCL_SOCKET_IFNAME"
+	NPUPortsName     = "HCCL_NPU_SOCKET_PORT_RANGE"
+	hostPortsName    = "HCCL_HOST_SOCKET_PORT_RANGE"
+	addressName      = "HCCL_IF_IP"
+	basePortName     = "HCCL_IF_BASE_PORT"
+	intraPCIeName    = "HCCL_INTRA_PCIE_ENABLE"
+	intraRoCEName    = "HCCL_INTRA_ROCE_ENABLE"
+	superpodName     = "HCCL_LOGIC_SUPERPOD_ID"
+	trafficClassName = "HCCL_RDMA_TC"
+	serviceLevelName = "HCCL_RDMA_SL"
+	rdmaTimeoutName  = "HCCL_RDMA_TIMEOUT"
+	rdmaRetriesName  = "HCCL_RDMA_RETRY_CNT"
+	queuePairsName   = "HCCL_RDMA_QPS_PER_CONNECTION"
+	thresholdName    = "HCCL_MULTI_QP_THRESHOLD"
 )
 
-// variables lists every real name, in the order in which they are read and printed.
+// variables lists every real name, in the order in which they are printed.
 var variables = []variable{
-	{"HCCL_ALGO", readAlgo, func(s Settings) string { return s.Algo.String() }, everywhere &^ atlas300I},
-	{"HCCL_BUFFSIZE", readBuffSize, printBuffSize, everywhere},
-	{"HCCL_OP_EXPANSION_MODE", readMode, func(s Settings) string { return s.Mode.String() }, everywhere &^ ascend910},
-	{"HCCL_DETERMINISTIC", readDeterminism, func(s Settings) string { return when(s.Determinism != AnyOrder, s.Determinism.String()) }, a2 | a3},
-	{"HCCL_INTER_HCCS_DISABLE", readNoInterHCCS, func(s Settings) string { return when(s.NoInterHCCS, "true") }, a3},
-	{intraPCIeName, readIntraPCIe, nil, pcieJoined},
-	{intraRoCEName, readIntraRoCE, func(s Settings) string { return when(s.IntraRoCE, "1") }, pcieJoined},
-	{retryName, readRetry, printRetry, a3},
-	{"HCCL_LOGIC_SUPERPOD_ID", readLogicalSuperpod, nil, a3},
+	{AlgoName, readAlgo, everywhere &^ atlas300I, func(s Settings) string { return s.Algo.String() }},
+	{BuffSizeName, readBuffSize, everywhere, printBuffSize},
+	{ModeName, readMode, everywhere, func(s Settings) string { return s.Mode.String() }},
+	{DeterminismName, readDeterminism, recent, func(s Settings) string { return when(s.Determinism != AnyOrder, s.Determinism.String()) }},
+	{NoInterHCCSName, readNoInterHCCS, a3, func(s Settings) string { return when(s.NoInterHCCS, "true") }},
+	{intraPCIeName, readIntraPCIe, a2 | a3 | ascend910, func(Settings) string { return "" }},
+	{intraRoCEName, readIntraRoCE, a2 | a3 | ascend910, func(s Settings) string { return when(s.IntraRoCE, "1") }},
+	{RetryName, readRetry, a3, printRetry},
+	{superpodName, readLogicalSuperpod, a3, nil},
 
-	{name: "HCCL_CONNECT_TIMEOUT", effect: everywhere},
-	{name: "HCCL_EXEC_TIMEOUT", effect: everywhere},
-	{name: "HCCL_OP_RETRY_PARAMS", effect: a3},
-	{name: "HCCL_IF_BASE_PORT", effect: everywhere},
-	{name: "HCCL_IF_IP", effect: everywhere},
-	{name: "HCCL_SOCKET_IFNAME", effect: everywhere},
-	{name: "HCCL_SOCKET_FAMILY", effect: everywhere},
-	{name: "HCCL_HOST_SOCKET_PORT_RANGE", effect: a2 | a3},
-	{name: "HCCL_NPU_SOCKET_PORT_RANGE", effect: a2 | a3},
-	{name: "HCCL_RDMA_TC", effect: everywhere},
-	{name: "HCCL_RDMA_SL", effect: everywhere},
-	{name: "HCCL_RDMA_TIMEOUT", effect: everywhere},
-	{name: "HCCL_RDMA_RETRY_CNT", effect: everywhere},
-	{name: "HCCL_RDMA_QPS_PER_CONNECTION", effect: a2 | a3},
-	{name: "HCCL_MULTI_QP_THRESHOLD", effect: a2 | a3},
-	{name: "HCCL_RDMA_QP_PORT_CONFIG_PATH", effect: a2 | a3},
-	{name: "HCCL_RDMA_PCIE_DIRECT_POST_NOSTRICT", effect: a2},
-	{name: "HCCL_ENTRY_LOG_ENABLE", effect: everywhere},
-	{name: "HCCL_DIAGNOSE_ENABLE", effect: a2 | a3},
-	{name: "HCCL_DEBUG_CONFIG", effect: a2 | a3},
-	{name: "HCCL_DFS_CONFIG", effect: a2 | a3},
-	{name: "HCCL_WHITELIST_DISABLE", effect: everywhere},
-	{name: "HCCL_WHITELIST_FILE", effect: everywhere},
+	{ConnectName, readConnectTimeout, everywhere, nil},
+	{ExecName, readExecTimeout, everywhere, nil},
+	{RetryParamsName, readRetryParams, a3, nil},
+	{basePortName, stored(1024, 65520, func(e *Effective) *int { return &e.BasePort }), everywhere, nil},
+	{addressName, readAddress, everywhere, nil},
+	{InterfaceName, readInterfaces, everywhere, nil},
+	{"HCCL_SOCKET_FAMILY", oneOf("AF_INET", "AF_INET6"), everywhere, nil},
+	{hostPortsName, readPortRanges, recent, nil},
+	{NPUPortsName, readPortRanges, recent, nil},
+	{trafficClassName, readTrafficClass, everywhere, nil},
+	{serviceLevelName, stored(0, 7, func(e *Effective) *int { return &e.RDMA.ServiceLevel }), everywhere, nil},
+	{rdmaTimeoutName, readRDMATimeout, everywhere, nil},
+	{rdmaRetriesName, stored(1, 7, func(e *Effective) *int { return &e.RDMA.Retries }), everywhere, nil},
+	{queuePairsName, stored(1, 32, func(e *Effective) *int { return &e.RDMA.QueuePairs }), recent, nil},
+	{thresholdName, stored(1, 8192, func(e *Effective) *int { return &e.RDMA.ThresholdKiB }), recent, nil},
+	{"HCCL_RDMA_QP_PORT_CONFIG_PATH", path("a directory that holds MultiQpSrcPort.cfg"), a2 | a3, nil},
+	{"HCCL_RDMA_PCIE_DIRECT_POST_NOSTRICT", readBoolean, a2, nil},
+	{"HCCL_ENTRY_LOG_ENABLE", readToggle, everywhere, nil},
+	{"HCCL_DIAGNOSE_ENABLE", readToggle, a2 | a3, nil},
+	{"HCCL_DEBUG_CONFIG", modules("alg", "task", "resource"), recent, nil},
+	{"HCCL_DFS_CONFIG", readDFSConfig, recent, nil},
+	{"HCCL_WHITELIST_DISABLE", readToggle, everywhere, nil},
+	{"HCCL_WHITELIST_FILE", path("a JSON file with a host_ip array"), everywhere, nil},
 
-	// Ascend 950 only.
-	{name: "HCCL_ALG_MULTIPLE_DIMENSION_SPLIT_RATIO"},
-	{name: "HCOMM_DEBUG_CONFIG"},
-	{name: "HCOMM_TA_CTP_UB_TIMEOUT"},
-	{name: "HCOMM_TA_RTP_UB_TIMEOUT"},
-	{name: "HCOMM_TA_RTP_UBOE_TIMEOUT"},
+	{"HCCL_ALG_MULTIPLE_DIMENSION_SPLIT_RATIO", readSplitRatio, ascend950, nil},
+	{"HCOMM_DEBUG_CONFIG", modules("task", "data_op"), ascend950, nil},
+	{"HCOMM_TA_CTP_UB_TIMEOUT", ranged(0, 31), ascend950, nil},
+	{"HCOMM_TA_RTP_UB_TIMEOUT", ranged(0, 31), ascend950, nil},
+	{"HCOMM_TA_RTP_UBOE_TIMEOUT", ranged(0, 31), ascend950, nil},
 
 	// In HCCL's source, but not in its guide.
-	{name: "HCCL_USE_NEW_SELECTOR", effect: everywhere},
-	{name: "HCCL_TUNER_PLUGIN", effect: everywhere},
-	{name: "HCCL_DETOUR", effect: everywhere},
+	{"HCCL_USE_NEW_SELECTOR", readToggle, everywhere, nil},
+	{"HCCL_TUNER_PLUGIN", nil, everywhere, nil},
+	{"HCCL_DETOUR", oneOf("detour:0", "detour:1"), everywhere, nil},
 
-	// Read by torch_npu and by hccl_test.
-	{name: "HCCL_EVENT_TIMEOUT", effect: everywhere},
-	{name: "P2P_HCCL_BUFFSIZE", effect: everywhere},
-	{name: "HCCL_ASYNC_ERROR_HANDLING", effect: everywhere},
-	{name: "HCCL_DESYNC_DEBUG", effect: everywhere},
-	{name: "HCCL_TEST_USE_DEVS", effect: everywhere},
-	{name: "HCCL_TEST_PROFILING", effect: everywhere},
-	{name: "HCCL_TEST_PROFILING_PATH", effect: everywhere},
+	// Read by torch_npu, SGLang and hccl_test.
+	{EventName, readEventTimeout, everywhere, nil},
+	{"P2P_HCCL_BUFFSIZE", nil, everywhere, nil},
+	{"HCCL_ASYNC_ERROR_HANDLING", nil, everywhere, nil},
+	{"HCCL_DESYNC_DEBUG", nil, everywhere, nil},
+	{"DEEPEP_HCCL_BUFFSIZE", nil, everywhere, nil},
+	{"HCCL_TEST_USE_DEVS", nil, everywhere, nil},
+	{"HCCL_TEST_PROFILING", nil, everywhere, nil},
+	{"HCCL_TEST_PROFILING_PATH", nil, everywhere, nil},
 }
 
-// myths are names that circulate in scripts although nothing reads them, with what to use instead.
-var myths = map[string]string{
-	"HCCL_TIMEOUT":   "HCCL_EXEC_TIMEOUT or HCCL_CONNECT_TIMEOUT",
-	"HCCL_LOG_LEVEL": "ASCEND_GLOBAL_LOG_LEVEL",
-}
+// emptyIsUnset lists the variables that may be empty on the classic products. On the 950 all may.
+var emptyIsUnset = []string{AlgoName, RetryName, superpodName, hostPortsName, NPUPortsName, addressName, InterfaceName}
 
-func lookUp(name string) (variable, *input.Error) {
+const logLevelName = "ASCEND_GLOBAL_LOG_LEVEL"
+
+func lookUp(name string) (variable, bool) {
 	if i := slices.IndexFunc(variables, func(v variable) bool { return v.name == name }); i >= 0 {
-		return variables[i], nil
+		return variables[i], true
 	}
-	if strings.HasPrefix(name, "TORCH_HCCL_") || name == myths["HCCL_LOG_LEVEL"] {
-		return variable{name: name, effect: everywhere}, nil
-	}
-	return variable{}, refuse("HCCL reads no such variable", suggestName(name))
+	return variable{name: name, effect: everywhere}, strings.HasPrefix(name, "TORCH_HCCL_") || name == logLevelName
 }
 
-func suggestName(name string) string {
-	if instead, ok := myths[name]; ok {
-		return "use " + instead
+// Concerns reports whether a name is one of HCCL's, or looks meant for it or for NCCL.
+func Concerns(name string) bool {
+	if _, known := lookUp(name); known {
+		return name != logLevelName
 	}
+	prefix, rest, _ := strings.Cut(strings.ToUpper(name), "_")
+	if _, known := lookUp("HCCL_" + rest); known && !strings.HasPrefix(rest, "TEST_") {
+		if _, slip := input.Closest(prefix, []string{"HCCL"}); slip && strings.HasPrefix(prefix, "H") && name == strings.ToUpper(name) {
+			return true
+		}
+	}
+	return prefix == "HCCL" || prefix == "HCOMM" || prefix == "NCCL"
+}
+
+// suggestName advises on a name that nothing reads. meant is the name to put in its place, if one is evident.
+func suggestName(name string) (advice, meant string) {
 	var names, modelled []string
 	for _, v := range variables {
 		names = append(names, v.name)
@@ -134,8 +170,16 @@ func suggestName(name string) string {
 	}
 	for _, attempt := range []string{name, "HCCL_" + name} {
 		if near, ok := input.Closest(attempt, names); ok {
-			return "did you mean " + near + "?"
+			return "did you mean " + near + "?", near
 		}
 	}
-	return "those that change a prediction are " + strings.Join(modelled, ", ")
+	switch {
+	case strings.Contains(name, "TIMEOUT"):
+		return "use " + ExecName + " or " + ConnectName, ""
+	case strings.Contains(name, "LOG") || strings.HasSuffix(name, "_DEBUG"):
+		return "use " + logLevelName, ""
+	case strings.Contains(name, "BUF"):
+		return "use " + BuffSizeName + ", or the group's own hccl_buffer_size", ""
+	}
+	return "remove it; those that change a prediction are " + strings.Join(modelled, ", "), ""
 }

@@ -1,0 +1,92 @@
+package env
+
+import (
+	"fmt"
+
+	"hcclsim/model"
+)
+
+// Severity is how much a finding matters.
+type Severity string
+
+// The severities.
+const (
+	Error   Severity = "error"   // HCCL refuses to start
+	Warning Severity = "warning" // it starts, but a setting is lost or harmful
+	Note    Severity = "note"
+)
+
+// Finding is one thing to say about a variable.
+type Finding struct {
+	Severity  Severity
+	Variable  string
+	Message   string
+	Advice    string // what to do, in words; it may be empty if there is a correction
+	Corrected Var    // what to set in its place; zero if nothing is evident
+	Idle      bool   // the variable changes nothing
+}
+
+// Fix says what to do, in words.
+func (f Finding) Fix() string {
+	if f.Corrected.Name == f.Variable {
+		return fmt.Sprintf("write %q", f.Corrected.Value)
+	}
+	return f.Advice
+}
+
+// Verdict is what HCCL makes of a variable. A greater one is worse.
+type Verdict uint8
+
+// The verdicts.
+const (
+	OK      Verdict = iota
+	Ignored         // HCCL starts, but the variable changes nothing
+	Refused         // HCCL does not start
+)
+
+func (v Verdict) String() string { return [...]string{"ok", "ignored", "error"}[v] }
+
+// MarshalText writes the verdict's name.
+func (v Verdict) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// Inspection is all that can be said of one process's variables.
+type Inspection struct {
+	Findings []Finding
+	// Effective includes the Settings. A refused value leaves the default in it.
+	Effective Effective
+}
+
+// Inspect reads vars as Parse does, but goes on after a fault. opaque names those of vars whose value
+// is not known, and is therefore not judged.
+func Inspect(product model.Product, vars []Var, opaque ...string) Inspection {
+	return InspectCommunicator(product, vars, nil, opaque...)
+}
+
+// InspectCommunicator is Inspect for a communicator with a configuration of its own, which outranks the
+// variables. Its names are the fields of HcclCommConfig, or the keys of PyTorch's hccl_config.
+func InspectCommunicator(product model.Product, vars, config []Var, opaque ...string) Inspection {
+	r := read(product, vars, opaque)
+	for _, field := range config {
+		r.configure(field)
+	}
+	r.settle()
+	r.advise()
+	return Inspection{Findings: r.findings, Effective: r.Effective}
+}
+
+// Verdict is the verdict on one variable.
+func (in Inspection) Verdict(name string) Verdict {
+	verdict := OK
+	for _, f := range in.Findings {
+		switch {
+		case f.Variable != name:
+		case f.Severity == Error:
+			return Refused
+		case f.Idle:
+			verdict = Ignored
+		}
+	}
+	return verdict
+}
+
+func (r *reading) verdict(name string) Verdict { return Inspection{Findings: r.findings}.Verdict(name) }
