@@ -1,8 +1,140 @@
 package script
 
-import "hcclsim/internal/input"
+import (
+	"bytes"
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"hcclsim/internal/input"
+)
+
+// reader holds what is learnt about one file, by all the shells that it starts.
+type reader struct {
+	Options
+	file      File
+	lines     []string
+	settings  []*setting // of watched variables, in the order they were made
+	launchers []bool     // for each job, whether it is surely one
+	steps     int
+}
 
 // Read works out the jobs of a file. Give it the file's bytes as they are: line ends matter to a shell.
-func Read(name string, _ []byte, _ Options) (File, error) {
-	return File{}, &input.Error{File: name, Problem: "scripts cannot be read yet"}
+func Read(name string, raw []byte, options Options) (File, error) {
+	data, err := input.Text(name, raw)
+	if err != nil {
+		return File{}, err
+	}
+	text := string(data)
+	r := &reader{Options: options, lines: strings.Split(text, "\n")}
+	r.file = File{Name: name, Format: cmp.Or(options.Format, detect(name, text))}
+	switch r.file.Format {
+	case Shell, DotEnv:
+		err = r.readShell(text)
+	case DockerEnv, EnvOutput:
+		r.readPairs()
+	case Kubernetes:
+		err = r.readManifest(text)
+	default:
+		err = input.Unknown("format", string(options.Format),
+			[]string{string(Shell), string(DotEnv), string(DockerEnv), string(EnvOutput), string(Kubernetes)})
+	}
+	if err != nil {
+		return File{}, err
+	}
+	r.dropHelpers()
+	r.explainLosses()
+	r.flagExplained()
+	if r.file.Format == Shell || r.file.Format == DotEnv {
+		r.checkLineEnds(raw)
+	}
+	slices.SortStableFunc(r.file.Findings, func(a, b Finding) int { return a.Line - b.Line })
+	return r.file, nil
+}
+
+var (
+	manifestLine = regexp.MustCompile(`(?m)^(apiVersion|kind|containers|spec):`)
+	sessionLine  = regexp.MustCompile(`(?m)^(PWD|SHLVL|_|HOSTNAME)=[^$"'` + "`" + `\n]*$`)
+	scriptLine   = regexp.MustCompile(`(?m)^(#|export\s|declare\s)`)
+	pairLine     = regexp.MustCompile(`^\w+=`)
+)
+
+func detect(name, text string) Format {
+	base := strings.ToLower(filepath.Base(name))
+	switch extension := filepath.Ext(base); {
+	case strings.HasPrefix(text, "#!"), extension == ".sh", extension == ".bash":
+		return Shell
+	case extension == ".yaml", extension == ".yml", manifestLine.MatchString(text):
+		return Kubernetes
+	case sessionLine.MatchString(text) && !scriptLine.MatchString(text):
+		return EnvOutput
+	case extension == ".env", strings.HasPrefix(base, ".env"):
+		return DotEnv
+	}
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' && (!pairLine.MatchString(line) || startsCommand(line)) {
+			return Shell
+		}
+	}
+	if scriptLine.MatchString(text) || strings.Contains(text, `="`) || strings.Contains(text, "='") || strings.Contains(text, "$") {
+		return DotEnv
+	}
+	return EnvOutput
+}
+
+// startsCommand tells NAME=value python train.py from a value with spaces in it.
+func startsCommand(line string) bool {
+	return strings.HasSuffix(line, `\`) || slices.ContainsFunc(strings.Fields(line), isLauncher)
+}
+
+func (r *reader) line(number int) string {
+	if number < 1 || number > len(r.lines) {
+		return ""
+	}
+	return r.lines[number-1]
+}
+
+// report adds a finding once, however often a function or a YAML anchor repeats its line.
+func (r *reader) report(f Finding) {
+	if !slices.Contains(r.file.Findings, f) {
+		r.file.Findings = append(r.file.Findings, f)
+	}
+}
+
+func (r *reader) hasError(variable string, line int) bool {
+	return slices.ContainsFunc(r.file.Findings, func(f Finding) bool {
+		return f.Severity == Error && f.Line == line && f.Variable == variable
+	})
+}
+
+// flagExplained marks the variables whose line the shell cut short.
+func (r *reader) flagExplained() {
+	for _, job := range r.file.Jobs {
+		for i, v := range job.Vars {
+			job.Vars[i].Flagged = v.Flagged || v.spot.notation == shellAssignment && r.hasError(v.Name, v.Line)
+		}
+	}
+}
+
+// checkLineEnds reports Windows line ends once, preferably where they spoil a watched value.
+func (r *reader) checkLineEnds(raw []byte) {
+	lines := bytes.Split(raw, []byte("\n"))
+	spoilt := func(line []byte) bool { return bytes.HasSuffix(line, []byte("\r")) }
+	variable, line := "", 1+slices.IndexFunc(lines, func(line []byte) bool {
+		return spoilt(line) && (!bytes.Contains(line, []byte("#")) || bytes.HasPrefix(line, []byte("#!")))
+	})
+	if line == 0 {
+		return
+	}
+	for _, s := range r.settings {
+		if s.Line <= len(lines) && spoilt(lines[s.Line-1]) && s.spot.end == len(s.Source) {
+			variable, line = s.Name, s.Line
+			break
+		}
+	}
+	r.report(finding(Error, variable, line, "dos2unix "+quote(r.file.Name),
+		"the file has Windows line ends (CRLF): a shell keeps the carriage return (U+000D) in each line's last value, "+
+			"and a backslash no longer continues a line. The values shown are those after conversion"))
 }

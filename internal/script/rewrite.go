@@ -26,6 +26,8 @@ func (v Var) Rewrite(name, value string) string {
 	switch {
 	case s.notation == bareAssignment:
 		return name + "=" + value
+	case s.notation == yamlEntry && s.end > 0 && (name == v.Name || strings.Contains(v.Source[:s.start], v.Name)):
+		return strings.TrimSpace(strings.Replace(v.Source[:s.start], v.Name, name, 1) + strconv.Quote(value) + v.Source[s.end:])
 	case s.notation == yamlEntry:
 		return "- {name: " + name + ", value: " + strconv.Quote(value) + "}"
 	case s.end == 0:

@@ -1,0 +1,100 @@
+package script
+
+import (
+	"slices"
+	"strings"
+)
+
+// loss is why a setting did not reach a job.
+type loss int
+
+const (
+	outOfReach loss = iota
+	notExported
+	outsideContainer
+	outsideRemote
+	clearedBySudo
+)
+
+func (b binding) lose(why loss) {
+	for _, s := range b.settings {
+		if s.loss == outOfReach {
+			s.loss = why
+		}
+	}
+}
+
+// leaveBehind marks the variables as lost to a program that starts afresh, and returns that program's.
+func (vars variables) leaveBehind(why loss) variables {
+	for _, b := range vars {
+		b.lose(why)
+	}
+	return variables{}
+}
+
+// explainLosses reports the settings that no job gets, and those whose value is not known.
+func (r *reader) explainLosses() {
+	type place struct {
+		name string
+		line int
+	}
+	used := map[place]bool{} // a function's line makes a setting at each call
+	for _, s := range r.settings {
+		if s.seen || s.excused {
+			used[place{s.Name, s.Line}] = true
+		}
+	}
+	for _, s := range r.settings {
+		switch {
+		case r.hasError(s.Name, s.Line):
+		case s.seen && !s.Known:
+			r.report(finding(Note, s.Name, s.Line, "", "the value is unknown and was not checked: it comes from %s", s.value.origin))
+		case !used[place{s.Name, s.Line}]:
+			r.report(s.lost())
+		}
+	}
+}
+
+func (s *setting) lost() Finding {
+	warning := func(fix, message string) Finding { return finding(Warning, s.Name, s.Line, fix, "%s", message) }
+	assignment := s.Name + "=" + quote(s.Value)
+	if !s.Known && s.spot.end > 0 {
+		assignment = s.Source[s.spot.start:s.spot.end]
+	}
+	switch {
+	case s.loss == outsideContainer:
+		return warning("-e "+assignment, "set on the host only: a container gets just the variables that its docker command names")
+	case s.loss == outsideRemote:
+		return warning("export "+assignment, "set on this machine only: ssh does not pass it on, so set it in the remote command")
+	case s.loss == clearedBySudo:
+		return warning("sudo "+assignment+" ...", "sudo clears the environment by default, so the job does not see it")
+	case s.loss == notExported:
+		return warning("export "+assignment, "set but not exported, so the job does not see it, unless the caller had already exported the name")
+	case s.replaced != nil:
+		return finding(Note, s.Name, s.Line, "", "line %d sets it again, and wins", s.replaced.Line)
+	}
+	return warning("export "+assignment,
+		"no job sees it: it is set after the launch, in a subshell, or for another command only. Export it before the launch")
+}
+
+// dropHelpers keeps the jobs that are surely jobs, if there are any, and those that alone get a watched variable.
+func (r *reader) dropHelpers() {
+	if !slices.Contains(r.launchers, true) {
+		return
+	}
+	covered := map[int]bool{}
+	for i, job := range r.file.Jobs {
+		for _, v := range job.Vars {
+			covered[v.Line] = covered[v.Line] || r.launchers[i]
+		}
+	}
+	var kept []Job
+	for i, job := range r.file.Jobs {
+		if r.launchers[i] || slices.ContainsFunc(job.Vars, func(v Var) bool { return r.watches(v.Name) && !covered[v.Line] }) {
+			kept = append(kept, job)
+		}
+	}
+	r.file.Jobs = kept
+}
+
+func shown(text string) string { return strings.ReplaceAll(text, gap, "...") }

@@ -1,0 +1,171 @@
+package script
+
+import (
+	"regexp"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+var (
+	// listItem is a piece of a list such as level0:NA;level1:NHR. No command has such a name.
+	listItem = regexp.MustCompile(`^[A-Za-z][\w-]*:[^/]`)
+	// meantAssignment finds NAME=value in a line that a shell takes for something else.
+	meantAssignment = regexp.MustCompile(`^(?:export\s+)?\$?([A-Za-z_]\w*)\s*=\s*(.*)$`)
+)
+
+// checkSemicolons reports a value that an unquoted semicolon cuts short,
+// and returns how many of the following statements are only its pieces.
+func (sh *shell) checkSemicolons(stmt *syntax.Stmt, following []*syntax.Stmt) int {
+	var pieces []*syntax.CallExpr
+	for previous := stmt; len(pieces) < len(following); {
+		next := following[len(pieces)]
+		piece := firstCall(next)
+		if !previous.Semicolon.IsValid() || previous.Background || previous.Semicolon.Line() != next.Pos().Line() ||
+			piece == nil || len(piece.Assigns) > 0 || !listItem.MatchString(sh.written(piece.Args[0])) {
+			break
+		}
+		pieces, previous = append(pieces, piece), next
+	}
+	name, cut := sh.lastValue(stmt)
+	if len(pieces) == 0 || cut == nil {
+		return 0
+	}
+	line, last := sh.lineOf(cut), pieces[len(pieces)-1]
+	start, end := int(cut.Pos().Offset()), int(last.Args[0].End().Offset())
+	if before, _, found := strings.Cut(sh.written(cut), "="); found && before == name {
+		start += len(name) + 1
+	}
+	fix := `"` + strings.NewReplacer(`"`, "", "'", "").Replace(sh.text[start:end]) + `"`
+	if at := sh.spotAt(line, start, end); at.end > 0 {
+		fix = strings.TrimSpace(sh.line(line)[:at.start] + fix + sh.line(line)[at.end:])
+	}
+	lost := ""
+	if len(last.Args) > 1 {
+		lost = ", and what follows is lost too: " + shown(joined(sh.fields(last.Args[1:]...)).text)
+	}
+	sh.report(finding(Error, name, line, fix,
+		"the unquoted ; ends the command, so the value is only %s. The shell tries to run %s as a command%s",
+		sh.text[start:cut.End().Offset()], sh.written(pieces[0].Args[0]), lost))
+	return len(pieces)
+}
+
+func firstCall(stmt *syntax.Stmt) *syntax.CallExpr {
+	if binary, ok := stmt.Cmd.(*syntax.BinaryCmd); ok {
+		return firstCall(binary.X)
+	}
+	call, _ := stmt.Cmd.(*syntax.CallExpr)
+	return call
+}
+
+// lastValue returns the word that ends a statement, and the variable or flag that it belongs to.
+func (sh *shell) lastValue(stmt *syntax.Stmt) (string, syntax.Node) {
+	var words []syntax.Node
+	switch cmd := stmt.Cmd.(type) {
+	case *syntax.BinaryCmd:
+		return sh.lastValue(cmd.Y)
+	case *syntax.DeclClause:
+		for _, a := range cmd.Args {
+			words = append(words, a)
+		}
+	case *syntax.CallExpr:
+		for _, a := range cmd.Assigns {
+			words = append(words, a)
+		}
+		for _, word := range cmd.Args {
+			words = append(words, word)
+		}
+	}
+	if len(words) == 0 {
+		return "", nil
+	}
+	last := words[len(words)-1]
+	if name, _, found := strings.Cut(sh.written(last), "="); found {
+		return name, last
+	}
+	if len(words) > 1 && strings.HasPrefix(sh.written(words[len(words)-2]), "-") {
+		return sh.written(words[len(words)-2]), last
+	}
+	return "", last
+}
+
+// checkDeclaration reports an export with a word that is no name, at which bash complains and goes on.
+func (sh *shell) checkDeclaration(cmd *syntax.DeclClause) {
+	for i, a := range cmd.Args {
+		if a.Name != nil {
+			continue
+		}
+		written := sh.written(a)
+		name, _, _ := strings.Cut(written, "=")
+		if strings.ContainsAny(name, "\"'$`{") || strings.HasPrefix(name, "-") || strings.HasPrefix(name, "+") {
+			continue
+		}
+		first := a
+		if i > 0 && cmd.Args[i-1].Name != nil && !meantAssignment.MatchString(toASCII(written)) {
+			first = cmd.Args[i-1]
+		}
+		if sh.reportSlip(first, cmd, "export ") {
+			return
+		}
+	}
+}
+
+// checkCommand reports whether a command is really a broken assignment or a stray line of options.
+func (sh *shell) checkCommand(cmd *syntax.CallExpr, args []argument) bool {
+	command := args[0]
+	switch {
+	case strings.HasPrefix(command.written, "-"):
+		sh.reportStrayOptions(command)
+		return true
+	case len(cmd.Assigns) > 0:
+		last := cmd.Assigns[len(cmd.Assigns)-1]
+		isValue := listItem.MatchString(command.written) || last.Value == nil && len(args) == 1 && !isLauncher(command.text)
+		return isValue && sh.reportSlip(last, cmd, sh.exportKeyword())
+	}
+	return sh.reportSlip(cmd.Args[0], cmd, sh.exportKeyword())
+}
+
+func (sh *shell) exportKeyword() string {
+	if sh.file.Format == DotEnv {
+		return ""
+	}
+	return "export "
+}
+
+// reportSlip reports the words from first to the end of cmd, if they were meant to set a watched variable.
+func (sh *shell) reportSlip(first, cmd syntax.Node, keyword string) bool {
+	written := sh.text[first.Pos().Offset():cmd.End().Offset()]
+	meant := meantAssignment.FindStringSubmatch(strings.TrimSpace(toASCII(written)))
+	if meant == nil || !sh.watches(meant[1]) {
+		return false
+	}
+	name, content := meant[1], unquote(meant[2])
+	var why string
+	switch {
+	case toASCII(written) != written:
+		why = "the line has " + nameLookalikes(written)
+	case strings.HasPrefix(written, "$"):
+		why = "the name has a $ before it"
+	case strings.HasPrefix(written, name+"="+meant[2]):
+		why = "the unquoted space ends the value"
+	default:
+		why = "there are spaces round ="
+	}
+	if !strings.Contains(content, "$") {
+		meant[2] = quote(content)
+	}
+	sh.report(finding(Error, name, sh.lineOf(first), keyword+name+"="+meant[2],
+		"%s: bash complains and goes on, and the job does not get %s", why, content))
+	return true
+}
+
+func (sh *shell) reportStrayOptions(option argument) {
+	line := option.line - 1
+	for line > 1 && (strings.TrimSpace(sh.line(line)) == "" || strings.HasPrefix(strings.TrimSpace(sh.line(line)), "#")) {
+		line--
+	}
+	previous := trailingComment.ReplaceAllString(sh.line(line), "")
+	sh.report(finding(Error, "", max(line, 1), strings.TrimSpace(strings.TrimRight(previous, " \t\\"))+` \`,
+		"the command ends before line %d, so it loses %s and what follows. "+
+			"A backslash must be the last character of its line, with no comment or empty line after it", option.line, option.written))
+}

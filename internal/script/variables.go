@@ -1,0 +1,139 @@
+package script
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// gap stands in a text for a stretch that is not known, so that the rest of it survives:
+// NAME=$(command) still has a name. It is a noncharacter, which no script holds.
+const gap = "\ufdd0"
+
+// value is a text that may have gaps.
+type value struct {
+	text    string
+	origin  string // what fills the gaps
+	assumes []string
+}
+
+func known(text string) value     { return value{text: text} }
+func unknown(origin string) value { return value{text: gap, origin: origin} }
+
+func (v value) isKnown() bool { return !strings.Contains(v.text, gap) }
+
+// isCertain reports whether the value is the same whoever calls the script.
+func (v value) isCertain() bool { return v.isKnown() && len(v.assumes) == 0 }
+
+func (v value) with(text string) value {
+	v.text = text
+	return v
+}
+
+// setting is one assignment, and what became of it.
+type setting struct {
+	Var
+	value    value
+	elements []string // of an array
+	seen     bool     // a job got it
+	excused  bool     // it was read or unset, so no job need get it
+	replaced *setting
+	loss     loss
+}
+
+// binding is the state of a name in one shell.
+type binding struct {
+	settings  []*setting // those that may hold, the latest last; none if unset
+	exported  bool
+	inherits  bool // it has been exported, but its value is still the caller's
+	uncertain bool // depends on a branch
+}
+
+// variables has no entry for a name that is still as the caller left it.
+type variables map[string]binding
+
+// assign sets a variable, which stays exported if it was.
+func (r *reader) assign(vars variables, v Var, content value, export bool) *setting {
+	if v.Known, v.Assumes = content.isKnown(), content.assumes; v.Known {
+		v.Value = content.text
+	}
+	s := &setting{Var: v, value: content}
+	old := vars[v.Name]
+	for _, earlier := range old.settings {
+		earlier.replaced = s
+	}
+	vars[v.Name] = binding{settings: []*setting{s}, exported: export || old.exported}
+	if r.watches(v.Name) {
+		r.settings = append(r.settings, s)
+		r.checkLookalikes(s)
+	}
+	return s
+}
+
+func (vars variables) unset(name string) {
+	vars[name].excuse()
+	vars[name] = binding{}
+}
+
+func (b binding) excuse() {
+	for _, s := range b.settings {
+		s.excused = true
+	}
+}
+
+// inherited returns what a child process gets.
+func (vars variables) inherited() variables {
+	child := maps.Clone(vars)
+	for name, b := range vars {
+		if !b.exported {
+			b.lose(notExported)
+			child[name] = binding{}
+		}
+	}
+	return child
+}
+
+// merge joins the outcomes of two branches.
+func merge(first, second variables) variables {
+	merged := variables{}
+	for _, vars := range []variables{first, second} {
+		for name := range vars {
+			a, inFirst := first[name]
+			b, inSecond := second[name]
+			both := slices.Clone(a.settings)
+			for _, s := range b.settings {
+				if !slices.Contains(both, s) {
+					both = append(both, s)
+				}
+			}
+			slices.SortStableFunc(both, func(x, y *setting) int { return x.Line - y.Line })
+			differ := inFirst != inSecond || a.inherits || b.inherits || a.exported != b.exported || !slices.Equal(a.settings, b.settings)
+			merged[name] = binding{settings: both, exported: a.exported || b.exported, uncertain: a.uncertain || b.uncertain || differ}
+		}
+	}
+	return merged
+}
+
+// addJob records a job with the exported variables.
+func (r *reader) addJob(job Job, vars variables, isLauncher bool) {
+	for _, b := range vars.inherited() {
+		var options []Var
+		for _, s := range b.settings {
+			s.seen = true
+			v := s.Var
+			v.Conditional = b.uncertain
+			options = append(options, v)
+		}
+		if last := len(options) - 1; last >= 0 {
+			v := options[last]
+			v.Alternatives = options[:last]
+			job.Vars = append(job.Vars, v)
+		}
+	}
+	slices.SortFunc(job.Vars, func(a, b Var) int {
+		return cmp.Or(a.Line-b.Line, a.spot.start-b.spot.start, strings.Compare(a.Name, b.Name))
+	})
+	r.file.Jobs = append(r.file.Jobs, job)
+	r.launchers = append(r.launchers, isLauncher)
+}
