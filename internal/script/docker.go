@@ -2,6 +2,7 @@ package script
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -25,6 +26,7 @@ func (sh *shell) launchContainer(l launch) {
 	}
 	host := l.vars
 	l.vars, l.job = host.leaveBehind(outsideContainer), Job{Kind: Docker}
+	verb := args[0].text
 	var entrypoint []argument
 	for args = args[1:]; len(args) > 0; {
 		// A word that is unknown stands for more options if an option follows it, and else for the image.
@@ -48,10 +50,14 @@ func (sh *shell) launchContainer(l launch) {
 			entrypoint = []argument{operand}
 		}
 	}
-	if len(args) > 0 {
-		l.args = slices.Concat(entrypoint, args[1:])
-	} else {
-		l.args = nil
+	l.args = slices.Concat(entrypoint, args[min(1, len(args)):])
+	if verb == "exec" && len(args) > 0 {
+		own := l.vars
+		l.vars = variables{}
+		maps.Copy(l.vars, sh.containers[shown(args[0].text)])
+		maps.Copy(l.vars, own)
+	} else if l.job.Name != "" {
+		sh.containers[l.job.Name] = maps.Clone(l.vars)
 	}
 	jobs := len(sh.file.Jobs)
 	if sh.launch(l); len(sh.file.Jobs) == jobs {

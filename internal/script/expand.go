@@ -79,7 +79,9 @@ func (e *expansion) Get(name string) expand.Variable {
 	case len(b.settings) == 0 && !b.uncertain:
 		return expand.Variable{}
 	}
-	b.excuse()
+	if !e.shell.glancing {
+		b.excuse()
+	}
 	if b.uncertain {
 		return scalar(e.missing("$" + name + ", which depends on a condition or a loop"))
 	}

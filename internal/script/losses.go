@@ -82,15 +82,15 @@ func (r *reader) dropHelpers() {
 	if !slices.Contains(r.launchers, true) {
 		return
 	}
-	covered := map[int]bool{}
+	covered := map[string]bool{}
 	for i, job := range r.file.Jobs {
 		for _, v := range job.Vars {
-			covered[v.Line] = covered[v.Line] || r.launchers[i]
+			covered[v.Name] = covered[v.Name] || r.launchers[i]
 		}
 	}
 	var kept []Job
 	for i, job := range r.file.Jobs {
-		if r.launchers[i] || slices.ContainsFunc(job.Vars, func(v Var) bool { return r.watches(v.Name) && !covered[v.Line] }) {
+		if r.launchers[i] || slices.ContainsFunc(job.Vars, func(v Var) bool { return r.watches(v.Name) && !covered[v.Name] }) {
 			kept = append(kept, job)
 		}
 	}

@@ -14,11 +14,12 @@ import (
 // reader holds what is learnt about one file, by all the shells that it starts.
 type reader struct {
 	Options
-	file      File
-	lines     []string
-	settings  []*setting // of watched variables, in the order they were made
-	launchers []bool     // for each job, whether it is surely one
-	steps     int
+	file       File
+	lines      []string
+	settings   []*setting           // of watched variables, in the order they were made
+	launchers  []bool               // for each job, whether it is surely one
+	containers map[string]variables // by the name that docker run gave them
+	steps      int
 }
 
 // Read works out the jobs of a file. Give it the file's bytes as they are: line ends matter to a shell.
@@ -28,7 +29,7 @@ func Read(name string, raw []byte, options Options) (File, error) {
 		return File{}, err
 	}
 	text := string(data)
-	r := &reader{Options: options, lines: strings.Split(text, "\n")}
+	r := &reader{Options: options, lines: strings.Split(text, "\n"), containers: map[string]variables{}}
 	r.file = File{Name: name, Format: cmp.Or(options.Format, detect(name, text))}
 	switch r.file.Format {
 	case Shell, DotEnv:

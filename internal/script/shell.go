@@ -37,6 +37,7 @@ type shell struct {
 	job       Job    // the kind, name and group that its commands get
 	exportAll bool   // set -a
 	ended     bool   // by exit or return
+	glancing  bool   // expanding the words of echo or a test, which pass no value on
 	depth     int
 }
 

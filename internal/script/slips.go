@@ -97,7 +97,9 @@ func (sh *shell) checkDeclaration(cmd *syntax.DeclClause) {
 		}
 		written := sh.written(a)
 		name, _, _ := strings.Cut(written, "=")
-		if strings.ContainsAny(name, "\"'$`{") || strings.HasPrefix(name, "-") || strings.HasPrefix(name, "+") {
+		_, declared := sh.vars[strings.TrimPrefix(name, "$")]
+		computed := strings.ContainsAny(name, "\"'`{(") || strings.Contains(name, "$") && (declared || name == written)
+		if computed || strings.HasPrefix(name, "-") || strings.HasPrefix(name, "+") {
 			continue
 		}
 		first := a
