@@ -89,10 +89,11 @@ const (
 	HostDriver
 	AICPUDriver
 	VectorDriver
+	GPUDriver // a kernel of NCCL, which has no expansion modes
 )
 
 func (d Driver) String() string {
-	return [...]string{NoDriver: "", HostDriver: "HOST", AICPUDriver: "AI_CPU", VectorDriver: "AIV"}[d]
+	return [...]string{NoDriver: "", HostDriver: "HOST", AICPUDriver: "AI_CPU", VectorDriver: "AIV", GPUDriver: ""}[d]
 }
 
 // MarshalText writes the name of the expansion mode that the driver belongs to.

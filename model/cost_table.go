@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"strconv"
+	"strings"
 
 	"hcclsim/internal/input"
 )
@@ -23,7 +24,11 @@ func CostTable() []Cost {
 	for _, link := range Links() {
 		table = append(table, linkCosts(link)...)
 	}
+	for protocol := LL; protocol < ProtocolCount; protocol++ {
+		table = append(table, protocolCosts(protocol, strings.ToLower(protocol.String()))...)
+	}
 	return append(table,
+		shareCost("duplex_channel", "extra time of a channel that moves data both ways at once", func(c *Costs) *float64 { return &c.DuplexChannel }),
 		timeCost("server_hop", "added to the latency of a scale-up link between servers", func(c *Costs) *Time { return &c.ServerHop }),
 		timeCost("copy", "each separate copy of a transfer or of local work", func(c *Costs) *Time { return &c.Copy }),
 		timeCost("fork", "each fork or join of a side stream", func(c *Costs) *Time { return &c.Fork }),

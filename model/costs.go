@@ -22,6 +22,9 @@ type Costs struct {
 	VectorBulk    Rate // the same in kernels that only copy, where many cores serve a peer
 	VectorTotal   Rate // the memory path behind all the cores, which a rank's slices share and pass in series with those
 
+	Protocols     [ProtocolCount]ProtocolCosts
+	DuplexChannel float64 // extra time, as a share, of a channel that moves data both ways at once
+
 	HostLaunch   Time // the device's start-up for a call that the host expanded
 	VectorLaunch Time // the same for a vector-core kernel
 	AICPULaunch  Time // the same for a call that the AI CPU expands

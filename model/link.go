@@ -13,6 +13,7 @@ const (
 	RoCE
 	UBMesh
 	UBClos
+	NVLink
 	LinkCount // the length of an array indexed by Link
 )
 
@@ -24,6 +25,7 @@ var linkNames = []spelling{
 	RoCE:   {"roce", "nic"},
 	UBMesh: {"ub_mesh"},
 	UBClos: {"ub_clos"},
+	NVLink: {"nvlink"},
 }
 
 // Links lists every kind of link.

@@ -14,6 +14,10 @@ const (
 	Atlas300IDuo
 	Ascend950PR
 	Ascend950DT
+	A100
+	H100
+	GH200
+	B200
 )
 
 var productNames = []spelling{
@@ -26,6 +30,10 @@ var productNames = []spelling{
 	Atlas300IDuo: {"300i-duo", "300i", "310P", "Atlas 300I Duo"},
 	Ascend950PR:  {"950pr", "Ascend 950PR"},
 	Ascend950DT:  {"950dt", "950", "Ascend 950DT", "Ascend 950"},
+	A100:         {"a100"},
+	H100:         {"h100"},
+	GH200:        {"gh200"},
+	B200:         {"b200"},
 }
 
 // Products lists every product.
@@ -35,6 +43,9 @@ func Products() []Product { return every[Product](productNames) }
 func ParseProduct(text string) (Product, error) {
 	return parseName[Product]("product", text, productNames)
 }
+
+// RunsNCCL reports whether the product is one of NVIDIA's.
+func (p Product) RunsNCCL() bool { return p >= A100 && p <= B200 }
 
 func (p Product) String() string { return productNames[p][0] }
 

@@ -5,6 +5,7 @@ import (
 
 	"hcclsim/algorithms"
 	"hcclsim/algorithms/hccl"
+	"hcclsim/algorithms/nccl"
 	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/topology"
@@ -12,6 +13,10 @@ import (
 
 // libraries says which communication library each product runs.
 var libraries = map[model.Product]func(*topology.Group) (algorithms.Library, error){
+	model.A100:         nccl.New,
+	model.H100:         nccl.New,
+	model.GH200:        nccl.New,
+	model.B200:         nccl.New,
 	model.A3:           hccl.New,
 	model.A2:           hccl.New,
 	model.A2Box16:      hccl.New,

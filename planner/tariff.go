@@ -33,6 +33,9 @@ func (t linkTariff) Price(_ *schedule.Leg, path engine.Path) engine.Price {
 type libraryTariff struct{ linkTariff }
 
 func (t libraryTariff) Price(leg *schedule.Leg, path engine.Path) engine.Price {
+	if leg.Channels.Protocol != model.NoProtocol {
+		return t.channelPrice(&leg.Effort, path)
+	}
 	price := t.copyEnginePrice(&leg.Effort, path)
 	if leg.Kernel != schedule.NoKernel {
 		price = t.kernelPrice(&leg.Effort, path)

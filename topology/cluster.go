@@ -14,11 +14,13 @@ type Cluster struct {
 	preset        preset // with the spec laid over it
 	basis         model.Basis
 	devices       Devices
+	nccl          NCCLGraph
 	servers       []server
 	nicsPerServer int
 	fabric        Fabric
 	degraded      []Degradation
 	factors       map[port]float64 // of the degraded ports
+	failedOver    *Place           // the rank, if any, that has moved to the NIC of its other die
 	all           func() *Group
 }
 
@@ -102,7 +104,10 @@ func (c *Cluster) portOf(at Place, link model.Link) port {
 		case t.link != link:
 		case t.scope == inCluster:
 			ranks := c.servers[at.Server].ranks
-			index = at.Device * min(c.nicsPerServer, ranks) / ranks
+			if c.failedOver != nil && at == *c.failedOver {
+				index = at.otherDie()
+			}
+			index = index * min(c.nicsPerServer, ranks) / ranks
 		default:
 			index = at.Device / t.ranksPerPort
 		}

@@ -13,7 +13,7 @@ const fileVersion = 1
 
 var fileKeys = []string{
 	"version", "product", "servers", "superpods", "servers_per_superpod", "servers_per_logical_superpod",
-	"ranks_per_server", "nics_per_server", "links", "fabric", "degraded", "overflow_mode", "rdma_lite", "hccs_ports",
+	"ranks_per_server", "nics_per_server", "links", "fabric", "degraded", "overflow_mode", "rdma_lite", "hccs_ports", "nccl",
 }
 
 // Parse reads a topology file. Whether its shape is possible is left to Build.
@@ -41,6 +41,7 @@ func (s *Spec) read(fields input.Fields) {
 	update(&s.ServersPerLogicalSuperpod, fields.Get("servers_per_logical_superpod"), readCounts)
 	update(&s.RanksPerServer, fields.Get("ranks_per_server"), readCounts)
 	update(&s.NICsPerServer, fields.Get("nics_per_server"), readCount)
+	s.NCCL.read(fields.Get("nccl"))
 	s.readLinks(fields.Get("links"))
 	s.Fabric.read(fields.Get("fabric"))
 	update(&s.Degraded, fields.Get("degraded"), readDegraded)

@@ -27,6 +27,8 @@ type Spec struct {
 	NoRDMALite bool
 	HCCSPorts  int
 
+	NCCL NCCLGraph
+
 	// Calibration holds costs fitted to the user's own measurements, and is not part of the topology file.
 	Calibration *model.Calibration
 	// QuotedCosts leaves out the preset's fit to public measurements.

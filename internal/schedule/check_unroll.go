@@ -51,7 +51,14 @@ func (u *unrolled) walk(s Schedule, in scope) error {
 	}
 	switch s.Kind {
 	case OneStep:
-		return u.addStep(s.Legs, in)
+		if !s.streamed {
+			return u.addStep(s.Legs, in)
+		}
+		for i := range s.Legs {
+			if err := u.addStep(s.Legs[i:i+1], in); err != nil {
+				return err
+			}
+		}
 	case Repeated:
 		for i := range s.Count {
 			if err := u.walk(s.Parts[0], in.iteration(s, i)); err != nil {

@@ -37,6 +37,8 @@ type Effort struct {
 	Alignment model.Bytes
 	// Kernel is set when vector cores move the bytes, rather than copy engines.
 	Kernel Kernel
+	// Channels is set when the channels of a GPU kernel move them.
+	Channels Channels
 	// Compute is a time on the rank's cores, spent before any bytes move.
 	Compute model.Time
 }
@@ -49,6 +51,15 @@ type Handshakes struct {
 // Plus adds two counts.
 func (h Handshakes) Plus(other Handshakes) Handshakes {
 	return Handshakes{SDMA: h.SDMA + other.SDMA, RDMA: h.RDMA + other.RDMA}
+}
+
+// Channels says how a GPU kernel makes a transfer. As local work, it stands for the kernel's start.
+type Channels struct {
+	Protocol model.Protocol
+	Count    float64 // the channels that share the transfer; 0 if there are enough to fill any link
+	Duplex   bool    // each also moves data the other way
+	// LocalHops and NetworkHops are the latencies that the step exposes. Those hidden by a pipeline do not count.
+	LocalHops, NetworkHops float64
 }
 
 // Kernel says how vector cores are spread over a rank's peers.

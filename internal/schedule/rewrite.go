@@ -24,3 +24,10 @@ func (s Schedule) EachStep(replace func(legs []Leg) Schedule) Schedule {
 	s.Parts = parts
 	return s
 }
+
+// Transfers keeps only the legs that carry data, each as edit changes it.
+func (s Schedule) Transfers(edit func(*Leg)) Schedule {
+	return s.EachStep(func(legs []Leg) Schedule {
+		return Step(slices.DeleteFunc(legs, func(leg Leg) bool { return leg.Cargo == nil })...)
+	}).EachLeg(edit)
+}

@@ -28,7 +28,8 @@ type Schedule struct {
 	Phase string
 
 	// window is the part of every slot that a Chunks works on.
-	window *window
+	window   *window
+	streamed bool // the step was made by Stream
 }
 
 type window struct{ from, to float64 }
@@ -42,6 +43,14 @@ func Step(legs ...Leg) Schedule {
 		return Schedule{}
 	}
 	return Schedule{Kind: OneStep, Legs: legs}
+}
+
+// Stream is a step of a full pipeline: each leg passes on, chunk by chunk, what the legs before it
+// deliver. They all flow at once, and the checker follows the data through them in order.
+func Stream(legs ...Leg) Schedule {
+	s := Step(legs...)
+	s.streamed = true
+	return s
 }
 
 // Sequence runs parts one after another. Parts on disjoint ranks still overlap in time.

@@ -13,6 +13,9 @@ import (
 // as in a shell. A setting that HCCL would ignore leaves the zero value, and a note. A value that HCCL
 // would refuse, or an unknown name, is an *input.Error whose Field is the name.
 func Parse(product model.Product, vars []Var) (s Settings, notes []string, err error) {
+	if product.RunsNCCL() {
+		return parseNCCL(product, vars)
+	}
 	r := read(product, vars, nil)
 	r.settle()
 	for _, f := range r.findings {

@@ -14,6 +14,7 @@ type Settings struct {
 	NoInterHCCS bool // the servers of a superpod talk over RoCE
 	IntraRoCE   bool // the parts of a server talk over RoCE instead of PCIe
 	Retry       Retry
+	NCCL        NCCL
 }
 
 // Buffer is the size of the staging buffer in effect.
@@ -32,7 +33,7 @@ func (s Settings) Vars() []Var {
 			vars = append(vars, Var{Name: v.name, Value: value})
 		}
 	}
-	return vars
+	return append(vars, s.NCCL.vars()...)
 }
 
 // Mode is a value of HCCL_OP_EXPANSION_MODE: where a call is expanded into tasks.

@@ -1,0 +1,187 @@
+package algorithms
+
+import (
+	"slices"
+
+	"hcclsim/internal/schedule"
+	"hcclsim/model"
+)
+
+// Paths are the ways through equal nodes of GPUs that NCCL's channels take. Each visits a node's
+// GPUs in an order of its own, entering and leaving by other NICs, and carries an equal part of the data.
+// Patterns hold them by pointer.
+type Paths struct {
+	nodes, perNode int32
+	orders         [][]int32 // by path: the GPUs of a node, first to last
+	places         [][]int32 // by path and GPU: its place in the order
+	trees          [2]nodeTree
+}
+
+// NewPaths makes paths out of the orders in which they visit the GPUs of every node.
+func NewPaths(nodes int, orders [][]int) *Paths {
+	p := &Paths{nodes: int32(nodes), perNode: int32(len(orders[0])), trees: doubleBinaryTree(nodes)}
+	for _, order := range orders {
+		gpus, places := make([]int32, len(order)), make([]int32, len(order))
+		for place, gpu := range order {
+			gpus[place], places[gpu] = int32(gpu), int32(place)
+		}
+		p.orders, p.places = append(p.orders, gpus), append(p.places, places)
+	}
+	return p
+}
+
+func (p *Paths) ranks() int32 { return p.nodes * p.perNode }
+
+// position is how far along a path's ring a rank is.
+func (p *Paths) position(path int, rank int32) int32 {
+	gpu := rank % p.perNode
+	return rank - gpu + p.places[path][gpu]
+}
+
+// rankAt undoes position, for any number of turns round the ring.
+func (p *Paths) rankAt(path int, position int32) int32 {
+	position = int32(mod(int(position), int(p.ranks())))
+	place := position % p.perNode
+	return position - place + p.orders[path][place]
+}
+
+// part narrows pieces to a path's part of them.
+func (p *Paths) part(path int, pieces []schedule.Piece) []schedule.Piece {
+	return schedule.Parts(pieces, ratio(path, len(p.orders)), ratio(path+1, len(p.orders)))
+}
+
+// Kernel is one call on the paths.
+type Kernel struct {
+	*Paths
+	Protocol model.Protocol
+	Bytes    schedule.Volume // the whole vector
+	Channels int             // in use, over all the paths
+	Chunk    schedule.Volume // what a channel passes on at a time
+}
+
+// leg has each path move its part of bytes. It exposes no latency.
+func (k Kernel) leg(pattern schedule.Pattern, bytes schedule.Volume, cargo schedule.Cargo) schedule.Leg {
+	paths := float64(len(k.orders))
+	return schedule.Leg{
+		Pattern: pattern, Bytes: bytes / schedule.Volume(paths), Cargo: cargo,
+		Effort: schedule.Effort{Channels: schedule.Channels{Protocol: k.Protocol, Count: float64(k.Channels) / paths}},
+	}
+}
+
+// onRing exposes the mean latency of the ring's hops. Slots let a sender run ahead, so only the data's own
+// way round, which takes each hop in turn, counts.
+func (k Kernel) onRing(leg schedule.Leg) schedule.Leg {
+	if k.nodes > 1 {
+		leg.Channels.NetworkHops = 1 / float64(k.perNode)
+	}
+	leg.Channels.LocalHops = 1 - leg.Channels.NetworkHops
+	return leg
+}
+
+// pipelined passes the vector through stages in chunks. The first chunk goes hop by hop, and pays each
+// latency. The rest follow it closely, so that they flow through all the stages at once.
+func (k Kernel) pipelined(stages func(bytes schedule.Volume) []schedule.Leg) schedule.Schedule {
+	first := min(k.Bytes, k.Chunk*schedule.Volume(k.Channels))
+	hops := stages(first)
+	fill := steps(len(hops), func(stage int) schedule.Leg { return hops[stage] })
+	if first == k.Bytes {
+		return fill.Named("only chunk")
+	}
+	rest := stages(k.Bytes - first)
+	for i := range rest {
+		rest[i].Channels.LocalHops, rest[i].Channels.NetworkHops = 0, 0
+	}
+	edge := float64(first / k.Bytes)
+	return schedule.Sequence(
+		schedule.Chunks(1, 0, edge, fill).Named("first chunk"),
+		schedule.Chunks(1, edge, 1, schedule.Stream(rest...)).Named("later chunks"))
+}
+
+// Ring runs any op but alltoall round every path's ring. Broadcast and reduce take it as a chain.
+func (k Kernel) Ring(op model.Op, root int) schedule.Schedule {
+	switch op {
+	case model.ReduceScatter:
+		return k.ringPass(1, true).Named("reducescatter")
+	case model.AllGather:
+		return k.ringPass(0, false).Named("allgather")
+	case model.AllReduce:
+		return schedule.Sequence(k.Ring(model.ReduceScatter, root), k.Ring(model.AllGather, root))
+	default:
+		return k.chain(op == model.Reduce, int32(root))
+	}
+}
+
+// ringPass starts with each rank sending the slice of the one lag places behind it.
+func (k Kernel) ringPass(lag int32, adds bool) schedule.Schedule {
+	leg := k.onRing(k.leg(nextOnPaths{k.Paths}, k.Bytes/schedule.Volume(k.ranks()), func(hop schedule.Hop) []schedule.Piece {
+		owner := k.rankAt(hop.Nth, k.position(hop.Nth, int32(hop.From))-lag-int32(hop.Turn))
+		return k.part(hop.Nth, oneSlot(int(owner)))
+	}))
+	leg.Adds = adds
+	return schedule.Repeat(int(k.ranks())-1, schedule.Step(leg))
+}
+
+// chain starts at the root, or for a reduce just after it.
+func (k Kernel) chain(reduces bool, root int32) schedule.Schedule {
+	return k.pipelined(func(bytes schedule.Volume) []schedule.Leg {
+		legs := make([]schedule.Leg, k.ranks()-1)
+		for hop := range legs {
+			link := chainHop{k.Paths, root, int32(hop)}
+			if reduces {
+				link.distance++
+			}
+			legs[hop] = k.onRing(k.leg(link, bytes, func(hop schedule.Hop) []schedule.Piece {
+				return k.part(link.path(hop), schedule.Slots(0, int(k.ranks())))
+			}))
+			legs[hop].Adds = reduces
+		}
+		return legs
+	})
+}
+
+// nextOnPaths has each rank send to the next on every path.
+type nextOnPaths struct{ *Paths }
+
+func (n nextOnPaths) Sends(rank int32, out []schedule.Send) []schedule.Send {
+	for path := range n.orders {
+		out = append(out, schedule.Send{To: n.rankAt(path, n.position(path, rank)+1), Share: 1})
+	}
+	return out
+}
+
+// chainHop has, on every path, the one rank at a distance from the root send to the next.
+type chainHop struct {
+	*Paths
+	root, distance int32
+}
+
+func (c chainHop) sender(path int) int32 { return c.rankAt(path, c.position(path, c.root)+c.distance) }
+
+func (c chainHop) Sends(rank int32, out []schedule.Send) []schedule.Send {
+	// The senders of all the paths are within two nodes of each other, which spares most ranks the search.
+	if away := mod(int(rank-c.root-c.distance), int(c.ranks())); away >= 2*int(c.perNode) && away <= int(c.ranks()-2*c.perNode) {
+		return out
+	}
+	for path := range c.orders {
+		if c.sender(path) == rank {
+			out = append(out, schedule.Send{To: c.rankAt(path, c.position(path, rank)+1), Share: 1})
+		}
+	}
+	return out
+}
+
+func (c chainHop) path(hop schedule.Hop) int {
+	var senders []int
+	for path := range c.orders {
+		if int(c.sender(path)) == hop.From {
+			senders = append(senders, path)
+		}
+	}
+	return senders[hop.Nth]
+}
+
+// pathThrough is the path on which a GPU has the given place, or -1. It requires that there is at most one.
+func (p *Paths) pathThrough(rank, place int32) int {
+	gpu := rank % p.perNode
+	return slices.IndexFunc(p.orders, func(order []int32) bool { return order[place] == gpu })
+}
