@@ -74,6 +74,8 @@ func (e *expansion) Get(name string) expand.Variable {
 	case !declared && slices.Contains(e.defaulted, name):
 		e.assume(name)
 		return expand.Variable{}
+	case (!declared || b.uncertain) && (name == "@" || name == "*"):
+		return expand.Variable{Set: true, Kind: expand.Indexed, List: []string{e.missing("the script's arguments")}}
 	case !declared:
 		return scalar(e.missing("$" + name + ", which this file does not set"))
 	case len(b.settings) == 0 && !b.uncertain:

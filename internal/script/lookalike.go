@@ -35,7 +35,14 @@ func nameLookalikes(text string) string {
 func (r *reader) checkLookalikes(s *setting) {
 	if plain := toASCII(s.Value); plain != s.Value && !strings.HasPrefix(s.Value, "/") { // a path may hold any character
 		s.Flagged = true
-		r.report(finding(Error, s.Name, s.Line, s.Rewrite(s.Name, unquote(strings.TrimSpace(plain))),
+		if r.hasError(s.Name, s.Line) { // cut short by a semicolon, whose fix has the whole value
+			return
+		}
+		fix := s.Rewrite(s.Name, unquote(strings.TrimSpace(plain)))
+		if strings.HasSuffix(plain, ";export") { // the semicolon was meant to part two commands
+			fix = toASCII(strings.TrimSpace(s.Source))
+		}
+		r.report(finding(Error, s.Name, s.Line, fix,
 			"the job sees %s, with characters that only look like ASCII: %s", s.Value, nameLookalikes(s.Value)))
 	}
 }

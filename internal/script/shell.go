@@ -46,11 +46,19 @@ func (r *reader) newShell(vars variables, job Job) *shell {
 }
 
 func parse(text string) ([]*syntax.Stmt, error) {
-	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
-	if err != nil {
-		return nil, err
+	for {
+		file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+		if err == nil {
+			return file.Stmts, nil
+		}
+		// The parser refuses export A-B=1, at which bash only complains. Without its = it is a plain word.
+		fault, ok := errors.AsType[syntax.ParseError](err)
+		start := min(int(fault.Pos.Offset()), len(text))
+		if !ok || fault.Text != "invalid var name" || !strings.Contains(text[start:], "=") {
+			return nil, err
+		}
+		text = text[:start] + strings.Replace(text[start:], "=", "-", 1)
 	}
-	return file.Stmts, nil
 }
 
 func (r *reader) readShell(text string) error {

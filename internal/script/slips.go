@@ -11,7 +11,7 @@ var (
 	// listItem is a piece of a list such as level0:NA;level1:NHR. No command has such a name.
 	listItem = regexp.MustCompile(`^[A-Za-z][\w-]*:[^/]`)
 	// meantAssignment finds NAME=value in a line that a shell takes for something else.
-	meantAssignment = regexp.MustCompile(`^(?:export\s+)?\$?([A-Za-z_]\w*)\s*=\s*(.*)$`)
+	meantAssignment = regexp.MustCompile(`^(?:(?i:export|set)\s+)?\$?([A-Za-z_][\w-]*)\s*=\s*(.*)$`)
 )
 
 // checkSemicolons reports a value that an unquoted semicolon cuts short,
@@ -36,13 +36,16 @@ func (sh *shell) checkSemicolons(stmt *syntax.Stmt, following []*syntax.Stmt) in
 	if before, _, found := strings.Cut(sh.written(cut), "="); found && before == name {
 		start += len(name) + 1
 	}
-	fix := `"` + strings.NewReplacer(`"`, "", "'", "").Replace(sh.text[start:end]) + `"`
+	fix := `"` + strings.NewReplacer(`"`, "", "'", "").Replace(toASCII(sh.text[start:end])) + `"`
 	if at := sh.spotAt(line, start, end); at.end > 0 {
 		fix = strings.TrimSpace(sh.line(line)[:at.start] + fix + sh.line(line)[at.end:])
 	}
 	lost := ""
 	if len(last.Args) > 1 {
 		lost = ", and what follows is lost too: " + shown(joined(sh.fields(last.Args[1:]...)).text)
+	}
+	if names := nameLookalikes(sh.text[start:end]); names != "" {
+		lost += ". The value also has " + names
 	}
 	sh.report(finding(Error, name, line, fix,
 		"the unquoted ; ends the command, so the value is only %s. The shell tries to run %s as a command%s",
@@ -115,9 +118,16 @@ func (sh *shell) checkDeclaration(cmd *syntax.DeclClause) {
 // checkCommand reports whether a command is really a broken assignment or a stray line of options.
 func (sh *shell) checkCommand(cmd *syntax.CallExpr, args []argument) bool {
 	command := args[0]
+	for _, arg := range args {
+		if strings.TrimRight(arg.written, " \t") == `\` && strings.HasSuffix(strings.TrimSpace(trailingComment.ReplaceAllString(sh.line(arg.line), "")), `\`) {
+			sh.reportBrokenLine(arg.line)
+		}
+	}
 	switch {
+	case strings.TrimSpace(command.text) == "":
+		return true
 	case strings.HasPrefix(command.written, "-"):
-		sh.reportStrayOptions(command)
+		sh.reportBrokenLine(sh.codeLineBefore(command.line))
 		return true
 	case len(cmd.Assigns) > 0:
 		last := cmd.Assigns[len(cmd.Assigns)-1]
@@ -138,14 +148,21 @@ func (sh *shell) exportKeyword() string {
 func (sh *shell) reportSlip(first, cmd syntax.Node, keyword string) bool {
 	written := sh.text[first.Pos().Offset():cmd.End().Offset()]
 	meant := meantAssignment.FindStringSubmatch(strings.TrimSpace(toASCII(written)))
-	if meant == nil || !sh.watches(meant[1]) {
+	if meant == nil {
 		return false
 	}
-	name, content := meant[1], unquote(meant[2])
+	name, content := strings.ReplaceAll(meant[1], "-", "_"), unquote(meant[2])
+	if !sh.watches(name) {
+		return false
+	}
 	var why string
 	switch {
 	case toASCII(written) != written:
 		why = "the line has " + nameLookalikes(written)
+	case name != meant[1]:
+		why = "a name cannot have a - in it"
+	case !strings.HasPrefix(strings.TrimPrefix(written, "$"), name):
+		why = strings.Fields(written)[0] + " does not set a variable"
 	case strings.HasPrefix(written, "$"):
 		why = "the name has a $ before it"
 	case strings.HasPrefix(written, name+"="+meant[2]):
@@ -157,17 +174,22 @@ func (sh *shell) reportSlip(first, cmd syntax.Node, keyword string) bool {
 		meant[2] = quote(content)
 	}
 	sh.report(finding(Error, name, sh.lineOf(first), keyword+name+"="+meant[2],
-		"%s: bash complains and goes on, and the job does not get %s", why, content))
+		"%s: bash goes on, and the job does not get %s", why, content))
 	return true
 }
 
-func (sh *shell) reportStrayOptions(option argument) {
-	line := option.line - 1
-	for line > 1 && (strings.TrimSpace(sh.line(line)) == "" || strings.HasPrefix(strings.TrimSpace(sh.line(line)), "#")) {
-		line--
+func (r *reader) codeLineBefore(line int) int {
+	for line--; line > 1; line-- {
+		if text := strings.TrimSpace(r.line(line)); text != "" && text[0] != '#' {
+			break
+		}
 	}
-	previous := trailingComment.ReplaceAllString(sh.line(line), "")
-	sh.report(finding(Error, "", max(line, 1), strings.TrimSpace(strings.TrimRight(previous, " \t\\"))+` \`,
-		"the command ends before line %d, so it loses %s and what follows. "+
-			"A backslash must be the last character of its line, with no comment or empty line after it", option.line, option.written))
+	return max(line, 1)
+}
+
+func (r *reader) reportBrokenLine(line int) {
+	code := strings.TrimRight(trailingComment.ReplaceAllString(r.line(line), ""), " \t\\")
+	r.report(finding(Error, "", line, strings.TrimSpace(code)+` \`,
+		"the command ends here, and loses the lines that were meant to continue it. "+
+			"A backslash must be the last character of its line, with no comment or empty line after it"))
 }
