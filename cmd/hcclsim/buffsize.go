@@ -110,8 +110,10 @@ func (f *buffsizeFlags) family(command *cobra.Command) (buffer.Family, error) {
 }
 
 func (f *buffsizeFlags) familyOn(command *cobra.Command, product model.Product) (buffer.Family, error) {
-	family, err := familyOf(product)
-	return family, cmp.Or(f.refuseFlags(command, []string{"product"}, "is decided by --topo"), err)
+	if named, given, err := namedProduct(command); err != nil || given && named != product {
+		return buffer.AnyFamily, cmp.Or(err, f.refuseFlags(command, []string{"product"}, "is decided by --topo"))
+	}
+	return familyOf(product)
 }
 
 func (f *buffsizeFlags) sweepCalls(command *cobra.Command) error {

@@ -30,7 +30,7 @@ func (f *moeFlags) register(all *pflag.FlagSet) {
 	flags := pflag.NewFlagSet("moe", pflag.ContinueOnError)
 	flags.SortFlags = false
 	flags.StringSliceVar(&f.rules, "moe-rule", nil, "the MoE operators' `RULES`, such as a3-v2 (default all that could apply)")
-	flags.StringVar(&f.product, "product", "", "without --topo, only the rules of `PRODUCT`: a3, a2 or 950")
+	flags.StringVar(&f.product, "product", "", "the `PRODUCT` of a rank table; without --topo, only its rules: a3, a2 or 950")
 	flags.StringVar(&f.model, "model", "", "take --hidden, --experts and --top-k from a config.json or a built-in `MODEL`")
 	flags.IntVar(&f.shape.Tokens, "tokens", 0, "the most tokens on one rank in one call")
 	flags.IntVar(&f.shape.Hidden, "hidden", 0, "the hidden size")

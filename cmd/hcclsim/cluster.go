@@ -24,7 +24,7 @@ func (f *clusterFlags) register(flags *pflag.FlagSet) {
 }
 
 func registerTopo(flags *pflag.FlagSet, name *string) {
-	flags.StringVar(name, "topo", "", "the topology `FILE`, or a built-in one such as a3.yaml or a2.yaml")
+	flags.StringVar(name, "topo", "", "a topology or rank table `FILE`, or a built-in topology such as a3.yaml or a2.yaml")
 }
 
 func registerCosts(flags *pflag.FlagSet, name *string) {
@@ -60,10 +60,7 @@ func openSpec(command *cobra.Command, topo, costs string) (topology.Spec, error)
 	if topo == "" {
 		return topology.Spec{}, missingFlag("--topo", "write a file with `hcclsim topo init`, or name one of "+strings.Join(scenarios.Names(), ", "))
 	}
-	spec, embedded, err := scenarios.OpenTopology(topo)
-	if embedded {
-		note(command, "there is no file "+topo+", so the built-in scenario is used")
-	}
+	spec, err := openTopology(command, topo)
 	if err != nil || costs == "" {
 		return spec, err
 	}

@@ -86,6 +86,7 @@ func TestHelpExamples(t *testing.T) {
 	visit = func(command *cobra.Command) {
 		t.Chdir(t.TempDir())
 		writeExampleMeasurements(t)
+		writeExampleRankTable(t)
 		if command.Example == "" {
 			t.Errorf("%s has no example", command.CommandPath())
 		}

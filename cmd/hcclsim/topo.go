@@ -18,12 +18,12 @@ import (
 func newTopoCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "topo",
-		Short: "Write or describe a topology file",
+		Short: "Write, describe or import a topology file",
 		Example: `  hcclsim topo init --product a2 --out cluster.yaml
   hcclsim topo show --topo cluster.yaml`,
 		RunE: needSubcommand,
 	}
-	command.AddCommand(newTopoInitCommand(), newTopoShowCommand())
+	command.AddCommand(newTopoInitCommand(), newTopoShowCommand(), newTopoImportCommand())
 	return command
 }
 
