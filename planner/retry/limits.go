@@ -1,0 +1,52 @@
+package retry
+
+import (
+	"hcclsim/model"
+)
+
+// Limit is the longest outage of one kind that an op is sure to survive. It may be Forever.
+type Limit struct {
+	Link    model.Link `json:"link"`
+	Fault   Fault      `json:"fault"`
+	Without model.Time `json:"without_retry_us"`
+	With    model.Time `json:"with_retry_us"`
+}
+
+// sureToSurvive tries both ends of the poll: an early one checks the port soonest, and a late one is nearest the timeout.
+func (s *scene) sureToSurvive(outage Outage) bool {
+	early, _ := s.play(outage, 0, nil)
+	late, _ := s.play(outage, pollPeriod, nil)
+	return early.Survives() && late.Survives()
+}
+
+func (s *scene) longestSurvived(link model.Link, fault Fault) model.Time {
+	survives := func(length model.Time) bool { return s.sureToSurvive(Outage{Link: link, Fault: fault, For: length}) }
+	low, high := model.Time(0), Forever
+	if survives(high) {
+		return high
+	}
+	for high-low > model.Microsecond {
+		if middle := (low + high) / 2; survives(middle) {
+			low = middle
+		} else {
+			high = middle
+		}
+	}
+	return low
+}
+
+// remedy finds the fewest attempts, and then the shortest sleeps in whole seconds, that survive the outage.
+func (s scene) remedy(outage Outage) (Params, bool) {
+	const mostAttempts = 10
+	for count := 1; count <= mostAttempts; count++ {
+		for sleep := model.Second; sleep <= longestSleep; sleep += model.Second {
+			if s.params = (Params{MaxCnt: count, HoldTime: sleep, IntervalTime: sleep}); count == 1 {
+				s.params.IntervalTime = defaultParams().IntervalTime
+			}
+			if s.sureToSurvive(outage) {
+				return s.params, true
+			}
+		}
+	}
+	return Params{}, false
+}

@@ -1,0 +1,171 @@
+package retry
+
+import (
+	"math"
+
+	"hcclsim/model"
+)
+
+// Stage is a part of an op's way through an outage.
+type Stage string
+
+// The stages.
+const (
+	Running      Stage = "run"
+	Retransmit   Stage = "retransmit"
+	Detection    Stage = "detection"
+	Agreement    Stage = "agreement"
+	Hold         Stage = "hold"
+	Interval     Stage = "interval"
+	PortsUp      Stage = "port check: up"
+	PortsDown    Stage = "port check: down"
+	Failover     Stage = "failover"
+	Rerun        Stage = "re-run"
+	ResumedRun   Stage = "resume"
+	TimeoutFires Stage = "timeout"
+)
+
+// Event is a stage and when it ran, from the op's start.
+type Event struct {
+	Stage Stage      `json:"stage"`
+	From  model.Time `json:"from_us"`
+	To    model.Time `json:"to_us"`
+}
+
+// Outcome is how an op ends.
+type Outcome string
+
+// The outcomes. The op survives the first four.
+const (
+	Untouched     Outcome = "untouched"
+	Retransmitted Outcome = "retransmitted"
+	Retried       Outcome = "retried"
+	FailedOver    Outcome = "failed-over"
+	NoRetry       Outcome = "no-retry"
+	StillDown     Outcome = "port-still-down"
+	Exhausted     Outcome = "attempts-exhausted"
+	TimedOut      Outcome = "timed-out"
+)
+
+// Survives says whether the op completes.
+func (o Outcome) Survives() bool {
+	return o == Untouched || o == Retransmitted || o == Retried || o == FailedOver
+}
+
+// scene is everything but the outage that decides an op's fate.
+type scene struct {
+	Timers
+	params         Params // MaxCnt is 0 without retry
+	canMove        bool   // a RoCE port has a backup
+	healthy, moved model.Time
+}
+
+// playback takes one op through one outage.
+type playback struct {
+	*scene
+	outage Outage
+	now    model.Time
+	events *[]Event // nil if only the end matters
+}
+
+// play gives the outcome, and when it is reached. The hosts see each error poll after it appears.
+func (s *scene) play(outage Outage, poll model.Time, events *[]Event) (Outcome, model.Time) {
+	p := playback{scene: s, outage: outage, events: events}
+	outcome := p.run(poll)
+	return outcome, p.now
+}
+
+func (p *playback) run(poll model.Time) Outcome {
+	if p.outage.At >= p.healthy {
+		return p.finish(Untouched, Running, p.healthy)
+	}
+	p.pass(Running, p.outage.At)
+	left, resumed := p.healthy-p.outage.At, Retransmitted
+	for reruns := 0; ; reruns++ {
+		if p.retransmit() {
+			return p.finish(resumed, ResumedRun, left)
+		}
+		p.pass(Detection, poll)
+		if p.params.MaxCnt == 0 {
+			return p.fail(NoRetry)
+		}
+		p.pass(Agreement, p.Agreement)
+		switch reruns {
+		case p.params.MaxCnt:
+			return p.fail(Exhausted)
+		case 0:
+			p.pass(Hold, p.params.HoldTime)
+		default:
+			p.pass(Interval, p.params.IntervalTime)
+		}
+		if p.down() && p.outage.Fault != PathDown {
+			return p.leavePort()
+		}
+		p.pass(PortsUp, 0)
+		if !p.down() {
+			return p.finish(Retried, Rerun, p.healthy)
+		}
+		p.pass(Rerun, 0) // it meets the same fault at once
+		left, resumed = p.healthy, Retried
+	}
+}
+
+func (p *playback) down() bool { return p.now < p.outage.At+p.outage.For }
+
+// retransmit says whether the link returns before the NIC's last attempt. HCCS is taken to fail at once.
+func (p *playback) retransmit() bool {
+	if p.outage.Link != model.RoCE {
+		return false
+	}
+	attempts := math.Ceil(float64((p.outage.At + p.outage.For - p.now) / p.Retransmit))
+	most := float64(p.Retransmissions)
+	p.pass(Retransmit, model.Time(min(attempts, most+1))*p.Retransmit)
+	return attempts <= most
+}
+
+// leavePort follows a port check that finds the main port down. No further attempt is made.
+func (p *playback) leavePort() Outcome {
+	p.pass(PortsDown, 0)
+	if !p.canMove || p.outage.Link != model.RoCE || p.outage.Fault != PortDown {
+		return p.fail(StillDown)
+	}
+	p.pass(Failover, 0)
+	return p.finish(FailedOver, Rerun, p.moved)
+}
+
+// expired counts the whole stall against the timeout, which is the cautious reading.
+func (p *playback) expired() bool { return p.Exec > 0 && p.now >= p.outage.At+p.Exec }
+
+func (p *playback) pass(stage Stage, length model.Time) {
+	if p.expired() {
+		return
+	}
+	to := p.now + length
+	if p.Exec > 0 {
+		to = min(to, p.outage.At+p.Exec)
+	}
+	p.record(stage, to)
+}
+
+func (p *playback) record(stage Stage, to model.Time) {
+	if p.events != nil {
+		*p.events = append(*p.events, Event{Stage: stage, From: p.now, To: to})
+	}
+	p.now = to
+}
+
+func (p *playback) fail(outcome Outcome) Outcome {
+	if p.expired() {
+		p.record(TimeoutFires, p.now)
+		return TimedOut
+	}
+	return outcome
+}
+
+func (p *playback) finish(outcome Outcome, stage Stage, length model.Time) Outcome {
+	if p.expired() {
+		return p.fail(TimedOut)
+	}
+	p.record(stage, p.now+length)
+	return outcome
+}
