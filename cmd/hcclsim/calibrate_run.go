@@ -61,6 +61,7 @@ or was interrupted. It has been tested against a stand-in for hccl_test, and has
 	flags.StringVar(&f.launcherPath, "launcher-path", "", "the launcher's `PROGRAM` (default mpirun, or else srun, on the PATH)")
 	flags.StringArrayVar(&f.launcherArgs, "launcher-arg", nil, "one more `WORD` for the launcher; repeatable")
 	flags.StringArrayVar(&f.env, "env", nil, "an HCCL variable for every run, as `NAME=VALUE`; repeatable")
+	registerEnvFile(flags)
 	flags.StringVar(&f.dtype, "dtype", "fp16", "the elements' `TYPE`")
 	flags.StringVar(&f.maxSize, "max-size", "1GiB", "the largest `SIZE` to measure")
 	flags.IntVar(&f.repeats, "repeats", 3, "make each run `N` times, to measure noise")

@@ -11,7 +11,6 @@ import (
 	"hcclsim/calibrate"
 	"hcclsim/internal/input"
 	"hcclsim/model"
-	"hcclsim/model/env"
 )
 
 // measurementFlags say what a benchmark's log omits.
@@ -28,6 +27,7 @@ func (f *measurementFlags) register(flags *pflag.FlagSet) {
 	flags.IntVar(&f.stride, "stride", 0, "for a log: the `DISTANCE` between a server's ranks (default 1)")
 	flags.StringVar(&f.dtype, "dtype", "", "for a log: the elements' `TYPE` (default fp32, as hccl_test)")
 	flags.StringArrayVar(&f.env, "env", nil, "for a log: an HCCL variable that was set, as `NAME=VALUE`; repeatable")
+	registerEnvFile(flags)
 	flags.StringVar(&f.timing, "timing", "", "for a log: `TIMING` is device if it ran with -t 1 (default queued)")
 }
 
@@ -38,7 +38,7 @@ func (f *measurementFlags) read(command *cobra.Command, paths []string) (calibra
 			Problem: "no measurements are named", Fix: "add a measurement CSV, an hccl_test log or a campaign folder",
 		}
 	}
-	defaults, err := f.defaults(command.Flags())
+	defaults, err := f.defaults(command)
 	if err != nil {
 		return calibrate.Measurements{}, err
 	}
@@ -58,16 +58,11 @@ func (f *measurementFlags) read(command *cobra.Command, paths []string) (calibra
 	return measured, nil
 }
 
-func (f *measurementFlags) defaults(flags *pflag.FlagSet) (calibrate.Defaults, error) {
-	d := calibrate.Defaults{Ranks: f.ranks, Servers: f.servers, Stride: f.stride}
-	for _, text := range f.env {
-		v, err := env.ParseVar(text)
-		if err != nil {
-			return d, input.InFlag(err, "--env")
-		}
-		d.Vars = append(d.Vars, v)
-	}
-	err := cmp.Or(
+func (f *measurementFlags) defaults(command *cobra.Command) (calibrate.Defaults, error) {
+	vars, _, err := givenVars(command, f.env)
+	d, flags := calibrate.Defaults{Ranks: f.ranks, Servers: f.servers, Stride: f.stride, Vars: vars}, command.Flags()
+	err = cmp.Or(
+		err,
 		parseIfGiven(&d.Op, "--op", f.op, model.ParseOp),
 		parseIfGiven(&d.DType, "--dtype", f.dtype, model.ParseDType),
 		parseIfGiven(&d.Timing, "--timing", f.timing, model.ParseTiming),

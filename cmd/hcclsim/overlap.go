@@ -50,6 +50,7 @@ pick their own tiles, which it predicts. Times are the device's.`,
 	flags.StringVar(&f.matmulTime, "matmul-time", "", "the measured `TIME` of the unfused matmul, such as 800us")
 	flags.Float64Var(&f.request.StepShare, "step-share", 0, "the `SHARE` of a step that the unfused pair takes, such as 0.2")
 	flags.StringArrayVar(&f.env, "env", nil, "an HCCL variable as `NAME=VALUE`; repeatable. The process's own are not read")
+	registerEnvFile(flags)
 	f.output.register(flags)
 	flags.BoolVar(&f.request.Options.NoShortcuts, "no-shortcuts", false, "use the plain engine: the same times, more slowly")
 	return command

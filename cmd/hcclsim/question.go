@@ -40,6 +40,7 @@ func (f *questionFlags) register(flags *pflag.FlagSet) {
 	f.cluster.register(flags)
 	f.calls.register(flags)
 	flags.StringArrayVar(&f.env, "env", nil, "an HCCL variable as `NAME=VALUE`; repeatable. The process's own are not read")
+	registerEnvFile(flags)
 	flags.StringVar(&f.timing, "timing", "queued", "what a time includes: `TIMING` is queued (as hccl_test), device or synced")
 	f.output.register(flags)
 	flags.BoolVar(&f.options.NoShortcuts, "no-shortcuts", false, "use the plain engine: the same times, more slowly")
@@ -73,20 +74,4 @@ func (f *questionFlags) parse(command *cobra.Command) (*question, error) {
 	}
 	q.inputs.Env = planner.VariablesOf(q.settings)
 	return q, nil
-}
-
-// parseSettings reads NAME=VALUE texts, and tells the user of those that HCCL would ignore.
-func parseSettings(command *cobra.Command, product model.Product, texts []string) (env.Settings, error) {
-	vars := make([]env.Var, len(texts))
-	for i, text := range texts {
-		var err error
-		if vars[i], err = env.ParseVar(text); err != nil {
-			return env.Settings{}, err
-		}
-	}
-	settings, notes, err := env.Parse(product, vars)
-	for _, text := range notes {
-		note(command, text)
-	}
-	return settings, err
 }

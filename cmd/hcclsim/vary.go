@@ -10,7 +10,6 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
-	"hcclsim/model/env"
 	"hcclsim/planner"
 	"hcclsim/planner/algo"
 	"hcclsim/planner/vary"
@@ -94,12 +93,8 @@ func (f *questionFlags) parseWhatIf(command *cobra.Command) (*whatIf, error) {
 			return nil, input.InFlag(err, "--group")
 		}
 	}
-	for _, text := range f.env {
-		variable, err := env.ParseVar(text)
-		if err != nil {
-			return nil, input.InFlag(err, "--env")
-		}
-		w.base.Vars = append(w.base.Vars, variable)
+	if w.base.Vars, _, err = givenVars(command, f.env); err != nil {
+		return nil, err
 	}
 	w.base.Calls = func(ranks int) ([]model.Call, error) {
 		w.inputs.Ranks = ranks

@@ -59,6 +59,7 @@ Built-in workloads: ` + strings.Join(scenarios.WorkloadNames(), ", "),
 	registerTopo(set, &flags.cluster.topo)
 	registerCosts(set, &flags.cluster.costs)
 	set.StringArrayVar(&flags.env, "env", nil, "an HCCL variable as `NAME=VALUE`; repeatable. The process's own are not read")
+	registerEnvFile(set)
 	set.StringVar(&flags.timing, "timing", "queued", "what a time includes: `TIMING` is queued, device (the default for a profile) or synced")
 	flags.output.register(set)
 	set.BoolVar(&flags.options.NoShortcuts, "no-shortcuts", false, "use the plain engine: the same times, more slowly")

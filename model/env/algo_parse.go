@@ -99,6 +99,8 @@ func parseLevels(r *reading, text string) (Levels, *refusal) {
 		levelName, name, found := strings.Cut(item, ":")
 		level, algorithm := slices.Index(levelNames, levelName), slices.Index(algorithmNames, name)
 		switch {
+		case item == "" && text != "":
+			return Levels{}, refuse(`a stray ";" leaves an empty item`, "remove it")
 		case !found:
 			return Levels{}, refuse(fmt.Sprintf("%q is not LEVEL:NAME", item), "write it like level0:NA;level1:ring")
 		case level < 0:

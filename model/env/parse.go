@@ -153,11 +153,11 @@ func (r *reading) unread(v Var) {
 	f.Advice, f.Corrected.Name = suggestName(v.Name)
 	if rest, ok := strings.CutPrefix(v.Name, "NCCL_"); ok {
 		// The two libraries share names, but few units and grammars.
-		f.Message, f.Advice, f.Corrected.Name = "is NCCL's, and HCCL does not read it", "remove it", ""
+		f.Message, f.Advice, f.Corrected.Name = "is NCCL's, which HCCL does not read", "remove it", ""
 		if _, twin := lookUp("HCCL_" + rest); twin && r.isSet("HCCL_"+rest) {
 			f.Severity = Note
 		} else if twin {
-			f.Message, f.Advice = f.Message+"; HCCL_"+rest+" is not set", "use HCCL_"+rest
+			f.Message, f.Advice = f.Message+", and HCCL_"+rest+" is not set", "use HCCL_"+rest
 			f.Corrected.Name = when("HCCL_"+rest == InterfaceName, InterfaceName)
 		}
 	}

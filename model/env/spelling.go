@@ -72,8 +72,10 @@ func fold(word string) string {
 // notAmong refuses a value that is none of the known words.
 func notAmong(value string, known []string) *refusal {
 	err := unknown("value", value, known)
+	err.problem = fmt.Sprintf("%q is none of %s", value, strings.Join(known, ", "))
 	if meant := respell(value, known); slices.Contains(known, meant) {
 		err.value = meant
+		err.problem += when(strings.EqualFold(meant, value), "; case matters")
 	}
 	return err
 }

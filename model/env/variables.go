@@ -161,12 +161,9 @@ func Concerns(name string) bool {
 
 // suggestName advises on a name that nothing reads. meant is the name to put in its place, if one is evident.
 func suggestName(name string) (advice, meant string) {
-	var names, modelled []string
+	var names []string
 	for _, v := range variables {
 		names = append(names, v.name)
-		if v.print != nil {
-			modelled = append(modelled, v.name)
-		}
 	}
 	for _, attempt := range []string{name, "HCCL_" + name} {
 		if near, ok := input.Closest(attempt, names); ok {
@@ -181,5 +178,5 @@ func suggestName(name string) (advice, meant string) {
 	case strings.Contains(name, "BUF"):
 		return "use " + BuffSizeName + ", or the group's own hccl_buffer_size", ""
 	}
-	return "remove it; those that change a prediction are " + strings.Join(modelled, ", "), ""
+	return "remove it, unless another component reads it", ""
 }

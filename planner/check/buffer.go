@@ -1,0 +1,247 @@
+package check
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"hcclsim/model"
+	"hcclsim/model/env"
+	"hcclsim/planner/buffer"
+	"hcclsim/scenarios"
+)
+
+func (j *job) checkMemory() {
+	size := j.effective.Buffer()
+	if size <= env.DefaultBuffer {
+		return
+	}
+	memory := fmt.Sprintf("%d takes %d MiB on each device for each communicator that follows it", size/model.MiB, buffer.Memory(size, false)/model.MiB)
+	switch {
+	case j.command.isVLLM() && !j.command.expertParallel():
+		severity := env.Note
+		if j.request.Model != nil && j.request.Model.Experts == 0 {
+			severity = env.Warning
+		}
+		j.say(severity, env.BuffSizeName, "remove it", "vLLM-Ascend fixes the tp group at 200; the variable sizes only the mc2 group of expert parallelism")
+	case len(j.command) > 0 && !j.command.isVLLM(): // a training job has many communicators
+		j.say(env.Note, env.BuffSizeName, "", "%s", memory)
+	default:
+		j.condition("HCCL_BUFFSIZE=%s.", memory)
+	}
+}
+
+// moeJob is a job's MoE operators.
+type moeJob struct {
+	*scenarios.MoE
+	own     model.Bytes // their communicator's buffer, if it does not follow the variable
+	assumed []string    // what the launch leaves to defaults that differ between releases
+}
+
+func (j *job) checkFloor() {
+	expected := j.command.expertParallel() || j.command.has("--moe-a2a-backend") || j.request.Model != nil || j.request.Workload != nil
+	moe, err := j.moe()
+	if err == nil && moe.MoE != nil {
+		err = j.compareWithFloor(moe)
+	}
+	switch {
+	case err != nil && expected:
+		j.say(env.Note, env.BuffSizeName, j.modelAdvice(), "the MoE floor was not checked: %v", err)
+	case err != nil:
+		j.condition("The MoE floor was not checked: %v.", err)
+	case moe.MoE == nil:
+		j.condition("This job runs no operator that sets a MoE floor.")
+	}
+	if j.effective.Mode == env.AIV && (moe.MoE != nil || err != nil && j.command.expertParallel()) {
+		j.say(env.Note, env.ModeName, "if the job stalls, unset this variable first",
+			"AIV with the MC2 operators has a reported hang on CANN 9.0.0, though most official A3 recipes use the pair; tp and mc2 must not run at once")
+	}
+}
+
+func (j *job) modelAdvice() string {
+	served, _ := j.command.served()
+	if name := strings.ToLower(path.Base(served)); slices.Contains(scenarios.ModelNames(), name) && j.request.Model == nil {
+		return "add --model " + name + ", which is built in, or --model with the config.json"
+	}
+	return "give --model and a vllm serve line with literal sizes, or --workload"
+}
+
+// moe has no MoE if the job is known to have no floor. The error says why that cannot be told.
+func (j *job) moe() (moeJob, error) {
+	if w := j.request.Workload; w != nil {
+		moe := moeJob{MoE: w.MoE}
+		for _, c := range w.Communicators {
+			if w.MoE != nil && c.Name == w.MoE.Communicator {
+				moe.own = c.Buffer.Size
+			}
+		}
+		return moe, nil
+	}
+	served, isVLLM := j.command.served()
+	switch {
+	case !isVLLM:
+		return moeJob{}, errors.New("that needs a vllm serve line and the model's config.json, or a workload")
+	case !j.command.expertParallel() && slices.ContainsFunc(j.command, isOpaqueArgument):
+		return moeJob{}, errors.New("some of the command's words are not known")
+	case !j.command.expertParallel():
+		return moeJob{}, nil
+	case j.request.Model != nil:
+		return j.servingMoE(*j.request.Model)
+	}
+	if info, err := os.Stat(path.Join(served, "config.json")); err != nil || !info.Mode().IsRegular() || served == "" {
+		return moeJob{}, errors.New("that needs the model's config.json")
+	}
+	m, err := scenarios.OpenModel(served)
+	if err != nil {
+		return moeJob{}, err
+	}
+	return j.servingMoE(m)
+}
+
+// vllmConfig holds the keys that matter in vLLM's JSON flags.
+type vllmConfig struct {
+	SpeculativeTokens int   `json:"num_speculative_tokens"`
+	GraphSizes        []int `json:"cudagraph_capture_sizes"`
+	LargestGraph      int   `json:"max_cudagraph_capture_size"`
+	PrefillMC2        bool  `json:"enable_prefill_mc2"`
+}
+
+func (c command) vllmConfig() (config vllmConfig, err error) {
+	for _, flag := range []string{"--speculative-config", "--compilation-config", "--additional-config"} {
+		if word, found := c.flag(flag); found && json.Unmarshal([]byte(word.Text), &config) != nil {
+			return config, fmt.Errorf("the value of %s is not plain JSON", flag)
+		}
+	}
+	config.SpeculativeTokens = c.count(config.SpeculativeTokens, "--speculative-config.num-speculative-tokens")
+	return config, nil
+}
+
+func (j *job) servingMoE(m scenarios.Model) (moeJob, error) {
+	const usualSequences = 256
+	c := j.command
+	config, err := c.vllmConfig()
+	if err != nil {
+		return moeJob{}, err
+	}
+	ep := c.tp() * c.dp()
+	serving := scenarios.Serving{
+		TP: c.tp(), MaxSeqs: c.count(usualSequences, "--max-num-seqs"), MaxBatchedTokens: c.count(0, "--max-num-batched-tokens"),
+		SpeculativeTokens: max(config.SpeculativeTokens, 0), PrefillMC2: config.PrefillMC2,
+	}
+	var moe moeJob
+	if !c.has("--enforce-eager") {
+		if serving.LargestGraph = slices.Max(append(config.GraphSizes, config.LargestGraph)); serving.LargestGraph == 0 && !serving.PrefillMC2 {
+			moe.assumed = append(moe.assumed, "that the largest graph holds every sequence")
+		}
+	}
+	if !c.has("--max-num-seqs") && serving.LargestGraph == 0 && !serving.PrefillMC2 {
+		moe.assumed = append(moe.assumed, fmt.Sprintf("--max-num-seqs %d", usualSequences))
+	}
+	tokens, _ := serving.Tokens()
+	switch family, _ := buffer.FamilyOf(j.request.Product); {
+	case ep == 0 || tokens == 0:
+		return moeJob{}, errors.New("the parallel sizes or the batch are not known")
+	case m.Experts > 0 && family == buffer.Ascend950 && j.request.Rule == nil:
+		return moeJob{}, errors.New("which operator vLLM-Ascend runs on the 950 is not known, so --moe-rule must name it")
+	case m.Experts > 0 && (j.request.Rule != nil || scenarios.UsesMC2(j.request.Product, ep, m.Experts)):
+		moe.MoE = &scenarios.MoE{Tokens: tokens, Hidden: m.Hidden, Experts: m.Experts, TopK: m.TopK, EP: ep, Serving: &serving}
+	}
+	return moe, nil
+}
+
+func (j *job) moeRule(named string) (buffer.Rule, error) {
+	if j.request.Rule != nil {
+		return *j.request.Rule, nil
+	}
+	if named != "" {
+		return buffer.RuleNamed(named)
+	}
+	if family, ok := buffer.FamilyOf(j.request.Product); ok {
+		for _, rule := range buffer.Rules(family) {
+			if rule.Default {
+				return rule, nil
+			}
+		}
+	}
+	return buffer.Rule{}, fmt.Errorf("no rule is known for %s", j.request.Product)
+}
+
+// moeBuffer is the size that the operators get, and the variable that gives it.
+func (j *job) moeBuffer(moe moeJob, rule buffer.Rule) (name string, size model.Bytes, err error) {
+	const deepEPName = "DEEPEP_HCCL_BUFFSIZE"
+	v, set := j.Lookup(deepEPName)
+	if set && strings.HasPrefix(rule.Name, "deepep") {
+		mib, err := strconv.ParseUint(v.Value, 10, 32)
+		if err != nil {
+			return "", 0, errors.New(deepEPName + " is not a known number")
+		}
+		return deepEPName, model.Bytes(mib) * model.MiB, nil
+	}
+	if moe.own > 0 {
+		return "the buffer of " + moe.Communicator, moe.own, nil
+	}
+	if j.inDoubt(env.BuffSizeName) {
+		return "", 0, errors.New("the buffer's size is not known")
+	}
+	return env.BuffSizeName, j.effective.Buffer(), nil
+}
+
+func (j *job) compareWithFloor(moe moeJob) error {
+	rule, err := j.moeRule(moe.Rule)
+	if err != nil {
+		return err
+	}
+	name, size, err := j.moeBuffer(moe, rule)
+	if err != nil {
+		return err
+	}
+	window, err := buffer.NewWindow([]buffer.Rule{rule}, buffer.ShapeOf(moe.MoE), moe.Serving, size)
+	if err != nil {
+		return err
+	}
+	floor := window.Binding()
+	basis := fmt.Sprintf("%s; %d tokens per rank = %s", rule.Name, window.Tokens, cmp.Or(window.TokensFrom, moe.TokensFrom))
+	if len(moe.assumed) > 0 {
+		basis += "; assuming " + strings.Join(moe.assumed, ", and ")
+	}
+	for _, limit := range floor.Broken {
+		j.say(env.Warning, name, "", "no size helps with this limit of %s: %s", rule.Name, limit)
+	}
+	if j.request.Product == model.A2Box16 && moe.EP > 8 && j.oneServer() {
+		j.say(env.Warning, name, "keep EP within 8 ranks", "EP %d spans two meshes, and MC2 cannot cross the PCIe between them; without a RoCE path it times out", moe.EP)
+	}
+	if floor.Fits {
+		j.condition("The buffer of %d meets the MoE floor of %d (%s).", window.PresentMB, floor.PrintedMB, basis)
+		return nil
+	}
+	f := env.Finding{Severity: env.Error, Variable: name, Message: shortfall(window, basis), Advice: fmt.Sprintf("raise it to %d", floor.AdvisedMB)}
+	if len(moe.assumed) > 0 {
+		f.Severity = env.Warning
+	}
+	if env.Concerns(name) {
+		f.Corrected = env.Var{Name: name, Value: strconv.Itoa(floor.AdvisedMB)}
+	}
+	j.report(f)
+	return nil
+}
+
+func shortfall(w *buffer.Window, basis string) string {
+	floor := w.Binding()
+	text := fmt.Sprintf("%d is below the MoE floor of %d (%s), which takes %d MiB more on each rank", w.PresentMB, floor.PrintedMB, basis, floor.MemoryMiB-w.PresentMemoryMiB)
+	if floor.IfShort != buffer.Refuses {
+		text += ". The operator may not refuse a short buffer, and then faults at run time"
+	}
+	if w.Lower != nil {
+		text += fmt.Sprintf(". Or keep %d and lower %s to %d", w.PresentMB, w.Lower.Name, w.Lower.Value)
+	}
+	if w.Older != nil {
+		text += fmt.Sprintf(". vLLM-Ascend before July 2026 needed %d", w.Older.PrintedMB)
+	}
+	return text
+}

@@ -1,0 +1,129 @@
+// Package check says what the HCCL settings of a launch script, a manifest or a command line really do.
+package check
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"hcclsim/internal/input"
+	"hcclsim/internal/script"
+	"hcclsim/model"
+	"hcclsim/model/env"
+	"hcclsim/planner/buffer"
+	"hcclsim/scenarios"
+	"hcclsim/topology"
+	"hcclsim/topology/ranktable"
+)
+
+// File is a script, an .env file, the output of env, a manifest or a rank table.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// Request is what to check. Only Product is required.
+type Request struct {
+	Product model.Product
+	Files   []File
+	Format  script.Format // detected if empty
+	Vars    []env.Var     // laid over those of every job
+	Config  []env.Var     // one communicator's own configuration
+	Cluster *topology.Cluster
+	// Model goes with a vllm serve line. Workload stands for both.
+	Model    *scenarios.Model
+	Workload *scenarios.Workload
+	Rule     *buffer.Rule // nil for the product's usual MoE operator
+}
+
+// Run checks a request. Faults in the settings are findings, and never an error.
+func Run(ctx context.Context, request Request) (*Result, error) {
+	result := &Result{Product: request.Product, Files: []Reading{}, Findings: []Finding{}}
+	var jobs []*job
+	var tables []File
+	for _, file := range request.Files {
+		if text, err := input.Text(file.Name, file.Data); err == nil && ranktable.IsRankTable(text) {
+			tables = append(tables, File{file.Name, text})
+			continue
+		}
+		read, err := script.Read(file.Name, file.Data, script.Options{Format: request.Format, Watch: watched})
+		if err != nil {
+			return nil, err
+		}
+		jobs = append(jobs, result.addScript(&request, read)...)
+	}
+	if len(jobs) == 0 {
+		jobs = append(jobs, newJob(&request, result, "", script.Job{Kind: script.Environment}))
+	}
+	for _, j := range jobs {
+		if err := j.check(ctx); err != nil {
+			return nil, err
+		}
+	}
+	result.Effective = principal(jobs, func(j *job) script.Job { return j.Job }).effective
+	for _, table := range tables {
+		result.addRankTable(table)
+	}
+	slices.SortStableFunc(result.Findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+	return result, nil
+}
+
+// watched leaves out NCCL's names, because it does not matter whether they reach the job.
+func watched(name string) bool { return env.Concerns(name) && !strings.HasPrefix(name, "NCCL_") }
+
+// principal is the job that stands for a file: the last of those that see the most variables of HCCL.
+func principal[J any](jobs []J, launch func(J) script.Job) J {
+	best, most := jobs[0], 0
+	for _, j := range jobs {
+		if count := len(hcclVars(launch(j))); count >= most {
+			best, most = j, count
+		}
+	}
+	return best
+}
+
+func hcclVars(j script.Job) []script.Var {
+	return slices.DeleteFunc(slices.Clone(j.Vars), func(v script.Var) bool { return !env.Concerns(v.Name) })
+}
+
+func (r *Result) addScript(request *Request, file script.File) []*job {
+	r.Files = append(r.Files, Reading{File: file.Name, As: string(file.Format)})
+	for _, f := range file.Findings {
+		r.Findings = append(r.Findings, Finding{
+			Severity: env.Severity(f.Severity), Variable: f.Variable, File: file.Name, Line: f.Line, Message: f.Message, Fix: f.Fix, FixIsLine: f.Fix != "",
+		})
+	}
+	jobs := make([]*job, len(file.Jobs))
+	for i, launch := range file.Jobs {
+		jobs[i] = newJob(request, r, file.Name, launch)
+	}
+	compareContainers(jobs)
+	return jobs
+}
+
+func (r *Result) addRankTable(file File) {
+	r.Files = append(r.Files, Reading{File: file.Name, As: "rank-table"})
+	for _, f := range ranktable.Check(file.Name, file.Data, ranktable.Options{Product: r.Product, Settings: r.Effective.Settings}) {
+		r.Findings = append(r.Findings, Finding{
+			Severity: env.Severity(f.Severity), Variable: f.Field, File: file.Name, Line: f.Line, Server: f.Server, Device: f.Device, Message: f.String(), Fix: f.Fix,
+		})
+	}
+}
+
+// Variables gives those variables of a file's principal job that change a prediction, or are also
+// named. A value that the file mangles is an *input.Error.
+func Variables(file File, also ...string) ([]script.Var, error) {
+	wanted := func(name string) bool { return env.Predicts(name) || slices.Contains(also, name) }
+	read, err := script.Read(file.Name, file.Data, script.Options{Watch: wanted})
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range read.Findings {
+		if f.Severity == script.Error && wanted(f.Variable) {
+			return nil, &input.Error{File: file.Name, Line: f.Line, Field: f.Variable, Problem: f.Message, Fix: "see `hcclsim check`"}
+		}
+	}
+	launch := principal(read.Jobs, func(j script.Job) script.Job { return j })
+	return slices.DeleteFunc(hcclVars(launch), func(v script.Var) bool { return !wanted(v.Name) }), nil
+}

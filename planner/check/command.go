@@ -1,0 +1,112 @@
+package check
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"hcclsim/internal/script"
+	"hcclsim/model"
+	"hcclsim/model/env"
+)
+
+// command is the words of a launch.
+type command []script.Word
+
+// flag finds the last of a flag's spellings, which may have _ for -, and gives the word that holds its value.
+func (c command) flag(names ...string) (value script.Word, found bool) {
+	for i, word := range c {
+		name, rest, joined := strings.Cut(word.Text, "=")
+		if !slices.Contains(names, strings.ReplaceAll(name, "_", "-")) {
+			continue
+		}
+		value, found = script.Word{Text: rest, Line: word.Line, Known: word.Known}, true
+		if !joined && i+1 < len(c) {
+			value = c[i+1]
+		}
+	}
+	return value, found
+}
+
+func (c command) has(names ...string) bool {
+	_, found := c.flag(names...)
+	return found
+}
+
+// count is a flag's positive number, or fallback without the flag. It is 0 if the value cannot be told.
+func (c command) count(fallback int, names ...string) int {
+	const most = 1 << 20
+	word, found := c.flag(names...)
+	if !found {
+		return fallback
+	}
+	n, err := strconv.Atoi(word.Text)
+	if err != nil || n < 0 || n > most {
+		return 0
+	}
+	return n
+}
+
+func (c command) mentions(text string) bool {
+	return slices.ContainsFunc(c, func(w script.Word) bool { return strings.Contains(w.Text, text) })
+}
+
+// served is the model of a vLLM server, if the command starts one.
+func (c command) served() (name string, isVLLM bool) {
+	named, _ := c.flag("--model")
+	for i := range len(c) - 1 {
+		if path.Base(c[i].Text) != "vllm" || c[i+1].Text != "serve" {
+			continue
+		}
+		if i+2 < len(c) && !strings.HasPrefix(c[i+2].Text, "-") {
+			return c[i+2].Text, true
+		}
+		return named.Text, true
+	}
+	return named.Text, c.mentions("vllm.entrypoints")
+}
+
+func (c command) isVLLM() bool {
+	_, is := c.served()
+	return is
+}
+
+func (c command) tp() int { return c.count(1, "--tensor-parallel-size", "-tp") }
+func (c command) dp() int { return c.count(1, "--data-parallel-size", "-dp") }
+
+func (c command) expertParallel() bool { return c.has("--enable-expert-parallel", "-ep") }
+
+// oneServer reports whether the job is known to stay within a server, by the topology or else by its launch.
+func (j *job) oneServer() bool {
+	if j.request.Cluster != nil {
+		return j.request.Cluster.Describe().Servers == 1
+	}
+	c := j.command
+	if v, _ := j.Lookup(env.InterfaceName); strings.TrimPrefix(v.Value, "=") == "lo" || c.has("--standalone") {
+		return true
+	}
+	if c.has("--nnodes") || !c.isVLLM() {
+		return c.count(0, "--nnodes") == 1
+	}
+	perServer := 8
+	if j.request.Product == model.A3 || j.request.Product == model.A2Box16 {
+		perServer = 16
+	}
+	ranks := c.tp() * c.dp() * c.count(1, "--pipeline-parallel-size", "-pp")
+	return ranks > 0 && ranks <= perServer && !c.has("--headless", "--data-parallel-address", "--data-parallel-size-local", "--distributed-executor-backend", "--kv-transfer-config")
+}
+
+// checkGroupBuffers is for MindSpeed's sizes for each group.
+func (j *job) checkGroupBuffers() {
+	const sizes, adaptive = "--hccl-group-buffer", "--hccl-group-buffer-adaptive"
+	if word, found := j.command.flag(sizes); found && !j.command.has(adaptive) {
+		j.result.add(Finding{
+			Severity: env.Warning, Variable: sizes, File: j.file, Line: word.Line, Fix: "add " + adaptive,
+			Message: "the sizes may go unused: MindSpeed's source, from 2.1.0 on, applies them only together with " + adaptive + " (untested)",
+		})
+	}
+}
+
+// isOpaqueArgument is true of a word that may expand to any flags.
+func isOpaqueArgument(w script.Word) bool { return !w.Known && strings.ContainsAny(w.Text, "@*") }

@@ -1,0 +1,67 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"hcclsim/internal/script"
+	"hcclsim/model/env"
+)
+
+const sameAlgorithm = "ranks that differ in it can pick different algorithms for one call"
+
+// agreements are the variables that all ranks must share, each with the value that is compared.
+var agreements = []struct {
+	name, why string
+	value     func(*job) string
+}{
+	{env.BuffSizeName, "the ranks of a communicator must agree", func(j *job) string { return fmt.Sprint(int64(j.effective.Buffer())) }},
+	{env.RetryName, "link setup can time out unless all ranks agree", func(j *job) string { return fmt.Sprint(j.effective.Retry) }},
+	{env.AlgoName, sameAlgorithm, func(j *job) string { return j.effective.Algo.String() }},
+	{env.ModeName, sameAlgorithm, func(j *job) string { return j.effective.Expansion() }},
+	{env.DeterminismName, sameAlgorithm, func(j *job) string { return j.effective.Determinism.String() }},
+	{env.NoInterHCCSName, sameAlgorithm, func(j *job) string { return fmt.Sprint(j.effective.NoInterHCCS) }},
+	{env.NPUPortsName, "it must be set on all ranks or on none", func(j *job) string {
+		_, set := j.Lookup(env.NPUPortsName)
+		return fmt.Sprint(set)
+	}},
+}
+
+// compareContainers finds the settings that differ between the containers of one Kubernetes object.
+func compareContainers(jobs []*job) {
+	first := map[string]*job{}
+	for _, j := range jobs {
+		if j.Kind != script.Container || j.isSidecar() {
+			continue
+		}
+		if leader, ok := first[j.Group]; ok {
+			compare(leader, j)
+		} else {
+			first[j.Group] = j
+		}
+	}
+}
+
+func (j *job) isSidecar() bool {
+	isRole := func(role string) bool { return strings.Contains(j.Name, role) }
+	return len(hcclVars(j.Job)) == 0 && !slices.ContainsFunc([]string{"leader", "master", "worker"}, isRole)
+}
+
+func compare(a, b *job) {
+	for _, rule := range agreements {
+		if a.inDoubt(rule.name) || b.inDoubt(rule.name) || rule.value(a) == rule.value(b) {
+			continue
+		}
+		here, there := a, b
+		if _, set := a.Lookup(rule.name); !set {
+			here, there = b, a
+		}
+		mine, _ := here.Lookup(rule.name)
+		theirs := "unset in " + there.Name
+		if v, set := there.Lookup(rule.name); set {
+			theirs = fmt.Sprintf("%s in %s (line %d)", v.Value, there.Name, v.Line)
+		}
+		here.say(env.Error, rule.name, fmt.Sprintf("give %s the same value, %q", there.Name, mine.Value), "is %s in %s but %s; %s", mine.Value, here.Name, theirs, rule.why)
+	}
+}

@@ -1,0 +1,121 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"hcclsim/internal/script"
+	"hcclsim/model/env"
+)
+
+// job is one launched program under examination.
+type job struct {
+	script.Job
+	request   *Request
+	result    *Result
+	file      string
+	command   command
+	found     env.Inspection
+	effective env.Effective
+	summary   Job
+}
+
+func newJob(request *Request, result *Result, file string, launch script.Job) *job {
+	launch.Vars = slices.Clone(launch.Vars)
+	for _, given := range request.Vars {
+		launch.Vars = slices.DeleteFunc(launch.Vars, func(v script.Var) bool { return v.Name == given.Name })
+		launch.Vars = append(launch.Vars, script.Var{Name: given.Name, Value: given.Value, Known: true})
+	}
+	j := &job{Job: launch, request: request, result: result, file: file, command: launch.Command}
+	j.found = j.inspect(hcclVars(launch))
+	j.effective = j.found.Effective
+	return j
+}
+
+func (j *job) inspect(seen []script.Var) env.Inspection {
+	var vars []env.Var
+	var opaque []string
+	for _, v := range seen {
+		if !v.Known {
+			opaque, v.Value = append(opaque, v.Name), "?"
+		}
+		vars = append(vars, env.Var{Name: v.Name, Value: v.Value})
+	}
+	return env.InspectCommunicator(j.request.Product, vars, j.request.Config, opaque...)
+}
+
+func (j *job) check(ctx context.Context) error {
+	j.summary = Job{Name: j.Name, File: j.file, Line: j.Line, Effective: j.effective, Variables: []Variable{}}
+	for _, v := range hcclVars(j.Job) {
+		j.summary.Variables = append(j.summary.Variables, Variable{v.Name, v.Value, v.Known, v.Line, j.found.Verdict(v.Name)})
+		j.checkAlternatives(v)
+	}
+	for _, f := range j.found.Findings {
+		j.report(f)
+	}
+	j.checkGroupBuffers()
+	j.checkMemory()
+	j.checkFloor()
+	j.checkAlgoNames()
+	j.checkStrict()
+	j.listTimers()
+	j.listConditions()
+	err := j.priceAlgo(ctx)
+	j.result.Jobs = append(j.result.Jobs, j.summary)
+	return err
+}
+
+// checkAlternatives judges the values that other branches of the script give a variable.
+func (j *job) checkAlternatives(v script.Var) {
+	for _, other := range v.Alternatives {
+		for _, f := range j.inspect(append(hcclVars(j.Job), other)).Findings {
+			if f.Variable == v.Name && f.Severity != env.Note && other.Known {
+				j.reportAt(other, f)
+			}
+		}
+	}
+}
+
+// report places a finding at the line that sets its variable.
+func (j *job) report(f env.Finding) {
+	v, _ := j.Lookup(f.Variable)
+	j.reportAt(v, f)
+}
+
+func (j *job) reportAt(v script.Var, f env.Finding) {
+	if v.Flagged && f.Severity == env.Error {
+		return
+	}
+	out := Finding{Severity: f.Severity, Variable: f.Variable, Line: v.Line, Message: f.Message, Fix: f.Advice}
+	if v.Line > 0 {
+		out.File = j.file
+	}
+	switch {
+	case f.Corrected.Name == "":
+	case v.Line > 0:
+		out.Fix, out.FixIsLine = v.Rewrite(f.Corrected.Name, f.Corrected.Value), true
+	case !env.Concerns(f.Corrected.Name): // a field of the communicator
+		out.Fix, out.FixIsLine = f.Corrected.String(), true
+	default:
+		out.Fix, out.FixIsLine = f.Corrected.Export(), true
+	}
+	if f.Corrected.Name != "" && f.Corrected.Name != f.Variable {
+		out.Message += "; " + f.Advice
+	}
+	j.result.add(out)
+}
+
+func (j *job) say(severity env.Severity, variable, advice, format string, args ...any) {
+	j.report(env.Finding{Severity: severity, Variable: variable, Advice: advice, Message: fmt.Sprintf(format, args...)})
+}
+
+func (j *job) condition(format string, args ...any) {
+	j.summary.Conditions = append(j.summary.Conditions, fmt.Sprintf(format, args...))
+}
+
+// inDoubt reports whether the variable is set to a value that is not known or that HCCL refuses.
+func (j *job) inDoubt(name string) bool {
+	v, set := j.Lookup(name)
+	return set && !v.Known || j.found.Verdict(name) == env.Refused
+}

@@ -1,0 +1,99 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"hcclsim/model"
+	"hcclsim/model/env"
+	"hcclsim/planner"
+)
+
+// Result is the answer to a Request.
+type Result struct {
+	Product  model.Product `json:"product"`
+	Files    []Reading     `json:"files"`
+	Findings []Finding     `json:"findings"`
+	// Effective is that of the job which sees the most variables of HCCL.
+	Effective env.Effective `json:"effective"`
+	Jobs      []Job         `json:"jobs"`
+}
+
+// Reading says how a file was read.
+type Reading struct {
+	File string `json:"file"`
+	As   string `json:"read_as"`
+}
+
+// Finding is one fault, or one remark.
+type Finding struct {
+	Severity env.Severity `json:"severity"`
+	Variable string       `json:"variable"` // or a command's flag, or a rank table's field
+	File     string       `json:"file"`
+	Line     int          `json:"line"` // 0 for what no line of a file sets
+	Server   string       `json:"server,omitempty"`
+	Device   string       `json:"device,omitempty"`
+	Message  string       `json:"message"`
+	Fix      string       `json:"fix"`
+	// FixIsLine tells a corrected line from advice in words.
+	FixIsLine bool `json:"fix_is_line"`
+}
+
+// Job is what one launched program sees.
+type Job struct {
+	Name      string        `json:"name"`
+	File      string        `json:"file"`
+	Line      int           `json:"line"`
+	Variables []Variable    `json:"variables"`
+	Effective env.Effective `json:"effective"`
+	Timers    []Timer       `json:"timers"`
+	// Conditions are what the settings rely on or cost, and what was not checked.
+	Conditions []string     `json:"conditions"`
+	Algo       []AlgoEffect `json:"algo,omitempty"`
+	Caveats    []string     `json:"caveats,omitempty"` // of the times in Algo
+}
+
+// Variable is one variable as a job sees it.
+type Variable struct {
+	Name    string      `json:"name"`
+	Value   string      `json:"value"`
+	Known   bool        `json:"known"`
+	Line    int         `json:"line"`
+	Verdict env.Verdict `json:"verdict"`
+}
+
+// AlgoEffect is what HCCL_ALGO makes of one call.
+type AlgoEffect struct {
+	Set     planner.Prediction `json:"set"`
+	Default planner.Prediction `json:"default"`
+	Ratio   float64            `json:"time_ratio"` // above 1 is slower than the default
+}
+
+// Count is the number of findings of a severity.
+func (r *Result) Count(severity env.Severity) int {
+	count := 0
+	for _, f := range r.Findings {
+		if f.Severity == severity {
+			count++
+		}
+	}
+	return count
+}
+
+// add keeps one finding for a line, variable and severity, however many rules or jobs come upon it.
+func (r *Result) add(f Finding) {
+	i := slices.IndexFunc(r.Findings, func(old Finding) bool {
+		return old.File == f.File && old.Line == f.Line && old.Variable == f.Variable && old.Severity == f.Severity
+	})
+	if i < 0 {
+		r.Findings = append(r.Findings, f)
+		return
+	}
+	old := &r.Findings[i]
+	if !strings.Contains(old.Message, f.Message) {
+		old.Message += ". Also: " + f.Message
+	}
+	if old.Fix == "" {
+		old.Fix, old.FixIsLine = f.Fix, f.FixIsLine
+	}
+}
