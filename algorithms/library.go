@@ -2,6 +2,7 @@ package algorithms
 
 import (
 	"fmt"
+	"strings"
 
 	"hcclsim/internal/schedule"
 	"hcclsim/model"
@@ -19,6 +20,20 @@ type Library interface {
 	Deploy(fixed env.Settings, winners []Winner) env.Settings
 	// Alternatives lists changes other than the algorithm that a plan should weigh, each applied to fixed.
 	Alternatives(fixed env.Settings) []Alternative
+	// Terms gives the words in which to speak of the library.
+	Terms() Terms
+}
+
+// Terms are a library's own names for things, so that no advice speaks of another library.
+type Terms struct {
+	Name     string   // such as "HCCL"
+	Choosers []string // the variables that choose algorithms
+	Buffer   string   // the variable that sizes the buffer through which a call loops
+}
+
+// Chooser names the variables that choose algorithms, joined by a conjunction such as "and".
+func (t Terms) Chooser(conjunction string) string {
+	return strings.Join(t.Choosers, " "+conjunction+" ")
 }
 
 // Shaped is a Library that says what it reads of its group. Groups of one product and shape share schedules.
