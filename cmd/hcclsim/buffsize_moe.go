@@ -51,10 +51,10 @@ func (f *moeFlags) register(all *pflag.FlagSet) {
 	all.AddFlagSet(flags)
 }
 
-// given lists the flags that the user set.
+// given lists the flags that the user set, but for --product, which may only be for a rank table.
 func (f *moeFlags) given() (names []string) {
 	f.set.VisitAll(func(flag *pflag.Flag) {
-		if flag.Changed {
+		if flag.Changed && flag.Name != productFlag {
 			names = append(names, flag.Name)
 		}
 	})

@@ -75,7 +75,7 @@ of the links, and says which settings would help. It needs no NPU.`,
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(suggestFlag)
-	root.AddCommand(newPlanCommand(), newSimulateCommand(), newWorkloadCommand(), newBuffsizeCommand(), newOverlapCommand(), newCheckCommand(), newValidateCommand(), newTopoCommand(), newCalibrateCommand())
+	root.AddCommand(newPlanCommand(), newSimulateCommand(), newWorkloadCommand(), newBuffsizeCommand(), newOverlapCommand(), newRetryCommand(), newCheckCommand(), newValidateCommand(), newTopoCommand(), newCalibrateCommand())
 	offerProduct(root)
 	return root
 }

@@ -33,6 +33,14 @@ func TestRankTablePredictsAsItsImport(t *testing.T) {
 	}
 }
 
+func TestRankTableServesEveryQuestion(t *testing.T) {
+	for _, args := range []string{"plan --op allreduce --size 1MiB", "buffsize --op allreduce --size 64MiB", "overlap --group 2", "retry", "topo show"} {
+		if out := succeed(t, append(strings.Fields(args), "--topo", rankTables+"v1.2-a3-2pods.json", "--product", "a3")...); !strings.Contains(out, "2 superpods") {
+			t.Errorf("%s did not see the table's superpods:\n%s", args, out)
+		}
+	}
+}
+
 func TestRankTableRefusals(t *testing.T) {
 	for want, args := range map[string][]string{
 		"--product a3": {"topo", "show", rankTables + "v1.0-a2-2x8.json"},
