@@ -80,14 +80,24 @@ func (k Kernel) onRing(leg schedule.Leg) schedule.Leg {
 
 // pipelined passes the vector through stages in chunks. The first chunk goes hop by hop, and pays each
 // latency. The rest follow it closely, so that they flow through all the stages at once.
-func (k Kernel) pipelined(stages func(bytes schedule.Volume) []schedule.Leg) schedule.Schedule {
+func (k Kernel) pipelined(stages, stream func(bytes schedule.Volume) []schedule.Leg) schedule.Schedule {
 	first := min(k.Bytes, k.Chunk*schedule.Volume(k.Channels))
 	hops := stages(first)
+	if k.Protocol != model.Simple {
+		// Flags within the data let a GPU pass it on as it comes; only a NIC waits for a whole chunk.
+		// A smaller chunk that waits at every hop takes as long.
+		var waits float64
+		for _, hop := range hops {
+			waits += hop.Channels.NetworkHops
+		}
+		first *= schedule.Volume(max(1, waits) / float64(len(hops)))
+		hops = stages(first)
+	}
 	fill := steps(len(hops), func(stage int) schedule.Leg { return hops[stage] })
 	if first == k.Bytes {
 		return fill.Named("only chunk")
 	}
-	rest := stages(k.Bytes - first)
+	rest := stream(k.Bytes - first)
 	for i := range rest {
 		rest[i].Channels.LocalHops, rest[i].Channels.NetworkHops = 0, 0
 	}
@@ -123,20 +133,26 @@ func (k Kernel) ringPass(lag int32, adds bool) schedule.Schedule {
 
 // chain starts at the root, or for a reduce just after it.
 func (k Kernel) chain(reduces bool, root int32) schedule.Schedule {
+	first := int32(0)
+	if reduces {
+		first = 1
+	}
+	hops := func(from, to int32, bytes schedule.Volume) schedule.Leg {
+		links := chainHops{k.Paths, root, first + from, first + to}
+		leg := k.onRing(k.leg(links, bytes, func(hop schedule.Hop) []schedule.Piece {
+			return k.part(links.path(hop), schedule.Slots(0, int(k.ranks())))
+		}))
+		leg.Adds = reduces
+		leg.Stage = func(hop schedule.Hop) int { return int(links.distance(links.path(hop), int32(hop.From))) }
+		return leg
+	}
 	return k.pipelined(func(bytes schedule.Volume) []schedule.Leg {
 		legs := make([]schedule.Leg, k.ranks()-1)
 		for hop := range legs {
-			link := chainHop{k.Paths, root, int32(hop)}
-			if reduces {
-				link.distance++
-			}
-			legs[hop] = k.onRing(k.leg(link, bytes, func(hop schedule.Hop) []schedule.Piece {
-				return k.part(link.path(hop), schedule.Slots(0, int(k.ranks())))
-			}))
-			legs[hop].Adds = reduces
+			legs[hop] = hops(int32(hop), int32(hop), bytes)
 		}
 		return legs
-	})
+	}, func(bytes schedule.Volume) []schedule.Leg { return []schedule.Leg{hops(0, k.ranks()-2, bytes)} })
 }
 
 // nextOnPaths has each rank send to the next on every path.
@@ -149,35 +165,43 @@ func (n nextOnPaths) Sends(rank int32, out []schedule.Send) []schedule.Send {
 	return out
 }
 
-// chainHop has, on every path, the one rank at a distance from the root send to the next.
-type chainHop struct {
+// chainHops has, on every path, the ranks whose distance from the root is in near..far send to the next.
+type chainHops struct {
 	*Paths
-	root, distance int32
+	root, near, far int32
 }
 
-func (c chainHop) sender(path int) int32 { return c.rankAt(path, c.position(path, c.root)+c.distance) }
+func (c chainHops) distance(path int, rank int32) int32 {
+	return ahead(c.position(path, rank), c.ranks()-c.position(path, c.root), c.ranks())
+}
 
-func (c chainHop) Sends(rank int32, out []schedule.Send) []schedule.Send {
-	// The senders of all the paths are within two nodes of each other, which spares most ranks the search.
-	if away := mod(int(rank-c.root-c.distance), int(c.ranks())); away >= 2*int(c.perNode) && away <= int(c.ranks()-2*c.perNode) {
+func (c chainHops) sendsOn(path int, rank int32) bool {
+	distance := c.distance(path, rank)
+	return c.near <= distance && distance <= c.far
+}
+
+func (c chainHops) Sends(rank int32, out []schedule.Send) []schedule.Send {
+	// A rank's distance on any path is within two nodes of its distance by number, which spares most the search.
+	slack := 2 * c.perNode
+	if away := int32(mod(int(rank-c.root-c.near+slack), int(c.ranks()))); away > c.far-c.near+2*slack {
 		return out
 	}
 	for path := range c.orders {
-		if c.sender(path) == rank {
+		if c.sendsOn(path, rank) {
 			out = append(out, schedule.Send{To: c.rankAt(path, c.position(path, rank)+1), Share: 1})
 		}
 	}
 	return out
 }
 
-func (c chainHop) path(hop schedule.Hop) int {
-	var senders []int
+func (c chainHops) path(hop schedule.Hop) int {
+	var paths []int
 	for path := range c.orders {
-		if int(c.sender(path)) == hop.From {
-			senders = append(senders, path)
+		if c.sendsOn(path, int32(hop.From)) {
+			paths = append(paths, path)
 		}
 	}
-	return senders[hop.Nth]
+	return paths[hop.Nth]
 }
 
 // pathThrough is the path on which a GPU has the given place, or -1. It requires that there is at most one.

@@ -11,6 +11,7 @@ type nodeTree struct {
 	parent   []int32 // -1 for the root
 	children [][]int32
 	depth    []int32
+	widest   int // the most children of a node
 }
 
 // doubleBinaryTree gives two trees in which a node that has children in one is mostly a leaf of the other.
@@ -36,6 +37,7 @@ func binaryTree(nodes int, label func(int) int) nodeTree {
 	for node := 1; node < nodes; node++ {
 		self, parent := label(node), label(parentOf(node))
 		t.parent[self], t.children[parent] = int32(parent), append(t.children[parent], int32(self))
+		t.widest = max(t.widest, len(t.children[parent]))
 		for above := node; above != 0; above = parentOf(above) {
 			t.depth[self]++
 		}
@@ -48,7 +50,7 @@ func binaryTree(nodes int, label func(int) int) nodeTree {
 // have a GPU in the same place.
 func (k Kernel) Tree() schedule.Schedule {
 	depth := max(slices.Max(k.trees[0].depth), slices.Max(k.trees[1].depth))
-	return k.pipelined(func(bytes schedule.Volume) []schedule.Leg {
+	stages := func(bytes schedule.Volume) []schedule.Leg {
 		var legs []schedule.Leg
 		for place := k.perNode - 1; place > 0; place-- {
 			legs = append(legs, k.chainLeg(chainLink{k.Paths, place, place - 1}, bytes))
@@ -63,7 +65,8 @@ func (k Kernel) Tree() schedule.Schedule {
 			legs = append(legs, k.chainLeg(chainLink{k.Paths, place, place + 1}, bytes))
 		}
 		return legs
-	})
+	}
+	return k.pipelined(stages, stages)
 }
 
 func (k Kernel) chainLeg(link chainLink, bytes schedule.Volume) schedule.Leg {
@@ -83,7 +86,8 @@ func (k Kernel) treeLeg(level treeLevel, bytes schedule.Volume) schedule.Leg {
 		return schedule.Parts(k.part(k.pathThrough(int32(hop.From), 0), schedule.Slots(0, int(k.ranks()))), half, half+0.5)
 	})
 	leg.Adds, leg.Channels.Duplex, leg.Channels.NetworkHops = level.up, true, 1
-	leg.Channels.Count /= 2
+	// Each tree has half of the channels, and a channel serves a node's children in turn.
+	leg.Channels.Count /= float64(2 * k.trees[0].widest)
 	return leg
 }
 

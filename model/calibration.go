@@ -36,6 +36,7 @@ func (s Spread) At(size Bytes) float64 {
 
 // Coverage is what the measurements held of one executor.
 type Coverage struct {
+	Op        Op       `json:"op"` // V ops count as their plain form
 	Executor  string   `json:"executor"`
 	Levels    []string `json:"levels"` // the algorithms that it ran between servers and superpods
 	Links     []Link   `json:"links"`

@@ -30,7 +30,7 @@ func (c *Calibration) YAML() []byte {
 	line("spread: %s", c.Spread.yaml())
 	line("covered:%s", emptyAs(c.Covered, " []"))
 	for _, covered := range c.Covered {
-		line("  - executor: %q", covered.Executor)
+		line("  - op: %v\n    executor: %q", covered.Op, covered.Executor)
 		line("    levels: %s", flowList(covered.Levels, strconv.Quote))
 		line("    links: %s\n    timings: %s", flowList(covered.Links, Link.String), flowList(covered.Timings, Timing.String))
 		line("    most_ranks: %d\n    largest_bytes: %d\n    points: %d", covered.MostRanks, covered.Largest, covered.Points)
@@ -128,8 +128,9 @@ func readSpread(node input.Node) Spread {
 
 func readCoverage(node input.Node) Coverage {
 	const fix = "each entry says what was measured of one executor"
-	fields := node.Fields("executor", "levels", "links", "timings", "most_ranks", "largest_bytes", "points", "spread")
+	fields := node.Fields("op", "executor", "levels", "links", "timings", "most_ranks", "largest_bytes", "points", "spread")
 	return Coverage{
+		Op:        input.Value(fields.Get("op").Require(fix), ParseOp),
 		Executor:  fields.Get("executor").Text(),
 		Levels:    readList(fields.Get("levels"), asText),
 		Links:     readList(fields.Get("links"), ParseLink),

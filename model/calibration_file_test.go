@@ -12,7 +12,7 @@ func TestCostsFileRoundTrip(t *testing.T) {
 		Costs:  []FittedCost{{"hccs.efficiency", 0.61, 0.02}, {"fork", 1.25, 0.3}, {"inflow", 239e9, 0.01}},
 		Spread: Spread{0.2, 0.05},
 		Covered: []Coverage{{
-			Executor: "AllReduceComm", Levels: []string{"level1:NHR"}, Links: []Link{HCCS, RoCE}, Timings: []Timing{Synced},
+			Op: Reduce, Executor: "ReduceComm", Levels: []string{"level1:NHR"}, Links: []Link{HCCS, RoCE}, Timings: []Timing{Synced},
 			MostRanks: 32, Largest: GiB + 1, Points: 7, Spread: Spread{0.1, 0.03},
 		}},
 	}

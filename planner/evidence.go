@@ -76,7 +76,7 @@ func (p *Predictor) covering(fit *model.Calibration, c *Prepared, links []model.
 		return nil
 	}
 	for i := range fit.Covered {
-		if covered := &fit.Covered[i]; covered.Executor == c.run.Executor && p.speaksOf(covered, links) {
+		if covered := &fit.Covered[i]; covered.Op == c.call.Op.Plain() && covered.Executor == c.run.Executor && p.speaksOf(covered, links) {
 			return covered
 		}
 	}

@@ -12,8 +12,12 @@ import (
 func (l *library) channelsFor(m method, size model.Bytes) int {
 	threads := [...]model.Bytes{model.LL: 512, model.LL128: 640, model.Simple: 512}[m.protocol]
 	perThread := [...]model.Bytes{model.LL: 8, model.LL128: 8, model.Simple: 64}[m.protocol]
-	if m == (method{ring, model.LL}) {
+	switch m {
+	case method{ring, model.LL}:
 		perThread *= model.Bytes(l.ranks())
+	case method{tree, model.LL}:
+		// Measured times grow with the size up to 16 KiB and then level off, as if channels were added only from there.
+		perThread *= 4
 	}
 	return int(max(1, min(model.Bytes(l.channels), size/(threads*perThread))))
 }

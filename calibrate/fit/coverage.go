@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -13,16 +14,22 @@ var unknownSpread = model.Spread{Small: 0.35, Large: 0.15}
 
 // coverage records what was measured of each executor, and how well it was predicted when held out.
 func (f *fitting) coverage() (model.Spread, []model.Coverage) {
-	byExecutor, all := map[string][]int{}, []int{}
+	type executor struct {
+		op   model.Op
+		name string
+	}
+	byExecutor, all := map[executor][]int{}, []int{}
 	for i, o := range f.observations {
-		byExecutor[o.Run.Executor] = append(byExecutor[o.Run.Executor], i)
+		key := executor{o.Op.Plain(), o.Run.Executor}
+		byExecutor[key] = append(byExecutor[key], i)
 		all = append(all, i)
 	}
 	pooled := f.spread(all, unknownSpread)
 	var covered []model.Coverage
-	for _, executor := range slices.Sorted(maps.Keys(byExecutor)) {
-		members := byExecutor[executor]
-		c := model.Coverage{Executor: executor, Points: len(members), Spread: f.spread(members, pooled)}
+	order := func(a, b executor) int { return cmp.Or(cmp.Compare(a.op, b.op), cmp.Compare(a.name, b.name)) }
+	for _, key := range slices.SortedFunc(maps.Keys(byExecutor), order) {
+		members := byExecutor[key]
+		c := model.Coverage{Op: key.op, Executor: key.name, Points: len(members), Spread: f.spread(members, pooled)}
 		for _, i := range members {
 			o := f.observations[i]
 			c.Levels, c.Links = include(c.Levels, o.Run.Levels()...), include(c.Links, o.prepared.Links()...)

@@ -3,6 +3,7 @@ package fit
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -136,7 +137,10 @@ func (f *fitting) dropUndetermined(ctx context.Context) error {
 		}
 		relative := make([]float64, len(columns))
 		for i, k := range f.free {
-			relative[i] = f.deviations[i] / f.parameters[k].width
+			// A cost that the data pull far from its prior is known not to be that, however vague it stays.
+			if math.Abs(f.strayed(f.best, k)) < 3 {
+				relative[i] = f.deviations[i] / f.parameters[k].width
+			}
 		}
 		worst := slices.Index(relative, slices.Max(relative))
 		if relative[worst] <= determined {

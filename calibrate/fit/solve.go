@@ -11,7 +11,7 @@ import (
 	"hcclsim/calibrate"
 )
 
-// solver minimises a soft-L1 loss on the residuals plus a Gaussian prior, by Levenberg-Marquardt steps
+// solver minimises a soft-L1 loss on the residuals and on the distance from the prior, by Levenberg-Marquardt steps
 // on reweighted least squares. gonum/optimize has no least-squares method, and its general ones need
 // many times the replays.
 type solver struct {
@@ -47,10 +47,17 @@ func (s *solver) loss(at point) float64 {
 		loss += s.weight(i) * (math.Hypot(1, residual/s.noise) - 1)
 	}
 	for _, k := range s.free {
-		distance := (at.x[k] - s.parameters[k].prior) / s.parameters[k].width
-		loss += distance * distance / 2
+		loss += priorTail * priorTail * (math.Hypot(1, s.strayed(at, k)/priorTail) - 1)
 	}
 	return loss
+}
+
+// priorTail is the distance from the prior, in its widths, beyond which a cost's loss grows only
+// linearly: some clusters are simply unlike the preset's.
+const priorTail = 3
+
+func (s *solver) strayed(at point, k int) float64 {
+	return (at.x[k] - s.parameters[k].prior) / s.parameters[k].width
 }
 
 // estimateNoise is the residuals' robust standard deviation. No benchmark repeats to better than 1%.
@@ -99,7 +106,7 @@ func (s *solver) linearise(ctx context.Context, at point) (*mat.SymDense, *mat.V
 	}
 	curvature, downhill := mat.NewSymDense(len(s.free), nil), mat.NewVecDense(len(s.free), nil)
 	for column, k := range s.free {
-		precision := 1 / (s.parameters[k].width * s.parameters[k].width)
+		precision := 1 / (s.parameters[k].width * s.parameters[k].width * math.Hypot(1, s.strayed(at, k)/priorTail))
 		curvature.SetSym(column, column, precision)
 		downhill.SetVec(column, precision*(s.parameters[k].prior-at.x[k]))
 	}

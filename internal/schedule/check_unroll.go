@@ -51,14 +51,10 @@ func (u *unrolled) walk(s Schedule, in scope) error {
 	}
 	switch s.Kind {
 	case OneStep:
-		if !s.streamed {
-			return u.addStep(s.Legs, in)
+		if s.streamed {
+			return u.addStream(s.Legs, in)
 		}
-		for i := range s.Legs {
-			if err := u.addStep(s.Legs[i:i+1], in); err != nil {
-				return err
-			}
-		}
+		return u.addStep(s.Legs, in)
 	case Repeated:
 		for i := range s.Count {
 			if err := u.walk(s.Parts[0], in.iteration(s, i)); err != nil {
@@ -89,6 +85,28 @@ func (in scope) iteration(repeat Schedule, i int) scope {
 	count := float64(repeat.Count)
 	in.chunk = in.chunk.Part(repeat.window.from, repeat.window.to).Part(float64(i)/count, float64(i+1)/count)
 	return in
+}
+
+// addStream makes a step of each leg, or of each of its stages.
+func (u *unrolled) addStream(legs []Leg, in scope) error {
+	for _, leg := range legs {
+		stages, cargo := 1, leg.Cargo
+		if leg.Stage != nil {
+			stages = u.goal.ranks
+		}
+		for stage := range stages {
+			leg.Cargo = func(hop Hop) []Piece {
+				if leg.Stage != nil && leg.Stage(hop) != stage {
+					return nil
+				}
+				return cargo(hop)
+			}
+			if err := u.addStep([]Leg{leg}, in); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (u *unrolled) addStep(legs []Leg, in scope) error {

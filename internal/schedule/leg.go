@@ -14,6 +14,8 @@ type Leg struct {
 	Cargo Cargo
 	// Adds says that the receiver adds the cargo to its own, rather than overwriting it.
 	Adds bool
+	// Stage orders the transfers of one leg of a Stream, for the checker. It is below the number of ranks.
+	Stage func(Hop) int
 	// Via forces a kind of link on the transfers between ranks.
 	Via model.Link
 

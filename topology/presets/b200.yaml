@@ -11,7 +11,7 @@ costs:
   memory.efficiency: {value: 0.4, origin: guessed, source: "a copy moves each byte twice"}
   nvlink.efficiency: {value: 0.8, origin: quoted, source: &tuning "NCCL 2.30.7, src/graph/tuning.cc and topo.h"}
   nvlink.latency: {value: 0.6 us, origin: quoted, source: *tuning}
-  roce.efficiency: {value: 0.96, origin: quoted, source: *tuning}
+  roce.efficiency: {value: 0.96, origin: guessed, source: "NCCL counts 24 of 25 GB/s for RDMA; TCP reaches far less"}
   roce.latency: {value: 5 us, origin: quoted, source: *tuning}
   ll.start: {value: 6.8 us, origin: quoted, source: *tuning}
   ll.channel_rate: {value: 8.8 GB/s, origin: guessed, source: &caps "NCCL's caps, shared among a node's channels"}

@@ -4,76 +4,38 @@ product: "a3"
 sources: ["a3-kernel-2to32.csv", "a3-kernel-broadcast-2to32.csv", "a3-torch-16to32.csv", "a3-torch-aiv-vs-aicpu.csv", "a3-torch-sendrecv.csv"]
 # An uncertainty is relative, at one standard deviation. Costs that are not listed keep the preset's value.
 costs:
-  memory.efficiency: {value: 0.36572, uncertainty: 0.0879}
-  sio.efficiency: {value: 0.602458, uncertainty: 0.0489}
-  sio.latency: {value: 1.16621 us, uncertainty: 0.162}
-  hccs.efficiency: {value: 0.737556, uncertainty: 0.0213}
-  hccs.handshake: {value: 0.924909 us, uncertainty: 0.406}
-  fork: {value: 1.29745 us, uncertainty: 0.121}
-  inflow: {value: 255.078 GB/s, uncertainty: 0.0284}
-  vector_flag: {value: 0.991396 us, uncertainty: 0.0244}
-  vector_hop: {value: 6.22481 us, uncertainty: 0.0753}
-  vector_rate: {value: 46.0115 GB/s, uncertainty: 0.104}
-  vector_rate_sio: {value: 91.5034 GB/s, uncertainty: 0.117}
-  vector_bulk: {value: 226.224 GB/s, uncertainty: 0.193}
-  vector_total: {value: 225.421 GB/s, uncertainty: 0.0947}
-  vector_launch: {value: 1.11033 us, uncertainty: 0.195}
-  aicpu_launch: {value: 81.5176 us, uncertainty: 0.0342}
-  aicpu_hidden: {value: 175.594 us, uncertainty: 0.0296}
-  host_sync: {value: 155.713 us, uncertainty: 0.0536}
-  exposed_task: {value: 0.32336 us, uncertainty: 0.235}
+  memory.efficiency: {value: 0.366913, uncertainty: 0.0879}
+  sio.efficiency: {value: 0.600426, uncertainty: 0.0487}
+  sio.latency: {value: 1.16612 us, uncertainty: 0.164}
+  hccs.efficiency: {value: 0.737412, uncertainty: 0.0212}
+  hccs.handshake: {value: 0.926067 us, uncertainty: 0.404}
+  fork: {value: 1.30124 us, uncertainty: 0.116}
+  inflow: {value: 255.008 GB/s, uncertainty: 0.0282}
+  vector_flag: {value: 0.991413 us, uncertainty: 0.0243}
+  vector_hop: {value: 6.22417 us, uncertainty: 0.0748}
+  vector_rate: {value: 46.3854 GB/s, uncertainty: 0.104}
+  vector_rate_sio: {value: 92.074 GB/s, uncertainty: 0.117}
+  vector_bulk: {value: 229.661 GB/s, uncertainty: 0.187}
+  vector_total: {value: 223.858 GB/s, uncertainty: 0.0949}
+  vector_launch: {value: 1.11019 us, uncertainty: 0.189}
+  aicpu_launch: {value: 81.4985 us, uncertainty: 0.0339}
+  aicpu_hidden: {value: 175.733 us, uncertainty: 0.0294}
+  host_sync: {value: 156.099 us, uncertainty: 0.0531}
+  exposed_task: {value: 0.31639 us, uncertainty: 0.239}
 # Four in five held-out measurements were within this relative distance: under 16 MiB, and from it.
 spread: {small: 0.149, large: 0.154}
 covered:
-  - executor: "AlignedAllGatherDoubleRingFor91093Executor"
-    levels: ["level1:NHR"]
-    links: [sio, hccs]
-    timings: [device]
-    most_ranks: 32
-    largest_bytes: 17179869184
-    points: 59
-    spread: {small: 0.0836, large: 0.104}
-  - executor: "AllGatherMeshAivFor91093Executor"
-    levels: ["level1:fullmesh"]
-    links: [sio, hccs]
-    timings: [device]
-    most_ranks: 32
-    largest_bytes: 1048576
-    points: 9
-    spread: {small: 0.0953, large: 0.154}
-  - executor: "AllGatherMeshAivSmallCountExecutor"
-    levels: []
-    links: [sio, hccs]
-    timings: [device]
-    most_ranks: 16
-    largest_bytes: 8388608
-    points: 86
-    spread: {small: 0.123, large: 0.154}
-  - executor: "AllGatherRingFor91093Executor"
-    levels: []
-    links: [sio]
-    timings: [device]
-    most_ranks: 2
-    largest_bytes: 1073741824
-    points: 13
-    spread: {small: 0.0828, large: 0.0561}
-  - executor: "AllGatherSmallCount"
-    levels: ["level1:H-D_R"]
-    links: [sio, hccs]
-    timings: [device]
-    most_ranks: 32
-    largest_bytes: 16777216
-    points: 4
-    spread: {small: 0.114, large: 0.14}
-  - executor: "AllReduceComm"
+  - op: allreduce
+    executor: "AllReduceComm"
     levels: ["level1:NHR"]
     links: [sio, hccs]
     timings: [synced]
     most_ranks: 32
     largest_bytes: 16777216
     points: 2
-    spread: {small: 0.21, large: 0.176}
-  - executor: "AllReduceFastDoubleRingFor91093Executor"
+    spread: {small: 0.21, large: 0.177}
+  - op: allreduce
+    executor: "AllReduceFastDoubleRingFor91093Executor"
     levels: ["level1:NHR"]
     links: [sio, hccs]
     timings: [device, synced]
@@ -81,7 +43,8 @@ covered:
     largest_bytes: 536870912
     points: 25
     spread: {small: 0.18, large: 0.0801}
-  - executor: "AllReduceMeshAivExecutor"
+  - op: allreduce
+    executor: "AllReduceMeshAivExecutor"
     levels: []
     links: [sio, hccs]
     timings: [device]
@@ -89,79 +52,80 @@ covered:
     largest_bytes: 16777216
     points: 1
     spread: {small: 0.149, large: 0.174}
-  - executor: "AllReduceMeshAivSmallCountExecutor"
+  - op: allreduce
+    executor: "AllReduceMeshAivSmallCountExecutor"
     levels: []
     links: [sio, hccs]
     timings: [device, synced]
     most_ranks: 16
     largest_bytes: 9185280
     points: 125
-    spread: {small: 0.164, large: 0.154}
-  - executor: "AllReduceMeshSmallCountExecutor"
+    spread: {small: 0.162, large: 0.154}
+  - op: allreduce
+    executor: "AllReduceMeshSmallCountExecutor"
     levels: []
     links: [sio, hccs]
     timings: [synced]
     most_ranks: 16
     largest_bytes: 1048576
     points: 7
-    spread: {small: 0.229, large: 0.154}
-  - executor: "AllReduceRingFor91093Executor"
+    spread: {small: 0.23, large: 0.154}
+  - op: allreduce
+    executor: "AllReduceRingFor91093Executor"
     levels: []
     links: [sio]
     timings: [device, synced]
     most_ranks: 2
     largest_bytes: 536870912
     points: 10
-    spread: {small: 0.166, large: 0.138}
-  - executor: "AlltoAllMeshAivExecutor"
-    levels: []
+    spread: {small: 0.165, large: 0.137}
+  - op: allgather
+    executor: "AlignedAllGatherDoubleRingFor91093Executor"
+    levels: ["level1:NHR"]
     links: [sio, hccs]
     timings: [device]
-    most_ranks: 16
-    largest_bytes: 536870912
-    points: 92
-    spread: {small: 0.144, large: 0.169}
-  - executor: "AlltoAllMeshAivFor91093Executor"
+    most_ranks: 32
+    largest_bytes: 17179869184
+    points: 59
+    spread: {small: 0.0839, large: 0.104}
+  - op: allgather
+    executor: "AllGatherMeshAivFor91093Executor"
     levels: ["level1:fullmesh"]
     links: [sio, hccs]
     timings: [device]
     most_ranks: 32
-    largest_bytes: 536870912
-    points: 23
-    spread: {small: 0.0638, large: 0.23}
-  - executor: "BroadCastComm"
-    levels: ["level1:NHR"]
-    links: [sio, hccs]
-    timings: [device, synced]
-    most_ranks: 32
-    largest_bytes: 16777216
-    points: 20
-    spread: {small: 0.113, large: 0.0805}
-  - executor: "BroadCastRingFor91093Executor"
-    levels: ["level1:NHR"]
-    links: [sio, hccs]
-    timings: [device, synced]
-    most_ranks: 32
-    largest_bytes: 536870912
-    points: 16
-    spread: {small: 0.149, large: 0.102}
-  - executor: "BroadCastSmallCountExecutor"
-    levels: []
-    links: [sio, hccs]
-    timings: [device, synced]
-    most_ranks: 16
-    largest_bytes: 8388608
-    points: 18
-    spread: {small: 0.0694, large: 0.154}
-  - executor: "BroadcastMeshAivExecutor"
+    largest_bytes: 1048576
+    points: 9
+    spread: {small: 0.0956, large: 0.154}
+  - op: allgather
+    executor: "AllGatherMeshAivSmallCountExecutor"
     levels: []
     links: [sio, hccs]
     timings: [device]
-    most_ranks: 8
-    largest_bytes: 536870912
-    points: 69
-    spread: {small: 0.182, large: 0.543}
-  - executor: "ReduceScatterFastDoubleRingFor91093Executor"
+    most_ranks: 16
+    largest_bytes: 8388608
+    points: 86
+    spread: {small: 0.124, large: 0.154}
+  - op: allgather
+    executor: "AllGatherRingFor91093Executor"
+    levels: []
+    links: [sio]
+    timings: [device]
+    most_ranks: 2
+    largest_bytes: 1073741824
+    points: 13
+    spread: {small: 0.083, large: 0.0567}
+  - op: allgather
+    executor: "AllGatherSmallCount"
+    levels: ["level1:H-D_R"]
+    links: [sio, hccs]
+    timings: [device]
+    most_ranks: 32
+    largest_bytes: 16777216
+    points: 4
+    spread: {small: 0.114, large: 0.141}
+  - op: reducescatter
+    executor: "ReduceScatterFastDoubleRingFor91093Executor"
     levels: []
     links: [sio, hccs]
     timings: [device]
@@ -169,27 +133,84 @@ covered:
     largest_bytes: 8589934592
     points: 40
     spread: {small: 0.134, large: 0.0381}
-  - executor: "ReduceScatterMeshAivSmallCountExecutor"
+  - op: reducescatter
+    executor: "ReduceScatterMeshAivSmallCountExecutor"
     levels: []
     links: [sio, hccs]
     timings: [device]
     most_ranks: 16
     largest_bytes: 16777216
     points: 97
-    spread: {small: 0.123, large: 0.114}
-  - executor: "ReduceScatterRingFor91093Executor"
+    spread: {small: 0.122, large: 0.113}
+  - op: reducescatter
+    executor: "ReduceScatterRingFor91093Executor"
     levels: []
     links: [sio]
     timings: [device]
     most_ranks: 2
     largest_bytes: 1073741824
     points: 11
-    spread: {small: 0.0775, large: 0.0745}
-  - executor: "SendExecutor"
+    spread: {small: 0.0774, large: 0.0747}
+  - op: broadcast
+    executor: "BroadCastComm"
+    levels: ["level1:NHR"]
+    links: [sio, hccs]
+    timings: [device, synced]
+    most_ranks: 32
+    largest_bytes: 16777216
+    points: 20
+    spread: {small: 0.113, large: 0.0801}
+  - op: broadcast
+    executor: "BroadCastRingFor91093Executor"
+    levels: ["level1:NHR"]
+    links: [sio, hccs]
+    timings: [device, synced]
+    most_ranks: 32
+    largest_bytes: 536870912
+    points: 16
+    spread: {small: 0.149, large: 0.105}
+  - op: broadcast
+    executor: "BroadCastSmallCountExecutor"
+    levels: []
+    links: [sio, hccs]
+    timings: [device, synced]
+    most_ranks: 16
+    largest_bytes: 8388608
+    points: 18
+    spread: {small: 0.0692, large: 0.154}
+  - op: broadcast
+    executor: "BroadcastMeshAivExecutor"
+    levels: []
+    links: [sio, hccs]
+    timings: [device]
+    most_ranks: 8
+    largest_bytes: 536870912
+    points: 69
+    spread: {small: 0.182, large: 0.542}
+  - op: alltoall
+    executor: "AlltoAllMeshAivExecutor"
+    levels: []
+    links: [sio, hccs]
+    timings: [device]
+    most_ranks: 16
+    largest_bytes: 536870912
+    points: 92
+    spread: {small: 0.144, large: 0.169}
+  - op: alltoall
+    executor: "AlltoAllMeshAivFor91093Executor"
+    levels: ["level1:fullmesh"]
+    links: [sio, hccs]
+    timings: [device]
+    most_ranks: 32
+    largest_bytes: 536870912
+    points: 23
+    spread: {small: 0.0638, large: 0.23}
+  - op: sendrecv
+    executor: "SendExecutor"
     levels: []
     links: [hccs]
     timings: [queued]
     most_ranks: 2
     largest_bytes: 268435456
     points: 8
-    spread: {small: 0.196, large: 0.0993}
+    spread: {small: 0.195, large: 0.0993}

@@ -30,3 +30,9 @@ take a3-torch-16to32 '/^allgather,/d; /^reducescatter,/d'
 take a3-torch-aiv-vs-aicpu '/^allgather,/d'
 take a3-torch-sendrecv
 fit a3 2
+
+take a100-single-node
+fit a100 1
+
+cp "$sets/alps-gh200-allreduce/points.csv" gh200-alps-allreduce.csv
+fit gh200 512
