@@ -47,6 +47,7 @@ func TestCheckExitsOneOnAnErrorAndRunsNothing(t *testing.T) {
 func TestCheckRefusesBadUsage(t *testing.T) {
 	for line, want := range map[string]string{
 		"check":                              "--product: is required",
+		"check --product h100":               "NCCL",
 		"check --product a3 missing.sh":      "missing.sh",
 		"check --product a3 --env HCCL_ALGO": "NAME=VALUE",
 		"check --product a3 --read-as bash":  "--read-as",

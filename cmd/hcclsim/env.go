@@ -47,7 +47,7 @@ func givenVars(command *cobra.Command, texts []string) (vars []env.Var, fromFile
 		return nil, nil, err
 	}
 	if len(fromFile) == 0 {
-		note(command, file.Name+" hands its job no variable that changes a prediction")
+		note(command, file.Name+" hands its job no HCCL variable that changes a prediction")
 	}
 	fromFile = slices.DeleteFunc(fromFile, func(v script.Var) bool {
 		return slices.ContainsFunc(vars, func(given env.Var) bool { return given.Name == v.Name })

@@ -61,13 +61,16 @@ func readMode(r *reading, value string) *refusal {
 			known = append(known, modeNames[mode])
 		}
 	}
+	if ascend950.has(r.Product) {
+		known = append(known, aiCPU950)
+	}
 	switch {
-	case value == aiCPU950 && ascend950.has(r.Product):
-		r.takeMode(AICPU)
-	case slices.Contains(known, value):
-		r.takeMode(Mode(slices.Index(modeNames, value)))
-	default:
+	case !slices.Contains(known, value):
 		return notAmong(value, known)
+	case value == aiCPU950:
+		r.takeMode(AICPU)
+	default:
+		r.takeMode(Mode(slices.Index(modeNames, value)))
 	}
 	return nil
 }

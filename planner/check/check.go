@@ -39,6 +39,9 @@ type Request struct {
 
 // Run checks a request. Faults in the settings are findings, and never an error.
 func Run(ctx context.Context, request Request) (*Result, error) {
+	if request.Product.RunsNCCL() {
+		return nil, &input.Error{Problem: request.Product.String() + " runs NCCL, and only HCCL's settings are checked", Fix: "name an Ascend product"}
+	}
 	result := &Result{Product: request.Product, Files: []Reading{}, Findings: []Finding{}}
 	var jobs []*job
 	var tables []File
