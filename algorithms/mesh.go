@@ -107,6 +107,9 @@ func OneShotMesh() Algorithm {
 			read := d.streamed(adding(d.moveAll(allToAll(d.Ranks), readyAndDone)), 0)
 			return schedule.Sequence(d.copyAll(), d.copyAll(), schedule.Step(read))
 		},
+		Reduce: func(d Data) schedule.Schedule {
+			return schedule.Step(d.streamed(adding(d.moveAll(fanIn{int32(d.Ranks), int32(d.Root)}, readyAndDone)), 0))
+		},
 		Broadcast: func(d Data) schedule.Schedule {
 			return schedule.Step(d.streamed(d.moveAll(fanOut{int32(d.Ranks), int32(d.Root)}, readyAndDone), 0))
 		},

@@ -26,14 +26,14 @@ var plainScatter = executor{
 var plainAllGather = executor{
 	limit: bufferShare,
 	loop: func(q *query, p part) schedule.Schedule {
-		return q.staged(p, q.inServer(model.AllGather, q.level0Axis().blocked(), p.n), q.onLevel1(model.AllGather, q.level1Axis(), p.n))
+		return q.staged(p, q.inServer(model.AllGather, q.level0Axis().Blocked(), p.n), q.onLevel1(model.AllGather, q.level1Axis(), p.n))
 	},
 }
 
 var plainReduceScatter = executor{
 	limit: bufferShare,
 	loop: func(q *query, p part) schedule.Schedule {
-		return q.staged(p, q.onLevel1(model.ReduceScatter, q.level1Axis(), p.n), q.inServer(model.ReduceScatter, q.level0Axis().blocked(), p.n))
+		return q.staged(p, q.onLevel1(model.ReduceScatter, q.level1Axis(), p.n), q.inServer(model.ReduceScatter, q.level0Axis().Blocked(), p.n))
 	},
 }
 
@@ -53,7 +53,7 @@ var smallReduceScatter = executor{
 		}
 		return schedule.Sequence(q.copyIn(p.n),
 			q.onLevel1(model.ReduceScatter, q.level1Axis(), p.n),
-			q.phase(model.ReduceScatter, inServer, q.level0Axis().blocked(), p.n),
+			q.phase(model.ReduceScatter, inServer, q.level0Axis().Blocked(), p.n),
 			q.copyOut(p.c))
 	},
 }
@@ -107,7 +107,7 @@ func pipelineLoop(q *query, p part) schedule.Schedule {
 	if op.Shared() {
 		stages = q.unaligned(stages)
 	}
-	return q.betweenServersOn(q.level1Axis().via, stages).Named("L1 overlapped with L0")
+	return q.betweenServersOn(q.level1Axis().Via, stages).Named("L1 overlapped with L0")
 }
 
 // betweenServersOn forces a link on those legs of a pipeline that leave the server.

@@ -12,8 +12,8 @@ var blockAllGather = executor{
 	name: "AllGatherPipelineFor91093Executor", limit: halfBufferShare,
 	whole: func(q *query, l loops) schedule.Schedule {
 		p := q.equalBlock(l)
-		outer := schedule.Sequence(q.copyIn(p.c), q.onLevel2(model.AllGather, q.level2Axis().sliced(), p.n))
-		return algorithms.BlockPipeline(l.count(), outer, q.inSuperpod(p.n)).Named("L2 overlapped with L1 and L0")
+		outer := schedule.Sequence(q.copyIn(p.c), q.onLevel2(model.AllGather, q.level2Axis().Sliced(), p.n))
+		return algorithms.BlockPipeline(l.Count(), outer, q.inSuperpod(p.n)).Named("L2 overlapped with L1 and L0")
 	},
 }
 
@@ -22,9 +22,9 @@ var blockReduceScatter = executor{
 	limit: func(q *query) model.Bytes { return min(halfBufferShare(q), 8*mib) },
 	whole: func(q *query, l loops) schedule.Schedule {
 		p := q.equalBlock(l)
-		outer := schedule.Sequence(q.onLevel2(model.ReduceScatter, q.level2Axis().sliced(), p.n), q.copyOut(p.c))
+		outer := schedule.Sequence(q.onLevel2(model.ReduceScatter, q.level2Axis().Sliced(), p.n), q.copyOut(p.c))
 		inner := schedule.Sequence(q.ringCopyIn(p), q.inSuperpod(p.n))
-		return algorithms.BlockPipeline(l.count(), inner, outer).Named("L0 and L1 overlapped with L2")
+		return algorithms.BlockPipeline(l.Count(), inner, outer).Named("L0 and L1 overlapped with L2")
 	},
 }
 
@@ -32,12 +32,12 @@ var blockReduceScatter = executor{
 func halfBufferShare(q *query) model.Bytes { return aligned(q.B / model.Bytes(2*q.N)) }
 
 func (q *query) equalBlock(l loops) part {
-	return q.part(schedule.Volume(l.total) / schedule.Volume(l.count()))
+	return q.part(schedule.Volume(l.Total) / schedule.Volume(l.Count()))
 }
 
 // inSuperpod is levels 0 and 1 of an allgather or a reduce-scatter.
 func (q *query) inSuperpod(n schedule.Volume) schedule.Schedule {
-	return q.innerFirst(q.inServer(q.op, q.level0Axis(), n), q.onLevel1(q.op, q.level1Axis().sliced(), n))
+	return q.innerFirst(q.inServer(q.op, q.level0Axis(), n), q.onLevel1(q.op, q.level1Axis().Sliced(), n))
 }
 
 // With zero-copy, level0 runs once on the user's buffers; only the levels above go through the staging buffer.
@@ -101,7 +101,7 @@ var zeroCopyPipeline = executor{
 	loop: func(q *query, p part) schedule.Schedule {
 		pod := *q
 		pod.N, pod.S, pod.P = q.r*q.s, q.s, 1
-		groups := q.parts.groups(q.N, q.superpodAxis(), 0)
+		groups := q.parts.seating.Groups(q.N, q.superpodAxis(), 0)
 		stages := algorithms.SuperpodRing(q.op, groups, q.P, p.c, pod.inSuperpod(p.n/schedule.Volume(q.P)))
 		return stages.Named("L2 ring overlapped with L1 and L0")
 	},

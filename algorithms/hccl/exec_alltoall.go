@@ -85,7 +85,7 @@ var stagedAllToAll = executor{
 // regroupInServer hands each rank its server's blocks for the ranks with its own local index.
 func (q *query) regroupInServer(algorithm algorithms.Algorithm, p part) schedule.Schedule {
 	body := algorithm.AllToAll(algorithms.Data{Ranks: q.r, Bytes: p.n, Pieces: q.S})
-	return q.place(body, q.level0Axis(), func(first, slot int) []schedule.Piece {
+	return q.grid().Place(body, q.level0Axis(), func(first, slot int) []schedule.Piece {
 		sender, index := first+slot/q.r, slot%q.r
 		pieces := make([]schedule.Piece, q.S)
 		for server := range pieces {
@@ -98,7 +98,7 @@ func (q *query) regroupInServer(algorithm algorithms.Algorithm, p part) schedule
 // exchangeBetweenServers delivers the regrouped blocks, a server's worth at a time.
 func (q *query) exchangeBetweenServers(p part) schedule.Schedule {
 	body := algorithms.Pairwise().AllToAll(algorithms.Data{Ranks: q.S, Bytes: p.n})
-	return q.place(body, q.level1Axis(), func(index, slot int) []schedule.Piece {
+	return q.grid().Place(body, q.level1Axis(), func(index, slot int) []schedule.Piece {
 		server, receiver := slot/q.S, slot%q.S*q.r+index
 		pieces := make([]schedule.Piece, q.r)
 		for sender := range pieces {

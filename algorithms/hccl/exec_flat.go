@@ -2,6 +2,7 @@ package hccl
 
 import (
 	"hcclsim/algorithms"
+	"hcclsim/algorithms/internal/compose"
 	"hcclsim/internal/schedule"
 	"hcclsim/model"
 	"hcclsim/model/env"
@@ -89,9 +90,9 @@ var midCountAllGather = executor{
 	loop: func(q *query, p part) schedule.Schedule {
 		// The superpods' data are gathered one after another. Chunks of every share cost the same.
 		pod := q.superpodAxis()
-		turn := q.place(algorithms.NHR().AllGather(algorithms.Data{Ranks: pod.size, Bytes: p.n / schedule.Volume(q.P)}), pod, q.shares(pod))
+		turn := q.grid().Place(algorithms.NHR().AllGather(algorithms.Data{Ranks: pod.Size, Bytes: p.n / schedule.Volume(q.P)}), pod, q.grid().Shares(pod))
 		return schedule.Sequence(q.copyIn(p.c),
-			q.phase(model.AllGather, algorithms.NHR(), q.level2Axis().sliced(), p.n),
+			q.phase(model.AllGather, algorithms.NHR(), q.level2Axis().Sliced(), p.n),
 			schedule.Chunks(q.P, 0, 1, turn).Named("L0+L1 NHR allgather"),
 			q.localCopy("copy out", p.n, q.N))
 	},
@@ -101,7 +102,7 @@ var midCountBroadcast = executor{
 	name: "BroadcastMidCountFor91093Executor", always: nhr, limit: wholeBuffer,
 	loop: func(q *query, p part) schedule.Schedule {
 		return q.staged(p,
-			q.phase(model.Broadcast, algorithms.NHRTree(), q.level0Axis().only(rootsBlock), p.n),
+			q.phase(model.Broadcast, algorithms.NHRTree(), q.level0Axis().Only(compose.RootsBlock), p.n),
 			q.phase(model.Broadcast, algorithms.NHRTree(), q.level2Axis(), p.n))
 	},
 }

@@ -1,9 +1,8 @@
 package hccl
 
 import (
-	"slices"
-
 	"hcclsim/algorithms"
+	"hcclsim/algorithms/internal/compose"
 	"hcclsim/internal/schedule"
 	"hcclsim/model"
 )
@@ -30,24 +29,12 @@ func kernelLoop(q *query, p part) schedule.Schedule {
 	case op == model.AllToAll:
 		kind, rounds = schedule.BulkKernel, 2
 	}
-	return asKernel(kind, rounds, q.phase(op, variant, axis{name: "AIV", size: q.N, stride: 1}, p.n))
-}
-
-// asKernel moves a mesh algorithm onto the vector cores, which need no streams and no staging, and wait
-// for some rounds of flags before each step.
-func asKernel(kind schedule.Kernel, rounds int, steps schedule.Schedule) schedule.Schedule {
-	return steps.EachStep(func(legs []schedule.Leg) schedule.Schedule {
-		legs = slices.DeleteFunc(legs, func(leg schedule.Leg) bool { return leg.Cargo == nil })
-		for i := range legs {
-			legs[i].Effort = schedule.Effort{Kernel: kind, Peers: legs[i].Peers, Handshakes: schedule.Handshakes{SDMA: rounds, RDMA: rounds}}
-		}
-		return schedule.Step(legs...)
-	})
+	return compose.AsKernel(kind, rounds, q.phase(op, variant, axis{Name: "AIV", Size: q.N, Stride: 1}, p.n))
 }
 
 func (q *query) kernelInServer(op model.Op, on axis, n schedule.Volume) schedule.Schedule {
-	on.name = "L0 AIV"
-	return asKernel(schedule.PeerKernel, 1, q.phase(op, algorithms.Mesh(), on, n))
+	on.Name = "L0 AIV"
+	return compose.AsKernel(schedule.PeerKernel, 1, q.phase(op, algorithms.Mesh(), on, n))
 }
 
 // On A2 a kernel covers only the server, and tasks cross to the others.
@@ -55,7 +42,7 @@ func (q *query) kernelInServer(op model.Op, on axis, n schedule.Volume) schedule
 var smallKernelAllReduce = executor{
 	name: "AllReduceSmallCountAivRdmaExecutor", always: hdr, kernel: true, outline: kernelOutline,
 	loop: func(q *query, p part) schedule.Schedule {
-		between := q.phase(model.AllReduce, algorithms.Doubling(), q.level1Axis().sliced(), p.n)
+		between := q.phase(model.AllReduce, algorithms.Doubling(), q.level1Axis().Sliced(), p.n)
 		return q.nest(q.kernelInServer, q.level0Axis(), p.n, between)
 	},
 }
@@ -89,6 +76,6 @@ func kernelBelowLevel1(q *query, p part) schedule.Schedule {
 var kernelStagedAllToAll = executor{
 	name: "AlltoAllStagedAIVRdmaExecutor", always: pairwise, kernel: true, outline: kernelOutline,
 	loop: func(q *query, p part) schedule.Schedule {
-		return schedule.Sequence(asKernel(schedule.BulkKernel, 1, q.regroupInServer(algorithms.Mesh(), p)), q.exchangeBetweenServers(p))
+		return schedule.Sequence(compose.AsKernel(schedule.BulkKernel, 1, q.regroupInServer(algorithms.Mesh(), p)), q.exchangeBetweenServers(p))
 	},
 }

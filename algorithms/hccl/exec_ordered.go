@@ -30,7 +30,7 @@ var orderedAllReduce = executor{
 			inGroup, across = algorithms.NHR(), q.sliced(q.level2)
 		}
 		return schedule.Sequence(q.orderedSums(p),
-			q.phase(model.AllGather, inGroup, inner.blocked(), p.n),
+			q.phase(model.AllGather, inGroup, inner.Blocked(), p.n),
 			q.phase(model.AllGather, across, outer, p.n),
 			q.copyOut(p.n))
 	},
@@ -59,9 +59,9 @@ func (q *query) orderedAxes() (inner, outer axis) {
 func (q *query) orderedSums(p part) schedule.Schedule {
 	const peersAtOnce = 8
 	inner, outer := q.orderedAxes()
-	round := algorithms.OrderedMesh(peersAtOnce).ReduceScatter(algorithms.Data{Ranks: inner.size, Bytes: p.n / schedule.Volume(outer.size)})
+	round := algorithms.OrderedMesh(peersAtOnce).ReduceScatter(algorithms.Data{Ranks: inner.Size, Bytes: p.n / schedule.Volume(outer.Size)})
 	// There is one round for each outer group's slices. Chunks of every slice cost the same.
-	rounds := schedule.Chunks(outer.size, 0, 1, q.place(round, inner, q.shares(inner)))
-	return schedule.Sequence(rounds.Named(inner.name+" fixed-order reducescatter"),
-		q.phase(model.ReduceScatter, algorithms.OrderedExchange(), outer.sliced(), p.n))
+	rounds := schedule.Chunks(outer.Size, 0, 1, q.grid().Place(round, inner, q.grid().Shares(inner)))
+	return schedule.Sequence(rounds.Named(inner.Name+" fixed-order reducescatter"),
+		q.phase(model.ReduceScatter, algorithms.OrderedExchange(), outer.Sliced(), p.n))
 }

@@ -35,7 +35,7 @@ func (q *query) messages(pairs []model.Pair, size model.Bytes) schedule.Schedule
 		server := q.parts.servers()
 		apart := !server.Together(pair.From, pair.To)
 		return algorithms.Delivery{
-			Via: overRoCEIf(forced || apart && q.level1Axis().via == model.RoCE),
+			Via: overRoCEIf(forced || apart && q.level1Axis().Via == model.RoCE),
 			// Inside an A3 superpod the receiver reads straight into user memory.
 			Direct: q.product.superpods && !q.overRoCE(),
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"hcclsim/algorithms"
+	"hcclsim/algorithms/internal/compose"
 	"hcclsim/internal/input"
 	"hcclsim/internal/schedule"
 	"hcclsim/model"
@@ -52,10 +53,7 @@ func (e executor) inOutline(approximation string) executor {
 // part is what one loop moves: n of the largest buffer, and c of each rank's share.
 type part struct{ n, c schedule.Volume }
 
-// loops is a greedy cut of a call: full loops of limit, then a short one for the rest.
-type loops struct{ total, limit model.Bytes }
-
-func (l loops) count() int { return max(1, int(l.total.CeilDiv(l.limit))) }
+type loops = compose.Loops
 
 func (q *query) cut(run executor) (loops, error) {
 	total := q.n
@@ -63,13 +61,13 @@ func (q *query) cut(run executor) (loops, error) {
 		total = q.c
 	}
 	if run.limit == nil {
-		return loops{total, max(total, 1)}, nil
+		return loops{Total: total, Limit: max(total, 1)}, nil
 	}
 	limit := run.limit(q).RoundDown(q.call.DType.Size())
 	if limit <= 0 {
 		return loops{}, refusal(fmt.Sprintf("a buffer of %s is too small for %s on %d ranks", q.B, q.op, q.N), "raise HCCL_BUFFSIZE")
 	}
-	return loops{total, limit}, nil
+	return loops{Total: total, Limit: limit}, nil
 }
 
 // part turns a size in the unit of loops into a part.
@@ -83,16 +81,7 @@ func (q *query) part(size schedule.Volume) part {
 
 // each runs loop on every loop's part, one after another.
 func (q *query) each(l loops, loop func(*query, part) schedule.Schedule) schedule.Schedule {
-	if l.total <= l.limit {
-		return loop(q, q.part(schedule.Volume(l.total)))
-	}
-	full, rest := l.total/l.limit, l.total%l.limit
-	edge := float64(full*l.limit) / float64(l.total)
-	loops := schedule.Chunks(int(full), 0, edge, loop(q, q.part(schedule.Volume(l.limit))))
-	if rest == 0 {
-		return loops
-	}
-	return schedule.Sequence(loops, schedule.Chunks(1, edge, 1, loop(q, q.part(schedule.Volume(rest)))))
+	return l.Each(func(size schedule.Volume) schedule.Schedule { return loop(q, q.part(size)) })
 }
 
 func (q *query) build(run executor, l loops) schedule.Schedule {

@@ -66,7 +66,7 @@ func (l *library) Run(call model.Call, settings env.Settings) (algorithms.Run, e
 	choice := q.choice(run)
 	return algorithms.Run{
 		Choice:   choice,
-		Loops:    loops.count(),
+		Loops:    loops.Count(),
 		Reason:   chosen.when,
 		Notes:    q.notes(run, choice),
 		Schedule: func() schedule.Schedule { return q.build(run, loops) },

@@ -4,7 +4,7 @@ import (
 	"sync"
 
 	"hcclsim/algorithms"
-	"hcclsim/internal/schedule"
+	"hcclsim/algorithms/internal/compose"
 )
 
 // parts holds what schedules refer to by pointer. Building each only once keeps the patterns of all
@@ -16,15 +16,7 @@ type parts struct {
 	ahcBroke  func() algorithms.Algorithm
 	fourRings func() algorithms.Algorithm
 	nhrV1     algorithms.Algorithm
-
-	mutex sync.Mutex
-	axes  map[axisKey]*schedule.Groups
-}
-
-type axisKey struct {
-	ranks, size, stride int
-	among               subset
-	root                int
+	seating   compose.Seating
 }
 
 func newParts(l *layout) *parts {
@@ -35,7 +27,6 @@ func newParts(l *layout) *parts {
 		ahcBroke:  sync.OnceValue(func() algorithms.Algorithm { return algorithms.AHCBroke(l.pods) }),
 		fourRings: sync.OnceValue(ringsOf910),
 		nhrV1:     algorithms.NHRV1(),
-		axes:      map[axisKey]*schedule.Groups{},
 	}
 }
 
@@ -45,35 +36,4 @@ func ringsOf910() algorithms.Algorithm {
 		{0, 1, 2, 6, 5, 4, 7, 3}, {0, 3, 7, 4, 5, 6, 2, 1},
 		{0, 2, 3, 1, 5, 7, 6, 4}, {0, 4, 6, 7, 5, 1, 3, 2},
 	})
-}
-
-func (p *parts) groups(ranks int, on axis, root int) *schedule.Groups {
-	key := axisKey{ranks: ranks, size: on.size, stride: on.stride, among: on.among}
-	if on.among != allGroups {
-		key.root = root
-	}
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if p.axes[key] == nil {
-		p.axes[key] = schedule.NewGroups(ranks, key.lists())
-	}
-	return p.axes[key]
-}
-
-func (k axisKey) lists() [][]int {
-	var lists [][]int
-	span := k.size * k.stride
-	for outer := range k.ranks / span {
-		for inner := range k.stride {
-			if k.among == rootsColumn && inner != k.root%k.stride || k.among == rootsBlock && outer != k.root/span {
-				continue
-			}
-			members := make([]int, k.size)
-			for member := range members {
-				members[member] = outer*span + member*k.stride + inner
-			}
-			lists = append(lists, members)
-		}
-	}
-	return lists
 }

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"hcclsim/algorithms"
+	"hcclsim/algorithms/internal/compose"
 	"hcclsim/internal/schedule"
 	"hcclsim/model"
 	"hcclsim/model/env"
@@ -75,7 +76,7 @@ func binaryIsQuicker(vector schedule.Volume, ranks int) bool {
 
 // onLevel1 runs level1's algorithm.
 func (q *query) onLevel1(op model.Op, on axis, n schedule.Volume) schedule.Schedule {
-	return q.phase(op, q.sized(q.level1, op, n/schedule.Volume(q.r), on.size), on, n)
+	return q.phase(op, q.sized(q.level1, op, n/schedule.Volume(q.r), on.Size), on, n)
 }
 
 // onLevel2 runs level2's algorithm, which keeps its sliced form at every size.
@@ -87,17 +88,17 @@ func (q *query) onLevel2(op model.Op, on axis, n schedule.Volume) schedule.Sched
 // out and on the way back, and on which of its groups.
 type nesting struct {
 	out, back           model.Op
-	outGroups, inGroups subset
+	outGroups, inGroups compose.Subset
 }
 
 func nestingOf(op model.Op) nesting {
 	switch op {
 	case model.Broadcast:
-		return nesting{model.Scatter, model.AllGather, rootsBlock, allGroups}
+		return nesting{model.Scatter, model.AllGather, compose.RootsBlock, compose.AllGroups}
 	case model.Reduce:
-		return nesting{model.ReduceScatter, model.Gather, allGroups, rootsBlock}
+		return nesting{model.ReduceScatter, model.Gather, compose.AllGroups, compose.RootsBlock}
 	default:
-		return nesting{model.ReduceScatter, model.AllGather, allGroups, allGroups}
+		return nesting{model.ReduceScatter, model.AllGather, compose.AllGroups, compose.AllGroups}
 	}
 }
 
@@ -106,16 +107,16 @@ type levelFunc func(model.Op, axis, schedule.Volume) schedule.Schedule
 // nest surrounds the outer levels of an allreduce, a broadcast or a reduce with an inner one.
 func (q *query) nest(level levelFunc, on axis, n schedule.Volume, outer schedule.Schedule) schedule.Schedule {
 	ops := nestingOf(q.op)
-	on = on.sliced()
-	return schedule.Sequence(level(ops.out, on.only(ops.outGroups), n), outer, level(ops.back, on.only(ops.inGroups), n))
+	on = on.Sliced()
+	return schedule.Sequence(level(ops.out, on.Only(ops.outGroups), n), outer, level(ops.back, on.Only(ops.inGroups), n))
 }
 
 // betweenServers is levels 1 and 2 of any collective but scatter, once level0 has sliced the data.
 func (q *query) betweenServers(n schedule.Volume) schedule.Schedule {
-	op, l1, l2 := q.op.Plain(), q.level1Axis().sliced(), q.level2Axis().sliced()
+	op, l1, l2 := q.op.Plain(), q.level1Axis().Sliced(), q.level2Axis().Sliced()
 	switch {
 	case q.level1 == ahc:
-		return q.onLevel1(op, q.serversAxis().sliced(), n)
+		return q.onLevel1(op, q.serversAxis().Sliced(), n)
 	case q.P == 1:
 		return q.onLevel1(op, l1, n)
 	case op.Shared():
@@ -141,7 +142,7 @@ func (q *query) allLevels(n schedule.Volume) schedule.Schedule {
 // scatterLevels scatters from the outermost level inwards. Above level0 only the root's column works.
 func (q *query) scatterLevels(n schedule.Volume) schedule.Schedule {
 	return schedule.Sequence(
-		q.onLevel2(model.Scatter, q.level2Axis().blocked().only(rootsColumn), n),
-		q.onLevel1(model.Scatter, q.level1Axis().blocked().only(rootsColumn), n),
-		q.inServer(model.Scatter, q.level0Axis().blocked(), n))
+		q.onLevel2(model.Scatter, q.level2Axis().Blocked().Only(compose.RootsColumn), n),
+		q.onLevel1(model.Scatter, q.level1Axis().Blocked().Only(compose.RootsColumn), n),
+		q.inServer(model.Scatter, q.level0Axis().Blocked(), n))
 }
