@@ -89,11 +89,16 @@ const (
 	HostDriver
 	AICPUDriver
 	VectorDriver
-	GPUDriver // a kernel of NCCL, which has no expansion modes
+	GPUDriver      // a kernel of NCCL, which has no expansion modes
+	CCUSchedDriver // the 950's collective unit, from memory to memory
+	CCUMSDriver    // the same, through its own small buffers
 )
 
 func (d Driver) String() string {
-	return [...]string{NoDriver: "", HostDriver: "HOST", AICPUDriver: "AI_CPU", VectorDriver: "AIV", GPUDriver: ""}[d]
+	return [...]string{
+		NoDriver: "", HostDriver: "HOST", AICPUDriver: "AI_CPU", VectorDriver: "AIV", GPUDriver: "",
+		CCUSchedDriver: "CCU_SCHED", CCUMSDriver: "CCU_MS",
+	}[d]
 }
 
 // MarshalText writes the name of the expansion mode that the driver belongs to.

@@ -5,6 +5,7 @@ import (
 
 	"hcclsim/algorithms"
 	"hcclsim/algorithms/hccl"
+	"hcclsim/algorithms/hccl950"
 	"hcclsim/algorithms/nccl"
 	"hcclsim/internal/input"
 	"hcclsim/model"
@@ -17,6 +18,8 @@ var libraries = map[model.Product]func(*topology.Group) (algorithms.Library, err
 	model.H100:         nccl.New,
 	model.GH200:        nccl.New,
 	model.B200:         nccl.New,
+	model.Ascend950PR:  hccl950.New,
+	model.Ascend950DT:  hccl950.New,
 	model.A3:           hccl.New,
 	model.A2:           hccl.New,
 	model.A2Box16:      hccl.New,

@@ -22,7 +22,7 @@ func Build(spec Spec) (*Cluster, error) {
 	c := &Cluster{
 		product: spec.Product,
 		preset:  loadPreset(spec.Product),
-		devices: Devices{InfNaN: !spec.Saturation, RDMALite: !spec.NoRDMALite, HCCSPorts: cmp.Or(spec.HCCSPorts, defaultHCCSPorts)},
+		devices: Devices{InfNaN: !spec.Saturation, RDMALite: !spec.NoRDMALite, HCCSPorts: cmp.Or(spec.HCCSPorts, defaultHCCSPorts), UBoE: spec.UBoE},
 	}
 	if spec.QuotedCosts {
 		c.preset = loadQuoted(spec.Product)

@@ -13,7 +13,7 @@ const fileVersion = 1
 
 var fileKeys = []string{
 	"version", "product", "servers", "superpods", "servers_per_superpod", "servers_per_logical_superpod",
-	"ranks_per_server", "nics_per_server", "links", "fabric", "degraded", "overflow_mode", "rdma_lite", "hccs_ports", "nccl",
+	"ranks_per_server", "nics_per_server", "links", "fabric", "degraded", "overflow_mode", "rdma_lite", "hccs_ports", "uboe", "nccl",
 }
 
 // Parse reads a topology file. Whether its shape is possible is left to Build.
@@ -49,6 +49,7 @@ func (s *Spec) read(fields input.Fields) {
 		return n.Choice("overflow mode", "inf-nan", "saturation") == 1
 	})
 	update(&s.NoRDMALite, fields.Get("rdma_lite"), func(n input.Node) bool { return !n.Bool(true) })
+	update(&s.UBoE, fields.Get("uboe"), func(n input.Node) bool { return n.Bool(false) })
 	update(&s.HCCSPorts, fields.Get("hccs_ports"), readCount)
 }
 

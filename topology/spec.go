@@ -25,6 +25,7 @@ type Spec struct {
 
 	Saturation bool // the overflow mode is saturation, not INF/NaN
 	NoRDMALite bool
+	UBoE       bool
 	HCCSPorts  int
 
 	NCCL NCCLGraph
@@ -76,7 +77,8 @@ type Degradation struct {
 
 // Devices are the facts about the devices, beside their links, on which HCCL's choices depend.
 type Devices struct {
-	InfNaN    bool `json:"inf_nan"`    // overflow gives INF or NaN, and does not saturate
-	RDMALite  bool `json:"rdma_lite"`  // the driver offers the light RDMA path
-	HCCSPorts int  `json:"hccs_ports"` // for each rank
+	InfNaN    bool `json:"inf_nan"`        // overflow gives INF or NaN, and does not saturate
+	RDMALite  bool `json:"rdma_lite"`      // the driver offers the light RDMA path
+	HCCSPorts int  `json:"hccs_ports"`     // for each rank
+	UBoE      bool `json:"uboe,omitempty"` // the ports between superpods are the 950's own, and speak UB over Ethernet
 }

@@ -38,6 +38,9 @@ func Template(product model.Product) []byte {
 			remark("# overflow_mode: inf-nan", "or saturation"),
 			"# rdma_lite: true")
 	}
+	if p.has(model.UBClos) {
+		lines = append(lines, "", "## Whether the ports between superpods are UBoE. Their rate is that of the roce link.", "# uboe: false")
+	}
 	if slices.ContainsFunc(p.tiers, func(t tier) bool { return t.ports != 0 }) {
 		lines = append(lines, remark(fmt.Sprintf("# hccs_ports: %d", defaultHCCSPorts), "6 on early boards"))
 	}

@@ -33,12 +33,6 @@ func readAlgo(r *reading, value string) *refusal {
 	return err
 }
 
-// readAlgo950 is where the 950's own grammar belongs. Until it is there, no value is refused.
-func readAlgo950(r *reading, _ string) *refusal {
-	r.note("the 950 has its own grammar for it, which is not checked")
-	return nil
-}
-
 func parseAlgo(r *reading, value string) (Algo, *refusal) {
 	var algo Algo
 	value = withoutSpaces(value)

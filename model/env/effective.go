@@ -159,6 +159,9 @@ func (e Effective) Facts() []Fact {
 }
 
 func (e Effective) algoFacts() []Fact {
+	if ascend950.has(e.Product) {
+		return e.Selector.facts()
+	}
 	var facts []Fact
 	add := func(key string, l Levels) {
 		for i, a := range []Algorithm{l.Level1, l.Level2} {
@@ -167,7 +170,7 @@ func (e Effective) algoFacts() []Fact {
 	}
 	algo := e.Algo.obeyed()
 	add("all", algo.global)
-	for op := range model.Op(model.OpCount) {
+	for op := range model.OpCount {
 		add(op.String(), algo.For(op))
 	}
 	return facts

@@ -157,6 +157,8 @@ func readSplitRatio(r *reading, value string) *refusal {
 	}
 	if ratio, _ := loosely(value); ratio > 1 {
 		r.ignore("is above 1, so HCCL keeps 0.5")
+	} else {
+		r.Split = Split{set: true, meshFirst: ratio}
 	}
 	return nil
 }

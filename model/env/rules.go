@@ -11,6 +11,7 @@ import (
 func (r *reading) settle() {
 	r.checkIntraPair()
 	r.settleIntraPath()
+	r.settleSelector()
 	if r.name = RetryName; r.Retry != (Retry{}) && (r.Mode == AIV || r.Mode == Host) {
 		r.Retry = Retry{}
 		r.add(Finding{
@@ -61,6 +62,7 @@ func (r *reading) advise() {
 		r.ignore("has no effect, because retry is off")
 	}
 	r.adviseAlgo()
+	r.advisePlugin()
 	r.adviseTimeouts()
 	r.adviseDeterminism()
 	r.adviseNetwork()
@@ -77,6 +79,9 @@ func (r *reading) adviseAlgo() {
 			}
 		}
 		return clauses
+	}
+	if !a3.has(r.Product) && slices.ContainsFunc(r.Algo.Clauses(), func(l Levels) bool { return l.Level2 != Auto }) {
+		r.note("level2 is for the superpods of a3, and chooses nothing on %s", r.Product)
 	}
 	idle := r.Algo.obeyed().choosesNothing()
 	if pairwise(r.Algo.obeyed()) < pairwise(r.Algo) {

@@ -14,6 +14,8 @@ type Settings struct {
 	NoInterHCCS bool // the servers of a superpod talk over RoCE
 	IntraRoCE   bool // the parts of a server talk over RoCE instead of PCIe
 	Retry       Retry
+	Selector    Selector
+	Split       Split
 	NCCL        NCCL
 }
 

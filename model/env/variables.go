@@ -77,7 +77,7 @@ const (
 
 // variables lists every real name, in the order in which they are printed.
 var variables = []variable{
-	{AlgoName, readAlgo, everywhere &^ atlas300I, func(s Settings) string { return s.Algo.String() }},
+	{AlgoName, readAlgo, everywhere &^ atlas300I, func(s Settings) string { return s.Algo.String() + s.Selector.algo() }},
 	{BuffSizeName, readBuffSize, everywhere, printBuffSize},
 	{ModeName, readMode, everywhere, func(s Settings) string { return s.Mode.String() }},
 	{DeterminismName, readDeterminism, recent, func(s Settings) string { return when(s.Determinism != AnyOrder, s.Determinism.String()) }},
@@ -111,15 +111,18 @@ var variables = []variable{
 	{"HCCL_WHITELIST_DISABLE", readToggle, everywhere, nil},
 	{"HCCL_WHITELIST_FILE", path("a JSON file with a host_ip array"), everywhere, nil},
 
-	{"HCCL_ALG_MULTIPLE_DIMENSION_SPLIT_RATIO", readSplitRatio, ascend950, nil},
+	{"HCCL_ALG_MULTIPLE_DIMENSION_SPLIT_RATIO", readSplitRatio, ascend950, printSplit},
 	{"HCOMM_DEBUG_CONFIG", modules("task", "data_op"), ascend950, nil},
 	{"HCOMM_TA_CTP_UB_TIMEOUT", ranged(0, 31), ascend950, nil},
 	{"HCOMM_TA_RTP_UB_TIMEOUT", ranged(0, 31), ascend950, nil},
 	{"HCOMM_TA_RTP_UBOE_TIMEOUT", ranged(0, 31), ascend950, nil},
 
 	// In HCCL's source, but not in its guide.
-	{"HCCL_USE_NEW_SELECTOR", readToggle, everywhere, nil},
-	{"HCCL_TUNER_PLUGIN", nil, everywhere, nil},
+	{SelectorName, readSelector, ascend950, func(s Settings) string { return when(s.Selector.On, "1") }},
+	{PluginName, nil, ascend950, nil},
+	{RulesName, nil, ascend950, nil},
+	{LatePluginName, nil, ascend950, nil},
+	{LateRulesName, nil, ascend950, nil},
 	{"HCCL_DETOUR", oneOf("detour:0", "detour:1"), everywhere, nil},
 
 	// Read by torch_npu, SGLang and hccl_test.

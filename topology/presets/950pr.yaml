@@ -19,3 +19,6 @@ costs:
   ub_mesh.latency: {value: 4.2 us, origin: quoted, source: *table}
   ub_clos.efficiency: {value: 0.835, origin: quoted, source: *table}
   ub_clos.latency: {value: 4.2 us, origin: quoted, source: *table}
+  ub_mesh.handshake: {value: 1 us, origin: quoted, source: &notify "HCCL-VM, sim_config.json: a remote notify or wait"}
+  ub_clos.handshake: {value: 1 us, origin: quoted, source: *notify}
+  fork: {value: 0.03 us, origin: quoted, source: "HCCL-VM, sim_config.json: a local notify or wait"}

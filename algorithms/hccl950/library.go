@@ -1,0 +1,180 @@
+// Package hccl950 says what HCCL runs on Ascend 950PR and 950DT.
+//
+// An algorithm is an engine, an executor and a template for each level. The expansion mode gives a
+// chain of engines (engines.go), each with an ordered table for each op (select.go). The executor
+// (executors.go) then composes the templates (templates.go) in loops of the staging buffer.
+//
+// The rules follow the open HCCL source of August 2026.
+package hccl950
+
+import (
+	"fmt"
+	"slices"
+
+	"hcclsim/algorithms"
+	"hcclsim/algorithms/internal/compose"
+	"hcclsim/internal/schedule"
+	"hcclsim/model"
+	"hcclsim/model/env"
+	"hcclsim/topology"
+)
+
+type library struct {
+	layout
+	product model.Product
+	seating *compose.Seating
+}
+
+// New returns HCCL on a group of 950s.
+func New(group *topology.Group) (algorithms.Library, error) {
+	return &library{layout: layoutOf(group), product: group.Product(), seating: &compose.Seating{}}, nil
+}
+
+// Shape implements algorithms.Shaped.
+func (l *library) Shape() string { return fmt.Sprint(l.layout) }
+
+// Terms implements algorithms.Library.
+func (l *library) Terms() algorithms.Terms {
+	return algorithms.Terms{Name: "HCCL", Choosers: []string{env.AlgoName}, Buffer: env.BuffSizeName}
+}
+
+// query is one call with everything that the selection tables test.
+type query struct {
+	*library
+	call     model.Call
+	settings env.Settings
+	op       model.Op
+	// n is one rank's largest buffer. S is the size that HCCL tests: the same, but one share in an allgather or a reduce-scatter.
+	n, S model.Bytes
+}
+
+func (l *library) ask(call model.Call, settings env.Settings) *query {
+	q := &query{library: l, call: call, settings: settings, op: call.Op, n: call.Buffer(l.N)}
+	if q.S = q.n; q.op.Plain() == model.AllGather || q.op.Plain() == model.ReduceScatter {
+		q.S = call.Share(l.N)
+	}
+	return q
+}
+
+// Run implements algorithms.Library.
+func (l *library) Run(call model.Call, settings env.Settings) (algorithms.Run, error) {
+	q := l.ask(call, settings)
+	if call.Op.Plain() == model.SendRecv || call.Op == model.Gather {
+		return q.messages(), nil
+	}
+	picked, notes := q.choose()
+	loops := q.cut(picked)
+	return algorithms.Run{
+		Choice: picked.choice(q.op), Loops: loops.Count(), Reason: picked.when,
+		Notes:    append(notes, q.outlines(picked)...),
+		Schedule: func() schedule.Schedule { return q.build(picked, loops) },
+	}, nil
+}
+
+// pick is a row of an engine's table.
+type pick struct {
+	*engine
+	row
+}
+
+func (p pick) choice(op model.Op) algorithms.Choice {
+	return algorithms.Choice{Executor: p.title + titles.ops[op] + p.algorithm.title(), Driver: p.driver}
+}
+
+// options lists what each engine of the mode's chain has for the call, and apart from that the
+// thresholds' own pick. Within an engine, the thresholds' pick comes first.
+func (q *query) options() (all []pick, usual pick, notes []string) {
+	for _, e := range chainOf(q.settings.Mode) {
+		rows, limit := e.offer(q)
+		if limit != "" {
+			if all == nil && q.N > 1 {
+				notes = append(notes, fmt.Sprintf("HCCL falls back from %s, which does not cover %s", e.driver, limit))
+			}
+			continue
+		}
+		for _, r := range rows {
+			all = append(all, pick{e, r})
+		}
+	}
+	return all, all[0], notes
+}
+
+// choose filters the options by HCCL_ALGO, if the cost-based selector decides.
+func (q *query) choose() (pick, []string) {
+	options, usual, notes := q.options()
+	selector := q.settings.Selector
+	clause := selector.Clauses[q.op]
+	if !selector.On || !env.SelectorCovers(q.op) || q.N == 1 {
+		return usual, notes
+	}
+	const costModel = "HCCL's own cost model, which is not reproduced, decides"
+	admitted := slices.DeleteFunc(options, func(p pick) bool { return !clause.Admits(p.executor, p.templates) })
+	switch {
+	case clause == env.Clause{}:
+		return usual, append(notes, fmt.Sprintf("with %s=1, %s for %s; this is the thresholds' choice", env.SelectorName, costModel, q.op))
+	case len(admitted) == 0:
+		return usual, append(notes, fmt.Sprintf("%s is not known to exist for this call, and HCCL does not report a clause that it cannot use; this is the thresholds' choice", clause))
+	}
+	picked := admitted[0]
+	if slices.ContainsFunc(admitted, func(p pick) bool { return p.clause() != picked.clause() }) {
+		notes = append(notes, fmt.Sprintf("%s admits several algorithms, among which %s", clause, costModel))
+	}
+	if picked.engine != usual.engine {
+		notes = append(notes, fmt.Sprintf("HCCL falls back from %s, which has no %s", usual.driver, clause))
+	}
+	if picked.sizes == nil {
+		notes = append(notes, fmt.Sprintf("it is not confirmed that HCCL offers %s on this layout", picked.clause()))
+	}
+	if picked.engine != usual.engine || picked.clause() != usual.clause() {
+		picked.when = env.AlgoName + " asks for " + clause.String()
+	}
+	return picked, append(notes, q.unnamedOps()...)
+}
+
+// unnamedOps warns that the switch which HCCL_ALGO needs changes other ops too.
+func (q *query) unnamedOps() (notes []string) {
+	for _, op := range model.Ops() {
+		if env.SelectorCovers(op) && q.settings.Selector.Clauses[op] == (env.Clause{}) {
+			return []string{env.SelectorName + "=1 also hands any allreduce, allgather or reducescatter that " + env.AlgoName +
+				" does not name to HCCL's own cost model, which may differ from the default"}
+		}
+	}
+	return nil
+}
+
+// outlines says which parts of the answer rest on less than HCCL's source.
+func (q *query) outlines(p pick) []string {
+	notes := []string{p.row.outline, p.engine.outline}
+	if p.engine != &aicpu && q.op != model.AllReduce {
+		notes = append(notes, fmt.Sprintf("the limits of %s are known for allreduce, and assumed for %s", p.driver, q.op))
+	}
+	if q.op != q.op.Plain() {
+		notes = append(notes, fmt.Sprintf("%s is assumed to follow the thresholds of %s", q.op, q.op.Plain()))
+	}
+	if q.call.ZeroCopy {
+		notes = append(notes, "zero-copy has no effect on the 950")
+	}
+	return slices.DeleteFunc(notes, func(note string) bool { return note == "" })
+}
+
+// messages is the run of the ops that HCCL makes of sends and receives.
+func (q *query) messages() algorithms.Run {
+	pairs, size, name := q.call.Messages(q.N), q.n, titles.ops[q.op]
+	note := "sends are modelled in waves through the staging buffer: each rank sends one message and receives one at a time"
+	if q.op == model.Gather {
+		pairs, size, name = make([]model.Pair, q.N), q.call.Share(q.N), titles.ops[model.BatchSendRecv]
+		for rank := range pairs {
+			pairs[rank] = model.Pair{From: rank, To: q.call.Root}
+		}
+		note = "HCCL has no gather: this is every rank sending to the root, which receives one message at a time"
+	}
+	buffer := q.settings.Buffer()
+	return algorithms.Run{
+		Choice: algorithms.Choice{Executor: aicpu.title + name, Driver: aicpu.driver},
+		Loops:  compose.Loops{Total: size, Limit: buffer}.Count(), Reason: "point to point", Notes: []string{note},
+		Schedule: func() schedule.Schedule {
+			staged := func(model.Pair) algorithms.Delivery { return algorithms.Delivery{} }
+			return algorithms.Messages(pairs, size, buffer, staged).Named("send and receive")
+		},
+	}
+}
