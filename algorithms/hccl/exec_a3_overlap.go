@@ -97,7 +97,12 @@ func exchanging(run executor) executor {
 var zeroCopyPipeline = executor{
 	pipelined: true,
 	narrow:    func(q *query) { q.level2 = pipeline },
-	limit:     func(q *query) model.Bytes { return aligned(q.B / model.Bytes(max(2, q.s))) },
+	limit: func(q *query) model.Bytes {
+		if q.op == model.AllGather {
+			return aligned(q.B / model.Bytes(max(2, q.s)))
+		}
+		return zeroCopyLimit(q)
+	},
 	loop: func(q *query, p part) schedule.Schedule {
 		pod := *q
 		pod.N, pod.S, pod.P = q.r*q.s, q.s, 1

@@ -23,7 +23,7 @@ func flat(op model.Op, algorithm env.Algorithm) executor {
 	return executor{
 		name: names[op], always: algorithm, limit: bufferFor,
 		narrow: func(q *query) {
-			if q.level1 = only(q.level1, ring, hdr, nhr, nhrV1, nb); q.level1 == hdr && (op == model.AllReduce || op == model.Reduce) {
+			if q.level1 = only(q.level1, ring, hdr, nhr, nhrV1, nb); q.level1 == hdr && op == model.AllReduce {
 				q.level1 = ring
 			}
 			q.level2 = q.level1

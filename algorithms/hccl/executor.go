@@ -102,7 +102,8 @@ func (q *query) choice(run executor) algorithms.Choice {
 	if run.kernel {
 		choice.Driver = model.VectorDriver
 	}
-	if q.layout.hasLevel1() && q.level1 != auto {
+	recutToServers := q.s == 1 && q.layout.equalServers && !q.uncut && run.always == auto
+	if q.layout.hasLevel1() && !recutToServers && q.level1 != auto {
 		choice.Level1 = q.level1.String()
 	}
 	if q.layout.hasLevel2() && q.level2 != auto {

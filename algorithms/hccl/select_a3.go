@@ -29,7 +29,7 @@ var a3AllReduce = []row{
 		return q.P == 1 && q.S > 1 && q.r > 2 && q.n <= times(q.r, mib)
 	}, flat(model.AllReduce, nhr)},
 	{"a reduction that the copy engine cannot do: in one superpod, or up to 4 MiB x ranks per server", func(q *query) bool {
-		return !q.inline && (q.oneSuperpod() || q.overRoCE() && !q.retry && q.n <= times(q.r, 4*mib))
+		return !q.inline && (q.oneSuperpod() || podsOrNoHCCS(q) && q.n <= times(q.r, 4*mib))
 	}, flat(model.AllReduce, nhr)},
 	{"HCCS off between servers, up to 16 KiB x ranks per server", func(q *query) bool {
 		return q.noHCCS && !q.pair() && q.n <= times(q.r, 16*kib) && !q.retry
@@ -87,7 +87,7 @@ var a3ReduceScatter = []row{
 	}, kernel("ReduceScatterMeshAivFor91093Executor")},
 	{"a reduction that the copy engine cannot do: in one superpod, or up to 4 MiB per rank (2 MiB unless ranks are a power of two)", func(q *query) bool {
 		small := q.c <= 2*mib || powerOfTwo(q.N) && q.c <= 4*mib
-		return !q.inline && (q.oneSuperpod() || q.overRoCE() && !q.retry && small)
+		return !q.inline && (q.oneSuperpod() || podsOrNoHCCS(q) && small)
 	}, flat(model.ReduceScatter, hdr)},
 	{"one superpod, ranks not a power of two, up to 256 KiB per rank", func(q *query) bool {
 		return q.inline && q.oneSuperpod() && q.r > 2 && !powerOfTwo(q.N) && q.c <= 256*kib
@@ -141,6 +141,9 @@ func a3StrictOrder(q *query) bool {
 func a3StrictRefused(q *query) bool {
 	return a3StrictOrder(q) && (!q.inline || q.noHCCS || !q.layout.equalServers || !q.layout.equalPods)
 }
+
+// podsOrNoHCCS reads HCCL_INTER_HCCS_DISABLE even on one server, as the rows that use it do.
+func podsOrNoHCCS(q *query) bool { return (q.P > 1 || q.settings.NoInterHCCS) && !q.retry }
 
 func a3ServerKernel(q *query) bool {
 	return q.aiv && q.inline && q.S == 1 && q.detFalse() && q.n <= times(q.r, mib)
