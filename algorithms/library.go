@@ -28,7 +28,9 @@ type Library interface {
 type Terms struct {
 	Name     string   // such as "HCCL"
 	Choosers []string // the variables that choose algorithms
-	Buffer   string   // the variable that sizes the buffer through which a call loops
+	Buffer   string   // the variable that sizes the buffer through which a call loops; empty if none does
+	// Warning, if set, is what the user must know of any setting that Deploy gives.
+	Warning string
 }
 
 // Chooser names the variables that choose algorithms, joined by a conjunction such as "and".

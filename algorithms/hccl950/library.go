@@ -35,7 +35,7 @@ func (l *library) Shape() string { return fmt.Sprint(l.layout) }
 
 // Terms implements algorithms.Library.
 func (l *library) Terms() algorithms.Terms {
-	return algorithms.Terms{Name: "HCCL", Choosers: []string{env.AlgoName}, Buffer: env.BuffSizeName}
+	return algorithms.Terms{Name: "HCCL", Choosers: []string{env.AlgoName}, Buffer: env.BuffSizeName, Warning: unnamedOps}
 }
 
 // query is one call with everything that the selection tables test.
@@ -128,19 +128,12 @@ func (q *query) choose() (pick, []string) {
 	if picked.engine != usual.engine || picked.clause() != usual.clause() {
 		picked.when = env.AlgoName + " asks for " + clause.String()
 	}
-	return picked, append(notes, q.unnamedOps()...)
+	return picked, notes
 }
 
 // unnamedOps warns that the switch which HCCL_ALGO needs changes other ops too.
-func (q *query) unnamedOps() (notes []string) {
-	for _, op := range model.Ops() {
-		if env.SelectorCovers(op) && q.settings.Selector.Clauses[op] == (env.Clause{}) {
-			return []string{env.SelectorName + "=1 also hands any allreduce, allgather or reducescatter that " + env.AlgoName +
-				" does not name to HCCL's own cost model, which may differ from the default"}
-		}
-	}
-	return nil
-}
+const unnamedOps = env.SelectorName + "=1 hands any allreduce, allgather or reducescatter that " + env.AlgoName +
+	" does not name to HCCL's own cost model, which may not pick the default shown here. Rules from --tuner-rules cover all three."
 
 // outlines says which parts of the answer rest on less than HCCL's source.
 func (q *query) outlines(p pick) []string {

@@ -40,7 +40,7 @@ func TestAlgo950Filters(t *testing.T) {
 func TestAlgo950FailsSilently(t *testing.T) {
 	for value, want := range map[string]string{
 		"level0:NA;level1:ring": "earlier products", "ring": "template", "reduce_scatter:mesh": "reducescatter",
-		"parallel": "no templates", "parallel{mesh,nhr": "}", "paralel{mesh,nhr}": "parallel", "parallel{}": "template",
+		"parallel": "no templates", "parallel{mesh,nhr": "}", "concurr{mesh,nhr}": "concur", "parallel{}": "template",
 		"sole{mesh,nhr}": "more than one", "sequence{mesh,level0=nhr}": "one template", "sequence{nhr,nhr,nhr,nhr,nhr}": "one template",
 	} {
 		in := inspect950(value)
