@@ -76,7 +76,10 @@ of the links, and says which settings would help. It needs no NPU.`,
 	}
 	root.SetFlagErrorFunc(suggestFlag)
 	root.AddCommand(newPlanCommand(), newSimulateCommand(), newWorkloadCommand(), newBuffsizeCommand(), newOverlapCommand(), newRetryCommand(), newCheckCommand(), newValidateCommand(), newTopoCommand(), newCalibrateCommand())
+	root.AddCommand(newSchemaCommand(), newCompletionCommand())
+	root.Flags().Bool("version", false, "print the version") // cobra would also take -v, which reads as verbose
 	offerProduct(root)
+	offerCompletions(root)
 	return root
 }
 

@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -55,4 +57,17 @@ func missingFlag(flag, fix string) error {
 func parseFlag[T any](into *T, flag, text string, parse func(string) (T, error)) (err error) {
 	*into, err = parse(text)
 	return input.InFlag(err, flag)
+}
+
+// oneWord accepts exactly one of the command's ValidArgs.
+func oneWord(what string) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return &input.Error{Problem: "name one " + what, Fix: "use one of " + strings.Join(command.ValidArgs, ", ")}
+		}
+		if !slices.Contains(command.ValidArgs, args[0]) {
+			return input.Unknown(what, args[0], command.ValidArgs)
+		}
+		return nil
+	}
 }

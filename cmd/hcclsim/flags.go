@@ -1,0 +1,71 @@
+package main
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"hcclsim/planner"
+)
+
+// A flag that several commands take is declared once, so that it reads the same in each.
+
+// registerEnv adds --env and --env-file. also is as for registerEnvFile.
+func registerEnv(flags *pflag.FlagSet, texts *[]string, also ...string) {
+	flags.StringArrayVar(texts, "env", nil, "an HCCL or NCCL variable of the job, as `NAME=VALUE`; repeatable. This shell's own are not read")
+	registerEnvFile(flags, also...)
+}
+
+func registerDType(flags *pflag.FlagSet, name *string) {
+	flags.StringVar(name, "dtype", "fp16", "the elements' `TYPE`, such as bf16, fp32 or int8")
+}
+
+func registerTiming(flags *pflag.FlagSet, name *string) {
+	flags.StringVar(name, "timing", "queued", "what a time includes: `TIMING` is queued (as hccl_test), device or synced")
+}
+
+func registerFormat(flags *pflag.FlagSet, name *string) {
+	flags.StringVar(name, "format", "table", "the output's `FORMAT`: table, json or csv")
+}
+
+func registerNoShortcuts(flags *pflag.FlagSet, options *planner.Options) {
+	flags.BoolVar(&options.NoShortcuts, "no-shortcuts", false, "use the plain engine: the same times, more slowly")
+}
+
+func registerZeroCopy(flags *pflag.FlagSet, on *bool) {
+	flags.BoolVar(on, "zero-copy", false, "the buffers are registered for zero-copy")
+}
+
+func registerWorkload(flags *pflag.FlagSet, name *string) {
+	flags.StringVar(name, "workload", "", "a workload `FILE`, or a built-in workload such as llama3-70b-train")
+}
+
+func registerNewFile(flags *pflag.FlagSet, path *string) {
+	flags.StringVar(path, "out", "", "a new `FILE` to write (default standard output)")
+}
+
+func registerStepShare(flags *pflag.FlagSet, share *float64, fallback float64) {
+	*share = fallback
+	flags.Var((*shareValue)(share), "step-share", "the `SHARE` of the job's step that this op takes today, such as 0.2 or 20%")
+}
+
+// shareValue is a flag that is written as 0.2 or as 20%. Its range is for the command to check.
+type shareValue float64
+
+func (s *shareValue) Set(text string) error {
+	number, percent := strings.CutSuffix(text, "%")
+	value, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if err != nil {
+		return errors.New("write a share such as 0.2 or 20%")
+	}
+	if percent {
+		value /= 100
+	}
+	*s = shareValue(value)
+	return nil
+}
+
+func (s *shareValue) String() string { return strconv.FormatFloat(float64(*s), 'g', -1, 64) }
+func (*shareValue) Type() string     { return "share" }
