@@ -23,7 +23,7 @@ func (p *Predictor) Caveats(kinds ...Evidence) []string {
 	default:
 		caveats = append(caveats, "Assumed: no measurement covers this executor on these links.")
 	}
-	if p.basis.Own == nil && p.spansServers() {
+	if p.basis.Own == nil && p.spansServers() && !p.group.Product().RunsNCCL() {
 		caveats = append(caveats, "No public measurement compares HCCL_ALGO settings, or covers a collective over RoCE on more than two ranks.")
 	}
 	return caveats

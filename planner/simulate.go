@@ -36,7 +36,8 @@ type Prediction struct {
 	Estimate
 	Bound model.Time `json:"bound_us"`
 	algorithms.Choice
-	Loops int `json:"loops"`
+	Loops int              `json:"loops"`
+	Terms algorithms.Terms `json:"-"` // zero for a bare schedule
 	// AlgorithmRate is the size over the time, and BusRate that by the convention of nccl-tests.
 	AlgorithmRate model.Rate `json:"algbw_bytes_per_s"`
 	BusRate       model.Rate `json:"busbw_bytes_per_s"`
@@ -104,10 +105,14 @@ func (p *Predictor) predict(ctx context.Context, call model.Call, run algorithms
 		timeline, err = p.Timeline(ctx, prepared)
 	}
 	bound, rate := p.Bound(call), model.RateOf(call.Bytes, times.Total)
+	var terms algorithms.Terms
+	if library, err := p.library(); err == nil && run.Driver != model.NoDriver {
+		terms = library.Terms()
+	}
 	return Prediction{
 		Op: call.Op, Ranks: p.Ranks(), Bytes: call.Bytes,
 		Estimate: p.estimate(prepared, times, timing, bound), Bound: bound,
-		Choice: run.Choice, Loops: run.Loops,
+		Choice: run.Choice, Loops: run.Loops, Terms: terms,
 		AlgorithmRate: rate, BusRate: rate * model.Rate(call.Op.BusFactor(p.Ranks())),
 		Why: why, Notes: append([]string{}, run.Notes...), Timeline: timeline,
 	}, err

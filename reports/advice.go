@@ -5,13 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"hcclsim/algorithms"
 	"hcclsim/planner/algo"
 )
 
 // printSetting gives the one setting to deploy.
 func (r Plan) printSetting(p *page) {
 	if len(r.Change) == 0 {
-		p.item("Advice: ", "leave HCCL_ALGO unset.")
+		p.item("Advice: ", "leave %s unset.", r.Terms.Chooser("and"))
 	}
 	for _, v := range r.Change.Sorted() {
 		p.line(v.Export())
@@ -30,10 +31,22 @@ func (r Plan) printReasons(p *page) {
 		r.printLeftOut(p)
 		return
 	}
-	p.prose("HCCL_ALGO has no size ranges. One setting is best over these sizes, by the geometric mean of times:")
+	p.prose("%s no size ranges. One setting is best over these sizes, by the geometric mean of times:", choosersHave(r.Terms))
 	p.table("  ", append(comparisonColumns(), number("if costs are off"), number("behind per-size best")), rows)
 	r.printWarnings(p)
 	r.printLeftOut(p)
+}
+
+func choosersHave(terms algorithms.Terms) string {
+	if len(terms.Choosers) > 1 {
+		return terms.Chooser("and") + " have"
+	}
+	return terms.Chooser("and") + " has"
+}
+
+// ignoredFor is a format that takes a list of ops.
+func ignoredFor(terms algorithms.Terms) string {
+	return terms.Name + " ignores " + terms.Chooser("and") + " here for %s."
 }
 
 // printLeftOut says why each op is not named.
@@ -42,7 +55,7 @@ func (r Plan) printLeftOut(p *page) {
 		verdict algo.Verdict
 		text    string
 	}{
-		{algo.Ignored, "HCCL ignores HCCL_ALGO here for %s."},
+		{algo.Ignored, ignoredFor(r.Terms)},
 		{algo.DefaultBest, "The default is already the best for %s."},
 		{algo.Lopsided, "For %s, a setting gains at some sizes but loses more time at others. Narrow --size to what your job sends."},
 		{algo.Uncertain, "For %s, the gain is within the uncertainty of the costs. Measure with `hcclsim calibrate run` to settle it."},
@@ -82,12 +95,15 @@ func (r Plan) printSmallGains(p *page) {
 const heavyLoss = 0.1
 
 func (r Plan) printWarnings(p *page) {
+	if r.Terms.Warning != "" {
+		p.item("Warning: ", "%s", r.Terms.Warning)
+	}
 	var others []string
 	for _, op := range r.AlsoChanges {
 		others = append(others, op.String())
 	}
 	if len(others) > 0 {
-		p.item("Warning: ", "this also changes what HCCL runs for %s. Add those that your job uses to --op.", list(others))
+		p.item("Warning: ", "this also changes what %s runs for %s. Add those that your job uses to --op.", r.Terms.Name, list(others))
 	}
 	for _, advice := range r.Ops {
 		if c := advice.Deployed; c.WorstLoss >= heavyLoss {
@@ -97,7 +113,7 @@ func (r Plan) printWarnings(p *page) {
 	}
 }
 
-// printGiven holds the user's own HCCL_ALGO against the default.
+// printGiven holds the user's own choice of algorithms against the default.
 func (r Plan) printGiven(p *page) {
 	if r.Ops[0].Given == nil {
 		return
@@ -107,15 +123,15 @@ func (r Plan) printGiven(p *page) {
 		effects[i] = algo.Effect{Op: advice.Op, Comparison: *advice.Given}
 	}
 	p.blank()
-	printEffects(p, "Your HCCL_ALGO, against the default", effects)
+	printEffects(p, "Your "+r.Terms.Chooser("and")+", against the default", effects)
 }
 
-func printAlternative(p *page, alternative algo.Alternative) {
+func (r Plan) printAlternative(p *page, alternative algo.Alternative) {
 	change := assignments(alternative.Change)
 	if len(alternative.Unset) > 0 {
 		change = strings.TrimSpace(change + " without " + list(alternative.Unset))
 	}
-	title, label := "Apart from HCCL_ALGO, "+change, "Only if: "
+	title, label := "Apart from "+r.Terms.Chooser("and")+", "+change, "Only if: "
 	if !alternative.Advisable {
 		title, label = "For comparison only, "+change, "But: "
 	}

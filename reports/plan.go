@@ -18,7 +18,7 @@ type Plan struct {
 func (r Plan) print(p *page) {
 	heading(p, r.Inputs)
 	p.blank()
-	printRanges(p, r.Rows)
+	r.printRanges(p)
 	r.printNotes(p)
 	r.printAlternatives(p)
 	r.printGiven(p)
@@ -27,6 +27,10 @@ func (r Plan) print(p *page) {
 	r.printReasons(p)
 	p.blank()
 	r.printSetting(p)
+	if r.Rules != nil {
+		p.blank()
+		r.printRules(p)
+	}
 }
 
 func (r Plan) printNotes(p *page) {
@@ -37,7 +41,7 @@ func (r Plan) printNotes(p *page) {
 
 func (r Plan) printAlternatives(p *page) {
 	for _, alternative := range r.Alternatives {
-		printAlternative(p, alternative)
+		r.printAlternative(p, alternative)
 	}
 }
 

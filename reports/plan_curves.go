@@ -14,9 +14,10 @@ import (
 
 // opCurves is one op of a plan, arranged for plotting.
 type opCurves struct {
-	op    model.Op
-	ranks int
-	rows  []algo.Row // by rising size
+	op           model.Op
+	ranks        int
+	standardName string
+	rows         []algo.Row // by rising size
 	// rivals are the candidates other than the default, by name.
 	rivals []rival
 }
@@ -30,7 +31,7 @@ func (r Plan) curves() []opCurves {
 	for _, row := range r.Rows {
 		i := slices.IndexFunc(all, func(o opCurves) bool { return o.op == row.Op })
 		if i < 0 {
-			i, all = len(all), append(all, opCurves{op: row.Op, ranks: r.Inputs.Ranks})
+			i, all = len(all), append(all, opCurves{op: row.Op, ranks: r.Inputs.Ranks, standardName: r.defaultName()})
 		}
 		all[i].rows = append(all[i].rows, row)
 	}
@@ -52,7 +53,7 @@ func rivalOf(row algo.Row, index int) rival {
 	choice := row.Candidates[index].Choice
 	for _, name := range []func(algorithms.Choice) string{levels, shortChoice} {
 		if name(choice) != "" && !slices.ContainsFunc(row.Candidates[:index], func(o algo.Option) bool { return name(o.Choice) == name(choice) }) {
-			return rival{name(choice), levels(choice)}
+			return rival{name(choice), cmp.Or(levels(choice), name(choice))}
 		}
 	}
 	return rival{fullChoice(choice), levels(choice)}
@@ -107,7 +108,7 @@ func (o opCurves) lines(what string, y chart.Axis, series []chart.Series) chart.
 }
 
 func (o opCurves) standard(of measure) chart.Series {
-	series := chart.Series{Name: "HCCL's default", Style: chart.Emphasised, ColourAs: "default"}
+	series := chart.Series{Name: o.standardName, Style: chart.Emphasised, ColourAs: "default"}
 	for _, row := range o.rows {
 		series.Points = append(series.Points, chart.XY{X: float64(row.Bytes), Y: of(row, row.Default.Time)})
 	}

@@ -17,7 +17,7 @@ func TestCurvesFollowACandidateAcrossExecutors(t *testing.T) {
 	row := func(size model.Bytes, candidates ...algo.Option) algo.Row {
 		return algo.Row{Op: model.AllReduce, Bytes: size, Bound: 1, Default: candidates[0], Candidates: candidates}
 	}
-	curves := Plan{Inputs: planner.Inputs{Ranks: 4}, Plan: &algo.Plan{Rows: []algo.Row{
+	curves := Plan{Inputs: planner.Inputs{Ranks: 4}, Plan: &algo.Plan{Terms: algorithms.Terms{Name: "HCCL"}, Rows: []algo.Row{
 		row(4000, option("Large", "ring", 8), option("Large", "NB", 6)),
 		row(1000, option("Small", "NHR", 2)),
 		row(2000, option("Small", "NHR", 4), option("Small", "NB", 5), option("Small", "ring", 7)),

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"hcclsim/model"
 	"hcclsim/planner/algo"
@@ -13,13 +14,13 @@ import (
 // compose starts with the setting to deploy, since a page is read from the top.
 func (r Plan) compose(d *document) {
 	p, ops, sizes := d.page(), r.curves(), r.sizes()
-	d.title("HCCL plan for %s", r.Inputs.Topology)
+	d.title("%s plan for %s", r.Terms.Name, r.Inputs.Topology)
 	heading(p, r.Inputs)
 
 	d.heading("Recommendation")
 	r.printSetting(p)
 	if len(r.Change) == 0 {
-		d.code("unset HCCL_ALGO")
+		d.code("unset " + strings.Join(r.Terms.Choosers, " "))
 	}
 	r.printReasons(p)
 	d.item("Evidence:", "every time here is predicted by a simulation, over %s (%s).",
@@ -30,15 +31,20 @@ func (r Plan) compose(d *document) {
 	caveats(p, r.Caveats)
 	r.printGiven(p)
 
+	if r.Rules != nil {
+		d.heading("A choice per size")
+		r.printRules(p)
+	}
+
 	d.heading("What wins where")
-	d.prose("Each cell names the fastest algorithm, and under it is the time saved against HCCL's default. " +
+	d.prose("Each cell names the fastest algorithm, and under it is the time saved against the default. " +
 		"A split cell has the algorithm between servers on top, and the one between superpods below.")
 	d.chart("winners", winners(r.Inputs.Layout, ops, sizes))
-	printRanges(p, r.Rows)
+	r.printRanges(p)
 	r.printNotes(p)
 
 	if len(sizes) == 1 {
-		composeCandidates(d, r.Rows)
+		r.composeCandidates(d)
 	} else {
 		composeGains(d, ops)
 		composeCurves(d, ops)
@@ -53,17 +59,17 @@ func (r Plan) compose(d *document) {
 }
 
 // composeCandidates takes the place of the curves, which need more than one size.
-func composeCandidates(d *document, rows []algo.Row) {
+func (r Plan) composeCandidates(d *document) {
 	d.heading("Each candidate")
 	d.prose("A whisker is a time's range, meant to hold four in five measurements. No algorithm can pass the physical limit.")
-	for _, row := range rows {
+	for _, row := range r.Rows {
 		bars := chart.Bars{Title: fmt.Sprintf("%v of %v: predicted time", row.Op, row.Bytes), Unit: chart.Time}
 		for i, c := range row.Candidates {
-			r := rivalOf(row, i)
+			bar := rivalOf(row, i)
 			if i == 0 {
-				r = rival{"HCCL's default", "default"}
+				bar = rival{r.defaultName(), "default"}
 			}
-			bars.Rows = append(bars.Rows, chart.Bar{Label: r.name, Value: float64(c.Time), Low: float64(c.Low), High: float64(c.High), ColourAs: r.levels})
+			bars.Rows = append(bars.Rows, chart.Bar{Label: bar.name, Value: float64(c.Time), Low: float64(c.Low), High: float64(c.High), ColourAs: bar.levels})
 		}
 		bars.Rows = append(bars.Rows, chart.Bar{Label: "physical limit", Value: float64(row.Bound), ColourAs: "default"})
 		d.chart(row.Op.String()+"-latency", bars)
@@ -89,7 +95,7 @@ func composeGains(d *document, ops []opCurves) {
 func composeCurves(d *document, ops []opCurves) {
 	d.heading("Latency and bus bandwidth")
 	d.prose("The band is the default's range, meant to hold four in five measurements. No algorithm can pass the physical limit. " +
-		"A vertical line marks the first of these sizes at which HCCL's default is another executor, and names it.")
+		"A vertical line marks the first of these sizes at which the default is another executor, and names it.")
 	for _, o := range ops {
 		d.chart(o.op.String()+"-latency", o.latency())
 		d.chart(o.op.String()+"-bandwidth", o.bandwidth())

@@ -9,7 +9,8 @@ import (
 )
 
 // printRanges gives one line to each run of sizes with the same default and the same winner.
-func printRanges(p *page, rows []algo.Row) {
+func (r Plan) printRanges(p *page) {
+	rows := r.Rows
 	var lines [][]string
 	for i, start := 0, 0; i < len(rows); i++ {
 		if i+1 < len(rows) && sameRange(rows[i], rows[i+1]) {
@@ -22,7 +23,7 @@ func printRanges(p *page, rows []algo.Row) {
 		lines, start = append(lines, cells), i+1
 	}
 	const defaultColumn = 2
-	columns := []column{text("op"), text("sizes"), text("HCCL's default"), text("its time"), text("best setting"), number("gain")}
+	columns := []column{text("op"), text("sizes"), text(r.defaultName()), text("its time"), text("best setting"), number("gain")}
 	room := pageWidth
 	for i, c := range columns {
 		if i != defaultColumn {
@@ -54,13 +55,23 @@ func rangeCells(rows []algo.Row) []string {
 		for _, row := range rows {
 			least, most = min(least, row.Gain()), max(most, row.Gain())
 		}
-		best = shortSetting(first.Best.Change.Sorted()[0].Value)
+		best = bestSetting(first)
 		gain = strings.Replace(span(percent(least), percent(most)), "%..", "..", 1)
 	}
 	return []string{
 		first.Op.String(), span(first.Bytes.String(), last.Bytes.String()), shortChoice(first.Default.Choice),
 		span(first.Default.Time.String(), last.Default.Time.String()), best, gain,
 	}
+}
+
+func (r Plan) defaultName() string { return r.Terms.Name + "'s default" }
+
+// bestSetting names the levels that the best setting asks for, or the algorithm where a library has no levels.
+func bestSetting(row algo.Row) string {
+	if value := row.Best.Change.Sorted()[0].Value; strings.Contains(value, "level0:") {
+		return shortSetting(value)
+	}
+	return shortChoice(row.Best.Choice)
 }
 
 // clauseFrame matches what every clause of HCCL_ALGO for an op starts with.

@@ -69,7 +69,9 @@ func printPrediction(p *page, r planner.Prediction) {
 	p.prose("%v of %v on %s: %v (%v range %v to %v)", r.Op, r.Bytes, counted(r.Ranks, "rank"), r.Time, r.Evidence, r.Low, r.High)
 	if r.Driver != model.NoDriver {
 		field("Runs", "%s", fullChoice(r.Choice))
-		field("Loops", "%d through HCCL_BUFFSIZE", r.Loops)
+	}
+	if r.Terms.Buffer != "" {
+		field("Loops", "%d through %s", r.Loops, r.Terms.Buffer)
 	}
 	for _, note := range r.Notes {
 		field("Note", "%s", note)

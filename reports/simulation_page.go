@@ -9,7 +9,7 @@ import (
 )
 
 func (s Simulation) compose(d *document) {
-	d.title("HCCL simulation on %s", s.Inputs.Topology)
+	d.title("Simulation on %s", s.Inputs.Topology)
 	s.print(d.page())
 	if len(s.Inputs.Sizes) > 1 {
 		d.heading("Against size")

@@ -74,7 +74,7 @@ func printCaseSetting(p *page, c *vary.Case) {
 
 func adviceSummary(c *vary.Case) string {
 	if len(c.Plan.Change) == 0 {
-		return "Leave HCCL_ALGO unset."
+		return "Leave " + c.Plan.Terms.Chooser("and") + " unset."
 	}
 	var gains []string
 	for _, advice := range c.Plan.Ops {

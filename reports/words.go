@@ -53,9 +53,13 @@ func assignments(variables planner.Variables) string {
 var executorFrame = regexp.MustCompile(
 	`(?i)^(Run|Aligned)?(AllReduce|AllGather|ReduceScatter|Broadcast|Reduce|Scatter|AllToAll)(?-i:V?([A-Z]))|For91093|Opbase|Executor$`)
 
+// engineFrame matches the op in a name of the 950, and the default engine before it.
+var engineFrame = regexp.MustCompile(`^(?:Aicpu|(Aiv|Ccu\w+?))(?:AllReduce|AllGather|ReduceScatter|Broadcast|Reduce|Scatter|AllToAll)(?:VC|V)?(?:Sole)?`)
+
 // shortChoice names an executor and its levels for a table. JSON and CSV keep the names that HCCL logs.
 func shortChoice(choice algorithms.Choice) string {
 	name := executorFrame.ReplaceAllString(choice.Executor, "$3")
+	name = engineFrame.ReplaceAllString(name, "$1")
 	name = strings.Replace(name, "Deterministic", "Deter", 1)
 	return orDash(strings.TrimSpace(name + " " + levels(choice)))
 }

@@ -44,7 +44,7 @@ func TestRangesMergeOnlyTheSameWinner(t *testing.T) {
 	}
 	const ring = "allreduce=level0:NA;level1:ring"
 	var p page
-	printRanges(&p, []algo.Row{row(1, 80, ring), row(2, 50, ring), row(4, 0, ""), row(8, 90, ring+";level2:NB")})
+	Plan{Plan: &algo.Plan{Rows: []algo.Row{row(1, 80, ring), row(2, 50, ring), row(4, 0, ""), row(8, 90, ring+";level2:NB")}, Terms: algorithms.Terms{Name: "HCCL"}}}.printRanges(&p)
 	lines := strings.Split(strings.TrimSpace(p.text.String()), "\n")[1:]
 	want := [][2]string{{"allreduce 1 B..2 B Long", "level1:ring 20..50%"}, {"4 B Long", "default"}, {"8 B Long", "L1:ring L2:NB 10%"}}
 	if len(lines) != len(want) {

@@ -63,7 +63,11 @@ func (r Workload) printCalls(p *page) {
 			continue
 		}
 		p.blank()
-		p.item(g.Name+": ", "%v (%s); %s; buffer %d", g.Total, percent(1-job.Gain(r.Total, g.Total)), placement(g), g.BufferMB)
+		buffer := fmt.Sprintf("; buffer %d", g.BufferMB)
+		if r.Inputs.Product.RunsNCCL() {
+			buffer = ""
+		}
+		p.item(g.Name+": ", "%v (%s); %s%s", g.Total, percent(1-job.Gain(r.Total, g.Total)), placement(g), buffer)
 		if g.Calls[0].Observed != nil {
 			printObserved(p, g.Calls)
 		} else {

@@ -5,7 +5,7 @@ import (
 	"hcclsim/model/env"
 )
 
-// Terms implements algorithms.Library.
+// Terms implements algorithms.Library. NCCL pipelines its chunks, and has no loops.
 func (l *library) Terms() algorithms.Terms {
-	return algorithms.Terms{Name: "NCCL", Choosers: []string{env.NCCLAlgoName, env.NCCLProtoName}, Buffer: "NCCL_BUFFSIZE"}
+	return algorithms.Terms{Name: "NCCL", Choosers: []string{env.NCCLAlgoName, env.NCCLProtoName}}
 }

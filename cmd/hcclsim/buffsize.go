@@ -118,6 +118,9 @@ func (f *buffsizeFlags) familyOn(command *cobra.Command, product model.Product) 
 
 func (f *buffsizeFlags) sweepCalls(command *cobra.Command) error {
 	q, err := f.parse(command)
+	if err == nil {
+		err = needHCCLBuffer(q.inputs.Product)
+	}
 	if err != nil {
 		return err
 	}
@@ -142,6 +145,9 @@ func (f *buffsizeFlags) sweepWorkload(command *cobra.Command) error {
 		return err
 	}
 	asked, in, err := f.job.parse(command, &f.questionFlags)
+	if err == nil {
+		err = needHCCLBuffer(asked.Cluster.Product())
+	}
 	if err != nil {
 		return err
 	}

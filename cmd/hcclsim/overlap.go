@@ -44,15 +44,14 @@ pick their own tiles, which it predicts. Times are the device's.`,
 	flags.StringVar(&f.op, "op", "allgatheradd", "the `OPERATOR`: allgatheradd, allgathermatmul, matmulreducescatter or matmulallreduce")
 	flags.StringVar(&f.shape, "shape", "", "one rank's `SHAPE`: MxKxN for a matmul, MxK for allgatheradd (default "+sampleShape+")")
 	flags.StringVar(&f.size, "size", "", "for allgatheradd, the `SIZE` of the gathered tensor, in place of --shape")
-	flags.StringVar(&f.dtype, "dtype", "fp16", "the elements' `TYPE`")
+	registerDType(flags, &f.dtype)
 	flags.IntSliceVar(&f.request.Turns, "turns", nil, "for allgatheradd, a `LIST` of commTurn values (default 1 to 64)")
 	flags.StringVar(&f.request.Chip, "chip", "", "the chip's `NAME`, such as 910B2 or 9392 (default 910B3 on a2, 9382 on a3)")
 	flags.StringVar(&f.matmulTime, "matmul-time", "", "the measured `TIME` of the unfused matmul, such as 800us")
-	flags.Float64Var(&f.request.StepShare, "step-share", 0, "the `SHARE` of a step that the unfused pair takes, such as 0.2")
-	flags.StringArrayVar(&f.env, "env", nil, "an HCCL variable as `NAME=VALUE`; repeatable. The process's own are not read")
-	registerEnvFile(flags)
+	registerStepShare(flags, &f.request.StepShare, 0)
+	registerEnv(flags, &f.env)
 	f.output.register(flags)
-	flags.BoolVar(&f.request.Options.NoShortcuts, "no-shortcuts", false, "use the plain engine: the same times, more slowly")
+	registerNoShortcuts(flags, &f.request.Options)
 	return command
 }
 

@@ -19,12 +19,14 @@ func newPlanCommand() *cobra.Command {
 	}}
 	var minGain string
 	var forJob planJobFlags
+	var rules rulesFlags
 	command := &cobra.Command{
 		Use:   "plan --topo FILE",
 		Short: "Find the HCCL_ALGO to deploy, or learn that the default is best",
 		Long: `For each op and size, plan compares what HCCL does by default with the best that HCCL_ALGO can
 reach. It ends with the one setting that is best over all the sizes. Variables given with --env
-stay fixed, except HCCL_ALGO, which is compared with the plan's.
+stay fixed, except HCCL_ALGO, which is compared with the plan's. On NVIDIA products it does the same
+with NCCL_ALGO and NCCL_PROTO. There and on the 950, --tuner-rules also writes a choice per size.
 
 With --workload or --profile, it chooses the algorithms, buffer size and expansion mode of each of
 a job's communicators, and prints the variables and PyTorch options that set them.`,
@@ -35,20 +37,25 @@ a job's communicators, and prints the variables and PyTorch options that set the
   hcclsim plan --topo a3.yaml --group 8:16 --env HCCL_BUFFSIZE=512 --format json`,
 		Args: onlyFlags,
 		RunE: func(command *cobra.Command, _ []string) error {
+			rulesRequest, err := rules.request(command)
+			if err != nil {
+				return err
+			}
 			if forJob.given() {
 				return forJob.plan(command, &flags, minGain)
 			}
-			return plan(command, &flags, minGain)
+			return plan(command, &flags, minGain, rulesRequest)
 		},
 	}
 	flags.register(command.Flags())
 	flags.registerVary(command.Flags())
 	forJob.register(command.Flags())
+	rules.register(command.Flags())
 	command.Flags().StringVar(&minGain, "min-gain", "3%", "leave out an op whose mean gain is under this `PERCENT`")
 	return command
 }
 
-func plan(command *cobra.Command, flags *questionFlags, minGain string) error {
+func plan(command *cobra.Command, flags *questionFlags, minGain string, rules *algo.RulesRequest) error {
 	if flags.vary != nil {
 		return planCases(command, flags, minGain)
 	}
@@ -56,7 +63,7 @@ func plan(command *cobra.Command, flags *questionFlags, minGain string) error {
 	if err != nil {
 		return err
 	}
-	request := algo.Request{Calls: q.calls, Fixed: q.settings, Timing: q.inputs.Timing}
+	request := algo.Request{Calls: q.calls, Fixed: q.settings, Timing: q.inputs.Timing, Rules: rules}
 	// An op that the user named must be planned or fail; one that came with the defaults may be left out.
 	request.SkipRefused = !command.Flags().Changed("op") || flags.calls.allOps()
 	if err := parseFlag(&request.MinGain, "--min-gain", minGain, parsePercent); err != nil {
@@ -68,6 +75,9 @@ func plan(command *cobra.Command, flags *questionFlags, minGain string) error {
 	request.Progress = progress
 	result, err := algo.Make(command.Context(), q.predictor, request)
 	stop()
+	if err == nil && rules != nil {
+		err = writeRules(command, result.Rules)
+	}
 	if err != nil {
 		return err
 	}

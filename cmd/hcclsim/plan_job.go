@@ -33,6 +33,9 @@ func (f *planJobFlags) plan(command *cobra.Command, flags *questionFlags, minGai
 		return err
 	}
 	request, inputs, err := f.parse(command, flags)
+	if err == nil {
+		err = needHCCL(request.Cluster.Product(), "settings for each communicator", "list the job's calls with `workload`, and plan them with --group")
+	}
 	if err != nil {
 		return err
 	}

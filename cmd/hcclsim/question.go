@@ -32,18 +32,16 @@ type question struct {
 	predictor *planner.Predictor
 	calls     []model.Call
 	settings  env.Settings
-	format    reports.Format
 }
 
 func (f *questionFlags) register(flags *pflag.FlagSet) {
 	flags.SortFlags = false
 	f.cluster.register(flags)
 	f.calls.register(flags)
-	flags.StringArrayVar(&f.env, "env", nil, "an HCCL variable as `NAME=VALUE`; repeatable. The process's own are not read")
-	registerEnvFile(flags)
-	flags.StringVar(&f.timing, "timing", "queued", "what a time includes: `TIMING` is queued (as hccl_test), device or synced")
+	registerEnv(flags, &f.env)
+	registerTiming(flags, &f.timing)
 	f.output.register(flags)
-	flags.BoolVar(&f.options.NoShortcuts, "no-shortcuts", false, "use the plain engine: the same times, more slowly")
+	registerNoShortcuts(flags, &f.options)
 }
 
 func (f *questionFlags) parse(command *cobra.Command) (*question, error) {
@@ -61,7 +59,6 @@ func (f *questionFlags) parse(command *cobra.Command) (*question, error) {
 	}
 	if err := cmp.Or(
 		parseFlag(&q.inputs.Timing, "--timing", f.timing, model.ParseTiming),
-		parseFlag(&q.format, "--format", f.output.format, reports.ParseFormat),
 		f.output.check(),
 	); err != nil {
 		return nil, err

@@ -42,24 +42,26 @@ are not met, and the longest outages that an op survives. With --for it plays on
 	flags.SortFlags = false
 	f.cluster.register(flags)
 	flags.StringVar(&f.op, "op", "allreduce", "the `OP` that the outage strikes")
-	flags.StringVar(&f.size, "size", "256MiB", "one rank's largest buffer, as a `SIZE`")
-	flags.StringVar(&f.dtype, "dtype", "fp16", "the elements' `TYPE`")
-	flags.StringArrayVar(&f.env, "env", nil, "an HCCL variable as `NAME=VALUE`; repeatable. The process's own are not read")
-	registerEnvFile(flags, retryOnlyVariables...)
+	flags.StringVar(&f.size, "size", "256MiB", "one rank's largest buffer: a `SIZE` such as 64MiB")
+	registerDType(flags, &f.dtype)
+	registerEnv(flags, &f.env, retryOnlyVariables...)
 	f.outages.register(flags)
 	flags.StringVar(&f.agreement, "agreement", "0", "the `TIME` that ranks take to stop and compare their state")
 	flags.BoolVar(&job.InPlace, "in-place", false, "the op writes its result over its input")
-	flags.BoolVar(&f.request.Call.ZeroCopy, "zero-copy", false, "the buffers are registered for zero-copy")
+	registerZeroCopy(flags, &f.request.Call.ZeroCopy)
 	flags.BoolVar(&job.GraphMode, "graph-mode", false, "the op runs in graph mode")
 	flags.BoolVar(&job.DifferentOps, "different-ops", false, "ranks may be in different ops when a link fails")
 	flags.IntVar(&job.Communicators, "communicators", 1, "the `NUMBER` of communicators that have retry")
 	f.output.register(flags)
-	flags.BoolVar(&f.request.Options.NoShortcuts, "no-shortcuts", false, "use the plain engine: the same times, more slowly")
+	registerNoShortcuts(flags, &f.request.Options)
 	return command
 }
 
 func (f *retryFlags) run(command *cobra.Command) error {
 	cluster, group, err := f.cluster.open(command)
+	if err == nil {
+		err = needHCCL(cluster.Product(), "retry and timeouts", "use an Ascend topology")
+	}
 	if err != nil {
 		return err
 	}

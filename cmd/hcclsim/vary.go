@@ -19,7 +19,7 @@ import (
 
 // registerVary adds --vary to a command that can answer for several cases.
 func (f *questionFlags) registerVary(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&f.vary, "vary", nil, "compare values of a topology key or an HCCL variable, as `KEY=A,B,C`; repeatable")
+	flags.StringArrayVar(&f.vary, "vary", nil, "compare values of a topology key or an HCCL or NCCL variable, as `KEY=A,B,C`; repeatable")
 }
 
 // whatIf is a question with --vary.

@@ -27,9 +27,9 @@ type jobFlags struct {
 }
 
 func (f *jobFlags) register(flags *pflag.FlagSet) {
-	flags.StringVar(&f.workload, "workload", "", "a workload `FILE`, or a built-in one such as llama3-70b-train")
+	registerWorkload(flags, &f.workload)
 	flags.StringVar(&f.profile, "profile", "", "the `PATH` of an Ascend profile: one rank's folder, or its trace_view.json")
-	flags.StringVar(&f.groupSize, "group-size", "", "`SIZE[:STRIDE]` of each group that the profile does not describe")
+	flags.StringVar(&f.groupSize, "profile-group", "", "the `SIZE[:STRIDE]` of each group that the profile does not describe")
 }
 
 func newWorkloadCommand() *cobra.Command {
@@ -40,7 +40,8 @@ func newWorkloadCommand() *cobra.Command {
 		Short: "List the collectives that a job issues, and what they cost",
 		Long: `workload lists a job's collectives by communicator, with their links, sizes, counts and times. All the
 groups of a communicator run at once. Given an Ascend profile (a folder or a .json file), it sets the
-observed times against the predicted ones, to tell waiting from slow transfer.
+observed times against the predicted ones, to tell waiting from slow transfer; --timing is then
+device by default.
 
 Built-in workloads: ` + strings.Join(scenarios.WorkloadNames(), ", "),
 		Example: `  hcclsim workload llama3-70b-train
@@ -58,11 +59,10 @@ Built-in workloads: ` + strings.Join(scenarios.WorkloadNames(), ", "),
 	source.register(set)
 	registerTopo(set, &flags.cluster.topo)
 	registerCosts(set, &flags.cluster.costs)
-	set.StringArrayVar(&flags.env, "env", nil, "an HCCL variable as `NAME=VALUE`; repeatable. The process's own are not read")
-	registerEnvFile(set)
-	set.StringVar(&flags.timing, "timing", "queued", "what a time includes: `TIMING` is queued, device (the default for a profile) or synced")
+	registerEnv(set, &flags.env)
+	registerTiming(set, &flags.timing)
 	flags.output.register(set)
-	set.BoolVar(&flags.options.NoShortcuts, "no-shortcuts", false, "use the plain engine: the same times, more slowly")
+	registerNoShortcuts(set, &flags.options)
 	return command
 }
 

@@ -30,7 +30,9 @@ type Request struct {
 	SkipRefused bool
 	// NoAlternatives leaves out the settings that change more than the algorithms.
 	NoAlternatives bool
-	Progress       planner.Progress
+	// Rules, if given, asks for a choice per size as well.
+	Rules    *RulesRequest
+	Progress planner.Progress
 }
 
 // contest is the candidates of one op, each tried at all the op's sizes.
@@ -69,6 +71,12 @@ func Make(ctx context.Context, predictor *planner.Predictor, request Request) (*
 		base:    library.Deploy(request.Fixed, nil),
 		notes:   []string{},
 	}
+	var rules *ruler
+	if request.Rules != nil {
+		if rules, err = s.newRuler(request); err != nil {
+			return nil, err
+		}
+	}
 	if err := s.enter(request); err != nil {
 		return nil, err
 	}
@@ -93,7 +101,10 @@ func Make(ctx context.Context, predictor *planner.Predictor, request Request) (*
 	plan.Settings = chosen.settings
 	plan.AlsoChanges = s.sideEffects(chosen.settings)
 	plan.Alternatives = s.reportAlternatives(alternatives)
-	return plan, nil
+	if rules != nil {
+		err = rules.addRules(ctx, plan, chosen)
+	}
+	return plan, err
 }
 
 // enter queues every op's candidates.

@@ -20,6 +20,9 @@ type Plan struct {
 	// AlsoChanges lists the ops outside the plan that the library would run differently under Env.
 	AlsoChanges  []model.Op    `json:"also_changes"`
 	Alternatives []Alternative `json:"alternatives"`
+	// Rules are nil unless they were asked for.
+	Rules *Rules           `json:"tuner_rules,omitempty"`
+	Terms algorithms.Terms `json:"-"`
 	// Notes name the calls that were left out, and why.
 	Notes   []string `json:"notes"`
 	Caveats []string `json:"caveats"`
@@ -35,6 +38,8 @@ type Row struct {
 	Deployed Option      `json:"deployed"`
 	// Given is the user's own choice of algorithms, if there was one and the library accepts it.
 	Given *Option `json:"given,omitempty"`
+	// Ruled is the call under the plan's rules, if it has any.
+	Ruled *Option `json:"ruled,omitempty"`
 	// Candidates holds the simplest setting for each distinct way of running the call, the default first.
 	Candidates []Option `json:"candidates"`
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"hcclsim/algorithms"
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner"
@@ -85,6 +86,14 @@ func Make(ctx context.Context, request Request, goal Goal) (*Plan, error) {
 }
 
 func (s *search) chooseAlgorithms(ctx context.Context, m *member) error {
+	if library, err := m.predictor.Library(); err == nil {
+		if _, bySize := library.(algorithms.Tuner); bySize {
+			if note := "Algorithms are not chosen here: plan a communicator's with `hcclsim plan --group`, and --tuner-rules."; !slices.Contains(s.notes, note) {
+				s.notes = append(s.notes, note)
+			}
+			return nil
+		}
+	}
 	request := algo.Request{Fixed: m.chosen, Timing: s.Timing, MinGain: s.MinGain, NoAlternatives: true, Progress: s.Progress}
 	request.Fixed.Algo = env.Algo{}
 	var distinct []int

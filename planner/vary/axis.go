@@ -27,7 +27,7 @@ type Axis struct {
 // IsVariable tells a variable from a topology key, which is never in capitals.
 func (a Axis) IsVariable() bool {
 	upper := strings.ToUpper(a.Key)
-	return a.Key == upper || strings.HasPrefix(upper, "HCCL_")
+	return a.Key == upper || strings.HasPrefix(upper, "HCCL_") || strings.HasPrefix(upper, "NCCL_")
 }
 
 // Parse reads texts of the form KEY=A,B,C. A comma within brackets parts nothing. A variable that is named

@@ -11,6 +11,7 @@ import (
 	"hcclsim/algorithms"
 	"hcclsim/internal/input"
 	"hcclsim/model"
+	"hcclsim/model/env"
 	"hcclsim/planner"
 	"hcclsim/planner/algo"
 )
@@ -78,10 +79,10 @@ func Simulate(ctx context.Context, base Base, axes []Axis, request planner.Reque
 	})
 }
 
-// Plan makes a plan for every case, and compares the times under each one's advice. If HCCL_ALGO itself is
+// Plan makes a plan for every case, and compares the times under each one's advice. If the algorithm itself is
 // varied, the advice is the same for all its values, so it compares the times under those.
 func Plan(ctx context.Context, base Base, axes []Axis, request algo.Request) (*Study, error) {
-	advised := !varies(axes, "HCCL_ALGO")
+	advised := !varies(axes, "HCCL_ALGO") && !varies(axes, env.NCCLAlgoName) && !varies(axes, env.NCCLProtoName)
 	s, err := study(base, axes, func(c *Case) (err error) {
 		request.Calls, request.Fixed, request.SkipRefused = c.calls, c.settings, true
 		if c.Plan, err = algo.Make(ctx, c.predictor, request); err != nil {
