@@ -67,6 +67,9 @@ func (p *placer) place(point Point) (Case, error) {
 		Op: point.Op, Bytes: point.Bytes + point.Padding, DType: point.DType,
 		Reduction: point.Reduction, Root: point.Root, ZeroCopy: point.ZeroCopy,
 	}}
+	if library, err := c.Predictor.Library(); err == nil && point.Library != "" && point.Library != library.Terms().Name {
+		return Case{}, &input.Error{Problem: fmt.Sprintf("was measured with %s, which %v does not run", point.Library, p.cluster.Product()), Fix: topologyFix}
+	}
 	if c.Settings, c.Ignored, err = env.Parse(p.cluster.Product(), point.Vars); err != nil {
 		return Case{}, err
 	}

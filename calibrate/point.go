@@ -14,6 +14,8 @@ import (
 type Point struct {
 	File string
 	Line int
+	// Library names the library that was measured, if the file is of a kind that only one gives.
+	Library string
 
 	Op        model.Op
 	Ranks     int
@@ -28,6 +30,9 @@ type Point struct {
 	Vars      []env.Var
 	Timing    model.Timing
 	Time      model.Time
+	Forced    Forced // zero unless the file says what ran
+
+	wrong bool // only while its row is read
 }
 
 // Failure is a row or a run that gave no usable time. It is reported, and never fitted.

@@ -20,7 +20,7 @@ type Defaults struct {
 }
 
 func (d Defaults) given() bool {
-	return d.Op != nil || d.Ranks != 0 || d.Servers != 0 || d.Stride != 0 || d.DType != nil || d.Vars != nil || d.Timing != nil
+	return d.Op != nil || d.Ranks != 0 || d.Servers != 0 || d.Stride != 0 || d.DType != nil || len(d.Vars) > 0 || d.Timing != nil
 }
 
 // format is a kind of file that holds measurements.
@@ -33,7 +33,9 @@ type format struct {
 
 // formats are tried in order.
 var formats = []format{
+	{name: "the 950 autotuner's CSV", matches: isAutotunerCSV, read: readAutotunerCSV},
 	{name: "a measurement CSV", matches: isMeasurementCSV, read: readMeasurementCSV},
+	{name: "an nccl-tests log", takesDefaults: true, matches: isNCCLTestsLog, read: readNCCLTestsLog},
 	{name: "an hccl_test log", takesDefaults: true, matches: isHCCLTestLog, read: readHCCLTestLog},
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"hcclsim/calibrate/campaign"
 	"hcclsim/calibrate/hccltest"
+	"hcclsim/calibrate/nccltests"
 	"hcclsim/internal/input"
 )
 
@@ -18,7 +19,7 @@ func readCampaign(m *Measurements, dir string) error {
 	for _, run := range c.Runs {
 		switch {
 		case run.Log != "":
-			if err := readCampaignRun(m, run); err != nil {
+			if err := readCampaignRun(m, c.Benchmark, run); err != nil {
 				return err
 			}
 		case len(run.Attempts) > 0:
@@ -33,17 +34,22 @@ func readCampaign(m *Measurements, dir string) error {
 	return nil
 }
 
-func readCampaignRun(m *Measurements, run campaign.Run) error {
+func readCampaignRun(m *Measurements, benchmark string, run campaign.Run) error {
 	text, err := input.ReadText(run.Log)
 	if err != nil {
 		return err
 	}
-	log := hccltest.Parse(run.Log, text)
-	if len(log.Failures) == 0 && len(log.Rows) < run.Sizes.Count {
-		m.Failed = append(m.Failed, Failure{File: run.Log, Reason: fmt.Sprintf("has only %d of its %d rows", len(log.Rows), run.Sizes.Count)})
-	}
 	point := Point{
 		Op: run.Op, Ranks: run.Ranks, Servers: run.Servers, Stride: run.Stride, DType: run.DType, Vars: run.Env.Sorted(), Timing: run.Timing,
 	}
-	return m.addHCCLTest(log, func(hccltest.Row) (Point, error) { return point, nil })
+	points, failures := len(m.Points), len(m.Failed)
+	if benchmark == campaign.NCCLTests {
+		err = m.addNCCLTests(run.Log, nccltests.Parse(text), func(nccltests.Run) (Point, error) { return point, nil })
+	} else {
+		err = m.addHCCLTest(hccltest.Parse(run.Log, text), func(hccltest.Row) (Point, error) { return point, nil })
+	}
+	if rows := len(m.Points) - points; len(m.Failed) == failures && rows < run.Sizes.Count {
+		m.Failed = append(m.Failed, Failure{File: run.Log, Reason: fmt.Sprintf("has only %d of its %d rows", rows, run.Sizes.Count)})
+	}
+	return err
 }

@@ -31,7 +31,7 @@ var measurementColumns = []csvColumn{
 	{"stride", false, func(p *Point, cell string) (err error) { p.Stride, err = parseCount(cell); return }},
 	{"bytes", true, func(p *Point, cell string) (err error) { p.Bytes, err = model.ParseBytes(cell); return }},
 	{"dtype", false, func(p *Point, cell string) (err error) { p.DType, err = model.ParseDType(cell); return }},
-	{"algo", false, func(p *Point, cell string) error { return p.set(algoVariable(cell), cell) }},
+	{"algo", false, (*Point).setAlgo},
 	{"buffsize_mb", false, func(p *Point, cell string) error { return p.set(bufferVariable, withoutZeroFraction(cell)) }},
 	{"expansion", false, func(p *Point, cell string) error { return p.set("HCCL_OP_EXPANSION_MODE", cell) }},
 	{"timing", false, func(p *Point, cell string) (err error) { p.Timing, err = model.ParseTiming(cell); return }},
@@ -40,8 +40,17 @@ var measurementColumns = []csvColumn{
 
 const bufferVariable = "HCCL_BUFFSIZE"
 
-// algoVariable names the variable that an algo cell is a value of.
-func algoVariable(string) string { return "HCCL_ALGO" }
+// setAlgo takes NCCL's Ring or Tree, with a protocol after a slash if one was forced, or else a value of HCCL_ALGO.
+func (p *Point) setAlgo(cell string) error {
+	algorithm, protocol, forced := strings.Cut(cell, "/")
+	if !strings.EqualFold(algorithm, "Ring") && !strings.EqualFold(algorithm, "Tree") {
+		return p.set("HCCL_ALGO", cell)
+	}
+	if p.Library = "NCCL"; forced {
+		p.Vars = append(p.Vars, env.Var{Name: env.NCCLProtoName, Value: protocol})
+	}
+	return p.set(env.NCCLAlgoName, algorithm)
+}
 
 // set adds a variable. Its value is checked by Place, which knows the product.
 func (p *Point) set(name, value string) error {

@@ -1,10 +1,13 @@
 package reports
 
 import (
+	"maps"
 	"strconv"
 	"strings"
 
 	"hcclsim/calibrate/campaign"
+	"hcclsim/model/env"
+	"hcclsim/planner"
 )
 
 // Campaign is the report of `calibrate run`.
@@ -15,22 +18,47 @@ type Campaign struct {
 
 func (r Campaign) print(p *page) {
 	var rows [][]string
+	common := r.commonVariables()
 	for _, trial := range r.Trials {
 		var values []string
 		for _, v := range trial.Env.Sorted() {
-			values = append(values, strings.TrimPrefix(v.String(), "HCCL_"))
+			if _, everywhere := common[v.Name]; !everywhere {
+				values = append(values, shortVariable(v))
+			}
 		}
 		rows = append(rows, []string{
 			trial.Purpose, trial.Op.String(), strconv.Itoa(trial.Ranks),
 			strconv.Itoa(trial.Finished) + "/" + strconv.Itoa(trial.Repeats), orDash(strings.Join(values, " ")),
 		})
 	}
-	p.table("", []column{text("measures"), text("op"), number("ranks"), number("done"), text("HCCL_ variables")}, rows)
+	p.table("", []column{text("measures"), text("op"), number("ranks"), number("done"), text("variables")}, rows)
 	p.blank()
+	if len(common) > 0 {
+		p.item("Every run has ", "%s", assignments(common))
+	}
 	printStatus(p, r.Status)
 	if r.Finished > 0 {
 		p.prose("Fit the costs to it with `hcclsim calibrate fit`, giving it the same --topo and this folder.")
 	}
+}
+
+func (r Campaign) commonVariables() planner.Variables {
+	if len(r.Trials) == 0 {
+		return nil
+	}
+	common := maps.Clone(r.Trials[0].Env)
+	for _, trial := range r.Trials {
+		maps.DeleteFunc(common, func(name, value string) bool { return trial.Env[name] != value })
+	}
+	return common
+}
+
+// shortVariable drops the library's name, and NCCL's leading entry for the ops that are not named.
+func shortVariable(v env.Var) string {
+	if name, found := strings.CutPrefix(v.Name, "NCCL_"); found {
+		return name + "=" + v.Value[strings.Index(v.Value, ";")+1:]
+	}
+	return strings.TrimPrefix(v.String(), "HCCL_")
 }
 
 func printStatus(p *page, status campaign.Status) {

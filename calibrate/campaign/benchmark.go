@@ -8,6 +8,7 @@ import (
 
 	"hcclsim/model"
 	"hcclsim/model/env"
+	"hcclsim/planner"
 )
 
 // The calls that a benchmark makes at each size.
@@ -38,13 +39,26 @@ type benchmark struct {
 	// tuning, site and needed are shell patterns of variables' names. An inherited variable is removed if it
 	// is tuning and not site, and is passed to every rank if it is site or needed.
 	tuning, site, needed []string
+	// unmodelled turns off, in the runs for a fit, what the library might run and no schedule describes.
+	unmodelled planner.Variables
+	// protocols says that the costs are those of protocols on each link, and not of copies, alignment and a staging buffer.
+	protocols bool
+}
+
+func benchmarkFor(product model.Product) *benchmark {
+	if product.RunsNCCL() {
+		return ncclTests
+	}
+	return hcclTest
 }
 
 func (c *Campaign) benchmark() (*benchmark, error) {
-	if c.Benchmark != hcclTest.name {
-		return nil, fmt.Errorf("the campaign is for %q, which this hcclsim cannot run", c.Benchmark)
+	for _, bench := range []*benchmark{hcclTest, ncclTests} {
+		if c.Benchmark == bench.name {
+			return bench, nil
+		}
 	}
-	return hcclTest, nil
+	return nil, fmt.Errorf("the campaign is for %q, which this hcclsim cannot run", c.Benchmark)
 }
 
 func (b *benchmark) runs(product model.Product, op model.Op, p Placement) bool {

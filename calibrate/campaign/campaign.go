@@ -7,6 +7,8 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
 	"hcclsim/model"
@@ -28,6 +30,15 @@ type Placement struct {
 }
 
 func (p Placement) perServer() int { return p.Ranks / p.Servers }
+
+// devices lists the devices that each server uses, with commas between.
+func (p Placement) devices() string {
+	devices := make([]string, p.perServer())
+	for i := range devices {
+		devices[i] = strconv.Itoa(i * p.Stride)
+	}
+	return strings.Join(devices, ",")
+}
 
 // Sweep is Count sizes, each Factor times the one before.
 type Sweep struct {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -45,7 +46,7 @@ var (
 // Design chooses the runs for a cluster. On each stage it asks the library what every op and setting would
 // run, and keeps only enough of them to reach each executor, algorithm and expansion mode once.
 func Design(ctx context.Context, cluster *topology.Cluster, request Request) (*Campaign, error) {
-	d := designer{Request: request, bench: hcclTest, product: cluster.Product(), reached: map[aim]bool{}}
+	d := designer{Request: request, bench: benchmarkFor(cluster.Product()), product: cluster.Product(), reached: map[aim]bool{}}
 	for _, s := range stages(cluster) {
 		group, err := s.group(cluster)
 		if err != nil {
@@ -60,7 +61,9 @@ func Design(ctx context.Context, cluster *topology.Cluster, request Request) (*C
 	}
 	runs := make([]Run, len(d.trials))
 	err := planner.Each(ctx, len(runs), request.Progress, func(ctx context.Context, i int) (err error) {
-		runs[i], err = d.trials[i].predict(ctx)
+		if runs[i], err = d.trials[i].predict(ctx); err == nil {
+			maps.Copy(runs[i].Env, d.bench.unmodelled)
+		}
 		return err
 	})
 	if err != nil {
@@ -126,7 +129,7 @@ func (d *designer) addStage(s stage, predictor *planner.Predictor) error {
 	// The defaults come first: they are what jobs run, and still measure the links if a CANN build refuses the rest.
 	d.cover(slices.DeleteFunc(slices.Clone(offers), func(t trial) bool { return t.settings != d.Fixed }))
 	d.cover(offers)
-	if s.role == oneServer {
+	if s.role == oneServer && !d.bench.protocols {
 		return d.addProbes(base)
 	}
 	return nil
@@ -135,7 +138,7 @@ func (d *designer) addStage(s stage, predictor *planner.Predictor) error {
 // settings lists what is worth trying for an op on a stage, the library's default first.
 func (d *designer) settings(library algorithms.Library, s stage, op model.Op) []env.Settings {
 	list := []env.Settings{d.Fixed}
-	if s.role == algorithm {
+	if s.role == algorithm || d.bench.protocols && s.role != oneLink && op == model.AllReduce {
 		list = append(list, library.Candidates(op, d.Fixed)...)
 	}
 	for _, alternative := range library.Alternatives(d.Fixed) {
@@ -191,7 +194,7 @@ func (d *designer) cover(offers []trial) {
 		var best trial
 		var most []aim
 		for _, offer := range offers {
-			if fresh := slices.DeleteFunc(offer.aims(), func(a aim) bool { return d.reached[a] }); len(fresh) > len(most) {
+			if fresh := slices.DeleteFunc(d.aims(offer), func(a aim) bool { return d.reached[a] }); len(fresh) > len(most) {
 				best, most = offer, fresh
 			}
 		}
@@ -205,12 +208,16 @@ func (d *designer) cover(offers []trial) {
 	}
 }
 
-func (t trial) aims() []aim {
+func (d *designer) aims(t trial) []aim {
 	var aims []aim
 	add := func(stage, kind, name string) {
 		if a := (aim{stage, kind + " " + name}); name != "" && !slices.Contains(aims, a) {
 			aims = append(aims, a)
 		}
+	}
+	if d.bench.protocols && t.op == model.AllReduce { // a protocol's hops show at the first size, and its rate at the last
+		add(t.stage.name, "latency", t.runs[0].Executor)
+		add(t.stage.name, "rate", t.runs[len(t.runs)-1].Executor)
 	}
 	for _, run := range t.runs {
 		add(t.stage.name, "expansion", run.Driver.String())

@@ -2,7 +2,6 @@ package campaign
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"hcclsim/calibrate/hccltest"
@@ -66,11 +65,7 @@ func hcclTestFlags(run Run) []string {
 }
 
 func hcclTestDevices(p Placement) env.Var {
-	devices := make([]string, p.perServer())
-	for i := range devices {
-		devices[i] = strconv.Itoa(i * p.Stride)
-	}
-	return env.Var{Name: "HCCL_TEST_USE_DEVS", Value: strings.Join(devices, ",")}
+	return env.Var{Name: "HCCL_TEST_USE_DEVS", Value: p.devices()}
 }
 
 func hcclTestTimes(name string, text []byte) (times []model.Time, err error) {

@@ -58,7 +58,7 @@ func (f *fitFlags) run(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	measured, err := f.measurements.read(command, args)
+	measured, err := f.measurements.read(command, cluster, args)
 	if err != nil {
 		return err
 	}

@@ -40,10 +40,11 @@ func newCalibrateRunCommand() *cobra.Command {
 	var f campaignFlags
 	command := &cobra.Command{
 		Use:   "run --topo FILE",
-		Short: "Measure the cluster with hccl_test, or check a plan's gain on it",
+		Short: "Measure the cluster with hccl_test or nccl-tests, or check a plan's gain on it",
 		Long: `run chooses the hccl_test runs that tell the costs of this topology apart, starts them through
 mpirun or srun, and keeps their logs in a folder. The same command resumes a campaign that failed
-or was interrupted. It has been tested against a stand-in for hccl_test, and has never met an NPU.`,
+or was interrupted. On NVIDIA products it runs nccl-tests. It has been tested against stand-ins
+for both, and has never met an NPU or a GPU.`,
 		Example: `  hcclsim calibrate run --topo a2.yaml --dry-run --launcher mpich
   hcclsim calibrate run --topo a2.yaml --dry-run --launcher srun --repeats 5 --max-size 256MiB`,
 		Args: onlyFlags,
@@ -52,21 +53,20 @@ or was interrupted. It has been tested against a stand-in for hccl_test, and has
 	flags := command.Flags()
 	flags.SortFlags = false
 	registerTopo(flags, &f.topo)
-	flags.StringVar(&f.out, "out", "", "the `FOLDER` for the logs (default campaign, or verification with --verify)")
+	flags.StringVar(&f.out, "out", "", "the folder `DIR` for the logs (default campaign, or verification with --verify)")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "start nothing, and print the campaign as a shell script")
 	flags.StringVar(&f.verify, "verify", "", "measure the setting of a plan's JSON `FILE` against the default")
-	flags.StringVar(&f.bin, "bin", "", "the `FOLDER` of hccl_test's programs on every host (default $ASCEND_HOME_PATH/tools/hccl_test/bin)")
+	flags.StringVar(&f.bin, "bin", "", "the folder `DIR` of the benchmark's programs on every host (for hccl_test, default $ASCEND_HOME_PATH/tools/hccl_test/bin)")
 	flags.StringVar(&f.hostFile, "hostfile", "", "a `FILE` of the servers in the topology's order (default this machine, or srun's allocation)")
-	flags.StringVar(&f.launcher, "launcher", "", "`KIND`: mpich, openmpi or srun (default detected)")
+	flags.StringVar(&f.launcher, "launcher", "", "the launcher's `KIND`: mpich, openmpi or srun (default detected)")
 	flags.StringVar(&f.launcherPath, "launcher-path", "", "the launcher's `PROGRAM` (default mpirun, or else srun, on the PATH)")
 	flags.StringArrayVar(&f.launcherArgs, "launcher-arg", nil, "one more `WORD` for the launcher; repeatable")
-	flags.StringArrayVar(&f.env, "env", nil, "an HCCL variable for every run, as `NAME=VALUE`; repeatable")
-	registerEnvFile(flags)
-	flags.StringVar(&f.dtype, "dtype", "fp16", "the elements' `TYPE`")
+	registerEnv(flags, &f.env)
+	registerDType(flags, &f.dtype)
 	flags.StringVar(&f.maxSize, "max-size", "1GiB", "the largest `SIZE` to measure")
-	flags.IntVar(&f.repeats, "repeats", 3, "make each run `N` times, to measure noise")
+	flags.IntVar(&f.repeats, "repeats", 3, "the `NUMBER` of times that each run is made, to measure noise")
 	flags.DurationVar(&f.deadline, "deadline", 0, "end a run after this `TIME`, such as 90s (default 5m and ten times its predicted calls)")
-	flags.StringVar(&f.format, "format", "table", "`FORMAT`: table, json or csv")
+	registerFormat(flags, &f.format)
 	return command
 }
 
@@ -86,6 +86,9 @@ func (f *campaignFlags) run(command *cobra.Command) error {
 	c, err := design(command)
 	if err != nil {
 		return err
+	}
+	if f.bin == "" && c.Benchmark == campaign.NCCLTests {
+		return &input.Error{Field: "--bin", Problem: "is required, as nccl-tests has no usual place", Fix: "build it with MPI=1, and name its build folder"}
 	}
 	if f.dryRun {
 		return f.printScript(command, c, folder, site)
@@ -174,7 +177,7 @@ func (f *campaignFlags) designVerification(command *cobra.Command) (*campaign.Ca
 	}
 	c, leftOut, err := plan.Campaign(cluster, f.repeats)
 	for _, op := range leftOut {
-		note(command, op.String()+" is left out, as hccl_test cannot run it here")
+		note(command, op.String()+" is left out, as the benchmark cannot run it here")
 	}
 	return c, err
 }

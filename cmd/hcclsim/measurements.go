@@ -11,6 +11,7 @@ import (
 	"hcclsim/calibrate"
 	"hcclsim/internal/input"
 	"hcclsim/model"
+	"hcclsim/topology"
 )
 
 // measurementFlags say what a benchmark's log omits.
@@ -26,16 +27,16 @@ func (f *measurementFlags) register(flags *pflag.FlagSet) {
 	flags.IntVar(&f.servers, "servers", 0, "for a log: the `NUMBER` of servers (default the fewest that hold the ranks)")
 	flags.IntVar(&f.stride, "stride", 0, "for a log: the `DISTANCE` between a server's ranks (default 1)")
 	flags.StringVar(&f.dtype, "dtype", "", "for a log: the elements' `TYPE` (default fp32, as hccl_test)")
-	flags.StringArrayVar(&f.env, "env", nil, "for a log: an HCCL variable that was set, as `NAME=VALUE`; repeatable")
+	flags.StringArrayVar(&f.env, "env", nil, "for a log: an HCCL or NCCL variable that was set, as `NAME=VALUE`; repeatable")
 	registerEnvFile(flags)
 	flags.StringVar(&f.timing, "timing", "", "for a log: `TIMING` is device if it ran with -t 1 (default queued)")
 }
 
 // read reads files and campaign folders, and tells the user of every failed row. The result has at least one point.
-func (f *measurementFlags) read(command *cobra.Command, paths []string) (calibrate.Measurements, error) {
+func (f *measurementFlags) read(command *cobra.Command, cluster *topology.Cluster, paths []string) (calibrate.Measurements, error) {
 	if len(paths) == 0 {
 		return calibrate.Measurements{}, &input.Error{
-			Problem: "no measurements are named", Fix: "add a measurement CSV, an hccl_test log or a campaign folder",
+			Problem: "no measurements are named", Fix: "add a measurement CSV, a log of hccl_test or nccl-tests, or a campaign folder",
 		}
 	}
 	defaults, err := f.defaults(command)
@@ -43,6 +44,9 @@ func (f *measurementFlags) read(command *cobra.Command, paths []string) (calibra
 		return calibrate.Measurements{}, err
 	}
 	measured, err := calibrate.Read(paths, defaults)
+	if err == nil {
+		err = measured.DropUnmodelled(cluster)
+	}
 	if err != nil {
 		return calibrate.Measurements{}, err
 	}

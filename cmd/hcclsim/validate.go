@@ -23,7 +23,7 @@ func newValidateCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "validate --topo FILE MEASUREMENTS...",
 		Short: "Compare predictions with measurements",
-		Long: `validate predicts every row of measurement CSVs, hccl_test logs and campaign folders, and shows
+		Long: `validate predicts every row of measurement CSVs, benchmark logs and campaign folders, and shows
 the worst points and the errors by op and size. It exits with 0 however large they are.`,
 		Example: `  hcclsim validate --topo a2.yaml points.csv
   hcclsim validate --topo a2.yaml --op allreduce --ranks 8 --dtype fp16 allreduce.log`,
@@ -36,7 +36,7 @@ the worst points and the errors by op and size. It exits with 0 however large th
 	f.measurements.register(flags)
 	flags.IntVar(&f.worst, "worst", 10, "the `NUMBER` of points that the table lists; JSON and CSV have them all")
 	f.output.register(flags)
-	flags.BoolVar(&f.options.NoShortcuts, "no-shortcuts", false, "use the plain engine: the same times, more slowly")
+	registerNoShortcuts(flags, &f.options)
 	return command
 }
 
@@ -51,7 +51,7 @@ func (f *validateFlags) run(command *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	measured, err := f.measurements.read(command, paths)
+	measured, err := f.measurements.read(command, cluster, paths)
 	if err != nil {
 		return err
 	}

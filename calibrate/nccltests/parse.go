@@ -1,0 +1,190 @@
+// Package nccltests reads the output of nccl-tests, in the layouts that it has had since 2019.
+package nccltests
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"hcclsim/model/env"
+)
+
+// Log is what one file holds.
+type Log struct {
+	Runs     []Run
+	Failures []Failure
+	Warnings []string
+}
+
+// Run is one table, with what the lines above it say.
+type Run struct {
+	Ranks, Servers int       // 0 if the devices are not listed
+	Blocking       bool      // the host waited after each call
+	Vars           []env.Var // those that NCCL logged as set
+	Rows           []Row     // none of which failed or is of size 0
+	program        string
+}
+
+// Failure is a row or a run that gave no usable time.
+type Failure struct {
+	Line   int
+	Reason string
+}
+
+var (
+	programLine = regexp.MustCompile(`Collective test starting: (?:\S*/)?(\w+_perf)`)
+	rankLine    = regexp.MustCompile(`# +Rank +(\d+)(?: +Group +(\d+))? +Pid +\d+ +on +(\S+) +device`)
+	setLine     = regexp.MustCompile(`(NCCL_(?:ALGO|PROTO|BUFFSIZE)) set by environment to (\S*[^\s.])`)
+	failureLine = regexp.MustCompile(`Test (?:NCCL|CUDA) failure.*|Test timeout.*`)
+	verdictLine = regexp.MustCompile(`Out of bounds values *: *\d+ +FAILED`)
+	// warnings are the signs that a time is not of the plain call that is predicted.
+	warnings = []struct {
+		sign *regexp.Regexp
+		text string
+	}{
+		{regexp.MustCompile(`agg iters: (?:[2-9]|\d\d)`), "calls were grouped (-m), which is not modelled"},
+		{regexp.MustCompile(` graph: [1-9]`), "calls were replayed from a CUDA graph (-G), which hides their launch"},
+		{regexp.MustCompile(`(?i)-> Algo (?:NVLS|COLLNET|PAT)`), "NCCL ran NVLS, CollNet or PAT, which are not modelled"},
+	}
+)
+
+// Parse reads a log. Text that holds no table and no failure gives the zero Log.
+func Parse(text []byte) Log {
+	p := parser{table: newTable()}
+	for line := range strings.Lines(string(text)) {
+		p.line++
+		p.read(strings.TrimRight(line, "\r\n"))
+	}
+	p.endRun()
+	return p.log
+}
+
+type parser struct {
+	log  Log
+	line int
+	table
+}
+
+// table is the run that is being read.
+type table struct {
+	run          Run
+	ranks, hosts map[string]bool
+	layout       *layout  // nil above the heading
+	cells        []string // of a row that other output has cut
+	rowLine      int
+	unusable     string // why no row of the run can be used
+	wrongRows    bool
+}
+
+func newTable() table { return table{ranks: map[string]bool{}, hosts: map[string]bool{}} }
+
+func (p *parser) read(line string) {
+	text := ownText(line, p.hosts)
+	cells := strings.Fields(text)
+	switch {
+	case len(cells) == 0:
+	case cells[0][0] == '#':
+		p.readComment(text)
+	case p.layout == nil:
+	case startsRow(cells):
+		p.dropCutRow()
+		p.rowLine = p.line
+		p.extendRow(cells)
+	case p.cells != nil && !slices.ContainsFunc(cells[:min(len(cells), p.layout.half)], func(cell string) bool { return !isNumber(cell) }):
+		p.extendRow(cells)
+	}
+	p.readAside(line)
+}
+
+func (p *parser) readComment(text string) {
+	program, rank := programLine.FindStringSubmatch(text), rankLine.FindStringSubmatch(text)
+	heading, isHeading := parseHeading(strings.Fields(strings.TrimLeft(text, "# \t")))
+	if p.layout != nil && (program != nil || rank != nil || isHeading || strings.Contains(text, "nThread")) {
+		p.endRun()
+	}
+	switch {
+	case program != nil:
+		p.run.program = program[1]
+	case rank != nil:
+		p.ranks[rank[1]], p.hosts[rank[3]] = true, true
+		if rank[2] != "" && rank[2] != "0" {
+			p.unusable = "several groups ran at once (NCCL_TESTS_SPLIT); measure one alone"
+		}
+	case isHeading:
+		if p.layout = &heading; heading.cpuTime {
+			p.unusable = "the times are the CPU's (-C 1); measure without that"
+		}
+	case strings.Contains(text, "Blocking Enabled"):
+		p.run.Blocking = true
+	case verdictLine.MatchString(text) && !p.wrongRows:
+		p.unusable = "the run had wrong values, and no row says where"
+	}
+}
+
+// readAside looks for what may stand anywhere, even in NCCL's own logging.
+func (p *parser) readAside(line string) {
+	if match := setLine.FindStringSubmatch(line); match != nil {
+		if v := (env.Var{Name: match[1], Value: match[2]}); !slices.Contains(p.run.Vars, v) {
+			p.run.Vars = append(p.run.Vars, v)
+		}
+	}
+	if reason := failureLine.FindString(line); reason != "" && !slices.ContainsFunc(p.log.Failures, func(f Failure) bool { return f.Reason == reason }) {
+		p.fail(p.line, reason)
+	}
+	for _, warning := range warnings {
+		if warning.sign.MatchString(line) {
+			p.warn(warning.text)
+		}
+	}
+}
+
+func (p *parser) extendRow(cells []string) {
+	if p.cells = append(p.cells, cells...); !p.layout.complete(p.cells) {
+		return
+	}
+	row, err := p.layout.parseRow(p.cells, len(p.ranks))
+	row.Line, p.cells = p.rowLine, nil
+	switch {
+	case err != nil:
+		p.wrongRows = p.wrongRows || errors.Is(err, errWrongValues)
+		p.fail(row.Line, err.Error())
+	case row.Size == 0:
+		p.warn("rows of size 0 are left out")
+	default:
+		p.run.Rows = append(p.run.Rows, row)
+	}
+}
+
+func (p *parser) dropCutRow() {
+	if p.cells != nil {
+		p.fail(p.rowLine, "the row is cut short")
+	}
+	p.cells = nil
+}
+
+func (p *parser) endRun() {
+	p.dropCutRow()
+	if p.run.program != "" && !slices.Contains(binaries[:], p.run.program) {
+		p.unusable = p.run.program + " is not modelled"
+	}
+	if p.unusable != "" && len(p.run.Rows) > 0 {
+		p.fail(p.run.Rows[0].Line, "this table is left out: "+p.unusable)
+		p.run.Rows = nil
+	}
+	if p.layout != nil {
+		p.run.Ranks, p.run.Servers = len(p.ranks), len(p.hosts)
+		p.log.Runs = append(p.log.Runs, p.run)
+	}
+	p.table = newTable()
+}
+
+func (p *parser) fail(line int, reason string) {
+	p.log.Failures = append(p.log.Failures, Failure{line, reason})
+}
+
+func (p *parser) warn(text string) {
+	if !slices.Contains(p.log.Warnings, text) {
+		p.log.Warnings = append(p.log.Warnings, text)
+	}
+}

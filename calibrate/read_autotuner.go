@@ -1,0 +1,116 @@
+package calibrate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"hcclsim/model"
+	"hcclsim/model/env"
+	"hcclsim/planner"
+	"hcclsim/topology"
+)
+
+// Forced is the algorithm that the 950's autotuner made HCCL run, in the words of its CSV.
+type Forced struct {
+	Engine, Executor, Templates string
+}
+
+func (f Forced) String() string { return f.Engine + " " + f.Executor + " " + f.Templates }
+
+// engineModes gives the expansion mode of each engine that is modelled.
+var engineModes = map[string]string{"aicpu": "AICPU_TS", "aiv": "AIV", "ccusched": "CCU_SCHED", "ccums": "CCU_MS"}
+
+const autotunerTime = "alg_latency(us)"
+
+// autotunerColumns leave the time at 0 in a row that failed. Its size is that of hccl_test, which it ran.
+var autotunerColumns = []csvColumn{
+	{"op_type", true, func(p *Point, cell string) (err error) {
+		p.Op, err = model.ParseOp(strings.ReplaceAll(cell, "_", ""))
+		return
+	}},
+	{"size_bytes", true, func(p *Point, cell string) (err error) { p.Bytes, err = model.ParseBytes(cell); return }},
+	{"data_type", false, func(p *Point, cell string) (err error) { p.DType, err = model.ParseDType(cell); return }},
+	{"reduce_type", false, func(p *Point, cell string) error {
+		p.Reduction, _ = model.ParseReduction(cell) // an op that reduces nothing has a placeholder
+		return nil
+	}},
+	{"engine", true, func(p *Point, cell string) error { p.Forced.Engine = strings.ToLower(cell); return nil }},
+	{"algorithm.executor_type", true, func(p *Point, cell string) error { p.Forced.Executor = strings.ToLower(cell); return nil }},
+	{"algorithm.template_type", true, func(p *Point, cell string) error { p.Forced.Templates = lettersOf(cell); return nil }},
+	{"hccl_buffsize", false, func(p *Point, cell string) error { return p.set(bufferVariable, withoutZeroFraction(cell)) }},
+	{"ranks.ranks", true, func(p *Point, cell string) (err error) { p.Ranks, err = parseCount(cell); return }},
+	{"ranks.servers", false, func(p *Point, cell string) (err error) { p.Servers, err = parseCount(cell); return }},
+	{"check_result", false, func(p *Point, cell string) error {
+		p.wrong = !strings.EqualFold(cell, "success") && !strings.EqualFold(cell, "NULL")
+		return nil
+	}},
+	{autotunerTime, false, func(p *Point, cell string) error { p.Time, _ = parseMicroseconds(cell); return nil }},
+	{"ranks.npus_per_server", false, skipCell}, {"ranks.pods", false, skipCell}, {"ranks.super_pods", false, skipCell},
+	{"alg_bandwidth(gb/s)", false, skipCell}, {"timestamp(ms)", false, skipCell}, {"timestamp", false, skipCell},
+}
+
+func skipCell(*Point, string) error { return nil }
+
+// lettersOf is a name in lower case, without separators.
+func lettersOf(name string) string {
+	return strings.NewReplacer("_", "", ",", "", " ", "").Replace(strings.ToLower(name))
+}
+
+func isAutotunerCSV(text []byte) bool {
+	header, _ := newCSVReader(text).Read()
+	return slices.ContainsFunc(header, func(title string) bool { return columnName(title) == autotunerTime })
+}
+
+func readAutotunerCSV(m *Measurements, file string, text []byte, _ Defaults) error {
+	before := len(m.Points)
+	if err := readCSV(m, file, text, autotunerColumns); err != nil {
+		return err
+	}
+	points := slices.Clone(m.Points[before:])
+	m.Points = m.Points[:before]
+	for _, p := range points {
+		mode, known := engineModes[lettersOf(p.Forced.Engine)]
+		templates, split := env.SplitTemplates(p.Forced.Templates)
+		switch {
+		case p.wrong:
+			m.fail(p, "its check_result is no success")
+		case p.Time == 0:
+			m.fail(p, "it has no measured time")
+		case !known || !split:
+			m.fail(p, fmt.Sprintf("%v is not modelled", p.Forced))
+		default:
+			p.Library, p.Vars = "HCCL", append(p.Vars, env.Var{Name: env.ModeName, Value: mode}, env.Var{Name: env.SelectorName, Value: "1"},
+				env.Var{Name: env.AlgoName, Value: fmt.Sprintf("%v:%s{%s}", p.Op, p.Forced.Executor, strings.Join(templates, ","))})
+			m.Points = append(m.Points, p)
+		}
+	}
+	return nil
+}
+
+func (m *Measurements) fail(p Point, reason string) {
+	m.Failed = append(m.Failed, Failure{File: p.File, Line: p.Line, Reason: reason})
+}
+
+// DropUnmodelled counts as failed the points whose forced algorithm is not what would be predicted for them,
+// so that no algorithm's time is fitted to another's steps.
+func (m *Measurements) DropUnmodelled(cluster *topology.Cluster) error {
+	forced := slices.DeleteFunc(slices.Clone(m.Points), func(p Point) bool { return p.Forced == Forced{} })
+	cases, err := Place(cluster, planner.Options{}, forced)
+	if err != nil {
+		return err
+	}
+	m.Points = slices.DeleteFunc(m.Points, func(p Point) bool {
+		if p.Forced == (Forced{}) {
+			return false
+		}
+		predicted := cases[0].Run.Executor
+		cases = cases[1:]
+		same := lettersOf(predicted) == lettersOf(p.Forced.Engine+p.Op.String()+p.Forced.Executor+p.Forced.Templates)
+		if !same {
+			m.fail(p, fmt.Sprintf("%v is not modelled for this call, for which %s would be predicted", p.Forced, predicted))
+		}
+		return !same
+	})
+	return nil
+}
