@@ -1,8 +1,6 @@
 package model
 
 import (
-	"strings"
-
 	"hcclsim/internal/input"
 )
 
@@ -13,9 +11,10 @@ type spelling []string
 // The result is the index of the match.
 func parseName[T ~uint8](what, text string, spellings []spelling) (T, error) {
 	var names []string
+	key := input.Key(text)
 	for value, forms := range spellings {
 		for _, form := range forms {
-			if squeeze(form) == squeeze(text) {
+			if input.Key(form) == key {
 				return T(value), nil
 			}
 		}
@@ -24,15 +23,6 @@ func parseName[T ~uint8](what, text string, spellings []spelling) (T, error) {
 		}
 	}
 	return 0, input.Unknown(what, text, names)
-}
-
-func squeeze(name string) string {
-	return strings.Map(func(r rune) rune {
-		if r == ' ' || r == '-' || r == '_' {
-			return -1
-		}
-		return r
-	}, strings.ToLower(name))
 }
 
 // every lists the values of an enumeration that have a name.

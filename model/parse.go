@@ -15,7 +15,7 @@ const largestSize = 16 * TiB
 
 var (
 	quantityPattern = regexp.MustCompile(`^([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)\s*(.*)$`)
-	sizeUnitPattern = regexp.MustCompile(`(?i)^(?:([kmgt])i?)?b?$`)
+	sizeUnitPattern = regexp.MustCompile(`(?i)^(?:([kmgt])i?)?(?:b|bytes?)?$`)
 	rateUnitPattern = regexp.MustCompile(`^(?:([kKmMgGtT])(i?))?(B|b|bits?|[Bb]ytes?)(?:/s|ps)$`)
 )
 
@@ -29,6 +29,9 @@ func ParseBytes(text string) (Bytes, error) {
 	match := sizeUnitPattern.FindStringSubmatch(unit)
 	if match == nil {
 		return 0, badQuantity(text, "has an unknown unit", fix)
+	}
+	if err := input.CheckMarks(text); err != nil {
+		return 0, err
 	}
 	if match[1] == "" && value != math.Trunc(value) {
 		return 0, badQuantity(text, "is not a whole number of bytes", fix)
@@ -103,10 +106,10 @@ func ParseTime(text string) (Time, error) {
 	if err != nil {
 		return 0, err
 	}
-	switch unit {
+	switch strings.ToLower(unit) {
 	case "ns":
 		return Time(value / 1000), nil
-	case "us", "µs", "μs": // the micro sign and the Greek letter
+	case "us", "usec":
 		return Time(value), nil
 	case "ms":
 		return Time(value) * Millisecond, nil
@@ -124,9 +127,12 @@ func ParseTime(text string) (Time, error) {
 
 // splitQuantity parts a number from its unit. The number is not negative, and stays finite under any prefix.
 func splitQuantity(text, fix string) (value float64, unit string, err error) {
-	match := quantityPattern.FindStringSubmatch(strings.TrimSpace(text))
+	match := quantityPattern.FindStringSubmatch(input.Plain(text))
 	if match == nil {
 		return 0, "", badQuantity(text, "does not start with a number", fix)
+	}
+	if strings.HasPrefix(match[2], ",") && input.CheckMarks(text) != nil {
+		return 0, "", input.CheckMarks(text)
 	}
 	value, err = strconv.ParseFloat(match[1], 64)
 	switch {

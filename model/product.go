@@ -21,9 +21,10 @@ const (
 )
 
 var productNames = []spelling{
-	Generic:      {"generic"},
-	A3:           {"a3", "910C", "Ascend 910C", "Atlas A3", "Atlas 800T A3", "Atlas 800I A3", "Atlas 900 A3", "CloudMatrix384"},
-	A2:           {"a2", "910B", "Ascend 910B", "Atlas A2", "Atlas 800T A2", "Atlas 800I A2", "Atlas 900 A2"},
+	Generic: {"generic"},
+	A3:      {"a3", "910C", "Ascend 910C", "Atlas A3", "Atlas 800T A3", "Atlas 800I A3", "Atlas 900 A3", "CloudMatrix384"},
+	A2: {"a2", "910B", "Ascend 910B", "Atlas A2", "Atlas 800T A2", "Atlas 800I A2", "Atlas 900 A2",
+		"910B1", "910B2", "910B3", "910B4", "Ascend910B1", "Ascend910B2", "Ascend910B3", "Ascend910B4"},
 	A2Box16:      {"a2-box16", "Atlas 200T A2 Box16"},
 	Ascend910:    {"910", "910A", "Ascend 910"},
 	Atlas300TPro: {"300t-pro", "Atlas 300T Pro"},

@@ -1,13 +1,10 @@
 package planner
 
 import (
-	"bytes"
-	"encoding/csv"
-	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
@@ -22,21 +19,19 @@ func WithCounts(call model.Call, ranks int, name string, data []byte) (model.Cal
 	if err := takesCounts(call.Op); err != nil {
 		return call, err
 	}
-	reader := csv.NewReader(bytes.NewReader(data))
-	reader.Comment, reader.FieldsPerRecord = '#', -1
+	table := input.BareTable(name, data)
+	plain := table.Numbers(func(int) bool { return true })
 	call.Counts = []model.Bytes{}
-	for {
-		cells, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			break
-		}
+	for row, err := range table.Rows() {
 		if err != nil {
-			return call, input.At(err, name, 0, "")
+			return call, err
 		}
-		line, _ := reader.FieldPos(0)
-		counts, err := parseCounts(cells, call, ranks)
+		if len(call.Counts) == 0 && !slices.ContainsFunc(row.Cells, looksLikeCount) { // a title or a header
+			continue
+		}
+		counts, err := parseCounts(row.Cells, plain, call, ranks)
 		if err != nil {
-			return call, input.At(err, name, line, "")
+			return call, input.At(err, name, row.Line, "")
 		}
 		call.Counts = append(call.Counts, counts...)
 	}
@@ -49,17 +44,26 @@ func WithCounts(call model.Call, ranks int, name string, data []byte) (model.Cal
 	return call, nil
 }
 
-func parseCounts(cells []string, call model.Call, ranks int) ([]model.Bytes, error) {
+func looksLikeCount(cell string) bool {
+	return strings.IndexAny(input.Plain(cell), "0123456789+-.#") == 0
+}
+
+func parseCounts(cells []string, plain func(string) (string, error), call model.Call, ranks int) ([]model.Bytes, error) {
+	for cells[len(cells)-1] == "" { // a row is never all empty
+		cells = cells[:len(cells)-1]
+	}
 	if countRows(call.Op, ranks) > 1 && len(cells) != ranks {
 		return nil, &input.Error{Problem: fmt.Sprintf("%d counts for %d ranks", len(cells), ranks), Fix: countsShape(call.Op)}
 	}
 	counts := make([]model.Bytes, len(cells))
 	for i, cell := range cells {
-		count, err := model.ParseBytes(cell)
+		number, err := plain(cell)
+		if err == nil {
+			counts[i], err = model.ParseBytes(number)
+		}
 		if err != nil {
 			return nil, input.At(err, "", 0, fmt.Sprintf("column %d", i+1))
 		}
-		counts[i] = count
 	}
 	return counts, nil
 }

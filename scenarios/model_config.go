@@ -11,7 +11,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"hcclsim/internal/input"
@@ -70,8 +69,8 @@ func resolve(directory, name string) string {
 
 func parseModel(file string, data []byte) (Model, error) {
 	c := config{file: file, data: data}
-	if err := json.Unmarshal(data, &c.keys); err != nil {
-		return Model{}, c.syntaxError(err)
+	if err := input.DecodeJSON(file, data, &c.keys, "give the model's config.json, copied whole"); err != nil {
+		return Model{}, err
 	}
 	c.descend()
 	m := Model{Name: file, Hidden: c.number("hidden_size"), tied: c.flag("tie_word_embeddings"), dtype: c.dtype()}
@@ -92,7 +91,7 @@ func parseModel(file string, data []byte) (Model, error) {
 }
 
 func (m *Model) readLayers(c *config) {
-	m.family, m.knownFamily = families[strings.TrimSuffix(c.text("model_type"), "_text")]
+	m.family, m.knownFamily = families[strings.TrimSuffix(strings.ToLower(input.Plain(c.text("model_type"))), "_text")]
 	m.family.qkvBias = m.family.qkvBias || c.flag("attention_bias")
 	m.layers, m.vocabulary = c.required("num_hidden_layers"), c.required("vocab_size")
 	m.readAttention(c)
@@ -165,7 +164,7 @@ func (c *config) descend() {
 // value is zero if the key is absent or null.
 func value[T any](c *config, key, expected string) T {
 	var result T
-	if raw, ok := c.keys[key]; ok && json.Unmarshal(raw, &result) != nil {
+	if raw, ok := c.keys[key]; ok && input.DecodeJSON(c.file, raw, &result, "") != nil {
 		c.fail(key, "is not "+expected, "compare it with the model's published config.json")
 	}
 	return result
@@ -202,7 +201,8 @@ func (c *config) need(number int, key string) int {
 
 // dtype is the activations' type, which has 16 bits whatever the weights are stored as.
 func (c *config) dtype() model.DType {
-	if slices.Contains([]string{c.text("torch_dtype"), c.text("dtype")}, "float16") {
+	name := strings.TrimPrefix(cmp.Or(c.text("dtype"), c.text("torch_dtype")), "torch.")
+	if dtype, err := model.ParseDType(name); err == nil && dtype == model.FP16 {
 		return model.FP16
 	}
 	return model.BF16
@@ -225,16 +225,6 @@ func (c *config) fail(key, problem, fix string) {
 		}
 	}
 	c.err = &input.Error{File: c.file, Line: line, Field: c.prefix + key, Problem: problem, Fix: fix}
-}
-
-func (c *config) syntaxError(err error) error {
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return &input.Error{
-			File: c.file, Line: c.lineAt(int(syntax.Offset)), Problem: "not valid JSON: " + syntax.Error(),
-			Fix: "check that the file was copied whole",
-		}
-	}
-	return &input.Error{File: c.file, Problem: "is not a JSON object", Fix: "give the model's config.json"}
 }
 
 func (c *config) lineAt(offset int) int {

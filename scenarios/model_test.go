@@ -47,9 +47,9 @@ func TestBadConfigsNameTheirCause(t *testing.T) {
 	for text, want := range map[string]string{
 		`{}`:                                   "config.json: hidden_size: is missing",
 		`null`:                                 "hidden_size: is missing",
-		`[1]`:                                  "is not a JSON object",
+		`[1]`:                                  "has an unexpected array",
 		"{\n\"hidden_size\": 40":               "config.json:2: not valid JSON",
-		"{\n\"hidden_size\": \"4096\"}":        "config.json:2: hidden_size: is not a whole number",
+		"{\n\"hidden_size\": \"wide\"}":        "config.json:2: hidden_size: is not a whole number",
 		`{"hidden_size": -1}`:                  "out of range",
 		`{"hidden_size": 8, "num_experts": 4}`: "num_experts_per_tok: is missing",
 		`{"hidden_size": 8, "num_experts": 4, "num_experts_per_tok": 5}`: "more than the 4 experts",

@@ -149,8 +149,12 @@ const shareFix = "use a number above 0 and at most 1, such as 0.5"
 func isShare(value float64) bool { return value >= smallestShare && value <= 1 }
 
 func parseShare(text string) (float64, error) {
-	share, err := strconv.ParseFloat(text, 64)
-	if err != nil || !isShare(share) {
+	number, percent := strings.CutSuffix(text, "%")
+	share, ok := input.Float(number)
+	if percent {
+		share /= 100
+	}
+	if !ok || !isShare(share) {
 		return 0, &input.Error{Problem: fmt.Sprintf("%q is not a share of the bandwidth", text), Fix: shareFix}
 	}
 	return share, nil
@@ -161,7 +165,7 @@ const ratioFix = `use a positive number such as 2, or "2:1"`
 func isRatio(value float64) bool { return value >= smallestShare && value <= 1/smallestShare }
 
 func parseRatio(text string) (float64, error) {
-	left, right, paired := strings.Cut(text, ":")
+	left, right, paired := strings.Cut(input.Plain(text), ":")
 	if !paired {
 		right = "1"
 	}

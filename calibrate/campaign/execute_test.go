@@ -191,7 +191,7 @@ func TestDesignedCampaignRunsAsFarAsItsHostsGo(t *testing.T) {
 func TestLoadRefusesDamage(t *testing.T) {
 	good := string(must(small(nil, model.AllReduce).manifest()))
 	for want, text := range map[string]string{
-		"is no manifest": good[:40], "version 2": strings.Replace(good, `"version": 1`, `"version": 2`, 1),
+		"not valid JSON": good[:40], "version 2": strings.Replace(good, `"version": 1`, `"version": 2`, 1),
 		"no name of a run": strings.Replace(good, `"01-`, `"../01-`, 1), "0 servers": strings.Replace(good, `"servers": 1`, `"servers": 0`, 1),
 		"sum": strings.Replace(good, `"op": "allreduce"`, `"op": "sum"`, 1), "no runs": `{"version": 1}`,
 	} {

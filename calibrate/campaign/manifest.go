@@ -45,9 +45,11 @@ func Load(dir string) (*Campaign, error) {
 	} else if err != nil {
 		return nil, &input.Error{File: path, Problem: "cannot be read: " + errors.Unwrap(err).Error()}
 	}
-	c, err := parseManifest(data)
-	if err != nil {
-		return nil, &input.Error{File: path, Problem: err.Error(), Fix: "restore the file as it was written, or read it with the hcclsim that wrote it"}
+	c, err := parseManifest(path, data)
+	if _, located := errors.AsType[*input.Error](err); located {
+		return nil, err
+	} else if err != nil {
+		return nil, &input.Error{File: path, Problem: err.Error(), Fix: restoreManifest}
 	}
 	for i := range c.Runs {
 		log := filepath.Join(dir, c.Runs[i].logName())
@@ -60,16 +62,22 @@ func Load(dir string) (*Campaign, error) {
 
 var runName = regexp.MustCompile(`^\w[\w-]*$`)
 
-func parseManifest(data []byte) (*Campaign, error) {
+const restoreManifest = "restore the file as it was written, or read it with the hcclsim that wrote it"
+
+func parseManifest(path string, data []byte) (*Campaign, error) {
+	data, err := input.Text(path, data)
+	if err != nil {
+		return nil, err
+	}
 	var head struct{ Version int }
-	if err := json.Unmarshal(data, &head); err != nil {
-		return nil, fmt.Errorf("is no manifest: %w", err)
+	if err := input.DecodeJSON(path, data, &head, restoreManifest); err != nil {
+		return nil, err
 	}
 	if head.Version != manifestVersion {
 		return nil, fmt.Errorf("has version %d, not %d", head.Version, manifestVersion)
 	}
 	var m manifest
-	if err := json.Unmarshal(data, &m); err != nil {
+	if err := input.DecodeJSON(path, data, &m, restoreManifest); err != nil {
 		return nil, err
 	}
 	if len(m.Runs) == 0 {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"hcclsim/internal/input"
 	"hcclsim/model"
 )
 
@@ -39,11 +40,8 @@ type Failure struct {
 }
 
 var (
-	colourCode = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
-	// launcherPrefix matches timestamps, and the labels of MPICH ([0]), Open MPI ([1,0]<stdout>:) and srun (0:).
-	launcherPrefix = regexp.MustCompile(`^(?:\s*(?:\[[^\]]*\](?:<std\w+>)?:?|\d{4}-\d\d-\d\d[T ][\d:.,]+Z?|\d+:\s))*\s*`)
-	banner         = regexp.MustCompile(`the minbytes is \d+, maxbytes is \d+, iters is (\d+), warmup_iters is (\d+)`)
-	header         = regexp.MustCompile(`data_size\s*\(Bytes\):?\s*\|\s*ave?g_time`)
+	banner = regexp.MustCompile(`the minbytes is \d+, maxbytes is \d+, iters is (\d+), warmup_iters is (\d+)`)
+	header = regexp.MustCompile(`data_size\s*\(Bytes\):?\s*\|\s*ave?g_time`)
 	// wholeRow and partRow allow any other prefix that ends in a colon or a space, such as a host's name.
 	wholeRow = regexp.MustCompile(`(?:^|[\s:])(\d+)\s*\|\s*([^\s|]+)\s*\|\s*([^\s|]+)\s*\|\s*(success|failed|NULL)`)
 	partRow  = regexp.MustCompile(`^(?:\S+:\s*)?\d+\s*\|`)
@@ -53,8 +51,7 @@ var (
 func Parse(name string, text []byte) Log {
 	p := parser{log: Log{Name: name}}
 	for i, line := range strings.Split(string(text), "\n") {
-		line = launcherPrefix.ReplaceAllString(colourCode.ReplaceAllString(line, ""), "")
-		p.read(i+1, strings.TrimSpace(line))
+		p.read(i+1, strings.TrimSpace(input.LogLine(line)))
 	}
 	p.endRun()
 	slices.SortStableFunc(p.log.Failures, func(a, b Failure) int { return a.Line - b.Line })

@@ -1,14 +1,11 @@
 package input
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"unicode/utf16"
 )
 
 // largestText keeps a wrong path, such as a checkpoint's, from filling the memory.
@@ -43,29 +40,6 @@ func ReadAll(path string, file io.Reader) ([]byte, error) {
 		return nil, &Error{File: path, Problem: fmt.Sprintf("is larger than %d MiB", largestText>>20), Fix: "check the path"}
 	}
 	return data, nil
-}
-
-// Text undoes what editors on Windows do to a file: UTF-16, a byte-order mark and CRLF line ends.
-// It refuses binary data.
-func Text(file string, data []byte) ([]byte, error) {
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-		data = fromUTF16(data, binary.LittleEndian)
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		data = fromUTF16(data, binary.BigEndian)
-	}
-	if bytes.IndexByte(data, 0) >= 0 {
-		return nil, &Error{File: file, Problem: "is not a text file", Fix: "check the path, or save it as UTF-8"}
-	}
-	return bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\r\n"), []byte("\n")), nil
-}
-
-func fromUTF16(data []byte, order binary.ByteOrder) []byte {
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i:])
-	}
-	return []byte(string(utf16.Decode(units)))
 }
 
 func unreadable(path string, err error) error {

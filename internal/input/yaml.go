@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -33,6 +31,7 @@ func ParseYAML(file string, data []byte) (Node, error) {
 	if err != nil {
 		return Node{}, err
 	}
+	data = plainYAML(data)
 	root := Node{file: &yamlFile{source: Source{File: file, lines: map[string]int{}}}, line: 1}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	for {
@@ -41,24 +40,13 @@ func ParseYAML(file string, data []byte) (Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return Node{}, syntaxError(file, err)
+			return Node{}, YAMLFault(file, data, err, "check the brackets, quotes and indentation (spaces, not tabs) from this line on")
 		case len(document.Content) == 0 || isNull(document.Content[0]):
 		case root.Present():
 			return Node{}, &Error{File: file, Line: document.Line, Problem: "a second YAML document starts here", Fix: "keep one to a file"}
 		default:
 			root.value, root.line = document.Content[0], document.Content[0].Line
 		}
-	}
-}
-
-var syntaxPattern = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
-
-func syntaxError(file string, err error) error {
-	match := syntaxPattern.FindStringSubmatch(err.Error())
-	line, _ := strconv.Atoi(match[1]) // the library leaves out the first line's number
-	return &Error{
-		File: file, Line: max(line, 1), Problem: "not valid YAML: " + match[2],
-		Fix: "check the brackets, quotes and indentation (spaces, not tabs) from this line on",
 	}
 }
 
@@ -98,17 +86,25 @@ type Entry struct {
 }
 
 // Entries reads a mapping with any keys, in the file's order. A repeated key is a fault.
-func (n Node) Entries() []Entry {
+func (n Node) Entries() []Entry { return n.entries(nil) }
+
+// entries spells a key as the known one that it stands for, if any.
+func (n Node) entries(known []string) []Entry {
 	if !n.is(yaml.MappingNode, "is not a set of keys and values", "write `key: value`, with a space after the colon") {
 		return nil
 	}
 	var entries []Entry
 	seen := map[string]int{}
 	for pair := range slices.Chunk(n.value.Content, 2) {
-		key := pair[0]
+		key := *pair[0]
+		if !slices.Contains(known, key.Value) {
+			if i := indexOf(key.Value, known); i >= 0 {
+				key.Value = known[i]
+			}
+		}
 		value := n.child(n.pathTo(key.Value), pair[1], key.Line)
 		if line, repeated := seen[key.Value]; repeated {
-			value.Fail(&Error{Problem: fmt.Sprintf("is already set on line %d", line), Fix: "keep one of the two"})
+			value.Fail(Repeated("", line))
 		}
 		seen[key.Value] = key.Line
 		entries = append(entries, Entry{Key: key.Value, Value: value})
@@ -124,7 +120,7 @@ type Fields struct {
 
 // Fields reads a mapping. A key that is not among the known ones is a fault.
 func (n Node) Fields(known ...string) Fields {
-	entries := n.Entries()
+	entries := n.entries(known)
 	for _, entry := range entries {
 		if !slices.Contains(known, entry.Key) {
 			entry.Value.Fail(Unknown("key", entry.Key, known))

@@ -2,9 +2,6 @@ package input
 
 import (
 	"fmt"
-	"math"
-	"strconv"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -30,16 +27,7 @@ func (n Node) Text() string {
 
 // Int reads a whole number of at least lowest. It fits 32 bits, so the product of two cannot overflow.
 func (n Node) Int(lowest int) int {
-	return Value(n, func(text string) (int, error) {
-		number, err := strconv.ParseInt(text, 10, 32)
-		if number == math.MaxInt32 {
-			return 0, &Error{Problem: text + " is too large", Fix: "use a smaller number"}
-		}
-		if err != nil || int(number) < lowest {
-			return 0, &Error{Problem: fmt.Sprintf("%q is not allowed", text), Fix: fmt.Sprintf("use a whole number of at least %d", lowest)}
-		}
-		return int(number), nil
-	})
+	return Value(n, func(text string) (int, error) { return Count(text, lowest) })
 }
 
 // Bool reads true or false, and is fallback if the node is absent.
@@ -48,21 +36,21 @@ func (n Node) Bool(fallback bool) bool {
 		return fallback
 	}
 	return Value(n, func(text string) (bool, error) {
-		word := strings.ToLower(text)
-		if word != "true" && word != "false" {
-			return false, &Error{Problem: fmt.Sprintf("%q is not allowed", text), Fix: "use true or false"}
+		switch Key(text) {
+		case "true", "yes", "on":
+			return true, nil
+		case "false", "no", "off":
+			return false, nil
 		}
-		return word == "true", nil
+		return false, &Error{Problem: fmt.Sprintf("%q is not allowed", text), Fix: "use true or false"}
 	})
 }
 
 // Choice reads one of the words and returns its index, which is 0 if the node is absent.
 func (n Node) Choice(what string, words ...string) int {
 	return Value(n, func(text string) (int, error) {
-		for i, word := range words {
-			if strings.EqualFold(text, word) {
-				return i, nil
-			}
+		if i := indexOf(text, words); i >= 0 {
+			return i, nil
 		}
 		return 0, Unknown(what, text, words)
 	})

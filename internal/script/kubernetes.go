@@ -21,8 +21,6 @@ type manifest struct {
 	configMaps map[string]*yaml.Node
 }
 
-var yamlFault = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
-
 func (r *reader) readManifest(text string) error {
 	m := manifest{reader: r, configMaps: map[string]*yaml.Node{}}
 	var objects []*yaml.Node
@@ -33,12 +31,10 @@ func (r *reader) readManifest(text string) error {
 			break
 		}
 		if err != nil {
-			fault := yamlFault.FindStringSubmatch(err.Error())
-			line, _ := strconv.Atoi(fault[1])
-			return &input.Error{
-				File: r.file.Name, Line: max(line, 1), Problem: "not valid YAML: " + fault[2],
-				Fix: "check the quotes and indentation from this line on; render a Helm template first",
-			}
+			return input.YAMLFault(r.file.Name, []byte(text), err, "check the quotes and indentation from this line on; render a Helm template first")
+		}
+		if err := repeatedKey(r.file.Name, &document); err != nil {
+			return err
 		}
 		for _, object := range document.Content {
 			objects = append(append(objects, object), items(at(object, "items"))...)
@@ -63,6 +59,23 @@ func (r *reader) readManifest(text string) error {
 	}
 	if len(r.file.Jobs) == 0 {
 		return &input.Error{File: r.file.Name, Problem: "has no containers", Fix: "give a Kubernetes manifest with a pod or a pod template"}
+	}
+	return nil
+}
+
+// repeatedKey finds a key that a mapping has twice, of which only one would count. It follows no alias.
+func repeatedKey(file string, node *yaml.Node) error {
+	seen := map[string]int{}
+	for i, child := range node.Content {
+		if node.Kind == yaml.MappingNode && i%2 == 0 && child.Kind == yaml.ScalarNode && child.Value != "<<" {
+			if line, repeated := seen[child.Value]; repeated {
+				return input.At(input.Repeated(child.Value, line), file, child.Line, "")
+			}
+			seen[child.Value] = child.Line
+		}
+		if err := repeatedKey(file, child); err != nil {
+			return err
+		}
 	}
 	return nil
 }

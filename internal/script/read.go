@@ -45,10 +45,14 @@ func Read(name string, raw []byte, options Options) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
+	if strings.TrimSpace(text) == "" {
+		r.report(finding(Warning, "", 1, "", "the file is empty, so it sets nothing"))
+	}
 	r.dropHelpers()
 	r.explainLosses()
 	r.flagExplained()
 	if r.file.Format == Shell || r.file.Format == DotEnv {
+		r.checkEncoding(raw)
 		r.checkLineEnds(raw)
 	}
 	slices.SortStableFunc(r.file.Findings, func(a, b Finding) int { return a.Line - b.Line })
@@ -119,6 +123,24 @@ func (r *reader) flagExplained() {
 	}
 }
 
+// checkEncoding reports what Text has mended, and a shell would not.
+func (r *reader) checkEncoding(raw []byte) {
+	const shown = ". The values shown are those after conversion"
+	name := quote(r.file.Name)
+	switch {
+	case input.UTF16(raw) != nil:
+		r.report(finding(Error, "", 1, "dos2unix "+name, "the file is UTF-16, which a shell cannot read"+shown))
+	case bytes.HasPrefix(raw, []byte("\ufeff")) && strings.TrimSpace(r.line(1)) != "":
+		severity := Error
+		if strings.HasPrefix(r.line(1), "#") { // only a comment or the #! is lost
+			severity = Warning
+		}
+		r.report(finding(severity, "", 1, "dos2unix "+name, "the file starts with a byte-order mark, so a shell takes line 1 for an unknown command"+shown))
+	case len(r.lines) > 2 && !bytes.Contains(raw, []byte("\n")):
+		r.report(finding(Error, "", 1, "mac2unix "+name, "the file has old Mac line ends (CR), so a shell sees one line"+shown))
+	}
+}
+
 // checkLineEnds reports Windows line ends once, preferably where they spoil a watched value.
 func (r *reader) checkLineEnds(raw []byte) {
 	lines := bytes.Split(raw, []byte("\n"))
@@ -126,7 +148,7 @@ func (r *reader) checkLineEnds(raw []byte) {
 	variable, line := "", 1+slices.IndexFunc(lines, func(line []byte) bool {
 		return spoilt(line) && (!bytes.Contains(line, []byte("#")) || bytes.HasPrefix(line, []byte("#!")))
 	})
-	if line == 0 {
+	if line == 0 || len(lines) == 1 && len(r.lines) > 2 {
 		return
 	}
 	for _, s := range r.settings {

@@ -48,6 +48,11 @@ func Run(ctx context.Context, request Request) (*Result, error) {
 	for _, file := range request.Files {
 		if text, err := input.Text(file.Name, file.Data); err == nil && ranktable.IsRankTable(text) {
 			tables = append(tables, File{file.Name, text})
+			if input.UTF16(file.Data) != nil {
+				result.Findings = append(result.Findings, Finding{
+					Severity: env.Severity(ranktable.Error), File: file.Name, Line: 1, Message: "the table is UTF-16, and JSON must be UTF-8", Fix: "save it as UTF-8",
+				})
+			}
 			continue
 		}
 		read, err := script.Read(file.Name, file.Data, script.Options{Format: request.Format, Watch: watched})

@@ -1,9 +1,6 @@
 package profile
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -42,14 +39,8 @@ func readMetadata(path string) (metadata, error) {
 		Groups map[string]knownGroup `json:"parallel_group_info"`
 	}
 	const fix = "copy it again, or remove it and give " + GroupSizeFlag
-	if err := json.Unmarshal(data, &file); err != nil {
-		fault := &input.Error{File: path, Problem: "is damaged: " + err.Error(), Fix: fix}
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			fault.Line = 1 + bytes.Count(data[:syntax.Offset], []byte("\n"))
-		} else if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			fault.Field, fault.Problem = mismatch.Field, "has an unexpected "+mismatch.Value
-		}
-		return metadata{}, fault
+	if err := input.DecodeJSON(path, data, &file, fix); err != nil {
+		return metadata{}, err
 	}
 	meta := metadata{ranks: file.Args.WorldSize}
 	if meta.ranks < 0 || meta.ranks > mostRanks {

@@ -12,7 +12,7 @@ import (
 )
 
 // GroupSizeFlag is the flag by which a command fills Options.GroupSize. Errors name it.
-const GroupSizeFlag = "--group-size"
+const GroupSizeFlag = "--profile-group"
 
 // Options supply what a profile may lack. What the profile records outranks them.
 type Options struct {

@@ -191,7 +191,7 @@ func TestFaultsNameTheirCause(t *testing.T) {
 		{list(process, call("allReduce", 1, -1, halves(8))), "", "trace_view.json:3: dur"},
 		{list(process, call("allReduce", 1, 1, "")), "", "allreduce has no count"},
 		{list(process, call("allReduce", 612, 1, halves(8)+`, "rank_size": 2`)), fourRanks, "2 ranks here and 4"},
-		{good, fourRanks[:90], "profiler_metadata.json:2: is damaged"},
+		{good, fourRanks[:90], "profiler_metadata.json:2: not valid JSON"},
 		{good, `{"parallel_group_info": {"g": {"global_ranks": [1, 1]}}}`, "parallel_group_info.g.global_ranks"},
 	} {
 		wantFault(t, folder(t, c.trace, c.meta), Options{GroupSize: 2}, c.want)

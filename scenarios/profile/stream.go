@@ -59,6 +59,9 @@ func streamEvents(path string, visit func(*event) error) error {
 		_, _ = reader.Discard(len(start))
 	}
 	s := stream{window: &window{reader: reader, left: largestEvent}}
+	if start, _ := reader.Peek(4); input.UTF16(start) != nil {
+		s.window.reader = input.UTF16(start).NewDecoder().Reader(reader)
+	}
 	s.decoder = json.NewDecoder(s.window)
 	if err := s.each(visit); err != nil {
 		return input.At(s.explain(path, err), path, lineAt(file, s.decoder.InputOffset()), "")

@@ -127,7 +127,7 @@ func (t *trace) addCall(word, digits string, e *event) error {
 
 // recorded reads a positive number. It is 0 for what the profiler writes where it has none: N/A, -1 or all ones.
 func recorded(value json.RawMessage, largest int64) int64 {
-	n, err := strconv.ParseInt(string(bare(value)), 10, 64)
+	n, err := strconv.ParseInt(strings.TrimSuffix(string(bare(value)), ".0"), 10, 64)
 	if err != nil || n < 0 || n > largest {
 		return 0
 	}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+
+	"hcclsim/internal/input"
 )
 
 // kind is a JSON type, in the words of a message.
@@ -79,10 +81,16 @@ func (d *decoder) value() *value {
 				v.items = append(v.items, d.value())
 			} else {
 				key := fmt.Sprint(d.next())
+				if first := v.fields[key]; first != nil {
+					d.err = input.Repeated(printable(key), first.line)
+					return v
+				}
 				v.fields[key] = d.value()
 			}
 		}
-		d.next()
+		if d.err == nil {
+			d.next()
+		}
 	}
 	return v
 }

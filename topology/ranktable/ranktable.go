@@ -4,6 +4,7 @@ package ranktable
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -110,7 +111,10 @@ func read(file string, data []byte, options Options) *reader {
 	r := &reader{Options: options, rules: rulesOf(options.Product), table: Table{file: file, product: options.Product}}
 	root, line, err := decode(data)
 	top := entry{value: root, reader: r}
-	switch {
+	switch repeated, isRepeated := errors.AsType[*input.Error](err); {
+	case isRepeated:
+		top.value = &value{line: line}
+		top.report(Error, repeated.Field, repeated.Fix, "%s", repeated.Problem)
 	case err != nil:
 		top.value = &value{line: line}
 		top.report(Error, "", "write plain JSON, without comments or trailing commas", "is not JSON: %v", err)
