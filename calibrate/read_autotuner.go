@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner"
@@ -25,41 +26,41 @@ const autotunerTime = "alg_latency(us)"
 
 // autotunerColumns leave the time at 0 in a row that failed. Its size is that of hccl_test, which it ran.
 var autotunerColumns = []csvColumn{
-	{"op_type", true, func(p *Point, cell string) (err error) {
+	{"op_type", required, func(p *Point, cell string) (err error) {
 		p.Op, err = model.ParseOp(strings.ReplaceAll(cell, "_", ""))
 		return
 	}},
-	{"size_bytes", true, func(p *Point, cell string) (err error) { p.Bytes, err = model.ParseBytes(cell); return }},
-	{"data_type", false, func(p *Point, cell string) (err error) { p.DType, err = model.ParseDType(cell); return }},
-	{"reduce_type", false, func(p *Point, cell string) error {
+	{"size_bytes", required | numeric, func(p *Point, cell string) (err error) { p.Bytes, err = model.ParseBytes(cell); return }},
+	{"data_type", optional, func(p *Point, cell string) (err error) { p.DType, err = model.ParseDType(cell); return }},
+	{"reduce_type", optional, func(p *Point, cell string) error {
 		p.Reduction, _ = model.ParseReduction(cell) // an op that reduces nothing has a placeholder
 		return nil
 	}},
-	{"engine", true, func(p *Point, cell string) error { p.Forced.Engine = strings.ToLower(cell); return nil }},
-	{"algorithm.executor_type", true, func(p *Point, cell string) error { p.Forced.Executor = strings.ToLower(cell); return nil }},
-	{"algorithm.template_type", true, func(p *Point, cell string) error { p.Forced.Templates = lettersOf(cell); return nil }},
-	{"hccl_buffsize", false, func(p *Point, cell string) error { return p.set(bufferVariable, withoutZeroFraction(cell)) }},
-	{"ranks.ranks", true, func(p *Point, cell string) (err error) { p.Ranks, err = parseCount(cell); return }},
-	{"ranks.servers", false, func(p *Point, cell string) (err error) { p.Servers, err = parseCount(cell); return }},
-	{"check_result", false, func(p *Point, cell string) error {
+	{"engine", required, func(p *Point, cell string) error { p.Forced.Engine = input.Key(cell); return nil }},
+	{"algorithm.executor_type", required, func(p *Point, cell string) error { p.Forced.Executor = input.Key(cell); return nil }},
+	{"algorithm.template_type", required, func(p *Point, cell string) error { p.Forced.Templates = lettersOf(cell); return nil }},
+	{"hccl_buffsize", optional | numeric, func(p *Point, cell string) error { return p.set(bufferVariable, cell) }},
+	{"ranks.ranks", required | numeric, func(p *Point, cell string) (err error) { p.Ranks, err = parseCount(cell); return }},
+	{"ranks.servers", optional | numeric, func(p *Point, cell string) (err error) { p.Servers, err = parseCount(cell); return }},
+	{"check_result", optional, func(p *Point, cell string) error {
 		p.wrong = !strings.EqualFold(cell, "success") && !strings.EqualFold(cell, "NULL")
 		return nil
 	}},
-	{autotunerTime, false, func(p *Point, cell string) error { p.Time, _ = parseMicroseconds(cell); return nil }},
-	{"ranks.npus_per_server", false, skipCell}, {"ranks.pods", false, skipCell}, {"ranks.super_pods", false, skipCell},
-	{"alg_bandwidth(gb/s)", false, skipCell}, {"timestamp(ms)", false, skipCell}, {"timestamp", false, skipCell},
+	{autotunerTime, optional | numeric, func(p *Point, cell string) error { p.Time, _ = parseMicroseconds(cell); return nil }},
+	{"ranks.npus_per_server", optional, skipCell}, {"ranks.pods", optional, skipCell}, {"ranks.super_pods", optional, skipCell},
+	{"alg_bandwidth(gb/s)", optional, skipCell}, {"timestamp(ms)", optional, skipCell}, {"timestamp", optional, skipCell},
 }
 
 func skipCell(*Point, string) error { return nil }
 
 // lettersOf is a name in lower case, without separators.
 func lettersOf(name string) string {
-	return strings.NewReplacer("_", "", ",", "", " ", "").Replace(strings.ToLower(name))
+	return strings.ReplaceAll(input.Key(name), ",", "")
 }
 
 func isAutotunerCSV(text []byte) bool {
-	header, _ := newCSVReader(text).Read()
-	return slices.ContainsFunc(header, func(title string) bool { return columnName(title) == autotunerTime })
+	_, found := input.HeadedTable("", text, []string{autotunerTime})
+	return found > 0
 }
 
 func readAutotunerCSV(m *Measurements, file string, text []byte, _ Defaults) error {

@@ -1,13 +1,8 @@
 package calibrate
 
 import (
-	"bytes"
-	"encoding/csv"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"hcclsim/internal/input"
@@ -19,23 +14,34 @@ const shortestHeader = "op,ranks,bytes,time_us"
 
 // csvColumn reads a cell that is not empty into its row's point.
 type csvColumn struct {
-	name     string
-	required bool
-	read     func(p *Point, cell string) error
+	name   string
+	traits traits
+	read   func(p *Point, cell string) error
 }
 
+// traits say how a column's cells are read.
+type traits uint8
+
+const (
+	optional traits = 0
+	required traits = 1 << iota
+	numeric         // its cells follow the file's decimal mark
+)
+
+func (c csvColumn) is(trait traits) bool { return c.traits&trait != 0 }
+
 var measurementColumns = []csvColumn{
-	{"op", true, func(p *Point, cell string) (err error) { p.Op, err = model.ParseOp(cell); return }},
-	{"ranks", true, func(p *Point, cell string) (err error) { p.Ranks, err = parseCount(cell); return }},
-	{"servers", false, func(p *Point, cell string) (err error) { p.Servers, err = parseCount(cell); return }},
-	{"stride", false, func(p *Point, cell string) (err error) { p.Stride, err = parseCount(cell); return }},
-	{"bytes", true, func(p *Point, cell string) (err error) { p.Bytes, err = model.ParseBytes(cell); return }},
-	{"dtype", false, func(p *Point, cell string) (err error) { p.DType, err = model.ParseDType(cell); return }},
-	{"algo", false, (*Point).setAlgo},
-	{"buffsize_mb", false, func(p *Point, cell string) error { return p.set(bufferVariable, withoutZeroFraction(cell)) }},
-	{"expansion", false, func(p *Point, cell string) error { return p.set("HCCL_OP_EXPANSION_MODE", cell) }},
-	{"timing", false, func(p *Point, cell string) (err error) { p.Timing, err = model.ParseTiming(cell); return }},
-	{"time_us", true, func(p *Point, cell string) (err error) { p.Time, err = parseMicroseconds(cell); return }},
+	{"op", required, func(p *Point, cell string) (err error) { p.Op, err = model.ParseOp(cell); return }},
+	{"ranks", required | numeric, func(p *Point, cell string) (err error) { p.Ranks, err = parseCount(cell); return }},
+	{"servers", optional | numeric, func(p *Point, cell string) (err error) { p.Servers, err = parseCount(cell); return }},
+	{"stride", optional | numeric, func(p *Point, cell string) (err error) { p.Stride, err = parseCount(cell); return }},
+	{"bytes", required | numeric, func(p *Point, cell string) (err error) { p.Bytes, err = model.ParseBytes(cell); return }},
+	{"dtype", optional, func(p *Point, cell string) (err error) { p.DType, err = model.ParseDType(cell); return }},
+	{"algo", optional, (*Point).setAlgo},
+	{"buffsize_mb", optional | numeric, func(p *Point, cell string) error { return p.set(bufferVariable, cell) }},
+	{"expansion", optional, func(p *Point, cell string) error { return p.set("HCCL_OP_EXPANSION_MODE", cell) }},
+	{"timing", optional, func(p *Point, cell string) (err error) { p.Timing, err = model.ParseTiming(cell); return }},
+	{"time_us", required | numeric, func(p *Point, cell string) (err error) { p.Time, err = parseMicroseconds(cell); return }},
 }
 
 const bufferVariable = "HCCL_BUFFSIZE"
@@ -58,16 +64,7 @@ func (p *Point) set(name, value string) error {
 	return nil
 }
 
-// withoutZeroFraction undoes what pandas does to whole numbers in a column that has empty cells.
-func withoutZeroFraction(cell string) string { return strings.TrimSuffix(cell, ".0") }
-
-func parseCount(cell string) (int, error) {
-	count, err := strconv.ParseInt(withoutZeroFraction(cell), 10, 32)
-	if err != nil || count < 1 {
-		return 0, &input.Error{Problem: fmt.Sprintf("%q is not allowed", cell), Fix: "use a whole number of at least 1"}
-	}
-	return int(count), nil
-}
+func parseCount(cell string) (int, error) { return input.Count(cell, 1) }
 
 // The range of measured times, wide enough for any real one and narrow enough that ratios stay finite.
 const (
@@ -78,33 +75,32 @@ const (
 func plausible(t model.Time) bool { return t >= shortestTime && t <= longestTime }
 
 func parseMicroseconds(cell string) (model.Time, error) {
-	value, err := strconv.ParseFloat(cell, 64)
-	if err != nil || !plausible(model.Time(value)) {
+	value, isBare := input.Float(cell)
+	time := model.Time(value)
+	if !isBare {
+		time, _ = model.ParseTime(cell) // 0 if it has no unit either
+	}
+	if !plausible(time) {
 		return 0, &input.Error{
 			Problem: fmt.Sprintf("%q is no measured time", cell),
 			Fix:     "give a positive number of microseconds, or remove the row",
 		}
 	}
-	return model.Time(value), nil
+	return time, nil
 }
 
-func newCSVReader(text []byte) *csv.Reader {
-	reader := csv.NewReader(bytes.NewReader(text))
-	reader.Comment, reader.FieldsPerRecord, reader.TrimLeadingSpace = '#', -1, true
-	return reader
+// findTable also says how many of the columns the file has.
+func findTable(file string, text []byte, columns []csvColumn) (input.Table, int) {
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = column.name
+	}
+	return input.HeadedTable(file, text, names)
 }
-
-func columnName(title string) string { return strings.ToLower(strings.TrimSpace(title)) }
 
 // isMeasurementCSV asks for only two known columns, so that a faulty header gets an error of its own.
 func isMeasurementCSV(text []byte) bool {
-	header, _ := newCSVReader(text).Read()
-	known := 0
-	for _, column := range measurementColumns {
-		if slices.ContainsFunc(header, func(title string) bool { return columnName(title) == column.name }) {
-			known++
-		}
-	}
+	_, known := findTable("", text, measurementColumns)
 	return known >= 2
 }
 
@@ -114,29 +110,28 @@ func readMeasurementCSV(m *Measurements, file string, text []byte, _ Defaults) e
 
 // readCSV reads a point from each row, by the columns of one dialect.
 func readCSV(m *Measurements, file string, text []byte, known []csvColumn) error {
-	reader, before := newCSVReader(text), len(m.Points)
-	var columns []csvColumn
-	for {
-		record, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			break
-		}
+	table, _ := findTable(file, text, known)
+	columns, err := readHeader(m, file, table.Header.Cells, known)
+	if err != nil {
+		return input.At(err, file, table.Header.Line, "")
+	}
+	if table.Titled {
+		m.note(file, "the lines above the header, on line %d, are ignored", table.Header.Line)
+	}
+	plain := table.Numbers(func(i int) bool { return i < len(columns) && columns[i].is(numeric) })
+	before := len(m.Points)
+	for row, err := range table.Rows() {
 		if err != nil {
-			return csvSyntaxError(file, err)
+			return err
 		}
-		line, _ := reader.FieldPos(0)
-		switch {
-		case strings.TrimSpace(strings.Join(record, "")) == "": // as a spreadsheet writes an empty row
-		case columns == nil:
-			columns, err = readHeader(m, file, record, known)
-		default:
-			point := Point{File: file, Line: line, Stride: 1, DType: model.FP32}
-			err = point.readRow(record, columns)
-			m.Points = append(m.Points, point)
+		if slices.Equal(row.Cells, table.Header.Cells) { // files were joined
+			continue
 		}
-		if err != nil {
-			return input.At(err, file, line, "")
+		point := Point{File: file, Line: row.Line, Stride: 1, DType: model.FP32}
+		if err := point.readRow(row.Cells, columns, plain); err != nil {
+			return input.At(err, file, row.Line, "")
 		}
+		m.Points = append(m.Points, point)
 	}
 	if len(m.Points) == before {
 		return &input.Error{File: file, Problem: "has a header and no rows", Fix: "add a row for each measurement"}
@@ -144,22 +139,14 @@ func readCSV(m *Measurements, file string, text []byte, known []csvColumn) error
 	return nil
 }
 
-func csvSyntaxError(file string, err error) error {
-	fault := &input.Error{File: file, Problem: "not valid CSV: " + err.Error(), Fix: "check the quotes from this line on"}
-	if syntax, ok := errors.AsType[*csv.ParseError](err); ok {
-		fault.Line, fault.Problem = syntax.StartLine, "not valid CSV: "+syntax.Err.Error()
-	}
-	return fault
-}
-
 // readHeader gives a column for each title. That of an unknown title reads nothing.
 func readHeader(m *Measurements, file string, titles []string, known []csvColumn) ([]csvColumn, error) {
 	columns := make([]csvColumn, len(titles))
 	var absent []string
 	for _, column := range known {
-		named := func(title string) bool { return columnName(title) == column.name }
+		named := func(title string) bool { return input.Key(title) == input.Key(column.name) }
 		switch at := slices.IndexFunc(titles, named); {
-		case at < 0 && column.required:
+		case at < 0 && column.is(required):
 			return nil, &input.Error{Field: column.name, Problem: "the header lacks this column", Fix: "add it, or correct its spelling"}
 		case at < 0:
 			absent = append(absent, column.name)
@@ -170,10 +157,10 @@ func readHeader(m *Measurements, file string, titles []string, known []csvColumn
 		}
 	}
 	for i, title := range titles {
-		if columns[i].read != nil || columnName(title) == "" {
+		if columns[i].read != nil || title == "" {
 			continue
 		}
-		if near, ok := input.Closest(columnName(title), absent); ok {
+		if near, ok := input.Closest(title, absent); ok {
 			m.note(file, "column %q is ignored; did you mean %q?", title, near)
 		} else {
 			m.note(file, "column %q is ignored", title)
@@ -182,7 +169,7 @@ func readHeader(m *Measurements, file string, titles []string, known []csvColumn
 	return columns, nil
 }
 
-func (p *Point) readRow(cells []string, columns []csvColumn) error {
+func (p *Point) readRow(cells []string, columns []csvColumn, plain func(string) (string, error)) error {
 	if len(cells) != len(columns) {
 		return &input.Error{
 			Problem: fmt.Sprintf("the row has %d cells and the header %d", len(cells), len(columns)),
@@ -190,13 +177,20 @@ func (p *Point) readRow(cells []string, columns []csvColumn) error {
 		}
 	}
 	for i, column := range columns {
-		switch cell := strings.TrimSpace(cells[i]); {
-		case cell == "" && column.required:
-			return &input.Error{Field: column.name, Problem: "is empty", Fix: "fill it in, or remove the row"}
+		cell := cells[i]
+		var err error
+		if column.is(numeric) {
+			cell, err = plain(cell)
+		}
+		switch {
+		case err != nil:
+		case cell == "" && column.is(required):
+			err = &input.Error{Problem: "is empty", Fix: "fill it in, or remove the row"}
 		case cell != "" && column.read != nil:
-			if err := column.read(p, cell); err != nil {
-				return input.At(err, "", 0, column.name)
-			}
+			err = column.read(p, cell)
+		}
+		if err != nil {
+			return input.At(err, "", 0, column.name)
 		}
 	}
 	return nil

@@ -2,7 +2,6 @@ package campaign
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -50,8 +49,8 @@ func ReadPlan(file string) (*Plan, error) {
 	}
 	p := &Plan{file: file}
 	const fix = "write it with `hcclsim plan --format json`"
-	if err := json.Unmarshal(data, p); err != nil {
-		return nil, p.refuse("", "is no plan: "+err.Error(), fix)
+	if err := input.DecodeJSON(file, data, p, fix); err != nil {
+		return nil, err
 	}
 	unusable := func(row planRow) bool {
 		return row.Bytes < 1 || row.Bytes > model.TiB || row.Default.Time <= 0 || row.Deployed.Time <= 0

@@ -49,7 +49,7 @@ func TestVerifyReportsTheMeasuredGain(t *testing.T) {
 
 func TestVerifyRefuses(t *testing.T) {
 	for want, edit := range map[string][2]string{
-		"is no plan":          {`"rows"`, `rows`},
+		"not valid JSON":      {`"rows"`, `rows`},
 		"nothing to verify":   {`"HCCL_ALGO": "level0:NA;level1:NB"`, ``},
 		"no such variable":    {`HCCL_ALGO`, `EDITOR`},
 		"--reduce":            {`"sum"`, `"max"`},

@@ -6,8 +6,9 @@ import (
 )
 
 var (
-	// launcherTag is what Open MPI and srun put before each piece of output, even in the middle of a line.
-	launcherTag = regexp.MustCompile(`\[\d+,\d+\]<std(?:out|err)>:|(?:^|\s)\d+:(?:\s|$)`)
+	// launcherTag is what Open MPI and srun put before each piece of output, even in the middle of a line,
+	// or the host's name that pdsh puts at its start.
+	launcherTag = regexp.MustCompile(`^[A-Za-z][\w.-]*:\s|\[\d+,\d+\]<std(?:out|err)>:|(?:^|\s)\d+:(?:\s|$)`)
 	// debugMark follows the host's name in a line of NCCL's own logging.
 	debugMark = regexp.MustCompile(`:\d+:\d+ \[\d+\] `)
 	cellStart = regexp.MustCompile(`^(?:N/A|-?\d[\d.]*(?:e[+-]\d+)?)`)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"hcclsim/internal/input"
 	"hcclsim/model/env"
 )
 
@@ -54,7 +55,7 @@ func Parse(text []byte) Log {
 	p := parser{table: newTable()}
 	for line := range strings.Lines(string(text)) {
 		p.line++
-		p.read(strings.TrimRight(line, "\r\n"))
+		p.read(input.LogLine(strings.TrimRight(line, "\r\n")))
 	}
 	p.endRun()
 	return p.log
