@@ -30,9 +30,8 @@ type campaignFlags struct {
 	bin, hostFile             string
 	launcher, launcherPath    string
 	launcherArgs, env         []string
-	dtype, maxSize            string
+	dtype, maxSize, deadline  string
 	repeats                   int
-	deadline                  time.Duration
 	dryRun                    bool
 }
 
@@ -65,7 +64,7 @@ for both, and has never met an NPU or a GPU.`,
 	registerDType(flags, &f.dtype)
 	flags.StringVar(&f.maxSize, "max-size", "1GiB", "the largest `SIZE` to measure")
 	flags.IntVar(&f.repeats, "repeats", 3, "the `NUMBER` of times that each run is made, to measure noise")
-	flags.DurationVar(&f.deadline, "deadline", 0, "end a run after this `TIME`, such as 90s (default 5m and ten times its predicted calls)")
+	flags.StringVar(&f.deadline, "deadline", "", "end a run after this `TIME`, such as 90s or 10min (default 5min and ten times its predicted calls)")
 	registerFormat(flags, &f.format)
 	return command
 }
@@ -117,15 +116,27 @@ func (f *campaignFlags) check(command *cobra.Command) error {
 	switch {
 	case f.repeats < leastRepeats || f.repeats > mostRepeats:
 		return &input.Error{Field: "--repeats", Problem: "is out of range", Fix: fmt.Sprintf("give %d to %d", leastRepeats, mostRepeats)}
-	case command.Flags().Changed("deadline") && f.deadline < time.Second:
-		return &input.Error{Field: "--deadline", Problem: "is under a second", Fix: "give a time such as 90s or 10m"}
 	}
 	return nil
 }
 
+func parseDeadline(text string) (time.Duration, error) {
+	limit, err := parseDuration(text)
+	const year = 365 * 24 * 3600 * model.Second
+	if err == nil && (limit < model.Second || limit > year) {
+		err = &input.Error{Problem: "is not between a second and a year", Fix: "give a time such as 90s or 10min"}
+	}
+	return time.Duration(limit/model.Microsecond) * time.Microsecond, err
+}
+
 // site lacks the launcher, which a finished campaign does not need.
 func (f *campaignFlags) site() (site campaign.Site, err error) {
-	site = campaign.Site{LauncherArgs: f.launcherArgs, Deadline: f.deadline}
+	site = campaign.Site{LauncherArgs: f.launcherArgs}
+	if f.deadline != "" {
+		if err := parseFlag(&site.Deadline, "--deadline", f.deadline, parseDeadline); err != nil {
+			return site, err
+		}
+	}
 	if f.hostFile != "" {
 		if site.Hosts, err = campaign.ReadHosts(f.hostFile); err != nil {
 			return site, input.InFlag(err, "--hostfile")

@@ -63,6 +63,7 @@ func TestCalibrateRunBadInput(t *testing.T) {
 	for line, want := range map[string]string{
 		dry:                                       "--topo",
 		dry + "--topo a2.yaml --repeats 0":        "--repeats",
+		dry + "--topo a2.yaml --deadline 1e6d":    "--deadline",
 		dry + "--topo a2.yaml --deadline 0":       "--deadline",
 		dry + "--topo a2.yaml --max-size 1M":      "16 MiB",
 		dry + "--topo a2.yaml --hostfile missing": "missing",

@@ -28,15 +28,19 @@ type callFlags struct {
 
 // register adds the flags. Ops and sizes hold the command's defaults.
 func (f *callFlags) register(flags *pflag.FlagSet) {
-	flags.StringSliceVar(&f.ops, "op", f.ops, "`OPS`, separated by commas, or all")
+	flags.StringSliceVar(&f.ops, "op", f.ops, "the collectives: `OPS` such as allreduce,allgather, or all")
 	flags.StringArrayVar(&f.sizes, "size", f.sizes, "one rank's largest buffer: `SIZES` such as 64MiB, 1M,8M or 1KiB..1GiB")
-	flags.StringVar(&f.dtype, "dtype", "fp16", "the elements' `TYPE`")
+	if len(f.sizes) > 0 { // show defaults as they are typed, without pflag's brackets
+		flags.Lookup("size").DefValue = strings.Join(f.sizes, ",")
+	}
+	flags.Lookup("op").DefValue = strings.Join(f.ops, ",")
+	registerDType(flags, &f.dtype)
 	flags.StringVar(&f.reduce, "reduce", "sum", "the `REDUCTION`: sum, prod, max or min")
 	flags.IntVar(&f.root, "root", 0, "the root's `RANK` within the group")
 	flags.StringVar(&f.counts, "counts", "", "a CSV `FILE` of a V op's counts in bytes, in place of --size")
 	flags.Float64Var(&f.imbalance, "imbalance", 1, "a V op's largest share over the mean, as a `FACTOR`")
 	flags.StringSliceVar(&f.pairs, "pairs", nil, "batchsendrecv's messages: `PAIRS` such as 0:1,1:0")
-	flags.BoolVar(&f.zeroCopy, "zero-copy", false, "the buffers are registered for zero-copy")
+	registerZeroCopy(flags, &f.zeroCopy)
 }
 
 func (f *callFlags) allOps() bool { return slices.Contains(f.ops, everyOp) }

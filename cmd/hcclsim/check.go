@@ -33,7 +33,8 @@ func newCheckCommand() *cobra.Command {
 		Short: "Say what a launch script's HCCL settings really do",
 		Long: `check reads shell scripts, .env files, the output of env, Kubernetes manifests and rank tables;
 a FILE of - is standard input. It runs nothing. What HCCL refuses is an error, and the exit status
-is then 1; what is lost or harmful is a warning.`,
+is then 1; what is lost or harmful is a warning. --workload or --model adds the check of
+HCCL_BUFFSIZE against the MoE floor.`,
 		Example: `  hcclsim check --product a3 --env HCCL_OP_EXPANSION_MODE=AIV --env HCCL_EXEC_TIMEOUT=3600
   hcclsim check --topo a2-2x8.yaml --env "HCCL_ALGO=allreduce=level0:NA;level1:ring"
   hcclsim check --product a3 --workload deepseek-v3-decode --env HCCL_BUFFSIZE=2048 --format json`,
@@ -47,9 +48,9 @@ is then 1; what is lost or harmful is a warning.`,
 	flags.StringArrayVar(&f.env, "env", nil, "a variable as `NAME=VALUE`, which outranks the files; repeatable")
 	flags.StringArrayVar(&f.envFiles, "env-file", nil, "the same as the argument `FILE`")
 	flags.StringArrayVar(&f.config, "comm", nil, "a `KEY=VALUE` of one communicator's hccl_config, such as hccl_buffer_size=400; repeatable")
-	flags.StringVar(&f.readAs, "read-as", "", "`KIND` of file: shell, dotenv, docker-env, env-output or kubernetes (default by its name and text)")
+	flags.StringVar(&f.readAs, "read-as", "", "the `KIND` of file: shell, dotenv, docker-env, env-output or kubernetes (default by its name and text)")
 	flags.StringVar(&f.model, "model", "", "the config.json or built-in `MODEL` of a vllm serve line, for the MoE floor")
-	flags.StringVar(&f.workload, "workload", "", "a workload `FILE` or built-in name, for the MoE floor")
+	registerWorkload(flags, &f.workload)
 	flags.StringVar(&f.rule, "moe-rule", "", "the MoE operator's `RULE`, such as a3-hierarchy (default the product's usual one)")
 	f.output.register(flags)
 	return command

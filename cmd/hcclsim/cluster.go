@@ -24,7 +24,7 @@ func (f *clusterFlags) register(flags *pflag.FlagSet) {
 }
 
 func registerTopo(flags *pflag.FlagSet, name *string) {
-	flags.StringVar(name, "topo", "", "a topology or rank table `FILE`, or a built-in topology such as a3.yaml or a2.yaml")
+	flags.StringVar(name, "topo", "", "a topology or rank table `FILE`, or a built-in topology such as a3.yaml")
 }
 
 func registerCosts(flags *pflag.FlagSet, name *string) {

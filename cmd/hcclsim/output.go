@@ -19,7 +19,7 @@ type outputFlags struct {
 }
 
 func (f *outputFlags) register(flags *pflag.FlagSet) {
-	flags.StringVar(&f.format, "format", "table", "`FORMAT`: table, json or csv")
+	registerFormat(flags, &f.format)
 	flags.StringVar(&f.report, "report", "", "also write a page to share, with its plots and data, in the folder `DIR`")
 }
 

@@ -107,6 +107,6 @@ A table names neither the product nor the link speeds: give the first, and add t
 		},
 	}
 	command.Flags().String(productFlag, "", "the `PRODUCT` that the table is for, such as a3, a2 or 950dt")
-	command.Flags().StringVar(&out, "out", "", "a new `FILE` to write (default standard output)")
+	registerNewFile(command.Flags(), &out)
 	return command
 }

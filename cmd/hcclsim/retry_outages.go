@@ -33,9 +33,9 @@ func (f *outageFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.outages, "outages", nil, "tune for random `OUTAGES`: rate=2/day,mean=40s, and optionally link=, fault=, lengths=fixed; repeatable")
 	flags.StringVar(&f.restart, "restart", "30min", "the `TIME` that a failed op costs, lost work included")
 	flags.StringVar(&f.jobLength, "job-length", "7day", "the job's useful `TIME`")
-	flags.Float64Var(&f.risk.StepShare, "step-share", 0.1, "the `SHARE` of the job's time that this call takes")
-	flags.Float64Var(&f.overhead, "overhead", 0, "the job's measured slowdown under retry, as a `SHARE` such as 0.01 (default an estimate)")
-	flags.IntVar(&f.risk.Samples, "samples", 20000, "about this `NUMBER` of outages are drawn")
+	registerStepShare(flags, &f.risk.StepShare, 0.1)
+	flags.Var((*shareValue)(&f.overhead), "overhead", "the job's measured slowdown under retry, as a `SHARE` such as 0.01 or 1% (default an estimate)")
+	flags.IntVar(&f.risk.Samples, "samples", 20000, "the rough `NUMBER` of outages to draw")
 	flags.Uint64Var(&f.risk.Seed, "seed", 1, "the `SEED` of the draws")
 }
 

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -48,8 +47,8 @@ func newTopoInitCommand() *cobra.Command {
 			return err
 		},
 	}
-	command.Flags().StringVar(&productName, "product", "a3", fmt.Sprintf("the `PRODUCT`, one of %v", model.Products()))
-	command.Flags().StringVar(&out, "out", "", "a new `FILE` to write (default standard output)")
+	command.Flags().StringVar(&productName, "product", "a3", "the `PRODUCT`: "+strings.Join(spelt(model.Products()...), ", "))
+	registerNewFile(command.Flags(), &out)
 	return command
 }
 
@@ -59,7 +58,7 @@ func newTopoShowCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "show --topo FILE",
 		Short: "Describe a topology: its levels, its links, and where each figure comes from",
-		Long:  "show checks a topology file and describes it. These are built in:\n  " + strings.Join(scenarios.Names(), "\n  "),
+		Long:  "show checks a topology file and describes it. Its CSV lists the links. These are built in:\n  " + strings.Join(scenarios.Names(), "\n  "),
 		Example: `  hcclsim topo show --topo a3.yaml
   hcclsim topo show a2.yaml --sources`,
 		Args: cobra.MaximumNArgs(1),
@@ -81,6 +80,6 @@ func newTopoShowCommand() *cobra.Command {
 	registerTopo(command.Flags(), &name)
 	registerCosts(command.Flags(), &costs)
 	command.Flags().BoolVar(&sources, "sources", false, "also list every cost, and the source of each figure")
-	command.Flags().StringVar(&formatName, "format", "table", "`FORMAT`: table, json or csv (the links)")
+	registerFormat(command.Flags(), &formatName)
 	return command
 }

@@ -37,7 +37,7 @@ func TestWorkloadBadInput(t *testing.T) {
 	for line, want := range map[string]string{
 		"workload":                                 "--workload",
 		"workload ddp-2x8 --topo a3.yaml":          "16 ranks",
-		"workload ddp-2x8 --group-size 8":          "only to a profile",
+		"workload ddp-2x8 --profile-group 8":       "only to a profile",
 		"workload ddp-2x8 --workload ddp-2x8":      "twice",
 		"workload missing.json --topo a2.yaml":     "missing.json",
 		"plan --workload ddp-2x8 --op allreduce":   "--op",
@@ -57,7 +57,7 @@ func TestProfileShowsWaiting(t *testing.T) {
 	if _, err := os.Stat(sample); err != nil {
 		t.Skip("the sample profiles are not beside the repository")
 	}
-	out := succeed(t, "workload", sample, "--topo", "a2.yaml", "--group-size", "8", "--format", "json")
+	out := succeed(t, "workload", sample, "--topo", "a2.yaml", "--profile-group", "8", "--format", "json")
 	if !strings.Contains(out, `"timing": "device"`) || !strings.Contains(out, `"finding": "stalled"`) {
 		t.Errorf("no stalled call in:\n%s", out)
 	}

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+func TestFlagsReadAlikeInEveryCommand(t *testing.T) {
+	// Where a flag must say something of its own, such as that it takes one value and no list.
+	ownWording := map[string][]string{
+		"op": {"overlap", "retry"}, "size": {"overlap", "retry"}, "out": {"run", "fit"},
+		"product": {"buffsize", "check", "init", "import"},
+		"env":     {"check"}, "env-file": {"check"}, "model": {"check"}, "moe-rule": {"check"},
+	}
+	wording := map[string]string{}
+	var visit func(command *cobra.Command)
+	visit = func(command *cobra.Command) {
+		command.Flags().VisitAll(func(flag *pflag.Flag) {
+			if placeholder, _ := pflag.UnquoteUsage(flag); placeholder != strings.ToUpper(placeholder) {
+				t.Errorf("%s --%s shows its value as %q; name it in backquotes", command.Name(), flag.Name, placeholder)
+			}
+			if slices.Contains(ownWording[flag.Name], command.Name()) {
+				return
+			}
+			meaning := flag.Name
+			if strings.HasPrefix(flag.Usage, "for a log:") {
+				meaning += " of a log"
+			}
+			if earlier, seen := wording[meaning]; seen && earlier != flag.Usage {
+				t.Errorf("%s --%s says %q, and another command %q", command.Name(), flag.Name, flag.Usage, earlier)
+			}
+			wording[meaning] = flag.Usage
+		})
+		for _, sub := range command.Commands() {
+			visit(sub)
+		}
+	}
+	visit(newRootCommand())
+}
+
+func TestShareAsPercentage(t *testing.T) {
+	overlap := func(share string) []string {
+		return strings.Fields("overlap --topo a2.yaml --group 8 --op matmulallreduce --shape 4096x3072x8192 --step-share " + share)
+	}
+	if plain := succeed(t, overlap("0.25")...); plain != succeed(t, overlap("25%")...) || plain == succeed(t, overlap("50%")...) {
+		t.Error("25% does not mean 0.25")
+	}
+	for _, bad := range []string{"half", "120%", "NaN", "-1%"} {
+		if status, _, stderr := execute(overlap(bad)...); status != exitUsage || !strings.Contains(stderr, "--step-share") {
+			t.Errorf("a share of %s exits %d: %s", bad, status, stderr)
+		}
+	}
+}
+
+func TestDeadlineIsWrittenLikeOtherTimes(t *testing.T) {
+	for text, want := range map[string]time.Duration{"90s": 90 * time.Second, "10min": 10 * time.Minute, "1.5h": 90 * time.Minute} {
+		if got, err := parseDeadline(text); got != want || err != nil {
+			t.Errorf("%s is read as %v, %v", text, got, err)
+		}
+	}
+}
