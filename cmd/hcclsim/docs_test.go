@@ -41,7 +41,7 @@ func TestManual(t *testing.T) {
 		t.Fatal(err)
 	}
 	ran := 0
-	for _, name := range []string{"README.md", "docs/ascend-950.md", "docs/buffers.md", "docs/check.md", "docs/commands.md", "docs/jobs.md", "docs/model.md", "docs/overlap.md", "docs/reports.md", "docs/retry.md", "docs/topology.md"} {
+	for _, name := range []string{"README.md", "docs/ascend-950.md", "docs/buffers.md", "docs/check.md", "docs/commands.md", "docs/install.md", "docs/jobs.md", "docs/model.md", "docs/overlap.md", "docs/reports.md", "docs/retry.md", "docs/topology.md"} {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(t.TempDir())
 			ran += checkPage(t, filepath.Join(root, name))
