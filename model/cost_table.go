@@ -14,6 +14,8 @@ type Cost struct {
 	Unit      Unit
 	Mechanism string
 	Link      Link // the kind of link that it belongs to, if any
+	// Seed is set for a cost that only some callers pay. No preset has it, but a fit tries it from this value.
+	Seed float64
 	// In points at the number within costs, in microseconds, bytes per second or as a share.
 	In func(costs *Costs) *float64
 }
@@ -51,6 +53,8 @@ func CostTable() []Cost {
 		timeCost("host_task", "the host's time for each task that it expands", func(c *Costs) *Time { return &c.HostTask }),
 		timeCost("host_stream", "the host's time for each stream that a call uses", func(c *Costs) *Time { return &c.HostStream }),
 		timeCost("host_sync", "one call's launch and synchronisation on the host", func(c *Costs) *Time { return &c.HostSync }),
+		timeCost("host_tensor", "the host's time for each tensor of a synchronised call that takes a list of them", func(c *Costs) *Time { return &c.HostTensor }).
+			seeded(float64(30*Microsecond)),
 		timeCost("exposed_task", "each task's issue, which a synchronised call cannot hide", func(c *Costs) *Time { return &c.ExposedTask }),
 	)
 }
@@ -83,6 +87,11 @@ func linkCosts(link Link) []Cost {
 		costs[i].Link = link
 	}
 	return costs
+}
+
+func (c Cost) seeded(value float64) Cost {
+	c.Seed = value
+	return c
 }
 
 func timeCost(key, mechanism string, in func(*Costs) *Time) Cost {

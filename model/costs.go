@@ -34,6 +34,7 @@ type Costs struct {
 	HostTask    Time // the host's time for each task that it expands
 	HostStream  Time // the same for each stream that the call uses
 	HostSync    Time // one call's launch and synchronisation, as the host sees it
+	HostTensor  Time // each rank's tensor in a synchronised allgather or reducescatter, where the caller passes a list of them
 	ExposedTask Time // each task's issue, which a synchronised call cannot hide
 }
 

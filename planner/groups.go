@@ -148,7 +148,7 @@ func (p *Predictor) onEveryCohort(ask func(alone *Predictor) (algorithms.Run, er
 // steps builds the run's schedule on every group, and the launch of a rank of the busiest.
 func (p *Predictor) steps(run algorithms.Run) (schedule.Schedule, launch) {
 	own := run.Schedule()
-	start := launch{run.Driver, own.Tasks(), own.Streams(), p.spansServers()}
+	start := launch{driver: run.Driver, tasks: own.Tasks(), streams: own.Streams(), spansServers: p.spansServers()}
 	if p.cohorts == nil {
 		return own, start
 	}

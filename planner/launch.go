@@ -6,6 +6,7 @@ import "hcclsim/model"
 type launch struct {
 	driver         model.Driver
 	tasks, streams int
+	tensors        int // that a caller may pass as a list, one for each rank
 	spansServers   bool
 }
 
@@ -27,7 +28,7 @@ func (l launch) time(execution model.Time, costs *model.Costs, timing model.Timi
 	if l.driver != model.VectorDriver {
 		exposed += model.Time(l.tasks) * costs.ExposedTask
 	}
-	return max(queued, execution+exposed)
+	return max(queued, execution+exposed, model.Time(l.tensors)*costs.HostTensor)
 }
 
 // hostShare is how much of a time would change on a slower host. A floor that is nearly reached counts too.

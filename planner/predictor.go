@@ -86,6 +86,9 @@ type Prepared struct {
 // Prepare builds the steps of what Run gave for the call, and has the engine analyse them.
 func (p *Predictor) Prepare(ctx context.Context, call model.Call, run algorithms.Run) (*Prepared, error) {
 	steps, start := p.steps(run)
+	if call.Op == model.AllGather || call.Op == model.ReduceScatter {
+		start.tensors = p.Ranks()
+	}
 	replay, err := p.engine.Prepare(ctx, steps)
 	if err != nil {
 		return nil, engineError(call, err)

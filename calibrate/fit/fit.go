@@ -30,7 +30,7 @@ func Costs(ctx context.Context, product model.Product, cases []calibrate.Case, b
 		return nil, err
 	}
 	f := &fitting{solver: solver{problem: p, free: p.read()}, progress: progress}
-	for _, stage := range []func(context.Context) error{f.search, f.dropUndetermined, f.crossValidate} {
+	for _, stage := range []func(context.Context) error{f.search, f.dropUnneeded, f.dropUndetermined, f.crossValidate} {
 		if err := stage(ctx); err != nil {
 			return nil, err
 		}
@@ -67,11 +67,13 @@ func (p *problem) read() []int {
 
 // search descends from the prior and from other starts, because floors and caps make local minima.
 func (f *fitting) search(ctx context.Context) (err error) {
-	if f.before, err = f.at(ctx, f.priors()); err != nil {
+	if f.before, err = f.at(ctx, f.presets()); err != nil {
+		return err
+	}
+	if f.best, err = f.at(ctx, f.priors()); err != nil {
 		return err
 	}
 	// The noise is only known once the fit is near, so the first descent estimates it as it goes.
-	f.best = f.before
 	for range 3 {
 		f.noise = estimateNoise(f.best.residuals)
 		if f.best, err = f.descend(ctx, f.best, 10); err != nil {
@@ -114,6 +116,32 @@ func (f *fitting) start(number int, random *rand.Rand) []float64 {
 	return x
 }
 
+// dropUnneeded turns off each optional cost without which the fit is nearly as good. One that a few noisy
+// points had switched on would spoil predictions for more ranks.
+func (f *fitting) dropUnneeded(ctx context.Context) error {
+	const worth = 3 // in the loss
+	for k, parameter := range f.parameters {
+		if !parameter.optional {
+			continue
+		}
+		without := f.solver
+		without.free = slices.DeleteFunc(slices.Clone(f.free), func(free int) bool { return free == k })
+		x := slices.Clone(f.best.x)
+		x[k] = parameter.preset()
+		fitted, err := without.at(ctx, x)
+		if err == nil {
+			fitted, err = without.descend(ctx, fitted, 10)
+		}
+		if err != nil {
+			return err
+		}
+		if without.loss(fitted) < f.loss(f.best)+worth {
+			f.solver, f.best = without, fitted
+		}
+	}
+	return nil
+}
+
 // dropUndetermined returns to the preset each cost of which the data say little more than the prior
 // did, and fits the rest again. It drops one at a time: of costs that only occur as a sum, one must stay.
 func (f *fitting) dropUndetermined(ctx context.Context) error {
@@ -146,7 +174,7 @@ func (f *fitting) dropUndetermined(ctx context.Context) error {
 		if relative[worst] <= determined {
 			break
 		}
-		x[f.free[worst]] = f.parameters[f.free[worst]].prior
+		x[f.free[worst]] = f.parameters[f.free[worst]].preset()
 		f.free, columns = slices.Delete(f.free, worst, worst+1), slices.Delete(columns, worst, worst+1)
 	}
 	if f.best, err = f.at(ctx, x); err == nil {

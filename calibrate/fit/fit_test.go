@@ -144,3 +144,20 @@ func BenchmarkFit(b *testing.B) {
 		fitTo(clusterOf(model.A3, nil, true), points)
 	}
 }
+
+func TestAnOptionalCostIsOnOnlyWhereTheDataShowIt(t *testing.T) {
+	for _, perTensor := range []float64{0, 45} {
+		truth := clusterOf(model.A3, &model.Calibration{Product: model.A3, Costs: []model.FittedCost{{Key: "host_tensor", Value: perTensor}}}, false)
+		points := synthetic(truth, 5, 16, 32)
+		for i := range points {
+			points[i].Timing = model.Synced
+		}
+		for i, c := range place(truth, points) {
+			points[i].Time = estimate(c).Time * model.Time(1+0.03*math.Sin(float64(i)))
+		}
+		got := clusterOf(model.A3, fitTo(clusterOf(model.A3, nil, false), points).Calibration, false).Costs().HostTensor
+		if math.Abs(float64(got)-perTensor) > 0.05*perTensor {
+			t.Errorf("host_tensor is %v, want %v us", got, perTensor)
+		}
+	}
+}

@@ -14,6 +14,7 @@ import (
 type parameter struct {
 	model.Cost
 	prior, width float64
+	optional     bool // it is off unless the data demand it
 }
 
 // observation is a measurement that is ready to be predicted again and again.
@@ -36,6 +37,7 @@ type problem struct {
 const (
 	leastEfficiencyWidth = 0.1
 	leastWidth           = 0.4
+	seedWidth            = 1
 )
 
 func newProblem(ctx context.Context, cases []calibrate.Case, basis model.Basis) (*problem, error) {
@@ -46,7 +48,10 @@ func newProblem(ctx context.Context, cases []calibrate.Case, basis model.Basis) 
 			if cost.IsEfficiency() {
 				least = leastEfficiencyWidth
 			}
-			p.parameters = append(p.parameters, parameter{cost, math.Log(value), max(least, basis.Uncertainty[i])})
+			p.parameters = append(p.parameters, parameter{cost, math.Log(value), max(least, basis.Uncertainty[i]), false})
+		} else if cost.Seed > 0 {
+			*cost.In(&p.base) = cost.Seed
+			p.parameters = append(p.parameters, parameter{cost, math.Log(cost.Seed), seedWidth, true})
 		}
 	}
 	err := planner.Each(ctx, len(cases), nil, func(ctx context.Context, i int) (err error) {
@@ -111,6 +116,22 @@ func (p *problem) priors() []float64 {
 	x := make([]float64, len(p.parameters))
 	for k, parameter := range p.parameters {
 		x[k] = parameter.prior
+	}
+	return x
+}
+
+// preset is the value that a parameter has without a fit.
+func (p parameter) preset() float64 {
+	if p.optional {
+		return math.Inf(-1)
+	}
+	return p.prior
+}
+
+func (p *problem) presets() []float64 {
+	x := make([]float64, len(p.parameters))
+	for k, parameter := range p.parameters {
+		x[k] = parameter.preset()
 	}
 	return x
 }

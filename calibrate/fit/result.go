@@ -61,10 +61,12 @@ func (f *fitting) result(product model.Product) *Result {
 	for k, parameter := range f.parameters {
 		column := slices.Index(f.free, k)
 		if column < 0 {
-			r.Undetermined = append(r.Undetermined, parameter.Key)
+			if !parameter.optional {
+				r.Undetermined = append(r.Undetermined, parameter.Key)
+			}
 			continue
 		}
-		change := Change{parameter.Key, parameter.Unit, parameter.Mechanism, math.Exp(parameter.prior), math.Exp(f.best.x[k]), f.deviations[column]}
+		change := Change{parameter.Key, parameter.Unit, parameter.Mechanism, math.Exp(parameter.preset()), math.Exp(f.best.x[k]), f.deviations[column]}
 		r.Costs = append(r.Costs, change)
 		r.Calibration.Costs = append(r.Calibration.Costs, model.FittedCost{Key: change.Key, Value: change.After, Uncertainty: change.Uncertainty})
 	}
