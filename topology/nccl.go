@@ -53,10 +53,10 @@ func (c *Cluster) FullServer() int {
 func (g *NCCLGraph) read(node input.Node) {
 	fields := node.Fields("channels", "intra", "inter", "tree_intra", "tree_inter", "tree_pattern", "cpu")
 	update(&g.Channels, fields.Get("channels"), readCount)
-	update(&g.Intra, fields.Get("intra"), parsed(model.ParseRate))
-	update(&g.Inter, fields.Get("inter"), parsed(model.ParseRate))
-	update(&g.TreeIntra, fields.Get("tree_intra"), parsed(model.ParseRate))
-	update(&g.TreeInter, fields.Get("tree_inter"), parsed(model.ParseRate))
+	update(&g.Intra, fields.Get("intra"), parsed(parseBandwidth))
+	update(&g.Inter, fields.Get("inter"), parsed(parseBandwidth))
+	update(&g.TreeIntra, fields.Get("tree_intra"), parsed(parseBandwidth))
+	update(&g.TreeInter, fields.Get("tree_inter"), parsed(parseBandwidth))
 	update(&g.TreePattern, fields.Get("tree_pattern"), func(n input.Node) TreePattern {
 		return TreePattern(1 + n.Choice("tree pattern", "balanced", "split", "plain"))
 	})
