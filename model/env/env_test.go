@@ -170,6 +170,13 @@ func TestTheLastValueCounts(t *testing.T) {
 	}
 }
 
+func TestTheLastValueCountsForNCCL(t *testing.T) {
+	settings, _, err := Parse(model.H100, []Var{{"NCCL_BUFFSIZE", "large"}, {"NCCL_BUFFSIZE", "8388608"}})
+	if err != nil || settings.NCCL.BuffSize != 8*model.MiB {
+		t.Errorf("got %v, %v", settings.NCCL.BuffSize, err)
+	}
+}
+
 func TestWhichOpsAClauseCovers(t *testing.T) {
 	ring, pairwise := Levels{Level1: Ring}, Levels{Level0NA: true, Level1: Pairwise}
 	algo := Global(ring).With(model.AllToAllV, pairwise)

@@ -168,7 +168,7 @@ func (n NCCL) vars() []Var {
 
 // parseNCCL is Parse on a product that runs NCCL, whose many other variables are let through.
 func parseNCCL(product model.Product, vars []Var) (s Settings, notes []string, err error) {
-	for _, v := range vars {
+	for _, v := range lastOfEach(vars) {
 		modelled, err := s.NCCL.read(v)
 		if !modelled && !strings.HasPrefix(v.Name, "NCCL_") {
 			err = &input.Error{

@@ -50,16 +50,26 @@ type reading struct {
 }
 
 func read(product model.Product, vars []Var, opaque []string) *reading {
-	r := &reading{Effective: defaults(product), opaque: opaque}
-	for i, v := range vars {
-		if !slices.ContainsFunc(vars[i+1:], func(later Var) bool { return later.Name == v.Name }) {
-			r.vars = append(r.vars, v)
-		}
-	}
+	r := &reading{Effective: defaults(product), vars: lastOfEach(vars), opaque: opaque}
 	for _, v := range r.vars {
 		r.read(v)
 	}
 	return r
+}
+
+// lastOfEach drops the values that a later one of the same name replaces.
+func lastOfEach(vars []Var) []Var {
+	last := map[string]int{}
+	for i, v := range vars {
+		last[v.Name] = i
+	}
+	var kept []Var
+	for i, v := range vars {
+		if last[v.Name] == i {
+			kept = append(kept, v)
+		}
+	}
+	return kept
 }
 
 func (r *reading) add(f Finding) {
