@@ -13,6 +13,7 @@ import (
 
 	"hcclsim/algorithms"
 	"hcclsim/algorithms/internal/compose"
+	"hcclsim/internal/input"
 	"hcclsim/internal/schedule"
 	"hcclsim/model"
 	"hcclsim/model/env"
@@ -27,6 +28,9 @@ type library struct {
 
 // New returns HCCL on a group of 950s.
 func New(group *topology.Group) (algorithms.Library, error) {
+	if product := group.Product(); product != model.Ascend950PR && product != model.Ascend950DT {
+		return nil, &input.Error{Problem: fmt.Sprintf("the 950's HCCL does not run on %v", product), Fix: "choose 950pr or 950dt"}
+	}
 	return &library{layout: layoutOf(group), product: group.Product(), seating: &compose.Seating{}}, nil
 }
 

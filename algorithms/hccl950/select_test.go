@@ -145,3 +145,9 @@ func TestCandidatesAreObeyed(t *testing.T) {
 		}
 	}
 }
+
+func TestOtherProductsAreRefused(t *testing.T) {
+	if _, err := New(must(topology.Build(topology.Spec{Product: model.A3})).All()); err == nil {
+		t.Error("an A3 group got the 950's rules")
+	}
+}
