@@ -13,10 +13,15 @@ import (
 // largestSize is far above any device's memory, and keeps a size times a rank count within an int64.
 const largestSize = 16 * TiB
 
+// mostSizes is twenty times the doublings from a byte to the largest size.
+const mostSizes = 1000
+
 var (
 	quantityPattern = regexp.MustCompile(`^([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)\s*(.*)$`)
 	sizeUnitPattern = regexp.MustCompile(`(?i)^(?:([kmgt])i?)?(?:b|bytes?)?$`)
 	rateUnitPattern = regexp.MustCompile(`^(?:([kKmMgGtT])(i?))?(B|b|bits?|[Bb]ytes?)(?:/s|ps)$`)
+
+	vagueRateUnitPattern = regexp.MustCompile(`^[KMGT](?:BPS|B/S)?$`)
 )
 
 // ParseBytes reads a size such as "4096", "64K" or "1.5 GiB". K, KB and KiB all mean 1024, and so on up.
@@ -70,6 +75,9 @@ func ParseSizes(text string) ([]Bytes, error) {
 		for size := low; size <= high; size *= 2 {
 			sizes = append(sizes, size)
 		}
+		if len(sizes) > mostSizes {
+			return nil, &input.Error{Problem: fmt.Sprintf("lists more than %d sizes", mostSizes), Fix: "give fewer, or a range such as 1KiB..1GiB"}
+		}
 	}
 	return sizes, nil
 }
@@ -85,6 +93,9 @@ func ParseRate(text string) (Rate, error) {
 		return 0, badQuantity(text, "has no unit", fix)
 	}
 	match := rateUnitPattern.FindStringSubmatch(unit)
+	if match == nil && vagueRateUnitPattern.MatchString(unit) {
+		return 0, badQuantity(text, "does not tell bits from bytes", fix)
+	}
 	if match == nil {
 		return 0, badQuantity(text, "has an unknown unit", fix)
 	}

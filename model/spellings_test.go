@@ -29,7 +29,7 @@ func TestUsualSpellings(t *testing.T) {
 		{spelt(ParseProduct), "a2", []string{"910B", "Ascend910B3", "Atlas 800T A2"}},
 		{spelt(ParseProduct), "a3", []string{"910C"}},
 		{spelt(ParseBytes), "refused", []string{"1.000", "1,024", "-1", "NaN"}},
-		{spelt(ParseRate), "refused", []string{"12,5 GB/s", "-1 GB/s", "NaN GB/s", "200"}},
+		{spelt(ParseRate), "refused", []string{"12,5 GB/s", "-1 GB/s", "NaN GB/s", "200", "200G", "200 GBPS"}},
 	} {
 		for _, text := range c.texts {
 			if got := c.parse(text); got != c.want {

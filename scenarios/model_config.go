@@ -117,6 +117,9 @@ func (m *Model) readAttention(c *config) {
 		}
 		return
 	}
+	if string(c.keys["num_key_value_heads"]) == "0" {
+		c.fail("num_key_value_heads", "is zero", "remove it, or give the model's own")
+	}
 	m.kvHeads = cmp.Or(c.number("num_key_value_heads"), m.heads)
 	m.headSize = c.number("head_dim")
 	// Qwen3's heads are not hidden_size / heads wide, so the usual default would be silently wrong.

@@ -45,16 +45,17 @@ func TestAFloorNeedsOnlyTheNestedExpertKeys(t *testing.T) {
 func TestBadConfigsNameTheirCause(t *testing.T) {
 	const dense = `"hidden_size": 5120, "num_hidden_layers": 2, "num_attention_heads": 64, "vocab_size": 8`
 	for text, want := range map[string]string{
-		`{}`:                                   "config.json: hidden_size: is missing",
-		`null`:                                 "hidden_size: is missing",
-		`[1]`:                                  "has an unexpected array",
-		"{\n\"hidden_size\": 40":               "config.json:2: not valid JSON",
-		"{\n\"hidden_size\": \"wide\"}":        "config.json:2: hidden_size: is not a whole number",
-		`{"hidden_size": -1}`:                  "out of range",
-		`{"hidden_size": 8, "num_experts": 4}`: "num_experts_per_tok: is missing",
+		`{}`:                     "config.json: hidden_size: is missing",
+		`null`:                   "hidden_size: is missing",
+		`[1]`:                    "has an unexpected array",
+		"{\n\"hidden_size\": 40": "config.json:2: not valid JSON",
+		`{"hidden_size": "8", "num_key_value_heads": 0}`:                 "num_key_value_heads: is zero",
+		"{\n\"hidden_size\": \"wide\"}":                                  "config.json:2: hidden_size: is not a whole number",
+		`{"hidden_size": -1}`:                                            "out of range",
+		`{"hidden_size": 8, "num_experts": 4}`:                           "num_experts_per_tok: is missing",
 		`{"hidden_size": 8, "num_experts": 4, "num_experts_per_tok": 5}`: "more than the 4 experts",
-		`{` + dense + `}`:                        "intermediate_size: is missing",
-		`{"model_type": "qwen3", ` + dense + `}`: "head_dim: is missing",
+		`{` + dense + `}`:                                                "intermediate_size: is missing",
+		`{"model_type": "qwen3", ` + dense + `}`:                         "head_dim: is missing",
 	} {
 		m, err := parseModel("config.json", []byte(text))
 		if err = cmp.Or(err, m.incomplete); err == nil || !strings.Contains(err.Error(), want) {

@@ -193,7 +193,8 @@ func TestLoadRefusesDamage(t *testing.T) {
 	for want, text := range map[string]string{
 		"not valid JSON": good[:40], "version 2": strings.Replace(good, `"version": 1`, `"version": 2`, 1),
 		"no name of a run": strings.Replace(good, `"01-`, `"../01-`, 1), "0 servers": strings.Replace(good, `"servers": 1`, `"servers": 0`, 1),
-		"sum": strings.Replace(good, `"op": "allreduce"`, `"op": "sum"`, 1), "no runs": `{"version": 1}`,
+		"must be positive": strings.Replace(good, `"first_bytes": `, `"first_bytes": -`, 1),
+		"sum":              strings.Replace(good, `"op": "allreduce"`, `"op": "sum"`, 1), "no runs": `{"version": 1}`,
 	} {
 		path := writeFile(t, text)
 		if err := os.Rename(path, filepath.Join(filepath.Dir(path), ManifestName)); err != nil {

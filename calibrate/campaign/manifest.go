@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 
 	"hcclsim/internal/input"
 )
@@ -39,11 +40,12 @@ func (r *Run) logName() string { return filepath.Join(logsFolder, r.Name+".log")
 // Load reads a campaign's folder, whether hcclsim or its script filled it, and however far that got.
 func Load(dir string) (*Campaign, error) {
 	path := filepath.Join(dir, ManifestName)
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil, &input.Error{File: dir, Problem: "has no " + ManifestName, Fix: "name the --out folder of `hcclsim calibrate run`"}
-	} else if err != nil {
-		return nil, &input.Error{File: path, Problem: "cannot be read: " + errors.Unwrap(err).Error()}
+	}
+	data, err := input.ReadText(path)
+	if err != nil {
+		return nil, err
 	}
 	c, err := parseManifest(path, data)
 	if _, located := errors.AsType[*input.Error](err); located {
@@ -65,10 +67,6 @@ var runName = regexp.MustCompile(`^\w[\w-]*$`)
 const restoreManifest = "restore the file as it was written, or read it with the hcclsim that wrote it"
 
 func parseManifest(path string, data []byte) (*Campaign, error) {
-	data, err := input.Text(path, data)
-	if err != nil {
-		return nil, err
-	}
 	var head struct{ Version int }
 	if err := input.DecodeJSON(path, data, &head, restoreManifest); err != nil {
 		return nil, err
@@ -91,6 +89,8 @@ func parseManifest(path string, data []byte) (*Campaign, error) {
 			return nil, fmt.Errorf("runs[%d]: %d ranks cannot lie on %d servers with stride %d", i, run.Ranks, run.Servers, run.Stride)
 		case run.Sizes.Count < 1 || run.Sizes.Count != len(run.Predicted):
 			return nil, fmt.Errorf("runs[%d]: has %d sizes and %d predictions", i, run.Sizes.Count, len(run.Predicted))
+		case run.Sizes.First < 1 || run.Sizes.Factor < 1 || slices.Min(run.Predicted) < 0:
+			return nil, fmt.Errorf("runs[%d]: first_bytes and factor must be positive, and no prediction negative", i)
 		}
 	}
 	return &m.Campaign, nil

@@ -57,8 +57,8 @@ func HeadedTable(file string, text []byte, names []string) (best Table, found in
 	best = t
 	for _, t.separator = range separators {
 		above := 0
-		for row := range t.Rows() {
-			if named := row.named(names); named > found {
+		for row, err := range t.Rows() {
+			if named := row.named(names); err == nil && named > found {
 				best, found = t, named
 				best.Header, best.Titled = row, above > 0
 			}
@@ -136,7 +136,9 @@ func (t Table) Rows() iter.Seq2[Row, error] {
 func (t Table) Numbers(numeric func(column int) bool) func(cell string) (string, error) {
 	seen := sync.OnceValue(func() [len(notations)]bool { return t.notationsSeen(numeric) })
 	return func(cell string) (string, error) {
-		cell = Plain(cell)
+		if cell = Plain(cell); !strings.ContainsAny(cell, ".,' ") {
+			return cell, nil
+		}
 		forms := readings(cell)
 		point, comma := forms[decimalPoint], forms[decimalComma]
 		switch {
@@ -161,7 +163,10 @@ func (t Table) Numbers(numeric func(column int) bool) func(cell string) (string,
 
 // notationsSeen tells, for each notation, whether some cell fits it alone.
 func (t Table) notationsSeen(numeric func(column int) bool) (seen [len(notations)]bool) {
-	for row := range t.Rows() {
+	for row, err := range t.Rows() {
+		if err != nil { // whoever reads the rows reports it
+			break
+		}
 		for i, cell := range row.Cells {
 			if numeric(i) {
 				forms := readings(Plain(cell))

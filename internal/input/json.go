@@ -14,6 +14,9 @@ import (
 // DecodeJSON is json.Unmarshal for a file that people may have edited. It takes comments, trailing commas,
 // and numbers in quotes or written as 8.0. It refuses a repeated key. Faults are *Error, with the given fix.
 func DecodeJSON(file string, text []byte, target any, fix string) error {
+	if err := CheckJSONSize(file, text); err != nil {
+		return err
+	}
 	if !json.Valid(text) {
 		text = strictJSON(text)
 	}
@@ -26,8 +29,7 @@ func DecodeJSON(file string, text []byte, target any, fix string) error {
 	if err := w.value(reflect.TypeOf(target), ""); err != nil {
 		return At(err, file, lineAt(text, int(w.tokens.InputOffset())), "")
 	}
-	mended := append(w.mended, text[w.copied:]...)
-	err = json.Unmarshal(mended, target)
+	err = json.Unmarshal(append(w.mended, text[w.copied:]...), target)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return &Error{File: file, Field: mismatch.Field, Problem: "has an unexpected " + mismatch.Value, Fix: fix}
 	}

@@ -41,7 +41,7 @@ var (
 
 // CheckMarks refuses a number whose marks mean one thing in English and another elsewhere, such as 1,024 and 1.000.
 func CheckMarks(text string) error {
-	if text = Plain(text); commaInNumber.MatchString(text) || oneOrThousand.MatchString(text) {
+	if text = Plain(text); strings.ContainsAny(text, ".,") && (commaInNumber.MatchString(text) || oneOrThousand.MatchString(text)) {
 		return unclearMark(text)
 	}
 	return nil
