@@ -9,11 +9,13 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
+	"hcclsim/model/env"
 )
 
 // Where a buffer's size comes from.
 const (
-	followsVariable = "HCCL_BUFFSIZE"
+	followsVariable = env.BuffSizeName
+	deepEPVariable  = "DEEPEP_HCCL_BUFFSIZE"
 	ownSize         = "the group's hccl_buffer_size"
 )
 
@@ -106,9 +108,9 @@ func (j *job) bufferOf(group string) Buffer {
 	case j.framework == vLLM:
 		return vllmBufferOf(group)
 	case j.framework == sgLang && group == deepEPGroup && j.buffers.deepEP > 0:
-		return Buffer{Size: j.buffers.deepEP, Source: "DEEPEP_HCCL_BUFFSIZE", Settable: true}
+		return Buffer{Size: j.buffers.deepEP, Source: deepEPVariable, Settable: true, Variable: deepEPVariable}
 	case j.framework == sgLang && group == deepEPGroup:
-		return Buffer{Source: "HCCL_BUFFSIZE, unless DEEPEP_HCCL_BUFFSIZE is set", Settable: true}
+		return Buffer{Source: followsVariable + ", unless " + deepEPVariable + " is set", Settable: true, Variable: deepEPVariable}
 	case j.framework == sgLang:
 		return Buffer{Source: followsVariable}
 	case group == nextPeer || group == previousPeer:

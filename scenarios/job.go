@@ -79,7 +79,7 @@ func (f *workloadFile) readJob(w *Workload) error {
 		j.notef("Counts are for a rank of pipeline stage %d (of 0 to %d); `stage:` picks another.", j.stage, j.pp-1)
 	}
 	w.Ranks, w.Communicators, w.MoE, w.Notes = j.ranks(), j.communicators(), j.moe, j.notes
-	w.RuleOfThumb = activations.bytes().RoundUp(model.MiB)
+	w.Serves, w.RuleOfThumb = j.framework.serves(), activations.bytes().RoundUp(model.MiB)
 	return nil
 }
 

@@ -44,6 +44,8 @@ type scheme struct {
 	hybrid     bool
 }
 
+func (s scheme) distributedOptimizer() bool { return s.cutting == megatronBuckets && s.gatherOnce }
+
 // schemes has each framework's default first. MindSpeed has Megatron's.
 var schemes = []scheme{
 	{name: "ddp", framework: pyTorch, reduce: model.AllReduce, cutting: ddpBuckets, everyMicro: true, noSync: true, hides: true},
@@ -125,7 +127,7 @@ func (t *training) checkScheme() error {
 		divides("training.shard_size", max(s.shardSize, 1), t.dp, "ranks of dp"),
 		rule{s.scheme.hybrid && t.expertsReduceApart(), "training.scheme", "hybrid sharding is not modelled together with ep", "use `scheme: fsdp`"},
 		rule{s.trainable > t.allParameters(), "training.trainable_parameters", fmt.Sprintf("is more than the model's %d", t.allParameters()), "count only the adapters"},
-		rule{t.overlap.parameters && s.scheme.name != "distributed-optimizer" && !s.scheme.hides, "training.overlap", s.scheme.name + " cannot overlap a gather of parameters", "remove `parameters`"},
+		rule{t.overlap.parameters && !s.scheme.distributedOptimizer() && !s.scheme.hides, "training.overlap", s.scheme.name + " cannot overlap a gather of parameters", "remove `parameters`"},
 		rule{s.bucket > 0 && s.scheme.cutting == megatronBuckets && !t.overlap.gradients, "training.overlap", "Megatron uses buckets only when it overlaps gradients", "add `overlap: [gradients]`, or remove the bucket size"},
 	)
 }
@@ -189,7 +191,7 @@ func (t *training) addDataParallel() {
 func (t *training) addReduction(g *groupBuilder, units []int64) {
 	s, bucket := t.reduction.scheme, t.bucket()
 	alignment := int64(1)
-	if s.cutting == megatronBuckets && s.gatherOnce {
+	if s.distributedOptimizer() {
 		alignment = leastCommonMultiple(int64(g.Size), megatronAlignment)
 	}
 	add := func(source string, op model.Op, dtype model.DType, pieces []piece, times int, hides bool) {

@@ -8,6 +8,7 @@ type Workload struct {
 	Name          string
 	Ranks         int
 	Topology      string // a scenario that suits it, if any
+	Serves        bool   // it is inference, and not training. A list of calls and a profile do not tell
 	Communicators []Communicator
 	MoE           *MoE        // nil if no operator sets a floor for the buffer
 	RuleOfThumb   model.Bytes // the vendor's advice for HCCL_BUFFSIZE: one micro-batch's activations
@@ -28,6 +29,7 @@ type Buffer struct {
 	Size     model.Bytes // 0 if it follows HCCL_BUFFSIZE
 	Source   string      // where the size comes from
 	Settable bool        // whether the user can give this group a size of its own
+	Variable string      // the variable that does so; empty where the process group's options do
 }
 
 // Traffic is one call that a step repeats.

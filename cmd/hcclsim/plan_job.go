@@ -17,7 +17,7 @@ type planJobFlags struct {
 
 func (f *planJobFlags) register(flags *pflag.FlagSet) {
 	f.jobFlags.register(flags)
-	flags.BoolVar(&f.inference, "inference", false, "the job serves a model, so the plan may choose AIV")
+	flags.BoolVar(&f.inference, "inference", false, "a profile or a list of calls is of a job that serves a model, so the plan may choose AIV")
 }
 
 func (f *planJobFlags) given() bool { return *f != planJobFlags{} }
@@ -28,8 +28,8 @@ func (f *planJobFlags) plan(command *cobra.Command, flags *questionFlags, minGai
 			return &input.Error{Field: "--" + name, Problem: "does not go with a workload, which has its own groups and calls", Fix: "leave it out"}
 		}
 	}
-	goal := job.Goal{Inference: f.inference}
-	if err := parseFlag(&goal.MinGain, "--min-gain", minGain, parsePercent); err != nil {
+	var least float64
+	if err := parseFlag(&least, "--min-gain", minGain, parsePercent); err != nil {
 		return err
 	}
 	request, inputs, err := f.parse(command, flags)
@@ -39,10 +39,11 @@ func (f *planJobFlags) plan(command *cobra.Command, flags *questionFlags, minGai
 	if err != nil {
 		return err
 	}
-	inputs.MinGain, inputs.Inference = &goal.MinGain, goal.Inference
+	request.Workload.Serves = request.Workload.Serves || f.inference
+	inputs.MinGain, inputs.Inference = &least, request.Workload.Serves
 	progress, stop := showProgress(command.ErrOrStderr())
 	request.Progress = progress
-	result, err := job.Make(command.Context(), request, goal)
+	result, err := job.Make(command.Context(), request, least)
 	stop()
 	if err != nil {
 		return err

@@ -2,23 +2,13 @@ package job
 
 import (
 	"slices"
-	"strings"
 
 	"hcclsim/model"
 	"hcclsim/model/env"
 )
 
-// ownVariable names the variable that sizes this communicator's buffer alone, as SGLang has one for DeepEP.
-func (g *group) ownVariable() string {
-	const deepEP = "DEEPEP_HCCL_BUFFSIZE"
-	if g.Buffer.Settable && strings.Contains(g.Buffer.Source, deepEP) {
-		return deepEP
-	}
-	return ""
-}
-
 // takesOptions reports whether the user can pass pg_options to the communicator.
-func (g *group) takesOptions() bool { return g.Buffer.Settable && g.ownVariable() == "" }
+func (g *group) takesOptions() bool { return g.Buffer.Settable && g.Buffer.Variable == "" }
 
 // variables puts as much of the plan into job-wide variables as can go there without changing another
 // communicator. They need no change to the job's code, and torch_npu does not document hccl_algo.
@@ -57,7 +47,7 @@ func (s *search) commonBuffer() model.Bytes {
 	var sizes []model.Bytes
 	for _, m := range s.members {
 		switch {
-		case m.Buffer.Size > 0 || m.ownVariable() != "":
+		case m.Buffer.Size > 0 || m.Buffer.Variable != "":
 		case !m.Buffer.Settable:
 			return m.chosen.Buffer()
 		default:
@@ -81,7 +71,7 @@ func (m *member) disturbed(from, to env.Settings) bool {
 // configure gives the config that brings the communicator from the variables to its plan, and what it then runs under.
 func (m *member) configure(variables env.Settings) (*Config, env.Settings) {
 	effective := m.present(variables)
-	if m.ownVariable() != "" {
+	if m.Buffer.Variable != "" {
 		effective.BuffSize = m.chosen.BuffSize
 	}
 	if !m.takesOptions() {

@@ -3,6 +3,8 @@ package job
 import (
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -120,7 +122,8 @@ func TestPrintedSettingsGiveThePlannedTimes(t *testing.T) {
 		}
 		topo := []string{"product: a2\nservers: 4\n", "product: a3\nsuperpods: 2\nservers_per_superpod: 2\nranks_per_server: 8\n"}[random.IntN(2)]
 		request := requestFor(topo, communicators...)
-		plan := must(Make(t.Context(), request, Goal{MinGain: 0.03, Inference: random.IntN(2) == 0}))
+		request.Workload.Serves = random.IntN(2) == 0
+		plan := must(Make(t.Context(), request, 0.03))
 		aiv := 0
 		for i, g := range plan.Communicators {
 			if got := deployed(t, request, plan, i); !near(got, g.Planned.Total) {
@@ -142,7 +145,7 @@ func TestCountsDecideTheAlgorithm(t *testing.T) {
 	advice := func(small, large int) string {
 		c := communicator("dp", 64, 64, 1, calls(model.AllReduce, model.MiB, small), calls(model.AllReduce, 40*model.MiB, large))
 		c.Buffer = scenarios.Buffer{Size: 200 * model.MiB}
-		return must(Make(t.Context(), requestFor("product: a2\nservers: 8\n", c), Goal{MinGain: 0.03})).Env["HCCL_ALGO"]
+		return must(Make(t.Context(), requestFor("product: a2\nservers: 8\n", c), 0.03)).Env["HCCL_ALGO"]
 	}
 	if small, large := advice(100000, 1), advice(1, 100000); small == large || !strings.Contains(large, "pipeline") {
 		t.Errorf("got %q for mostly small calls, and %q for mostly large ones", small, large)
@@ -165,7 +168,8 @@ func TestAIVNeedsItsConditions(t *testing.T) {
 		{"beside background calls", true, hidden, ""},
 	} {
 		request := requestFor("product: a3\n", communicator("tp", 16, 8, 1, small), communicator("other", 16, 16, 1, c.other))
-		plan := must(Make(t.Context(), request, Goal{MinGain: 0.03, Inference: c.inference}))
+		request.Workload.Serves = c.inference
+		plan := must(Make(t.Context(), request, 0.03))
 		tp := plan.Communicators[0]
 		told := slices.ContainsFunc(tp.Reasons, func(reason string) bool { return strings.Contains(reason, "AIV") })
 		if tp.Planned.Mode != c.want || !told || plan.Env["HCCL_OP_EXPANSION_MODE"] != "" {
@@ -180,7 +184,7 @@ func TestFloorHolds(t *testing.T) {
 	kernel.Kernel = true
 	for variable, from := range map[string]scenarios.Buffer{
 		"HCCL_BUFFSIZE":        {},
-		"DEEPEP_HCCL_BUFFSIZE": {Source: "HCCL_BUFFSIZE, unless DEEPEP_HCCL_BUFFSIZE is set", Settable: true},
+		"DEEPEP_HCCL_BUFFSIZE": {Variable: "DEEPEP_HCCL_BUFFSIZE", Settable: true},
 	} {
 		for _, present := range []model.Bytes{0, 1024 * model.MiB} {
 			c := communicator("moe", 32, 32, 1, kernel)
@@ -188,7 +192,7 @@ func TestFloorHolds(t *testing.T) {
 			request := requestFor("product: a3\nservers: 2\n", c)
 			request.Settings.BuffSize = present
 			request.Workload.MoE = &scenarios.MoE{Communicator: "moe", Tokens: 64, Hidden: 7168, Experts: 256, TopK: 8, EP: 32}
-			plan := must(Make(t.Context(), request, Goal{}))
+			plan := must(Make(t.Context(), request, 0))
 			got := plan.Communicators[0]
 			if plan.Env[variable] != "479" || got.Config != nil || got.Planned.Evidence != planner.Assumed || len(plan.Warnings) > 0 != (present == 0) {
 				t.Errorf("from %v: got %v, %+v, %q; want %s=479", present, plan.Env, got, plan.Warnings, variable)
@@ -202,6 +206,21 @@ func BenchmarkPlanOn256Ranks(b *testing.B) {
 	workload, _, err := scenarios.OpenWorkload("qwen3-235b-train", model.A3)
 	request.Workload = must(workload, err)
 	for b.Loop() {
-		must(Make(b.Context(), request, Goal{MinGain: 0.03}))
+		must(Make(b.Context(), request, 0.03))
+	}
+}
+
+func TestWorkloadSaysWhetherItServes(t *testing.T) {
+	for framework, want := range map[string]bool{
+		"framework: vllm\nserving: {phase: decode, max_num_seqs: 8}": true,
+		"framework: megatron\ntraining: {sequence: 128}":             false,
+	} {
+		file := filepath.Join(t.TempDir(), "job.yaml")
+		if err := os.WriteFile(file, []byte("model: deepseek-v3\nparallel: {dp: 8}\n"+framework), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if w, _, err := scenarios.OpenWorkload(file, model.A3); err != nil || w.Serves != want {
+			t.Errorf("%q: serves is %v, with error %v", framework, w.Serves, err)
+		}
 	}
 }

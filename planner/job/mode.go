@@ -72,7 +72,7 @@ func (s *search) tryAIV(ctx context.Context, m *member) (saved model.Time, gain 
 	if isRefusal(err) {
 		return 0, 0, nil
 	}
-	if gain = Gain(before.Total, after.Total); err != nil || gain <= 0 || gain < s.MinGain {
+	if gain = Gain(before.Total, after.Total); err != nil || gain <= 0 || gain < s.minGain {
 		return 0, 0, err
 	}
 	if sure, err := surelySaves(ctx, change{m.group, m.chosen, aiv}); !sure {
@@ -83,8 +83,8 @@ func (s *search) tryAIV(ctx context.Context, m *member) (saved model.Time, gain 
 
 // obstacle says why the communicator may not have AIV, and is empty if it may.
 func (s *search) obstacle(m *member) string {
-	if !s.Inference {
-		return "it takes vector cores from computation, and is meant for inference (--inference)"
+	if !s.Workload.Serves {
+		return "it takes vector cores from computation, and is meant for inference (if this job is, give --inference)"
 	}
 	for _, other := range s.members {
 		if other != m && (s.window.floorOf(other.group) > 0 || other.runsKernels() || other.overlaps() || m.overlaps() && len(other.Traffic) > 0) {
@@ -98,7 +98,7 @@ func (s *search) obstacle(m *member) string {
 }
 
 func (s *search) warnOfGivenAIV() {
-	if !s.Inference {
+	if !s.Workload.Serves {
 		s.warnings = append(s.warnings, "AIV is kept as given, but is meant for inference: it takes vector cores from computation.")
 	}
 	if s.busy() > 1 {

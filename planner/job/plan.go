@@ -30,18 +30,10 @@ func (m *member) because(format string, args ...any) {
 	m.reasons = append(m.reasons, fmt.Sprintf(format, args...))
 }
 
-// Goal is what a plan may do.
-type Goal struct {
-	// MinGain is the least share of the time it affects that a change for speed must save.
-	MinGain float64
-	// Inference says that the job serves a model, which is one of AIV's conditions.
-	Inference bool
-}
-
 // search is the state of one plan.
 type search struct {
 	Request
-	Goal
+	minGain  float64
 	members  []*member
 	window   *window
 	total    model.Time // of all the job's calls, as they run now
@@ -50,15 +42,15 @@ type search struct {
 }
 
 // Make chooses each communicator's buffer size, then its algorithms at that size, then its expansion mode.
-// A change for speed must save the goal's least gain, and must still save under
+// A change for speed must save minGain, as a share of the time that it affects, and must still save under
 // every variant of the costs. The request's buffer size and algorithms are the starting point; its other
 // variables stay fixed.
-func Make(ctx context.Context, request Request, goal Goal) (*Plan, error) {
+func Make(ctx context.Context, request Request, minGain float64) (*Plan, error) {
 	groups, err := openGroups(request)
 	if err != nil {
 		return nil, err
 	}
-	s := &search{Request: request, Goal: goal, warnings: []string{}, notes: append([]string{}, request.Workload.Notes...)}
+	s := &search{Request: request, minGain: minGain, warnings: []string{}, notes: append([]string{}, request.Workload.Notes...)}
 	if s.window, err = windowOf(request); err != nil {
 		return nil, err
 	}
@@ -94,7 +86,7 @@ func (s *search) chooseAlgorithms(ctx context.Context, m *member) error {
 			return nil
 		}
 	}
-	request := algo.Request{Fixed: m.chosen, Timing: s.Timing, MinGain: s.MinGain, NoAlternatives: true, Progress: s.Progress}
+	request := algo.Request{Fixed: m.chosen, Timing: s.Timing, MinGain: s.minGain, NoAlternatives: true, Progress: s.Progress}
 	request.Fixed.Algo = env.Algo{}
 	var distinct []int
 	collectives := m.collectives()
@@ -149,7 +141,7 @@ func (s *search) report(ctx context.Context, variables env.Settings) (*Plan, err
 		plan.Communicators = append(plan.Communicators, GroupPlan{
 			Name: m.Name, Size: m.Size, Stride: m.Stride, Now: now, Planned: planned, Config: config, Ops: m.ops, Reasons: m.reasons,
 		})
-		if name := m.ownVariable(); name != "" && (m.Buffer.Size > 0 || effective.Buffer() != variables.Buffer()) {
+		if name := m.Buffer.Variable; name != "" && (m.Buffer.Size > 0 || effective.Buffer() != variables.Buffer()) {
 			plan.Env[name] = strconv.Itoa(planned.BufferMB)
 		}
 		s.notes = m.withNotes(m.withNotes(s.notes, m.now), effective)
