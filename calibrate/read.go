@@ -1,6 +1,7 @@
 package calibrate
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"strings"
@@ -22,6 +23,9 @@ type Defaults struct {
 func (d Defaults) given() bool {
 	return d.Op != nil || d.Ranks != 0 || d.Servers != 0 || d.Stride != 0 || d.DType != nil || len(d.Vars) > 0 || d.Timing != nil
 }
+
+// mostLines is far above the few thousand rows of a campaign, and leaves room for a log's other output.
+const mostLines = 200_000
 
 // format is a kind of file that holds measurements.
 type format struct {
@@ -64,6 +68,9 @@ func (m *Measurements) readPath(path string, defaults Defaults) (defaultsTaken b
 	text, err := input.ReadText(path)
 	if err != nil {
 		return false, err
+	}
+	if bytes.Count(text, []byte("\n")) > mostLines {
+		return false, &input.Error{File: path, Problem: fmt.Sprintf("has more than %d lines", mostLines), Fix: "keep only the measurements, each once"}
 	}
 	var names []string
 	for _, f := range formats {

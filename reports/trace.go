@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -51,9 +50,24 @@ const (
 	linksProcess = 2
 )
 
+// holdsNoTrace reports whether the path is a file with something else in it. It reads only the start.
+func holdsNoTrace(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return false
+	}
+	old, err := os.Open(path)
+	if err != nil {
+		return true
+	}
+	defer func() { _ = old.Close() }()
+	start := make([]byte, len(traceSignature))
+	_, err = old.ReadAt(start, 0)
+	return err != nil || string(start) != traceSignature
+}
+
 // WriteTrace writes a prediction's timeline as a Chrome trace. It replaces only an earlier trace.
 func WriteTrace(path string, prediction planner.Prediction) error {
-	if old, err := os.ReadFile(path); err == nil && len(old) > 0 && !bytes.HasPrefix(old, []byte(traceSignature)) {
+	if holdsNoTrace(path) {
 		return &input.Error{File: path, Problem: "exists, and is not a trace that hcclsim wrote", Fix: "choose another name"}
 	}
 	timeline := prediction.Timeline

@@ -25,14 +25,30 @@ func (f *workloadFile) readCalls(w *Workload) error {
 	}
 	list.named = []string{"world"}
 	list.declare("world", f.root, list.ranks, 1, 0)
-	for _, entry := range f.fields.Get("groups").Entries() {
+	for _, entry := range atMost(f.fields.Get("groups"), input.Node.Entries, mostGroups) {
 		list.readGroup(entry)
 	}
-	for _, item := range f.fields.Get("calls").Items() {
+	for _, item := range atMost(f.fields.Get("calls"), input.Node.Items, mostCalls) {
 		list.readCall(item)
 	}
 	w.Ranks, w.Communicators = list.ranks, list.communicators()
 	return f.root.Err()
+}
+
+// The limits on a list of calls, which docs/limits.md states.
+const (
+	mostGroups = 100
+	mostCalls  = 10_000
+)
+
+// atMost reads the parts of a node. More than limit are a fault.
+func atMost[T any](node input.Node, read func(input.Node) []T, limit int) []T {
+	parts := read(node)
+	if len(parts) > limit {
+		node.Fail(&input.Error{Problem: fmt.Sprintf("has %d entries, and the limit is %d", len(parts), limit), Fix: "merge those that are alike"})
+		return nil
+	}
+	return parts
 }
 
 func (l *callList) readGroup(entry input.Entry) {

@@ -27,14 +27,20 @@ type Site struct {
 // hostEntry is a line of either kind of host file. A name never starts with a dash, which ssh would take for a flag.
 var hostEntry = regexp.MustCompile(`^(\w[\w.-]*)(?::\d+)?$|^([[:xdigit:]]*:[[:xdigit:]]*:[[:xdigit:]:.]*)$`)
 
+const largestHostFile = 1 << 20
+
 // ReadHosts reads a host file of MPICH, of Open MPI, or with bare names. Slots are ignored: each run sets its own.
 func ReadHosts(file string) ([]string, error) {
 	data, err := input.ReadText(file)
 	if err != nil {
 		return nil, err
 	}
+	if err := input.CheckSize(file, int64(len(data)), largestHostFile); err != nil {
+		return nil, err
+	}
 	const fix = "write each server's name or address once, on a line of its own, in the topology's order"
 	var hosts []string
+	named := map[string]bool{}
 	for i, line := range strings.Split(string(data), "\n") {
 		line, _, _ = strings.Cut(line, "#")
 		words := strings.Fields(line)
@@ -46,10 +52,10 @@ func ReadHosts(file string) ([]string, error) {
 			return nil, &input.Error{File: file, Line: i + 1, Problem: fmt.Sprintf("%q is no host", strings.TrimSpace(line)), Fix: fix}
 		}
 		host := match[1] + match[2]
-		if slices.Contains(hosts, host) {
+		if named[host] {
 			return nil, &input.Error{File: file, Line: i + 1, Problem: host + " is named twice", Fix: fix}
 		}
-		hosts = append(hosts, host)
+		hosts, named[host] = append(hosts, host), true
 	}
 	if len(hosts) == 0 {
 		return nil, &input.Error{File: file, Problem: "names no host", Fix: fix}

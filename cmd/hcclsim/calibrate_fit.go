@@ -110,11 +110,14 @@ func isQuotedPrior(text string) (bool, error) {
 
 // checkOut refuses, before any work, to replace a file that is not an earlier fit's.
 func (f *fitFlags) checkOut(product model.Product) error {
-	old, err := os.ReadFile(f.out)
-	if err != nil || len(old) == 0 {
-		return nil // writing it will report whatever is wrong
+	if info, err := os.Stat(f.out); err != nil || info.Mode().IsRegular() && info.Size() == 0 {
+		return nil //nolint:nilerr // writing it will report whatever is wrong
 	}
-	if _, err := model.ParseCalibration(f.out, old, product); err != nil {
+	old, err := input.ReadRaw(f.out)
+	if err == nil {
+		_, err = model.ParseCalibration(f.out, old, product)
+	}
+	if err != nil {
 		return &input.Error{Field: "--out", Problem: f.out + " exists, and is not a costs file for " + product.String(), Fix: "choose another name"}
 	}
 	return nil

@@ -25,9 +25,9 @@ func (e *Error) Error() string {
 		parts = append(parts, e.File)
 	}
 	if e.Field != "" {
-		parts = append(parts, e.Field)
+		parts = append(parts, abridged(e.Field))
 	}
-	text := strings.Join(append(parts, e.Problem), ": ")
+	text := strings.Join(append(parts, abridged(e.Problem)), ": ")
 	if e.Fix != "" {
 		text += "; " + e.Fix
 	}

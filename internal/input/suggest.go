@@ -3,6 +3,7 @@ package input
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -11,6 +12,9 @@ import (
 func Closest(word string, known []string) (string, bool) {
 	best, limit := "", min(len(word)/3+1, 4)+1
 	for _, candidate := range known {
+		if len(word) > utf8.UTFMax*(len(candidate)+limit) {
+			continue // far off, and costly to measure
+		}
 		if d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate)); d < limit {
 			best, limit = candidate, d
 		}

@@ -2,14 +2,9 @@ package input
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
-	"os"
 )
-
-// largestText keeps a wrong path, such as a checkpoint's, from filling the memory.
-const largestText = 256 << 20
 
 // ReadText reads a user's text file and cleans it as Text does.
 func ReadText(path string) ([]byte, error) {
@@ -22,22 +17,25 @@ func ReadText(path string) ([]byte, error) {
 
 // ReadRaw reads a user's file as it is.
 func ReadRaw(path string) ([]byte, error) {
-	file, err := os.Open(path)
+	file, err := Open(path)
 	if err != nil {
-		return nil, unreadable(path, err)
+		return nil, err
 	}
 	defer func() { _ = file.Close() }()
+	if info, err := file.Stat(); err == nil && info.Size() > largestFile {
+		return nil, CheckSize(path, info.Size(), largestFile)
+	}
 	return ReadAll(path, file)
 }
 
 // ReadAll is ReadRaw for a file that is open.
 func ReadAll(path string, file io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(file, largestText+1))
+	data, err := io.ReadAll(io.LimitReader(file, largestFile+1))
 	if err != nil {
 		return nil, unreadable(path, err)
 	}
-	if len(data) > largestText {
-		return nil, &Error{File: path, Problem: fmt.Sprintf("is larger than %d MiB", largestText>>20), Fix: "check the path"}
+	if err := CheckSize(path, int64(len(data)), largestFile); err != nil {
+		return nil, err
 	}
 	return data, nil
 }

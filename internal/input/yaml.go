@@ -31,6 +31,10 @@ func ParseYAML(file string, data []byte) (Node, error) {
 	if err != nil {
 		return Node{}, err
 	}
+	budget, err := NewYAMLBudget(file, len(data))
+	if err != nil {
+		return Node{}, err
+	}
 	data = plainYAML(data)
 	root := Node{file: &yamlFile{source: Source{File: file, lines: map[string]int{}}}, line: 1}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
@@ -46,6 +50,9 @@ func ParseYAML(file string, data []byte) (Node, error) {
 			return Node{}, &Error{File: file, Line: document.Line, Problem: "a second YAML document starts here", Fix: "keep one to a file"}
 		default:
 			root.value, root.line = document.Content[0], document.Content[0].Line
+			if err := budget.Spend(&document); err != nil {
+				return Node{}, err
+			}
 		}
 	}
 }
@@ -122,7 +129,10 @@ type Fields struct {
 func (n Node) Fields(known ...string) Fields {
 	entries := n.entries(known)
 	for _, entry := range entries {
-		if !slices.Contains(known, entry.Key) {
+		switch _, isNumber := Float(entry.Key); {
+		case isNumber && isNull(entry.Value.value): // as in {factor: 0,5}
+			n.Fail(&Error{Problem: fmt.Sprintf("the comma before %s cuts a number in two", entry.Key), Fix: "write numbers as 1024 or 1.5"})
+		case !slices.Contains(known, entry.Key):
 			entry.Value.Fail(Unknown("key", entry.Key, known))
 		}
 	}

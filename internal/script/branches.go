@@ -31,12 +31,13 @@ func outcomeOf(holds bool) outcome {
 // choose follows the branch that the condition picks, or both if it is undecided.
 func (sh *shell) choose(condition outcome, then, otherwise func()) {
 	switch {
-	case sh.ended:
+	case sh.ended, sh.exhausted():
 	case condition == succeeds:
 		then()
 	case condition == fails:
 		otherwise()
 	default:
+		sh.copies += sh.vars.mergeCopies()
 		before := maps.Clone(sh.vars)
 		then()
 		first, firstEnded := sh.vars, sh.ended

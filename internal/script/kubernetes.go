@@ -23,6 +23,10 @@ type manifest struct {
 
 func (r *reader) readManifest(text string) error {
 	m := manifest{reader: r, configMaps: map[string]*yaml.Node{}}
+	budget, err := input.NewYAMLBudget(r.file.Name, len(text))
+	if err != nil {
+		return err
+	}
 	var objects []*yaml.Node
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var document yaml.Node
@@ -34,6 +38,9 @@ func (r *reader) readManifest(text string) error {
 			return input.YAMLFault(r.file.Name, []byte(text), err, "check the quotes and indentation from this line on; render a Helm template first")
 		}
 		if err := repeatedKey(r.file.Name, &document); err != nil {
+			return err
+		}
+		if err := budget.Spend(&document); err != nil {
 			return err
 		}
 		for _, object := range document.Content {
@@ -146,7 +153,7 @@ func items(node *yaml.Node) []*yaml.Node {
 
 // findPods looks for pod specs at any depth, so that every kind of workload is read alike.
 func (m manifest) findPods(node *yaml.Node, group string, depth int) {
-	if m.steps++; depth > deepestYAML || m.steps > mostSteps {
+	if m.steps++; depth > deepestYAML || m.exhausted() {
 		return
 	}
 	containers := items(at(node, "containers"))

@@ -20,10 +20,14 @@ type reader struct {
 	launchers  []bool               // for each job, whether it is surely one
 	containers map[string]variables // by the name that docker run gave them
 	steps      int
+	copies     int // of variables
 }
 
 // Read works out the jobs of a file. Give it the file's bytes as they are: line ends matter to a shell.
 func Read(name string, raw []byte, options Options) (File, error) {
+	if err := input.CheckSize(name, int64(len(raw)), largestScript); err != nil {
+		return File{}, err
+	}
 	data, err := input.Text(name, raw)
 	if err != nil {
 		return File{}, err
@@ -41,6 +45,9 @@ func Read(name string, raw []byte, options Options) (File, error) {
 	default:
 		err = input.Unknown("format", string(options.Format),
 			[]string{string(Shell), string(DotEnv), string(DockerEnv), string(EnvOutput), string(Kubernetes)})
+	}
+	if r.exhausted() {
+		err = r.tooLong()
 	}
 	if err != nil {
 		return File{}, err

@@ -10,12 +10,6 @@ import (
 	"hcclsim/internal/input"
 )
 
-// Limits on following functions and nested shells, which may recurse.
-const (
-	deepestCall = 16
-	mostSteps   = 100_000
-)
-
 // source is shell text: the file, or a string in it that another shell will run.
 type source struct {
 	text   string
@@ -46,7 +40,8 @@ func (r *reader) newShell(vars variables, job Job) *shell {
 }
 
 func parse(text string) ([]*syntax.Stmt, error) {
-	for {
+	const mostRepairs = 20
+	for repairs := 0; ; repairs++ {
 		file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 		if err == nil {
 			return file.Stmts, nil
@@ -54,7 +49,7 @@ func parse(text string) ([]*syntax.Stmt, error) {
 		// The parser refuses export A-B=1, at which bash only complains. Without its = it is a plain word.
 		fault, ok := errors.AsType[syntax.ParseError](err)
 		start := min(int(fault.Pos.Offset()), len(text))
-		if !ok || fault.Text != "invalid var name" || !strings.Contains(text[start:], "=") {
+		if !ok || repairs == mostRepairs || fault.Text != "invalid var name" || !strings.Contains(text[start:], "=") {
 			return nil, err
 		}
 		text = text[:start] + strings.Replace(text[start:], "=", "-", 1)
@@ -76,9 +71,6 @@ func (r *reader) readShell(text string) error {
 	sh := r.newShell(variables{}, Job{Kind: Command})
 	sh.text, sh.exportAll = text, r.file.Format == DotEnv
 	sh.runAll(stmts)
-	if r.steps > mostSteps {
-		return &input.Error{File: r.file.Name, Problem: "has too many statements and calls to follow", Fix: "check the output of env instead"}
-	}
 	if len(r.file.Jobs) == 0 {
 		r.addJob(Job{Kind: Environment}, sh.vars, true)
 	}
@@ -139,7 +131,8 @@ func (sh *shell) runAll(stmts []*syntax.Stmt) outcome {
 }
 
 func (sh *shell) run(stmt *syntax.Stmt) outcome {
-	if sh.steps++; sh.steps > mostSteps || sh.ended {
+	sh.copies += len(sh.vars) + len(sh.functions)
+	if sh.steps++; sh.exhausted() || sh.ended {
 		return undecided
 	}
 	if stmt.Background {

@@ -117,6 +117,9 @@ func merge(first, second variables) variables {
 
 // addJob records a job with the exported variables.
 func (r *reader) addJob(job Job, vars variables, isLauncher bool) {
+	if r.exhausted() {
+		return
+	}
 	for _, b := range vars.inherited() {
 		var options []Var
 		for _, s := range b.settings {
@@ -125,6 +128,7 @@ func (r *reader) addJob(job Job, vars variables, isLauncher bool) {
 			v.Conditional = b.uncertain
 			options = append(options, v)
 		}
+		r.copies += jobCopies * len(options)
 		if last := len(options) - 1; last >= 0 {
 			v := options[last]
 			v.Alternatives = options[:last]

@@ -60,7 +60,7 @@ func (a *Axis) split() error {
 	if !a.IsVariable() || len(a.Values) == 1 {
 		a.Values = splitOutsideBrackets(strings.Join(a.Values, ","))
 	}
-	for i, value := range a.Values {
+	for i, value := range a.Values[:min(len(a.Values), maxCases)] { // any more are refused later
 		switch {
 		case value == "" && a.IsVariable():
 			return &input.Error{Field: flag + " " + a.Key, Problem: "a value is empty", Fix: "write " + unset + " to leave the variable out"}

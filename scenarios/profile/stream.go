@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
@@ -48,9 +47,9 @@ func (w *window) Read(buffer []byte) (int, error) {
 
 // streamEvents calls visit for each event of a trace. The event is valid only during the call.
 func streamEvents(path string, visit func(*event) error) error {
-	file, err := os.Open(path)
+	file, err := input.Open(path)
 	if err != nil {
-		return unreadable(path, err)
+		return err
 	}
 	defer func() { _ = file.Close() }()
 	reader := bufio.NewReaderSize(file, 1<<20)

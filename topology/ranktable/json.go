@@ -32,6 +32,9 @@ type value struct {
 
 // decode reads a whole document. On failure it gives the line at fault.
 func decode(data []byte) (root *value, line int, err error) {
+	if err := input.CheckJSONSize("", data); err != nil {
+		return nil, 1, err
+	}
 	// Unmarshal bounds the depth, and finds what follows the document.
 	if err := json.Unmarshal(data, new(json.RawMessage)); err != nil {
 		line = 1

@@ -111,10 +111,10 @@ func read(file string, data []byte, options Options) *reader {
 	r := &reader{Options: options, rules: rulesOf(options.Product), table: Table{file: file, product: options.Product}}
 	root, line, err := decode(data)
 	top := entry{value: root, reader: r}
-	switch repeated, isRepeated := errors.AsType[*input.Error](err); {
-	case isRepeated:
+	switch fault, worded := errors.AsType[*input.Error](err); {
+	case worded:
 		top.value = &value{line: line}
-		top.report(Error, repeated.Field, repeated.Fix, "%s", repeated.Problem)
+		top.report(Error, fault.Field, fault.Fix, "%s", fault.Problem)
 	case err != nil:
 		top.value = &value{line: line}
 		top.report(Error, "", "write plain JSON, without comments or trailing commas", "is not JSON: %v", err)
