@@ -6,9 +6,9 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"hcclsim/algorithms"
+	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner/check"
@@ -60,31 +60,23 @@ func printFinding(p *page, f check.Finding) {
 		place = fmt.Sprintf("%s:%d: ", f.File, f.Line)
 	}
 	p.blank()
-	p.prose("%s%s %s", place, strings.ToUpper(string(f.Severity)), visible(f.Variable))
-	p.item(indent, "%s", visible(f.Message))
+	p.prose("%s%s %s", place, strings.ToUpper(string(f.Severity)), input.Printable(f.Variable))
+	p.item(indent, "%s", input.Printable(f.Message))
 	switch {
 	case f.FixIsLine:
 		for line := range strings.SplitSeq(f.Fix, "\n") {
-			p.line(indent + "> " + visible(line))
+			p.line(indent + "> " + input.Printable(line))
 		}
 	case f.Fix != "":
-		p.item(indent, "Fix: %s", visible(f.Fix))
+		p.item(indent, "Fix: %s", input.Printable(f.Fix))
 	}
-}
-
-// visible keeps a file's control characters from acting on the terminal.
-func visible(words string) string {
-	if !strings.ContainsFunc(words, unicode.IsControl) {
-		return words
-	}
-	return strconv.QuoteToGraphic(words)
 }
 
 func printCheckedJob(p *page, job check.Job) {
 	p.blank()
 	name := "The job"
 	if job.Line > 0 && job.Name != "" {
-		name = fmt.Sprintf("%s (line %d)", visible(job.Name), job.Line)
+		name = fmt.Sprintf("%s (line %d)", input.Printable(job.Name), job.Line)
 	}
 	if len(job.Variables) == 0 {
 		p.prose("%s sees no variable of HCCL.", name)
@@ -114,7 +106,7 @@ func printCheckedJob(p *page, job check.Job) {
 func seenRows(variables []check.Variable) [][]string {
 	var rows [][]string
 	for _, v := range variables {
-		row := []string{visible(v.Name), cmp.Or(visible(v.Value), "(empty)"), "", v.Verdict.String()}
+		row := []string{input.Printable(v.Name), cmp.Or(input.Printable(v.Value), "(empty)"), "", v.Verdict.String()}
 		if v.Line > 0 {
 			row[2] = strconv.Itoa(v.Line)
 		}
@@ -166,15 +158,7 @@ func printAlgoEffects(p *page, job check.Job) {
 func (c Check) records() [][]string {
 	records := [][]string{{"severity", "variable", "file", "line", "message", "fix"}}
 	for _, f := range c.Findings {
-		records = append(records, []string{string(f.Severity), inertCell(f.Variable), inertCell(f.File), strconv.Itoa(f.Line), inertCell(f.Message), inertCell(f.Fix)})
+		records = append(records, []string{string(f.Severity), f.Variable, f.File, strconv.Itoa(f.Line), f.Message, f.Fix})
 	}
 	return records
-}
-
-// inertCell keeps a spreadsheet from taking a script's text for a formula.
-func inertCell(words string) string {
-	if strings.IndexAny(words, "=+-@\t\r") == 0 {
-		return "'" + words
-	}
-	return words
 }

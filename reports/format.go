@@ -50,7 +50,7 @@ func Write(w io.Writer, format Format, report Report) error {
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(report)
 	case CSV:
-		return csv.NewWriter(w).WriteAll(report.records())
+		return csv.NewWriter(w).WriteAll(mapCells(report.records(), inertCell))
 	default:
 		var p page
 		report.print(&p)

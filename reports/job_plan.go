@@ -161,7 +161,7 @@ func (r JobPlan) records() [][]string {
 		"buffsize_mb", "memory_mib", "total_us", "never_hidden_us", "algo", "expansion_mode", "evidence", "pg_options", "env",
 	}}
 	for _, g := range r.Communicators {
-		record := []string{textCell(g.Name), strconv.Itoa(g.Size), strconv.Itoa(g.Stride)}
+		record := []string{g.Name, strconv.Itoa(g.Size), strconv.Itoa(g.Stride)}
 		for _, setup := range []job.Setup{g.Now, g.Planned} {
 			record = append(record, strconv.Itoa(setup.BufferMB), strconv.Itoa(setup.MemoryMiB), exact(setup.Total), exact(setup.NeverHidden))
 		}

@@ -71,10 +71,14 @@ func replaceFiles(dir string, files []file) error {
 	}
 	// While both are listed, a run that is cut short leaves no file that the next would take for a user's.
 	maps.Copy(both, fresh)
+	var batch []atomicfile.File
 	for _, f := range append([]file{both.file()}, files...) {
-		if err := atomicfile.Write(filepath.Join(dir, f.name), f.data); err != nil {
-			return unwritable(dir, err)
-		}
+		batch = append(batch, atomicfile.File{Name: f.name, Data: f.data})
+	}
+	if err := atomicfile.WriteAll(dir, batch); errors.Is(err, fs.ErrPermission) {
+		return unwritable(dir, fs.ErrPermission)
+	} else if err != nil {
+		return err
 	}
 	for entry := range old {
 		stale := !slices.ContainsFunc(files, func(f file) bool { return f.name == entry.name })
@@ -136,7 +140,7 @@ func readRegular(path string) ([]byte, bool) {
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
 		return nil, false
 	}
-	data, err := os.ReadFile(path)
+	data, err := input.ReadRaw(path)
 	return data, err == nil
 }
 

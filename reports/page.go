@@ -10,6 +10,8 @@ import (
 	"github.com/olekukonko/tablewriter"
 	"github.com/olekukonko/tablewriter/renderer"
 	"github.com/olekukonko/tablewriter/tw"
+
+	"hcclsim/internal/input"
 )
 
 // pageWidth is the number of columns that text for a reader fits.
@@ -34,8 +36,9 @@ func (p *page) writeTo(w io.Writer) error {
 	return err
 }
 
-// line writes text as it is. Commands go here, since wrapping would break them.
+// line writes text as it is, but for control characters. Commands go here, since wrapping would break them.
 func (p *page) line(text string) {
+	text = input.Printable(text)
 	if p.document == nil {
 		p.text.WriteString(strings.TrimRight(text, " ") + "\n")
 	} else if text != "" {
@@ -80,13 +83,14 @@ func number(title string) column { return column{title: title, numeric: true} }
 
 // table writes rows under their headings, without borders.
 func (p *page) table(indent string, columns []column, rows [][]string) {
+	rows = mapCells(rows, input.Printable)
 	if p.document != nil {
 		p.document.table(columns, rows)
 		return
 	}
 	titles, alignment := make([]string, len(columns)), tw.CellAlignment{PerColumn: make([]tw.Align, len(columns))}
 	for i, c := range columns {
-		titles[i], alignment.PerColumn[i] = c.title, tw.AlignLeft
+		titles[i], alignment.PerColumn[i] = input.Printable(c.title), tw.AlignLeft
 		if c.numeric {
 			alignment.PerColumn[i] = tw.AlignRight
 		}

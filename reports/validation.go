@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"hcclsim/calibrate"
 	"hcclsim/model"
@@ -139,7 +138,7 @@ func (v Validation) records() [][]string {
 
 // pathCell keeps a spreadsheet from taking a file's name for a formula. The path still names the same file.
 func pathCell(path string) string {
-	if strings.IndexAny(path, "=+-@\t\r") == 0 {
+	if isFormula(path) {
 		return "./" + path
 	}
 	return path

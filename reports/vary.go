@@ -281,7 +281,7 @@ func refusals(c *vary.Case) []string {
 func (r WhatIf) records() [][]string {
 	header := []string{"case"}
 	for _, axis := range r.Axes {
-		header = append(header, textCell(axis.Key))
+		header = append(header, axis.Key)
 	}
 	records := [][]string{append(header,
 		"ranks", "op", "bytes", "time_us", "low_us", "high_us", "bound_us", "ratio", "evidence", "executor", "level1", "level2",
@@ -290,14 +290,14 @@ func (r WhatIf) records() [][]string {
 	for i, c := range r.Cases {
 		lead, advice := []string{strconv.Itoa(i + 1)}, ""
 		for _, value := range c.Values {
-			lead = append(lead, textCell(value))
+			lead = append(lead, value)
 		}
 		if c.Plan != nil {
 			advice = assignments(c.Plan.Change)
 		}
 		for _, point := range c.Points {
 			records = append(records, slices.Concat(lead, []string{strconv.Itoa(c.Ranks), point.Op.String(), exactBytes(point.Bytes)},
-				outcomeCells(point.Outcome), []string{advice, textCell(point.Refusal)}))
+				outcomeCells(point.Outcome), []string{advice, point.Refusal}))
 		}
 	}
 	return records
@@ -312,12 +312,4 @@ func outcomeCells(o *vary.Outcome) []string {
 		cells[4] = exact(o.Ratio)
 	}
 	return cells
-}
-
-// textCell keeps a spreadsheet from taking a user's text for a formula.
-func textCell(cell string) string {
-	if strings.IndexAny(cell, "=+-@\t\r") == 0 {
-		return "'" + cell
-	}
-	return cell
 }

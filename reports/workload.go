@@ -214,8 +214,8 @@ func (r Workload) records() [][]string {
 				observed = []string{exact(o.Total), exact(o.Median), exact(o.Shortest), exact(o.Waiting), string(o.Finding)}
 			}
 			records = append(records, append([]string{
-				textCell(g.Name), strconv.Itoa(g.Size), strconv.Itoa(g.Stride), strconv.Itoa(g.AtOnce), strconv.Itoa(g.BufferMB),
-				textCell(c.Source), c.Op.String(), exactBytes(c.Bytes), c.DType.String(), strconv.Itoa(c.Count), strconv.Itoa(c.Hidden), linkNames(c.Links),
+				g.Name, strconv.Itoa(g.Size), strconv.Itoa(g.Stride), strconv.Itoa(g.AtOnce), strconv.Itoa(g.BufferMB),
+				c.Source, c.Op.String(), exactBytes(c.Bytes), c.DType.String(), strconv.Itoa(c.Count), strconv.Itoa(c.Hidden), linkNames(c.Links),
 				c.Executor, c.Level1, c.Level2, exact(c.Time), exact(c.Estimate.Low), exact(c.Estimate.High), exact(c.Alone),
 				exact(c.Total), exact(c.NeverHidden), string(c.Evidence),
 			}, observed...))

@@ -9,6 +9,8 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -28,6 +30,8 @@ func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
 func run(args []string, stdout, stderr io.Writer) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
+	// A closed pipe is then a failed write, which ends a campaign in order. Children would inherit signal.Ignore.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 	return runUntil(ctx, args, stdout, stderr)
 }
@@ -35,13 +39,17 @@ func run(args []string, stdout, stderr io.Writer) int {
 func runUntil(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := newRootCommand()
 	root.SetArgs(append([]string{}, args...)) // cobra reads os.Args in place of nil
-	root.SetOut(stdout)
+	output := &checkedOutput{to: stdout}
+	root.SetOut(output)
 	root.SetErr(stderr)
 	// Whatever cobra refuses before it reaches this hook is a fault of usage.
 	parsed := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
 
 	command, err := root.ExecuteContextC(ctx)
+	if output.err != nil {
+		parsed, err = true, output.err
+	}
 	_, badInput := errors.AsType[*input.Error](err)
 	switch {
 	case err == nil:
@@ -93,7 +101,9 @@ func version() string {
 
 // say writes a line to standard error, where a failure to write has nowhere left to be reported.
 func say(stderr io.Writer, format string, args ...any) {
-	_, _ = fmt.Fprintf(stderr, format+"\n", args...)
+	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
+		_, _ = fmt.Fprintln(stderr, input.Printable(strings.ReplaceAll(line, "\t", "  ")))
+	}
 }
 
 // note tells the user something that is no part of the result.
