@@ -70,7 +70,7 @@ func oneKey(path, value string) (input.Node, error) {
 	}
 	text, err := yaml.Marshal(node)
 	if err != nil {
-		return input.Node{}, err
+		return input.Node{}, &input.Error{Problem: fmt.Sprintf("%q is no key", path), Fix: "write it as in the topology file"}
 	}
 	return input.ParseYAML("", text)
 }
