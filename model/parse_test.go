@@ -51,8 +51,9 @@ func TestCostTableNamesEveryCostOnce(t *testing.T) {
 			t.Errorf("%s reads back as %v, %v", cost.Key, got, err)
 		}
 	}
-	// Every cost is a float64, and NoLink has none.
-	want := int((reflect.TypeFor[Costs]().Size() - reflect.TypeFor[LinkCosts]().Size()) / reflect.TypeFor[float64]().Size())
+	// Every cost is a float64, and NoLink and NoProtocol have none.
+	unused := reflect.TypeFor[LinkCosts]().Size() + reflect.TypeFor[ProtocolCosts]().Size()
+	want := int((reflect.TypeFor[Costs]().Size() - unused) / reflect.TypeFor[float64]().Size())
 	if len(keys) != want || len(fields) != want {
 		t.Errorf("%d keys for %d fields, want %d", len(keys), len(fields), want)
 	}
