@@ -146,7 +146,7 @@ func nowAndThen(now, then int) string {
 
 func (r BuffSize) printWindow(p *page) {
 	floors, binding := Floors{r.MoE}, r.MoE.Binding()
-	floors.printFloors(p)
+	floors.printFloors(p, binding.Name)
 	if len(r.MoE.Floors) > 1 {
 		p.item("Note: ", "the advice assumes %s. If the job runs another operator, name it with --moe-rule.", binding.Name)
 	}

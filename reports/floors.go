@@ -14,15 +14,39 @@ import (
 type Floors struct{ *buffer.Window }
 
 func (r Floors) print(p *page) {
-	r.printFloors(p)
 	if len(r.Floors) > 1 {
-		p.prose("The floor depends on the operator. Name it with --moe-rule, or narrow the list with --product.")
+		r.printFloors(p, "")
+		r.printChoice(p)
 		return
 	}
+	r.printFloors(p, r.Floors[0].Name)
 	r.printVerdict(p, r.Floors[0])
 }
 
-func (r Floors) printFloors(p *page) {
+// printChoice ends a list of rules, of which none is known to be the job's.
+func (r Floors) printChoice(p *page) {
+	const name = "The floor depends on the operator. Name it with --moe-rule"
+	if slices.ContainsFunc(r.Floors, func(f buffer.Floor) bool { return f.Family != r.Floors[0].Family }) {
+		p.prose("%s, or narrow the list with --product.", name)
+		return
+	}
+	p.prose("%s.", name)
+	i := slices.IndexFunc(r.Floors, func(f buffer.Floor) bool { return f.Default })
+	if i < 0 {
+		return
+	}
+	switch usual := r.Floors[i]; {
+	case usual.Remark != "":
+		p.prose("The usual one is %s, but %s.", usual.Name, usual.Remark)
+	case len(usual.Broken) > 0:
+		p.prose("The usual one is %s, which cannot run this shape.", usual.Name)
+	default:
+		p.prose("The usual one is %s, which needs %d.", usual.Name, usual.AdvisedMB)
+	}
+}
+
+// printFloors lists the rules. A broken limit is an error only for the rule named obeyed: the job may run no other.
+func (r Floors) printFloors(p *page, obeyed string) {
 	p.prose("MoE window for %s", r.shape())
 	p.blank()
 	var rows [][]string
@@ -43,7 +67,11 @@ func (r Floors) printFloors(p *page) {
 	}
 	for _, f := range r.Floors {
 		if len(f.Broken) > 0 {
-			p.item("Error: ", "no size lets %s run: %s.", f.Name, list(f.Broken))
+			label := "Note: "
+			if f.Name == obeyed {
+				label = "Error: "
+			}
+			p.item(label, "no size lets %s run: %s.", f.Name, list(f.Broken))
 		}
 		if f.Remark != "" {
 			p.item("Note: ", "%s: %s.", f.Name, f.Remark)

@@ -55,6 +55,20 @@ func TestBuffsizeAdvice(t *testing.T) {
 	}
 }
 
+func TestBuffsizeListIsNoVerdict(t *testing.T) {
+	for flags, ending := range map[string]string{
+		"--product a2 --tokens 512":  "uses AllGather on A2, and then there is no floor.",
+		"--product a3 --tokens 512":  "The usual one is a3-v2, which needs 609.",
+		"--product a3 --tokens 1024": "which cannot run this shape.",
+		"--tokens 512":               "narrow the list with --product.",
+	} {
+		got := strings.Join(strings.Fields(succeed(t, strings.Fields("buffsize --model qwen3-30b-a3b --ep 2 "+flags)...)), " ")
+		if !strings.HasSuffix(got, ending) || strings.Contains(got, "Error:") {
+			t.Errorf("%s should end with %q, and have no error:\n%s", flags, ending, got)
+		}
+	}
+}
+
 func TestBuffsizeSweep(t *testing.T) {
 	got := buffsizeOf(t, "--topo a3.yaml --op allreduce --size 1GiB --memory-budget 65MiB")
 	if got.Recommended != 32 || got.Sweep[0].Memory != 3 || got.Sweep[0].Time <= got.Sweep[len(got.Sweep)-1].Time {
