@@ -22,7 +22,7 @@ var (
 
 // checkAlgoNames says what needs no topology: which names the product has, and whether level1 exists.
 func (j *job) checkAlgoNames() {
-	const noLevel1 = "level1 chooses the algorithm between servers, so it does nothing on one server"
+	const noLevel1 = "level1 chooses the algorithm between servers, so it does nothing on one server, and %s"
 	algo, product := j.effective.Algo, j.request.Product
 	names := func(ops []model.Op, algorithms ...env.Algorithm) bool {
 		return slices.ContainsFunc(ops, func(op model.Op) bool { return slices.Contains(algorithms, algo.For(op).Level1) })
@@ -53,9 +53,10 @@ func (j *job) checkAlgoNames() {
 	read := algo.For(model.AllToAll).Level1 == env.Pairwise || isA2 && j.effective.Determinism != env.AnyOrder
 	switch v, _ := j.Lookup(env.AlgoName); {
 	case j.found.Verdict(env.AlgoName) == env.Refused && strings.Contains(v.Value, "level1"):
-		j.say(env.Note, env.AlgoName, "", noLevel1)
+		j.say(env.Note, env.AlgoName, "", noLevel1, j.whyOneServer())
 	case !read && slices.ContainsFunc(algo.Clauses(), func(l env.Levels) bool { return l.Level1 != env.Auto && l.Level0 != env.Null }):
-		j.say(env.Warning, env.AlgoName, "remove it", noLevel1)
+		j.say(env.Warning, env.AlgoName, "remove it", noLevel1, j.whyOneServer())
+		j.markIgnored(env.AlgoName)
 	}
 }
 

@@ -79,6 +79,16 @@ func TestLaunchScripts(t *testing.T) {
 	}
 }
 
+func TestLevel1OnLoopbackIsIgnored(t *testing.T) {
+	for name, want := range map[string]env.Verdict{"lo": env.Ignored, "eth0": env.OK} {
+		text := "export HCCL_ALGO='level0:NA;level1:ring'\nexport HCCL_SOCKET_IFNAME=" + name + "\npython3 serve.py"
+		r := run(t, Request{Product: model.A2, Files: []File{{"run.sh", []byte(text)}}})
+		if got := r.Jobs[0].Variables[0]; got.Verdict != want || says(r, "=lo reaches no other") != (want == env.Ignored) {
+			t.Errorf("%s: got %+v and %+v", name, got, r.Findings)
+		}
+	}
+}
+
 func TestRules(t *testing.T) {
 	const serve = "vllm serve m --enable-expert-parallel "
 	moe := openModel(t, "qwen3-30b-a3b")

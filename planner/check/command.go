@@ -83,7 +83,7 @@ func (j *job) oneServer() bool {
 		return j.request.Cluster.Describe().Servers == 1
 	}
 	c := j.command
-	if v, _ := j.Lookup(env.InterfaceName); strings.TrimPrefix(v.Value, "=") == "lo" || c.has("--standalone") {
+	if j.onLoopback() || c.has("--standalone") {
 		return true
 	}
 	if c.has("--nnodes") || !c.isVLLM() {
@@ -95,6 +95,22 @@ func (j *job) oneServer() bool {
 	}
 	ranks := c.tp() * c.dp() * c.count(1, "--pipeline-parallel-size", "-pp")
 	return ranks > 0 && ranks <= perServer && !c.has("--headless", "--data-parallel-address", "--data-parallel-size-local", "--distributed-executor-backend", "--kv-transfer-config")
+}
+
+func (j *job) onLoopback() bool {
+	v, _ := j.Lookup(env.InterfaceName)
+	return strings.TrimPrefix(v.Value, "=") == "lo"
+}
+
+// whyOneServer names what oneServer went by, so that a user can tell if it is wrong.
+func (j *job) whyOneServer() string {
+	switch {
+	case j.request.Cluster != nil:
+		return "the topology has only one"
+	case j.onLoopback():
+		return env.InterfaceName + "=lo reaches no other"
+	}
+	return "the command's flags imply only one"
 }
 
 // checkGroupBuffers is for MindSpeed's sizes for each group.

@@ -110,6 +110,15 @@ func (j *job) say(severity env.Severity, variable, advice, format string, args .
 	j.report(env.Finding{Severity: severity, Variable: variable, Advice: advice, Message: fmt.Sprintf(format, args...)})
 }
 
+// markIgnored is for a variable that HCCL accepts, but that changes nothing in this job.
+func (j *job) markIgnored(name string) {
+	for i, v := range j.summary.Variables {
+		if v.Name == name {
+			j.summary.Variables[i].Verdict = max(v.Verdict, env.Ignored)
+		}
+	}
+}
+
 func (j *job) condition(format string, args ...any) {
 	j.summary.Conditions = append(j.summary.Conditions, fmt.Sprintf(format, args...))
 }
