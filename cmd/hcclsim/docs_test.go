@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"flag"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,70 +17,158 @@ import (
 var update = flag.Bool("update", false, "rewrite the output that the README and the docs show")
 
 var (
-	fencedBlock = regexp.MustCompile("(?ms)^```(sh|console)\n(.*?)^```$")
+	fencedBlock = regexp.MustCompile("(?ms)^```([^\n]*)\n(.*?)^```$")
 	ourCommand  = regexp.MustCompile(`^\s*(?:\$ )?(?:hcclsim|go run \./cmd/hcclsim) (.*)`)
+	lineEnding  = regexp.MustCompile(` [#>].*`) // a comment or a redirection
+	indentedUse = regexp.MustCompile(`(?m)^ {4,}hcclsim .*`)
+	link        = regexp.MustCompile(`\]\(([^):]+)\)`)
+	heading     = regexp.MustCompile(`(?m)^#+ (.*)`)
+	notInAnchor = regexp.MustCompile(`[^\pL\pN _-]`)
 )
+
+// argsOf gives the arguments of a line of a manual, if it is a call of this program.
+func argsOf(t *testing.T, line string) (args []string, ours bool) {
+	t.Helper()
+	match := ourCommand.FindStringSubmatch(line)
+	if match == nil {
+		return nil, false
+	}
+	args, err := shell.Fields(lineEnding.ReplaceAllString(match[1], ""), func(string) string { return "" })
+	if err != nil {
+		t.Fatalf("%s: %v", line, err)
+	}
+	return args, true
+}
 
 // runLine runs a line of a manual, if it is a call of this program, and returns what it printed.
 func runLine(t *testing.T, line string) (stdout string, ours bool) {
 	t.Helper()
-	match := ourCommand.FindStringSubmatch(line)
-	if match == nil {
+	args, ours := argsOf(t, line)
+	if !ours {
 		return "", false
-	}
-	words, _, _ := strings.Cut(match[1], " #")
-	args, err := shell.Fields(words, func(string) string { return "" })
-	if err != nil {
-		t.Fatalf("%s: %v", line, err)
 	}
 	return succeed(t, args...), true
 }
 
-// TestManual runs the commands of every sh block. A console block is one command and its standard output.
-func TestManual(t *testing.T) {
-	root, err := filepath.Abs("../..")
+func absolute(t *testing.T, path string) string {
+	t.Helper()
+	path, err := filepath.Abs(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	ran := 0
-	for _, name := range []string{"README.md", "docs/ascend-950.md", "docs/buffers.md", "docs/check.md", "docs/commands.md", "docs/install.md", "docs/jobs.md", "docs/model.md", "docs/overlap.md", "docs/reports.md", "docs/retry.md", "docs/topology.md"} {
-		t.Run(name, func(t *testing.T) {
-			t.Chdir(t.TempDir())
-			ran += checkPage(t, filepath.Join(root, name))
-		})
-	}
-	if ran == 0 {
-		t.Error("found no command in the manual")
-	}
+	return path
 }
 
-func checkPage(t *testing.T, path string) (ran int) {
+func manualPages(t *testing.T) (paths []string) {
+	t.Helper()
+	for _, pattern := range []string{"../../README*.md", "../../docs/*.md"} {
+		found, err := filepath.Glob(pattern)
+		if err != nil || len(found) == 0 {
+			t.Fatalf("found no %s: %v", pattern, err)
+		}
+		for _, path := range found {
+			paths = append(paths, absolute(t, path))
+		}
+	}
+	return paths
+}
+
+func readPage(t *testing.T, path string) string {
+	t.Helper()
 	page, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	fresh := fencedBlock.ReplaceAllStringFunc(string(page), func(block string) string {
-		match := fencedBlock.FindStringSubmatch(block)
-		for line := range strings.Lines(match[2]) {
-			stdout, ours := runLine(t, line)
-			if !ours {
-				continue
+	return string(page)
+}
+
+// TestManual runs each page's commands in order, in a folder with the files that they name.
+func TestManual(t *testing.T) {
+	examples := os.DirFS(absolute(t, "testdata/manual"))
+	for _, path := range manualPages(t) {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Chdir(t.TempDir())
+			if err := os.CopyFS(".", examples); err != nil {
+				t.Fatal(err)
 			}
-			if ran++; match[1] == "console" {
-				return "```console\n" + line + stdout + "```"
-			}
-		}
-		return block
-	})
-	if fresh == string(page) {
-		return ran
+			writeExampleMeasurements(t)
+			writeExampleRankTable(t)
+			checkPage(t, path)
+		})
+	}
+}
+
+func checkPage(t *testing.T, path string) {
+	page := readPage(t, path)
+	if line := indentedUse.FindString(page); line != "" {
+		t.Errorf("%q is never run; put it in an sh block", line)
+	}
+	fresh := fencedBlock.ReplaceAllStringFunc(page, func(block string) string { return runBlock(t, block) })
+	if fresh == page {
+		return
 	}
 	if !*update {
 		t.Errorf("%s shows stale output; run `go test ./cmd/hcclsim -run TestManual -update`", path)
 	} else if err := os.WriteFile(path, []byte(fresh), 0o600); err != nil {
 		t.Error(err)
 	}
-	return ran
+}
+
+// runBlock returns the block as it should be. A console block is one command and its standard output.
+func runBlock(t *testing.T, block string) string {
+	match := fencedBlock.FindStringSubmatch(block)
+	for line := range strings.Lines(match[2]) {
+		args, ours := argsOf(t, line)
+		if !ours {
+			continue
+		}
+		switch match[1] {
+		case "console":
+			return "```console\n" + line + succeed(t, args...) + "```"
+		case "sh":
+			succeed(t, args...)
+		case "sh needs-cluster":
+			command, flags, err := newRootCommand().Find(args)
+			if err == nil {
+				err = command.ParseFlags(flags)
+			}
+			if err != nil {
+				t.Errorf("%s: %v", line, err)
+			}
+		default:
+			t.Errorf("%q is never run; put it in an sh block", line)
+		}
+	}
+	return block
+}
+
+func TestReadmesNameEveryCommand(t *testing.T) {
+	for _, name := range []string{"README.md", "README.zh-CN.md"} {
+		page := readPage(t, "../../"+name)
+		for _, command := range newRootCommand().Commands() {
+			if command.IsAvailableCommand() && !strings.Contains(page, "`"+command.Name()) {
+				t.Errorf("%s does not name %s", name, command.Name())
+			}
+		}
+	}
+}
+
+func TestLinksOfTheManual(t *testing.T) {
+	for _, path := range manualPages(t) {
+		for _, match := range link.FindAllStringSubmatch(readPage(t, path), -1) {
+			file, anchor, _ := strings.Cut(match[1], "#")
+			target := filepath.Join(filepath.Dir(path), cmp.Or(file, filepath.Base(path)))
+			if _, err := os.Stat(target); err != nil || anchor != "" && !hasAnchor(readPage(t, target), anchor) {
+				t.Errorf("%s: the link to %s leads nowhere", filepath.Base(path), match[1])
+			}
+		}
+	}
+}
+
+func hasAnchor(page, anchor string) bool {
+	return slices.ContainsFunc(heading.FindAllStringSubmatch(page, -1), func(title []string) bool {
+		return strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(title[1]), ""), " ", "-") == anchor
+	})
 }
 
 func TestHelpExamples(t *testing.T) {
