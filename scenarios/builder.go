@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 )
 
@@ -23,7 +24,7 @@ func (b *builder) group(name string, groups [][]int) *groupBuilder {
 	if g := b.find(name); g != nil {
 		return g
 	}
-	g := &groupBuilder{Communicator: Communicator{Name: name, Size: len(groups[0]), Stride: strideOf(groups[0]), Groups: groups}}
+	g := &groupBuilder{Communicator: Communicator{Name: name, Size: len(groups[0]), Stride: lists.Stride(groups[0]), Groups: groups}}
 	b.groups = append(b.groups, g)
 	return g
 }

@@ -57,17 +57,3 @@ func repeat(ranks []int, times, stride int) []int {
 func stridedGroups(ranks, size, stride int) [][]int {
 	return layout{{tensorAxis, stride}, {dataAxis, size}, {pipelineAxis, ranks / (size * stride)}}.groups(dataAxis)
 }
-
-// strideOf is the distance between neighbours, or 0 if the ranks are not evenly spaced.
-func strideOf(group []int) int {
-	if len(group) < 2 {
-		return 1
-	}
-	stride := group[1] - group[0]
-	for i, rank := range group {
-		if rank != group[0]+i*stride {
-			return 0
-		}
-	}
-	return stride
-}

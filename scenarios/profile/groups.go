@@ -86,14 +86,6 @@ func (b *builder) checkSize(name string, traced, listed int) error {
 		Fix: "use the two files of one profile"}
 }
 
-// strideOf is the distance between a group's first two ranks.
-func strideOf(ranks []int) int {
-	if len(ranks) < 2 {
-		return 1
-	}
-	return ranks[1] - ranks[0]
-}
-
 // siblings lists the groups that run at once with this one. A profile names only its own rank's, so the
 // others are its shifted copies, if those fill the job exactly. Otherwise the group stands alone.
 func siblings(ranks []int, jobRanks int) [][]int {

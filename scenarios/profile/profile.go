@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"hcclsim/internal/input"
+	"hcclsim/internal/lists"
 	"hcclsim/scenarios"
 )
 
@@ -61,9 +62,7 @@ type builder struct {
 }
 
 func (b *builder) notef(format string, args ...any) {
-	if note := fmt.Sprintf(format, args...); !slices.Contains(b.notes, note) {
-		b.notes = append(b.notes, note)
-	}
+	b.notes = lists.AppendNew(b.notes, fmt.Sprintf(format, args...))
 }
 
 func (b *builder) workload(name string) (scenarios.Workload, error) {
@@ -82,7 +81,7 @@ func (b *builder) workload(name string) (scenarios.Workload, error) {
 	steps := b.steps(groups)
 	for _, g := range groups {
 		w.Communicators = append(w.Communicators, scenarios.Communicator{
-			Name: g.name, Size: len(g.ranks), Stride: strideOf(g.ranks), Groups: siblings(g.ranks, w.Ranks),
+			Name: g.name, Size: len(g.ranks), Stride: lists.Stride(g.ranks), Groups: siblings(g.ranks, w.Ranks),
 			Buffer:  scenarios.Buffer{Source: "HCCL_BUFFSIZE (the profile does not record it)", Settable: true},
 			Traffic: b.traffic(g, steps),
 		})

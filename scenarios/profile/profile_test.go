@@ -212,3 +212,11 @@ func TestManyCallsKeepAFairSample(t *testing.T) {
 		t.Errorf("kept %d, observed %+v", len(d.sample), got)
 	}
 }
+
+func TestUnevenGroupHasNoStride(t *testing.T) {
+	meta := `{"parallel_group_info": {"group_name_0": {"global_ranks": [0, 1, 4, 5]}}}`
+	w := read(t, folder(t, list(call("allReduce", 612, 1, halves(8)), process), meta), Options{})
+	if got := w.Communicators[0].Stride; got != 0 {
+		t.Errorf("ranks 0, 1, 4 and 5 have stride %d", got)
+	}
+}
