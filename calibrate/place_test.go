@@ -90,3 +90,12 @@ func TestPlaceRefuses(t *testing.T) {
 	_, err := placeOn(t, threeServers, point)
 	wantInputError(t, err, "m.csv:7: HCCL_ALGO")
 }
+
+func TestHCCLTestLogIsNotOfNCCL(t *testing.T) {
+	m, err := readText(t, madeUpLog, Defaults{Op: new(model.AllReduce), Ranks: 8})
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = placeOn(t, "product: h100", m.Points...)
+	wantInputError(t, err, "was measured with HCCL")
+}

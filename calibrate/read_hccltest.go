@@ -48,7 +48,7 @@ func (m *Measurements) addHCCLTest(log hccltest.Log, describe func(hccltest.Row)
 			return err
 		}
 		point.File, point.Line, point.Bytes, point.Time = log.Name, row.Line, row.Size, row.Time
-		point.Padding = row.Padding(point.Op, point.DType, point.Ranks)
+		point.Library, point.Padding = "HCCL", row.Padding(point.Op, point.DType, point.Ranks)
 		m.Points = append(m.Points, point)
 	}
 	return nil

@@ -111,7 +111,7 @@ func TestReadLog(t *testing.T) {
 			Op: model.Reduce, Ranks: 24, Servers: 3, DType: model.FP32, Timing: model.Queued, Vars: []env.Var{buffer("400"), buffer("100")},
 		},
 	} {
-		want.Line, want.Stride, want.Bytes, want.Time = 4, 1, 19992, 100
+		want.Library, want.Line, want.Stride, want.Bytes, want.Time = "HCCL", 4, 1, 19992, 100
 		m, err := readText(t, command+"\n"+madeUpLog, flags)
 		if err != nil || !reflect.DeepEqual(m.Points, []Point{want}) || len(m.Failed) != 1 || m.Failed[0].Line != 5 {
 			t.Errorf("%q: got %+v, %v", command, m, err)
@@ -136,7 +136,7 @@ func TestReadCampaign(t *testing.T) {
 	m, err := Read([]string{dir}, Defaults{})
 	want := Measurements{
 		Points: []Point{{
-			File: log, Line: 3, Op: model.AllGather, Ranks: 4, Servers: 2, Stride: 2, Bytes: 19992, DType: model.BF16,
+			File: log, Line: 3, Library: "HCCL", Op: model.AllGather, Ranks: 4, Servers: 2, Stride: 2, Bytes: 19992, DType: model.BF16,
 			Vars: []env.Var{{Name: "HCCL_BUFFSIZE", Value: "16"}}, Time: 100,
 		}},
 		Failed: []Failure{{File: log, Reason: "has only 1 of its 2 rows"}, {File: filepath.Join(dir, "x.log"), Reason: "ran out of time"}},
