@@ -31,7 +31,9 @@ func (c *Campaign) Resume(dir string) error {
 	if earlier.id() != c.id() {
 		return &input.Error{File: dir, Problem: "holds another campaign", Fix: "resume it with the flags that began it, or " + fix}
 	}
-	c.Runs = earlier.Runs
+	for i, run := range earlier.Runs { // the same runs, by the id
+		c.Runs[i].Predicted, c.Runs[i].Attempts, c.Runs[i].Log = run.Predicted, run.Attempts, run.Log
+	}
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"errors"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -103,5 +104,17 @@ func TestScriptWritesTheSameHostFiles(t *testing.T) {
 				t.Errorf("%s: got %q, want %q: %s", kind.name, got, want, output)
 			}
 		}
+	}
+}
+
+func TestResumeTakesOnlyProgressFromTheManifest(t *testing.T) {
+	edited, dir := small(nil, model.AllReduce), t.TempDir()
+	edited.Runs[0].Repeat = 7
+	c := small(nil, model.AllReduce)
+	if err := errors.Join(edited.save(dir), c.Resume(dir)); err != nil {
+		t.Fatal(err)
+	}
+	if status := c.Status(dir, Site{Hosts: []string{"a"}}); len(status.Trials) != 1 {
+		t.Errorf("got %+v", status)
 	}
 }
