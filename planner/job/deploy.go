@@ -81,8 +81,8 @@ func (m *member) configure(variables env.Settings) (*Config, env.Settings) {
 	if m.chosen.BuffSize != effective.BuffSize {
 		effective.BuffSize, config.BufferMB = m.chosen.BuffSize, megabytes(m.chosen.BuffSize)
 	}
-	if m.chosen.Mode != effective.Mode {
-		effective.Mode, config.Mode = env.AIV, aivWithFallback // the only mode that a plan chooses
+	if m.chosen.Mode == env.AIV && effective.Mode != env.AIV { // the only mode that a plan chooses
+		effective.Mode, config.Mode = env.AIV, aivWithFallback
 	}
 	if !m.runsAlike(effective, m.chosen) {
 		effective.Algo, config.Algo = overlay(effective.Algo, m.chosen.Algo), m.chosen.Algo.String()

@@ -224,3 +224,12 @@ func TestWorkloadSaysWhetherItServes(t *testing.T) {
 		}
 	}
 }
+
+func TestIdleGroupIsNotGivenAIV(t *testing.T) {
+	request := requestFor("product: a3\n", communicator("tp", 16, 8, 1, calls(model.AllReduce, 64*model.KiB, 100)), communicator("idle", 16, 16, 1))
+	request.Workload.Serves = true
+	plan := must(Make(t.Context(), request, 0.03))
+	if config := plan.Communicators[1].Config; plan.Env[env.ModeName] != "AIV" || config != nil && config.Mode != 0 {
+		t.Errorf("the idle group gets %+v under %v", config, plan.Env)
+	}
+}
