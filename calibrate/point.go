@@ -4,8 +4,8 @@ package calibrate
 
 import (
 	"fmt"
-	"slices"
 
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
 )
@@ -57,15 +57,5 @@ type Measurements struct {
 }
 
 func (m *Measurements) note(file, format string, args ...any) {
-	m.Notes = appendNew(m.Notes, file+": "+fmt.Sprintf(format, args...))
-}
-
-// appendNew appends the texts that the list lacks.
-func appendNew(list []string, texts ...string) []string {
-	for _, text := range texts {
-		if !slices.Contains(list, text) {
-			list = append(list, text)
-		}
-	}
-	return list
+	m.Notes = lists.AppendNew(m.Notes, file+": "+fmt.Sprintf(format, args...))
 }

@@ -12,6 +12,7 @@ import (
 
 	"hcclsim/algorithms"
 	"hcclsim/internal/input"
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/planner"
 )
@@ -122,8 +123,8 @@ func (p Point) locate(err error) error {
 func remarks(cases []Case, points []Comparison) (notes, caveats []string) {
 	notes = []string{}
 	for i, c := range cases {
-		notes = appendNew(appendNew(notes, c.Ignored...), c.Run.Notes...)
-		caveats = appendNew(caveats, c.Predictor.Caveats(points[i].Evidence)...)
+		notes = lists.AppendNew(lists.AppendNew(notes, c.Ignored...), c.Run.Notes...)
+		caveats = lists.AppendNew(caveats, c.Predictor.Caveats(points[i].Evidence)...)
 	}
 	return notes, caveats
 }

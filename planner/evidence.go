@@ -17,6 +17,15 @@ const (
 	Assumed    Evidence = "assumed"    // none do
 )
 
+// Weaker is whichever of the two says less. The zero Evidence yields to any other.
+func (e Evidence) Weaker(other Evidence) Evidence {
+	strongestFirst := []Evidence{Calibrated, Public, Assumed}
+	if slices.Index(strongestFirst, e) > slices.Index(strongestFirst, other) {
+		return e
+	}
+	return other
+}
+
 // Estimate is a predicted time, with the range that should hold four in five measurements.
 type Estimate struct {
 	Time     model.Time `json:"time_us"`

@@ -130,7 +130,7 @@ func (s *sweep) point(sizeMB int) (Point, error) {
 		point.Time += count * timed.Time
 		point.Low += count * timed.Low
 		point.High += count * timed.High
-		point.Evidence = weaker(point.Evidence, timed.Evidence)
+		point.Evidence = point.Evidence.Weaker(timed.Evidence)
 		aiv[l.position] = aiv[l.position] || run.Driver == model.VectorDriver && !l.Kernel
 		if l.reached() {
 			point.Loops = max(point.Loops, run.Loops)
@@ -150,12 +150,4 @@ func (c Communicator) memoryMiB(variableMB int, aiv bool) int {
 		return 0
 	}
 	return memoryMiB(c.sizeMB(variableMB), aiv)
-}
-
-func weaker(a, b planner.Evidence) planner.Evidence {
-	order := []planner.Evidence{planner.Calibrated, planner.Public, planner.Assumed}
-	if slices.Index(order, a) > slices.Index(order, b) {
-		return a
-	}
-	return b
 }

@@ -19,14 +19,14 @@ const (
 	Ascend950 Family = "950"
 )
 
+var families = map[model.Product]Family{
+	model.A3: A3, model.A2: A2, model.A2Box16: A2, model.Ascend950PR: Ascend950, model.Ascend950DT: Ascend950,
+}
+
 // FamilyOf gives a product's family, if it has MoE dispatch operators.
 func FamilyOf(product model.Product) (Family, bool) {
-	for _, family := range [...]Family{A3, A2, Ascend950} {
-		if strings.HasPrefix(product.String(), string(family)) {
-			return family, true
-		}
-	}
-	return AnyFamily, false
+	family, known := families[product]
+	return family, known
 }
 
 // Failure is what an operator does when its window is too small.
@@ -50,6 +50,8 @@ type Rule struct {
 	// Confirmed says that the formula reproduces a real error message. The others were only read from source or documents.
 	Confirmed bool    `json:"confirmed"`
 	IfShort   Failure `json:"if_too_small"`
+	// Variable, if the job sets it, sizes the window in place of HCCL_BUFFSIZE.
+	Variable string `json:"-"`
 
 	needs     func(dims) model.Bytes
 	needsEP   bool
@@ -66,7 +68,10 @@ type dims struct {
 	int8                 bool
 }
 
-const mib = model.MiB
+const (
+	mib    = model.MiB
+	deepEP = "DEEPEP_HCCL_BUFFSIZE"
+)
 
 // dispatched is a token of the given payload, with its scale and origin.
 func dispatched(payload model.Bytes) model.Bytes { return payload.RoundUp(32) + 44 }
@@ -135,7 +140,7 @@ var rules = []Rule{
 		remark: receivedRows,
 	},
 	{
-		Name: "deepep-ll", Family: A3, Operator: "DeepEP low latency", IfShort: Refuses,
+		Name: "deepep-ll", Family: A3, Operator: "DeepEP low latency", IfShort: Refuses, Variable: deepEP,
 		needs: func(d dims) model.Bytes {
 			if d.int8 {
 				return d.perExpert(dispatched(d.h).RoundUp(512))
@@ -144,23 +149,23 @@ var rules = []Rule{
 		},
 	},
 	{
-		Name: "deepep-normal", Family: A3, Operator: "DeepEP normal, 2026", IfShort: Refuses,
+		Name: "deepep-normal", Family: A3, Operator: "DeepEP normal, 2026", IfShort: Refuses, Variable: deepEP,
 		needs: func(d dims) model.Bytes { return d.perToken((102 + 4) * mib) }, limits: limits{roundTokens: 8192},
 	},
 	{
-		Name: "deepep-normal-2025", Family: A3, Operator: "DeepEP normal, 2025", IfShort: Refuses,
+		Name: "deepep-normal-2025", Family: A3, Operator: "DeepEP normal, 2025", IfShort: Refuses, Variable: deepEP,
 		needs: func(d dims) model.Bytes { return d.perToken((204 + 4) * mib) }, limits: limits{roundTokens: 8192},
 	},
 	{
-		Name: "deepep-fused", Family: A3, Operator: "fused_deep_moe", IfShort: Refuses,
+		Name: "deepep-fused", Family: A3, Operator: "fused_deep_moe", IfShort: Refuses, Variable: deepEP,
 		needs: func(d dims) model.Bytes { return 4 * d.b * d.h * d.e },
 	},
 	{
-		Name: "deepep-a2-normal", Family: A2, Operator: "DeepEP, one server", IfShort: Refuses,
+		Name: "deepep-a2-normal", Family: A2, Operator: "DeepEP, one server", IfShort: Refuses, Variable: deepEP,
 		needs: func(d dims) model.Bytes { return d.perToken(412*mib) + 8*mib }, limits: limits{roundTokens: 8192},
 	},
 	{
-		Name: "deepep-a2-layered", Family: A2, Operator: "DeepEP, two servers", IfShort: Refuses,
+		Name: "deepep-a2-layered", Family: A2, Operator: "DeepEP, two servers", IfShort: Refuses, Variable: deepEP,
 		needs: func(d dims) model.Bytes { return d.e*d.b*(2*d.h+16*d.k) + 804*mib },
 	},
 }
@@ -168,6 +173,20 @@ var rules = []Rule{
 // Rules lists the rules that could apply to a family.
 func Rules(family Family) []Rule {
 	return slices.DeleteFunc(slices.Clone(rules), func(r Rule) bool { return family != AnyFamily && r.Family != family })
+}
+
+// RuleFor is the rule of that name or, without one, that of the product's default operator. It is nil if there is neither.
+func RuleFor(product model.Product, name string) (*Rule, error) {
+	if name != "" {
+		rule, err := RuleNamed(name)
+		return &rule, err
+	}
+	for _, rule := range rules {
+		if rule.Default && rule.Family == families[product] {
+			return &rule, nil
+		}
+	}
+	return nil, nil
 }
 
 // RuleNamed finds a rule by its name.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"hcclsim/internal/input"
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner"
@@ -193,11 +194,7 @@ func (s *sweep) caveats() []string {
 			key, _, _ := s.plan(l, point.SizeMB)
 			kinds = append(kinds, s.timed[key].Evidence)
 		}
-		for _, caveat := range l.on.Predictor.Caveats(kinds...) {
-			if !slices.Contains(caveats, caveat) {
-				caveats = append(caveats, caveat)
-			}
-		}
+		caveats = lists.AppendNew(caveats, l.on.Predictor.Caveats(kinds...)...)
 	}
 	if s.flat() {
 		return caveats

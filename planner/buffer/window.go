@@ -80,4 +80,6 @@ func (w *Window) Binding() Floor {
 }
 
 // unnamed reports whether the rules are simply all those of a product.
-func (w *Window) unnamed() bool { return len(w.Floors) == len(Rules(w.Floors[0].Family)) }
+func (w *Window) unnamed() bool {
+	return slices.EqualFunc(w.Floors, Rules(w.Floors[0].Family), func(f Floor, r Rule) bool { return f.Name == r.Name })
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"hcclsim/model"
+	"hcclsim/model/env"
 	"hcclsim/planner"
 	"hcclsim/scenarios"
 	"hcclsim/topology"
@@ -12,7 +13,7 @@ import (
 
 // ForCalls asks about calls that are each made once, on one communicator that follows the variable.
 func ForCalls(predictor *planner.Predictor, calls []model.Call) Request {
-	c := Communicator{Name: "group", Predictor: predictor, Source: "HCCL_BUFFSIZE"}
+	c := Communicator{Name: "group", Predictor: predictor, Source: env.BuffSizeName}
 	for _, call := range calls {
 		c.Calls = append(c.Calls, Weighted{Call: call, Count: 1})
 	}
@@ -27,7 +28,7 @@ func ForWorkload(cluster *topology.Cluster, workload scenarios.Workload, options
 		if err != nil {
 			return Request{}, fmt.Errorf("communicator %s: %w", from.Name, err)
 		}
-		c := Communicator{Name: from.Name, Predictor: predictor, Fixed: from.Buffer.Size, Source: cmp.Or(from.Buffer.Source, "HCCL_BUFFSIZE")}
+		c := Communicator{Name: from.Name, Predictor: predictor, Fixed: from.Buffer.Size, Source: cmp.Or(from.Buffer.Source, env.BuffSizeName)}
 		for _, traffic := range from.Traffic {
 			c.Calls = append(c.Calls, Weighted{Call: traffic.Call, Count: traffic.Count, Kernel: traffic.Kernel})
 		}

@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -104,84 +103,25 @@ func (j *job) moe() (moeJob, error) {
 	return j.servingMoE(m)
 }
 
-// vllmConfig holds the keys that matter in vLLM's JSON flags.
-type vllmConfig struct {
-	SpeculativeTokens int   `json:"num_speculative_tokens"`
-	GraphSizes        []int `json:"cudagraph_capture_sizes"`
-	LargestGraph      int   `json:"max_cudagraph_capture_size"`
-	PrefillMC2        bool  `json:"enable_prefill_mc2"`
-}
-
-func (c command) vllmConfig() (config vllmConfig, err error) {
-	for _, flag := range []string{"--speculative-config", "--compilation-config", "--additional-config"} {
-		if word, found := c.flag(flag); found && json.Unmarshal([]byte(word.Text), &config) != nil {
-			return config, fmt.Errorf("the value of %s is not plain JSON", flag)
-		}
-	}
-	config.SpeculativeTokens = c.count(config.SpeculativeTokens, "--speculative-config.num-speculative-tokens")
-	return config, nil
-}
-
-func (j *job) servingMoE(m scenarios.Model) (moeJob, error) {
-	const usualSequences = 256
-	c := j.command
-	config, err := c.vllmConfig()
-	if err != nil {
-		return moeJob{}, err
-	}
-	ep := c.tp() * c.dp()
-	serving := scenarios.Serving{
-		TP: c.tp(), MaxSeqs: c.count(usualSequences, "--max-num-seqs"), MaxBatchedTokens: c.count(0, "--max-num-batched-tokens"),
-		SpeculativeTokens: max(config.SpeculativeTokens, 0), PrefillMC2: config.PrefillMC2,
-	}
-	var moe moeJob
-	if !c.has("--enforce-eager") {
-		if serving.LargestGraph = slices.Max(append(config.GraphSizes, config.LargestGraph)); serving.LargestGraph == 0 && !serving.PrefillMC2 {
-			moe.assumed = append(moe.assumed, "that the largest graph holds every sequence")
-		}
-	}
-	if !c.has("--max-num-seqs") && serving.LargestGraph == 0 && !serving.PrefillMC2 {
-		moe.assumed = append(moe.assumed, fmt.Sprintf("--max-num-seqs %d", usualSequences))
-	}
-	tokens, _ := serving.Tokens()
-	switch family, _ := buffer.FamilyOf(j.request.Product); {
-	case ep == 0 || tokens == 0:
-		return moeJob{}, errors.New("the parallel sizes or the batch are not known")
-	case m.Experts > 0 && family == buffer.Ascend950 && j.request.Rule == nil:
-		return moeJob{}, errors.New("which operator vLLM-Ascend runs on the 950 is not known, so --moe-rule must name it")
-	case m.Experts > 0 && (j.request.Rule != nil || scenarios.UsesMC2(j.request.Product, ep, m.Experts)):
-		moe.MoE = &scenarios.MoE{Tokens: tokens, Hidden: m.Hidden, Experts: m.Experts, TopK: m.TopK, EP: ep, Serving: &serving}
-	}
-	return moe, nil
-}
-
 func (j *job) moeRule(named string) (buffer.Rule, error) {
 	if j.request.Rule != nil {
 		return *j.request.Rule, nil
 	}
-	if named != "" {
-		return buffer.RuleNamed(named)
+	rule, err := buffer.RuleFor(j.request.Product, named)
+	if err != nil || rule == nil {
+		return buffer.Rule{}, cmp.Or(err, fmt.Errorf("no rule is known for %s", j.request.Product))
 	}
-	if family, ok := buffer.FamilyOf(j.request.Product); ok {
-		for _, rule := range buffer.Rules(family) {
-			if rule.Default {
-				return rule, nil
-			}
-		}
-	}
-	return buffer.Rule{}, fmt.Errorf("no rule is known for %s", j.request.Product)
+	return *rule, nil
 }
 
 // moeBuffer is the size that the operators get, and the variable that gives it.
 func (j *job) moeBuffer(moe moeJob, rule buffer.Rule) (name string, size model.Bytes, err error) {
-	const deepEPName = "DEEPEP_HCCL_BUFFSIZE"
-	v, set := j.Lookup(deepEPName)
-	if set && strings.HasPrefix(rule.Name, "deepep") {
+	if v, set := j.Lookup(rule.Variable); set && rule.Variable != "" {
 		mib, err := strconv.ParseUint(v.Value, 10, 32)
 		if err != nil {
-			return "", 0, errors.New(deepEPName + " is not a known number")
+			return "", 0, errors.New(rule.Variable + " is not a known number")
 		}
-		return deepEPName, model.Bytes(mib) * model.MiB, nil
+		return rule.Variable, model.Bytes(mib) * model.MiB, nil
 	}
 	if moe.own > 0 {
 		return "the buffer of " + moe.Communicator, moe.own, nil

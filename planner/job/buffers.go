@@ -3,8 +3,8 @@ package job
 import (
 	"context"
 	"fmt"
-	"slices"
 
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner/buffer"
@@ -46,8 +46,8 @@ func (s *search) chooseBuffers(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if size < p[0].now.Buffer() && !slices.Contains(s.notes, shrinkNote) {
-			s.notes = append(s.notes, shrinkNote)
+		if size < p[0].now.Buffer() {
+			s.notes = lists.AppendNew(s.notes, shrinkNote)
 		}
 		for _, m := range p {
 			if m.chosen.BuffSize = size; reason != "" {

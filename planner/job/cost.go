@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"hcclsim/algorithms"
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner"
@@ -150,11 +151,7 @@ func sumOf(traffic scenarios.Traffic, each planner.Estimate) Sum {
 func caveats(groups []*group, evidence []planner.Evidence) []string {
 	sentences := []string{}
 	for _, g := range groups {
-		for _, sentence := range g.predictor.Caveats(evidence...) {
-			if !slices.Contains(sentences, sentence) {
-				sentences = append(sentences, sentence)
-			}
-		}
+		sentences = lists.AppendNew(sentences, g.predictor.Caveats(evidence...)...)
 	}
 	if slices.ContainsFunc(groups, (*group).runsKernels) {
 		sentences = append(sentences, "MoE dispatch and combine are timed as a balanced alltoall to all peers at once, "+

@@ -9,6 +9,7 @@ import (
 
 	"hcclsim/algorithms"
 	"hcclsim/internal/input"
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner"
@@ -156,9 +157,7 @@ func (g *group) time(ctx context.Context, settings env.Settings) ([]timed, error
 func (g *group) withNotes(notes []string, settings env.Settings) []string {
 	for _, t := range g.known[settings] {
 		for _, note := range t.run.Notes {
-			if note = fmt.Sprintf("In %s, %s.", g.Name, note); !slices.Contains(notes, note) {
-				notes = append(notes, note)
-			}
+			notes = lists.AppendNew(notes, fmt.Sprintf("In %s, %s.", g.Name, note))
 		}
 	}
 	return notes

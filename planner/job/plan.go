@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"hcclsim/algorithms"
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner"
@@ -80,9 +81,7 @@ func Make(ctx context.Context, request Request, minGain float64) (*Plan, error) 
 func (s *search) chooseAlgorithms(ctx context.Context, m *member) error {
 	if library, err := m.predictor.Library(); err == nil {
 		if _, bySize := library.(algorithms.Tuner); bySize {
-			if note := "Algorithms are not chosen here: plan a communicator's with `hcclsim plan --group`, and --tuner-rules."; !slices.Contains(s.notes, note) {
-				s.notes = append(s.notes, note)
-			}
+			s.notes = lists.AppendNew(s.notes, "Algorithms are not chosen here: plan a communicator's with `hcclsim plan --group`, and --tuner-rules.")
 			return nil
 		}
 	}
@@ -156,14 +155,11 @@ func (s *search) report(ctx context.Context, variables env.Settings) (*Plan, err
 func (g *group) setup(ctx context.Context, settings env.Settings) (Setup, error) {
 	setup := Setup{BufferMB: megabytes(settings.Buffer()), Algo: settings.Algo.String(), Mode: settings.Mode.String()}
 	times, err := g.time(ctx, settings)
-	strongestFirst := []planner.Evidence{planner.Calibrated, planner.Public, planner.Assumed}
 	aiv := false
 	for i, t := range times {
 		setup.Sum.add(sumOf(g.Traffic[i], t.estimate))
 		aiv = aiv || t.run.Driver == model.VectorDriver && !g.Traffic[i].Kernel
-		if slices.Index(strongestFirst, t.estimate.Evidence) > slices.Index(strongestFirst, setup.Evidence) {
-			setup.Evidence = t.estimate.Evidence
-		}
+		setup.Evidence = setup.Evidence.Weaker(t.estimate.Evidence)
 	}
 	if g.Size > 1 {
 		setup.MemoryMiB = megabytes(buffer.Memory(settings.Buffer(), aiv))

@@ -2,7 +2,6 @@ package job
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"hcclsim/model"
@@ -22,20 +21,15 @@ func windowOf(request Request) (*window, error) {
 	if moe == nil {
 		return nil, nil
 	}
-	family, known := buffer.FamilyOf(request.Cluster.Product())
-	rules := slices.DeleteFunc(buffer.Rules(family), func(r buffer.Rule) bool { return !known || !r.Default })
-	if moe.Rule != "" {
-		rule, err := buffer.RuleNamed(moe.Rule)
-		if err != nil {
-			return nil, err
-		}
-		rules = []buffer.Rule{rule}
-	}
-	floors, err := buffer.Floors(rules, buffer.ShapeOf(moe), request.Settings.Buffer())
-	if err != nil || len(floors) == 0 {
+	rule, err := buffer.RuleFor(request.Cluster.Product(), moe.Rule)
+	if err != nil || rule == nil {
 		return nil, err
 	}
-	return &window{floors[0], moe.Communicator, moe.Rule == ""}, nil
+	all, err := buffer.NewWindow([]buffer.Rule{*rule}, buffer.ShapeOf(moe), nil, request.Settings.Buffer())
+	if err != nil {
+		return nil, err
+	}
+	return &window{all.Binding(), moe.Communicator, moe.Rule == ""}, nil
 }
 
 // floorOf is the smallest buffer that a communicator may be given.

@@ -10,6 +10,7 @@ import (
 
 	"hcclsim/algorithms"
 	"hcclsim/internal/input"
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner"
@@ -73,7 +74,7 @@ func Simulate(ctx context.Context, base Base, axes []Axis, request planner.Reque
 		}
 		for k, result := range c.Simulation.Results {
 			c.Points[accepted[k]].Outcome = &Outcome{Estimate: result.Estimate, Choice: result.Choice, Bound: result.Bound}
-			c.Notes = appendNew(c.Notes, result.Notes...)
+			c.Notes = lists.AppendNew(c.Notes, result.Notes...)
 		}
 		return nil
 	})
@@ -82,7 +83,7 @@ func Simulate(ctx context.Context, base Base, axes []Axis, request planner.Reque
 // Plan makes a plan for every case, and compares the times under each one's advice. If the algorithm itself is
 // varied, the advice is the same for all its values, so it compares the times under those.
 func Plan(ctx context.Context, base Base, axes []Axis, request algo.Request) (*Study, error) {
-	advised := !varies(axes, "HCCL_ALGO") && !varies(axes, env.NCCLAlgoName) && !varies(axes, env.NCCLProtoName)
+	advised := !varies(axes, env.AlgoName) && !varies(axes, env.NCCLAlgoName) && !varies(axes, env.NCCLProtoName)
 	s, err := study(base, axes, func(c *Case) (err error) {
 		request.Calls, request.Fixed, request.SkipRefused = c.calls, c.settings, true
 		if c.Plan, err = algo.Make(ctx, c.predictor, request); err != nil {
@@ -91,7 +92,7 @@ func Plan(ctx context.Context, base Base, axes []Axis, request algo.Request) (*S
 		for i := range c.calls {
 			c.takeRow(i, advised)
 		}
-		c.Notes = appendNew(c.Notes, c.Plan.Notes...)
+		c.Notes = lists.AppendNew(c.Notes, c.Plan.Notes...)
 		return nil
 	})
 	if err == nil {
@@ -170,7 +171,7 @@ func (c *Case) compare(baseline *Case) {
 			ratio = float64(point.Time / other.Time)
 			point.Ratio = ratio
 		}
-		ops, logs[point.Op] = appendNew(ops, point.Op), append(logs[point.Op], math.Log(ratio))
+		ops, logs[point.Op] = lists.AppendNew(ops, point.Op), append(logs[point.Op], math.Log(ratio))
 	}
 	for _, op := range ops {
 		// A missing ratio's logarithm is minus infinity, which makes the mean 0.
@@ -183,10 +184,10 @@ func (s *Study) remark() {
 	s.Notes, s.Caveats = []string{}, []string{}
 	for _, c := range s.Cases {
 		if c.Simulation != nil {
-			s.Caveats = appendNew(s.Caveats, c.Simulation.Caveats...)
+			s.Caveats = lists.AppendNew(s.Caveats, c.Simulation.Caveats...)
 		}
 		if c.Plan != nil {
-			s.Caveats = appendNew(s.Caveats, c.Plan.Caveats...)
+			s.Caveats = lists.AppendNew(s.Caveats, c.Plan.Caveats...)
 		}
 	}
 	for i, axis := range s.Axes {
@@ -214,13 +215,4 @@ func (s *Study) matters(axis int) bool {
 		}
 	}
 	return false
-}
-
-func appendNew[T comparable](list []T, items ...T) []T {
-	for _, item := range items {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
 }
