@@ -113,8 +113,7 @@ func (f *campaignFlags) check(command *cobra.Command) error {
 			}
 		}
 	}
-	switch {
-	case f.repeats < leastRepeats || f.repeats > mostRepeats:
+	if f.repeats < leastRepeats || f.repeats > mostRepeats {
 		return &input.Error{Field: "--repeats", Problem: "is out of range", Fix: fmt.Sprintf("give %d to %d", leastRepeats, mostRepeats)}
 	}
 	return nil
