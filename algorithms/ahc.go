@@ -14,17 +14,8 @@ import (
 //
 // Keep the result for all calls on one layout: the engine then analyses its patterns once.
 func AHC(sizes []int) Algorithm {
-	a := newAHC(newPods(sizes))
-	return define(Algorithm{
-		Name: "AHC",
-		ReduceScatter: func(d Data) schedule.Schedule {
-			return schedule.Sequence(a.regions(d, a.inside.ReduceScatter), a.teams(d, a.between.ReduceScatter))
-		},
-		AllGather: func(d Data) schedule.Schedule {
-			return schedule.Sequence(a.teams(d, a.between.AllGather), a.regions(d, a.inside.AllGather))
-		},
-		AllReduce: a.allReduce,
-	})
+	p := newPods(sizes)
+	return p.algorithm("AHC", newAHC(p))
 }
 
 type ahc struct {

@@ -5,17 +5,8 @@ import "hcclsim/internal/schedule"
 // AHCBroke is the form of AHC that never splits a slice: the members of a larger group that have no
 // counterpart own empty ones instead. Its groups are as for AHC.
 func AHCBroke(sizes []int) Algorithm {
-	b := newBroke(newPods(sizes))
-	return define(Algorithm{
-		Name: "AHC_BROKE",
-		ReduceScatter: func(d Data) schedule.Schedule {
-			return schedule.Sequence(b.regions(d, b.inside.ReduceScatter), b.teams(d, b.between.ReduceScatter))
-		},
-		AllGather: func(d Data) schedule.Schedule {
-			return schedule.Sequence(b.teams(d, b.between.AllGather), b.regions(d, b.inside.AllGather))
-		},
-		AllReduce: b.allReduce,
-	})
+	p := newPods(sizes)
+	return p.algorithm("AHC_BROKE", newBroke(p))
 }
 
 type broke struct {

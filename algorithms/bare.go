@@ -37,13 +37,13 @@ var bareAlgorithms = []bareAlgorithm{
 	{"AHC_BROKE", onGroups(AHCBroke)},
 	{"pipeline", onEqualServers},
 	{"pairwise", onAnyShape(Pairwise)},
-	{"star", onAnyShape(Star)},
+	{"star", onAnyShape(star)},
 	{"rhd", onPowerOfTwo(nearestFirst)},
 	{"rhd-far", onPowerOfTwo(HalvingDoubling)},
 	{"direct", onAnyShape(func() Algorithm { return Algorithm{AllToAll: Mesh().AllToAll} })},
 }
 
-// BareNames lists the names that Bare and BareGrouped know.
+// BareNames lists the names that Bare knows.
 func BareNames() []string {
 	names := make([]string, len(bareAlgorithms))
 	for i, known := range bareAlgorithms {
@@ -52,15 +52,11 @@ func BareNames() []string {
 	return names
 }
 
-// Bare is one named algorithm over a flat group, as transfers of equal slices and nothing else: no handshakes,
+// Bare is one named algorithm over a group, as transfers of equal slices and nothing else: no handshakes,
 // local work or alignment. The name may be in any case. Errors are of type *input.Error.
-func Bare(name string, call model.Call, ranks int) (schedule.Schedule, error) {
-	return BareGrouped(name, call, []int{ranks}, nil)
-}
-
-// BareGrouped is Bare for a group with so many members in each server and in each superpod, which the pipeline
-// and AHC need to know. AHC's groups are the superpods, or the servers if there are not several superpods.
-func BareGrouped(name string, call model.Call, servers, superpods []int) (schedule.Schedule, error) {
+// The group has so many members in each server and in each superpod, which the pipeline and AHC need to know.
+// AHC's groups are the superpods, or the servers if there are not several superpods.
+func Bare(name string, call model.Call, servers, superpods []int) (schedule.Schedule, error) {
 	group := shape{servers: servers, superpods: superpods}
 	for _, members := range servers {
 		group.ranks += members
@@ -154,25 +150,5 @@ func onEqualServers(s shape) (Algorithm, *input.Error) {
 
 // transfersOnly drops local work and bare handshakes, and all effort from the legs that are left.
 func transfersOnly(s schedule.Schedule) schedule.Schedule {
-	parts := make([]schedule.Schedule, len(s.Parts))
-	for i, part := range s.Parts {
-		parts[i] = transfersOnly(part)
-	}
-	switch s.Kind {
-	case schedule.OneStep:
-		var legs []schedule.Leg
-		for _, leg := range s.Legs {
-			if leg.Cargo != nil {
-				leg.Effort = schedule.Effort{}
-				legs = append(legs, leg)
-			}
-		}
-		return schedule.Step(legs...)
-	case schedule.Repeated:
-		return schedule.Repeat(s.Count, parts[0])
-	case schedule.SideBySide:
-		return schedule.Beside(parts...)
-	default:
-		return schedule.Sequence(parts...)
-	}
+	return s.Transfers(func(leg *schedule.Leg) { leg.Effort = schedule.Effort{} })
 }

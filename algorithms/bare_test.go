@@ -17,7 +17,7 @@ func TestBareSchedulesAreRightAndEffortless(t *testing.T) {
 		forms := 0
 		for _, op := range model.Ops() {
 			call := model.Call{Op: op, Bytes: 4 * model.KiB, Root: 3}
-			s, err := BareGrouped(strings.ToLower(name), call, []int{2, 2, 2, 2, 2, 2, 2, 2}, []int{6, 10})
+			s, err := Bare(strings.ToLower(name), call, []int{2, 2, 2, 2, 2, 2, 2, 2}, []int{6, 10})
 			if err != nil {
 				continue
 			}
@@ -49,7 +49,7 @@ func TestBareTransfersOfMemberZero(t *testing.T) {
 		{"pairwise", model.AllToAll, "0,0,1,1 1,0,2,1 2,0,3,1"},
 		{"direct", model.AllToAll, "0,0,1,1 0,0,2,1 0,0,3,1"},
 	} {
-		s, err := Bare(test.name, model.Call{Op: test.op, Bytes: 400}, 4)
+		s, err := Bare(test.name, model.Call{Op: test.op, Bytes: 400}, []int{4}, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -78,7 +78,7 @@ func TestBareRefusals(t *testing.T) {
 		{"ahc", model.Call{}, []int{4}, "AHC needs ranks in several servers"},
 		{"pipeline", model.Call{}, []int{4, 3}, "equally many ranks"},
 	} {
-		_, err := BareGrouped(test.name, test.call, test.servers, nil)
+		_, err := Bare(test.name, test.call, test.servers, nil)
 		var bad *input.Error
 		if !errors.As(err, &bad) || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%s %s: got %v, want an input error with %q", test.name, test.call.Op, err, test.want)

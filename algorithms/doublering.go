@@ -31,7 +31,7 @@ func doubleRingAllGather(d Data) schedule.Schedule {
 	copyOut := LocalCopy(d.Ranks, d.slice(), d.pieces())
 	return schedule.Sequence(
 		schedule.Repeat(d.Ranks-1, schedule.Step(d.doubleRingLeg(d.allGatherTurn(0).repeated()), copyOut)),
-		d.optional(Barrier(d.Ranks)))
+		d.optional(barrier(d.Ranks)))
 }
 
 // doubleRingLeg is a turn of the ring together with its mirror image about the root.

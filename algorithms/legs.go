@@ -23,19 +23,19 @@ func LocalCopy(ranks int, bytes schedule.Volume, copies int) schedule.Leg {
 	}
 }
 
-// Barrier is HCCL's barrier: each member shakes hands with its two neighbours, and with no one else.
-func Barrier(ranks int) schedule.Leg { return handshake(rotation(ranks, 1), readyAndDone) }
+// barrier is HCCL's barrier: each member shakes hands with its two neighbours, and with no one else.
+func barrier(ranks int) schedule.Leg { return handshake(rotation(ranks, 1), readyAndDone) }
 
 func handshake(pattern schedule.Pattern, flags schedule.Handshakes) schedule.Leg {
 	return schedule.Leg{Pattern: pattern, Effort: schedule.Effort{Handshakes: flags}}
 }
 
 // optional is a step of handshakes that the caller may turn off.
-func (d Data) optional(barrier schedule.Leg) schedule.Schedule {
+func (d Data) optional(flags schedule.Leg) schedule.Schedule {
 	if d.NoBarrier {
 		return schedule.Schedule{}
 	}
-	return schedule.Step(barrier)
+	return schedule.Step(flags)
 }
 
 // copySlice is a step in which each member that owns a slice copies it.

@@ -70,5 +70,5 @@ func (d Data) skippingEmpty(leg schedule.Leg) schedule.Schedule {
 func nbScatter(d Data) schedule.Schedule {
 	return schedule.Sequence(
 		steps(d.depth(), func(k int) schedule.Leg { return d.treeLeg(k, 1, readyAndDone.Plus(oneFlag)) }),
-		d.optional(Barrier(d.Ranks)))
+		d.optional(barrier(d.Ranks)))
 }

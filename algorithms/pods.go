@@ -41,6 +41,26 @@ func newPods(groups []int) *pods {
 	return p
 }
 
+// podPhases are what the two kinds of AHC do differently.
+type podPhases interface {
+	regions(d Data, build form) schedule.Schedule // inside each pod
+	teams(d Data, build form) schedule.Schedule   // between the pods
+	allReduce(d Data) schedule.Schedule
+}
+
+func (p *pods) algorithm(name string, phases podPhases) Algorithm {
+	return define(Algorithm{
+		Name: name,
+		ReduceScatter: func(d Data) schedule.Schedule {
+			return schedule.Sequence(phases.regions(d, p.inside.ReduceScatter), phases.teams(d, p.between.ReduceScatter))
+		},
+		AllGather: func(d Data) schedule.Schedule {
+			return schedule.Sequence(phases.teams(d, p.between.AllGather), phases.regions(d, p.inside.AllGather))
+		},
+		AllReduce: phases.allReduce,
+	})
+}
+
 func (p *pods) add(size int) {
 	p.sizes, p.first = append(p.sizes, size), append(p.first, p.ranks)
 	p.ranks += size

@@ -18,7 +18,7 @@ var flatAlgorithms = map[string]Algorithm{
 	"ring": Ring(), "double ring": DoubleRing(),
 	"mesh": Mesh(), "rotating mesh": RotatingMesh(), "one-shot mesh": OneShotMesh(), "small mesh": SmallMesh(),
 	"H-D_R": HalvingDoubling(), "NHR": NHR(), "NHR tree": NHRTree(), "NHR_V1": NHRV1(),
-	"NB": NB(), "NB binary": NBBinary(), "star": Star(), "pairwise": Pairwise(),
+	"NB": NB(), "NB binary": NBBinary(), "star": star(), "pairwise": Pairwise(),
 	"doubling": Doubling(), "staged doubling": StagedDoubling(), "halving": Halving(),
 }
 

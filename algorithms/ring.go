@@ -59,19 +59,19 @@ func (d Data) ringLeg(t turn) schedule.Leg {
 func (d Data) ringPass(leg func(turn) schedule.Leg, turnAt func(step int) turn) schedule.Schedule {
 	return schedule.Sequence(
 		steps(d.Ranks-1, func(step int) schedule.Leg { return leg(turnAt(step)) }),
-		d.optional(Barrier(d.Ranks)))
+		d.optional(barrier(d.Ranks)))
 }
 
 func ringReduceScatter(d Data) schedule.Schedule {
 	return schedule.Sequence(
 		schedule.Repeat(d.Ranks-1, schedule.Step(adding(d.ringLeg(d.reduceTurn(0).repeated())))),
-		d.optional(Barrier(d.Ranks)))
+		d.optional(barrier(d.Ranks)))
 }
 
 func ringAllGather(d Data) schedule.Schedule {
 	return schedule.Sequence(
 		schedule.Repeat(d.Ranks-1, schedule.Step(d.ringLeg(d.allGatherTurn(0).repeated()))),
-		d.optional(Barrier(d.Ranks)))
+		d.optional(barrier(d.Ranks)))
 }
 
 func ringAllReduce(d Data) schedule.Schedule {

@@ -2,8 +2,8 @@ package algorithms
 
 import "hcclsim/internal/schedule"
 
-// Star has the root serve its peers one after another. No HCCL executor uses it.
-func Star() Algorithm {
+// star has the root serve its peers one after another. No HCCL executor uses it.
+func star() Algorithm {
 	flags := readyAndDone.Plus(schedule.Handshakes{SDMA: readyAndDone.SDMA})
 	return define(Algorithm{
 		Name: "star",

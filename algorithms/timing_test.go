@@ -80,7 +80,7 @@ func closedForms(ranks int) []closedForm {
 		{"rotating reducescatter", RotatingMesh().ReduceScatter, p - 1, 1 / p},
 		{"one-shot allreduce", OneShotMesh().AllReduce, 1, 1},
 		{"small allreduce", SmallMesh().AllReduce, 2, 2},
-		{"star broadcast", Star().Broadcast, p - 1, p - 1},
+		{"star broadcast", star().Broadcast, p - 1, p - 1},
 		{"H-D_R allreduce", HalvingDoubling().AllReduce, 2*l + 2*folds, 2*g + 2*folds},
 		{"H-D_R reduce", HalvingDoubling().Reduce, 2*l + folds, 2*g + folds},
 		{"H-D_R broadcast", HalvingDoubling().Broadcast, k, k},

@@ -15,7 +15,7 @@ func (p *Predictor) runBare(name string, call model.Call) (algorithms.Run, error
 	if err := validate(call, p.Ranks()); err != nil {
 		return algorithms.Run{}, err
 	}
-	steps, err := algorithms.BareGrouped(name, call, p.members(serverOf), p.members(superpodOf))
+	steps, err := algorithms.Bare(name, call, p.members(serverOf), p.members(superpodOf))
 	return algorithms.Run{Loops: 1, Schedule: func() schedule.Schedule { return steps }}, err
 }
 
