@@ -51,7 +51,7 @@ var binomialBroadcast = executor{
 // stagedAllGather folds its copies into its first and last transfers.
 var stagedAllGather = executor{
 	name: "AllGatherSmallCount", always: hdr,
-	limit: func(q *query) model.Bytes { return aligned(times(gcd(q.N, 4), q.B) / model.Bytes(q.N)) },
+	limit: func(q *query) model.Bytes { return aligned(times(compose.GCD(q.N, 4), q.B) / model.Bytes(q.N)) },
 	loop: func(q *query, p part) schedule.Schedule {
 		return q.phase(model.AllGather, algorithms.StagedDoubling(), q.flatAxis(), p.n)
 	},

@@ -2,6 +2,7 @@ package hccl
 
 import (
 	"hcclsim/algorithms"
+	"hcclsim/algorithms/internal/compose"
 	"hcclsim/internal/schedule"
 	"hcclsim/model"
 )
@@ -19,23 +20,18 @@ var batchSendRecv = sendRecv.called("BatchSendRecv").
 var gatherBySends = executor{
 	name: "BatchSendRecv", limit: wholeBuffer,
 	whole: func(q *query, _ loops) schedule.Schedule {
-		pairs := make([]model.Pair, 0, q.N)
-		for rank := range q.N {
-			pairs = append(pairs, model.Pair{From: rank, To: q.call.Root})
-		}
-		return q.messages(pairs, q.c)
+		return q.messages(compose.ToRoot(q.N, q.call.Root), q.c)
 	},
-	outline: "HCCL has no gather: this is every rank sending to the root, which receives one message at a time",
+	outline: compose.GatherOutline,
 }
 
 // messages sends size between each pair. Message i is slot i.
 func (q *query) messages(pairs []model.Pair, size model.Bytes) schedule.Schedule {
-	forced := q.settings.IntraRoCE && q.product.cardsOverRoCE
 	return algorithms.Messages(pairs, size, q.B, func(pair model.Pair) algorithms.Delivery {
 		server := q.parts.servers()
 		apart := !server.Together(pair.From, pair.To)
 		return algorithms.Delivery{
-			Via: overRoCEIf(forced || apart && q.level1Axis().Via == model.RoCE),
+			Via: overRoCEIf(q.level0OverRoCE() || apart && q.level1Axis().Via == model.RoCE),
 			// Inside an A3 superpod the receiver reads straight into user memory.
 			Direct: q.product.superpods && !q.overRoCE(),
 		}

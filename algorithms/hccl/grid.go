@@ -20,8 +20,10 @@ func overRoCEIf(forced bool) model.Link {
 	return model.NoLink
 }
 
+func (q *query) level0OverRoCE() bool { return q.settings.IntraRoCE && q.product.cardsOverRoCE }
+
 func (q *query) level0Axis() axis {
-	return axis{Name: "L0", Size: q.r, Stride: 1, Via: overRoCEIf(q.settings.IntraRoCE && q.product.cardsOverRoCE)}
+	return axis{Name: "L0", Size: q.r, Stride: 1, Via: overRoCEIf(q.level0OverRoCE())}
 }
 
 func (q *query) level1Axis() axis {
@@ -47,8 +49,7 @@ func (q *query) superpodAxis() axis {
 // flatAxis is all the ranks. HCCL sets one transport for the whole group, so that on A3 one pair that
 // needs RoCE puts every pair on it.
 func (q *query) flatAxis() axis {
-	intra := q.settings.IntraRoCE && q.product.cardsOverRoCE
-	return axis{Name: "flat", Size: q.N, Stride: 1, Via: overRoCEIf(q.overRoCE() || intra)}
+	return axis{Name: "flat", Size: q.N, Stride: 1, Via: overRoCEIf(q.overRoCE() || q.level0OverRoCE())}
 }
 
 // phase runs one algorithm on every group of an axis, for a loop whose largest buffer is n.

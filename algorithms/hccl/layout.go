@@ -3,6 +3,7 @@ package hccl
 import (
 	"slices"
 
+	"hcclsim/algorithms/internal/compose"
 	"hcclsim/topology"
 )
 
@@ -55,13 +56,7 @@ func layoutOf(group *topology.Group, module int) layout {
 }
 
 // recut is the number of servers in the logical superpods that HCCL cuts unequal ones into.
-func (l *layout) recut() int {
-	size := 0
-	for _, servers := range l.pods {
-		size = gcd(size, servers)
-	}
-	return size
-}
+func (l *layout) recut() int { return compose.GCD(l.pods...) }
 
 func (l *layout) hasLevel1() bool { return len(l.servers) > len(l.pods) }
 func (l *layout) hasLevel2() bool { return len(l.pods) > 1 }
@@ -69,10 +64,3 @@ func (l *layout) hasLevel2() bool { return len(l.pods) > 1 }
 func allEqual(counts []int) bool { return slices.Min(counts) == slices.Max(counts) }
 
 func powerOfTwo(n int) bool { return n&(n-1) == 0 }
-
-func gcd(a, b int) int {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
-}

@@ -2,6 +2,7 @@ package hccl
 
 import (
 	"fmt"
+	"slices"
 
 	"hcclsim/model"
 	"hcclsim/model/env"
@@ -154,10 +155,8 @@ func (r *renaming) cell(name env.Algorithm) env.Algorithm {
 		name = pairwise
 	default:
 	}
-	for i, column := range columns {
-		if column == name {
-			return r.cells[i]
-		}
+	if i := slices.Index(columns[:], name); i >= 0 {
+		return r.cells[i]
 	}
 	return auto
 }
@@ -197,10 +196,8 @@ func (q *query) setLevels() error {
 
 // only keeps an algorithm that is among those implemented, and replaces any other.
 func only(a, otherwise env.Algorithm, implemented ...env.Algorithm) env.Algorithm {
-	for _, known := range implemented {
-		if a == known {
-			return a
-		}
+	if slices.Contains(implemented, a) {
+		return a
 	}
 	return otherwise
 }

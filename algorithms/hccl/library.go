@@ -47,6 +47,11 @@ func (l *library) Shape() string {
 	return fmt.Sprint(shape, l.product.level0(&l.layout))
 }
 
+// Terms implements algorithms.Library.
+func (l *library) Terms() algorithms.Terms {
+	return algorithms.Terms{Name: "HCCL", Choosers: []string{env.AlgoName}, Buffer: env.BuffSizeName}
+}
+
 // Run implements algorithms.Library.
 func (l *library) Run(call model.Call, settings env.Settings) (algorithms.Run, error) {
 	q, err := l.ask(call, settings)

@@ -18,7 +18,7 @@ var anyProduct = []row{
 
 var a3Layouts = slices.Concat([]row{
 	{"uneven counts on an unequal layout", func(q *query) bool {
-		return needsGlobalClause(q.op) && (unequalServers(q) || !q.layout.equalPods)
+		return unevenShares(q) && (unequalServers(q) || !q.layout.equalPods)
 	}, refused("HCCL refuses allgatherv and reducescatterv on unequal A3 servers or superpods", "use equal ones, or pad the counts")},
 	{"strict order on unequal servers", func(q *query) bool {
 		return unequalServers(q) && q.is(model.AllReduce, model.ReduceScatter) && a3StrictOrder(q)
@@ -44,7 +44,7 @@ var box16Layouts = []row{
 }
 
 var layouts910 = append([]row{
-	{"uneven counts", func(q *query) bool { return needsGlobalClause(q.op) },
+	{"uneven counts", unevenShares,
 		refused("HCCL refuses allgatherv and reducescatterv on 910", "pad the counts, and use allgather or reducescatter")},
 }, flatRows...)
 
@@ -68,6 +68,8 @@ func forEachCollective(when string, holds func(*query) bool, run func(model.Op) 
 	}
 	return rows
 }
+
+func unevenShares(q *query) bool { return q.is(model.AllGatherV, model.ReduceScatterV) }
 
 func unequalServers(q *query) bool { return !q.layout.equalServers }
 

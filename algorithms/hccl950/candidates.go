@@ -48,7 +48,7 @@ func (l *library) Alternatives(fixed env.Settings) []algorithms.Alternative {
 		const inPlace, measure = "no allreduce is in place, which the CCU refuses", "a measurement agrees: no figure of the CCU is public"
 		offer(env.AIV, "the job is inference: AIV takes vector cores from computation", "only one communicator runs at a time")
 		offer(env.CCUSched, inPlace, measure)
-		if l.levels == 1 && l.product == model.Ascend950DT {
+		if l.levels == 1 && l.product.ccuMS {
 			offer(env.CCUMS, inPlace, measure)
 		}
 	}

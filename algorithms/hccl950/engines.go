@@ -65,7 +65,7 @@ var ccuSched = engine{
 var ccuMS = engine{
 	name: "ccums", title: "CcuMS", driver: model.CCUMSDriver, table: ccuMSTable,
 	limits: []limit{
-		{"the 950PR", func(q *query) bool { return q.product == model.Ascend950PR }},
+		{"the 950PR", func(q *query) bool { return !q.product.ccuMS }},
 		{"more than one server", func(q *query) bool { return q.levels > 1 }},
 		strictOrder, wideSums,
 	},

@@ -44,21 +44,12 @@ func layoutOf(group *topology.Group) layout {
 		return l
 	}
 	// Unequal superpods are cut into equal parts, and each pair of ranks keeps the best link that it has.
-	for _, count := range superpods {
-		l.s = gcd(l.s, count)
-	}
+	l.s = compose.GCD(superpods...)
 	l.P, l.fullBoards = len(meshes)/l.s, l.r == span
 	if len(group.RanksPerServer()) == len(meshes) {
 		l.servers = len(meshes)
 	}
 	return l
-}
-
-func gcd(a, b int) int {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
 }
 
 // axes cuts the grid into that many levels, from the inside. The last takes all that is left.

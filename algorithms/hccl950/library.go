@@ -20,18 +20,26 @@ import (
 	"hcclsim/topology"
 )
 
+// product is all that differs between the 950s.
+type product struct {
+	ccuMS bool // its CCU can work through its own small buffers
+}
+
+var products = map[model.Product]product{model.Ascend950PR: {}, model.Ascend950DT: {ccuMS: true}}
+
 type library struct {
 	layout
-	product model.Product
+	product product
 	seating *compose.Seating
 }
 
 // New returns HCCL on a group of 950s.
 func New(group *topology.Group) (algorithms.Library, error) {
-	if product := group.Product(); product != model.Ascend950PR && product != model.Ascend950DT {
-		return nil, &input.Error{Problem: fmt.Sprintf("the 950's HCCL does not run on %v", product), Fix: "choose 950pr or 950dt"}
+	product, ok := products[group.Product()]
+	if !ok {
+		return nil, &input.Error{Problem: fmt.Sprintf("the 950's HCCL does not run on %v", group.Product()), Fix: "choose 950pr or 950dt"}
 	}
-	return &library{layout: layoutOf(group), product: group.Product(), seating: &compose.Seating{}}, nil
+	return &library{layout: layoutOf(group), product: product, seating: &compose.Seating{}}, nil
 }
 
 // Shape implements algorithms.Shaped.
@@ -159,11 +167,8 @@ func (q *query) messages() algorithms.Run {
 	pairs, size, name := q.call.Messages(q.N), q.n, titles.ops[q.op]
 	note := "sends are modelled in waves through the staging buffer: each rank sends one message and receives one at a time"
 	if q.op == model.Gather {
-		pairs, size, name = make([]model.Pair, q.N), q.call.Share(q.N), titles.ops[model.BatchSendRecv]
-		for rank := range pairs {
-			pairs[rank] = model.Pair{From: rank, To: q.call.Root}
-		}
-		note = "HCCL has no gather: this is every rank sending to the root, which receives one message at a time"
+		pairs, size, name = compose.ToRoot(q.N, q.call.Root), q.call.Share(q.N), titles.ops[model.BatchSendRecv]
+		note = compose.GatherOutline
 	}
 	buffer := q.settings.Buffer()
 	return algorithms.Run{

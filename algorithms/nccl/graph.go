@@ -3,6 +3,7 @@ package nccl
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"hcclsim/model"
 	"hcclsim/topology"
@@ -104,7 +105,7 @@ func everyRing(perNode int) [][]int {
 		var longer [][]int
 		for _, ring := range rings {
 			for at := 1; at <= len(ring); at++ {
-				longer = append(longer, append(append(append([]int{}, ring[:at]...), gpu), ring[at:]...))
+				longer = append(longer, slices.Insert(slices.Clone(ring), at, gpu))
 			}
 		}
 		rings = longer

@@ -44,7 +44,14 @@ func New(group *topology.Group) (algorithms.Library, error) {
 }
 
 // tuned reports whether NCCL chooses an algorithm and a protocol for the op.
-func tuned(op model.Op) bool { return op <= model.Reduce }
+func tuned(op model.Op) bool {
+	return slices.Contains([]model.Op{model.AllReduce, model.AllGather, model.ReduceScatter, model.Broadcast, model.Reduce}, op)
+}
+
+// Terms implements algorithms.Library. NCCL pipelines its chunks, and has no loops.
+func (l *library) Terms() algorithms.Terms {
+	return algorithms.Terms{Name: "NCCL", Choosers: []string{env.NCCLAlgoName, env.NCCLProtoName}}
+}
 
 // Run implements algorithms.Library.
 func (l *library) Run(call model.Call, settings env.Settings) (algorithms.Run, error) {
