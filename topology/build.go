@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"sync"
 
 	"hcclsim/model"
 )
@@ -36,7 +35,7 @@ func Build(spec Spec) (*Cluster, error) {
 			return nil, err
 		}
 	}
-	c.all = sync.OnceValue(func() *Group { return newGroup(c, strided(c.Ranks(), 1)) })
+	c.wireAllOnDemand()
 	return c, nil
 }
 
@@ -103,8 +102,7 @@ func (c *Cluster) applyNICs(spec *Spec) error {
 		return spec.Source.Errorf(field, fmt.Sprintf("use 1 to %d: a rank uses one NIC", most),
 			"a server of %s cannot use %d NICs", c.product, spec.NICsPerServer)
 	case c.preset.hasNICs():
-		fullest := slices.MaxFunc(c.servers, func(a, b server) int { return a.ranks - b.ranks })
-		c.nicsPerServer = cmp.Or(spec.NICsPerServer, fullest.ranks)
+		c.nicsPerServer = cmp.Or(spec.NICsPerServer, c.FullServer())
 	}
 	return nil
 }

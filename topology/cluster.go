@@ -2,7 +2,9 @@ package topology
 
 import (
 	"fmt"
+	"slices"
 	"sort"
+	"sync"
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
@@ -47,8 +49,22 @@ func (c *Cluster) Ranks() int {
 	return last.firstRank + last.ranks
 }
 
+// NICs is how many NICs each server has, and the nominal rate of one.
+func (c *Cluster) NICs() (perServer int, rate model.Rate) {
+	return c.nicsPerServer, model.Rate(c.preset.bandwidth[c.preset.outermost().link].value)
+}
+
+// FullServer is how many ranks the largest server has.
+func (c *Cluster) FullServer() int {
+	return slices.MaxFunc(c.servers, func(a, b server) int { return a.ranks - b.ranks }).ranks
+}
+
 // All is the group of every rank.
 func (c *Cluster) All() *Group { return c.all() }
+
+func (c *Cluster) wireAllOnDemand() {
+	c.all = sync.OnceValue(func() *Group { return newGroup(c, strided(c.Ranks(), 1)) })
+}
 
 // Group is the group of size ranks, stride apart, that starts at rank 0.
 func (c *Cluster) Group(size, stride int) (*Group, error) {

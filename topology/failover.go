@@ -1,7 +1,5 @@
 package topology
 
-import "sync"
-
 // otherDie is the device that shares a package with this one.
 func (p Place) otherDie() int { return p.Device ^ 1 }
 
@@ -11,7 +9,7 @@ func (g *Group) AfterFailover(rank int) (*Group, bool) {
 	at, link := g.places[rank], g.cluster.preset.outermost().link
 	derived := *g.cluster
 	derived.failedOver = &at
-	derived.all = sync.OnceValue(func() *Group { return newGroup(&derived, strided(derived.Ranks(), 1)) })
+	derived.wireAllOnDemand()
 	if derived.portOf(at, link) == g.cluster.portOf(at, link) {
 		return nil, false
 	}

@@ -1,8 +1,6 @@
 package topology
 
 import (
-	"slices"
-
 	"hcclsim/internal/input"
 	"hcclsim/model"
 )
@@ -39,16 +37,6 @@ const (
 
 // NCCL is what the topology says of NCCL's search.
 func (c *Cluster) NCCL() NCCLGraph { return c.nccl }
-
-// NICs is how many NICs each server has, and the nominal rate of one.
-func (c *Cluster) NICs() (perServer int, rate model.Rate) {
-	return c.nicsPerServer, model.Rate(c.preset.bandwidth[c.preset.outermost().link].value)
-}
-
-// FullServer is how many ranks the largest server has.
-func (c *Cluster) FullServer() int {
-	return slices.MaxFunc(c.servers, func(a, b server) int { return a.ranks - b.ranks }).ranks
-}
 
 func (g *NCCLGraph) read(node input.Node) {
 	fields := node.Fields("channels", "intra", "inter", "tree_intra", "tree_inter", "tree_pattern", "cpu")
