@@ -1,12 +1,6 @@
 package model
 
-import (
-	"fmt"
-	"strconv"
-	"strings"
-
-	"hcclsim/internal/input"
-)
+import "strings"
 
 // Cost names one number of Costs, so that presets, files and a fit can treat them all alike.
 type Cost struct {
@@ -105,61 +99,3 @@ func rateCost(key, mechanism string, in func(*Costs) *Rate) Cost {
 func shareCost(key, mechanism string, in func(*Costs) *float64) Cost {
 	return Cost{Key: key, Unit: ShareUnit, Mechanism: mechanism, In: in}
 }
-
-// Unit is the kind of quantity that a cost is.
-type Unit uint8
-
-// The units.
-const (
-	ShareUnit Unit = iota
-	TimeUnit
-	RateUnit
-)
-
-// Parse reads a quantity of this kind as files write it.
-func (u Unit) Parse(text string) (float64, error) {
-	switch u {
-	case TimeUnit:
-		time, err := ParseTime(text)
-		return float64(time), err
-	case RateUnit:
-		rate, err := ParseRate(text)
-		return float64(rate), err
-	default:
-		const fix = "write a plain number such as 0.95"
-		share, unit, err := splitQuantity(text, fix)
-		if unit != "" {
-			return 0, &input.Error{Problem: fmt.Sprintf("%q is not a number", text), Fix: fix}
-		}
-		return share, err
-	}
-}
-
-// Format writes a quantity of this kind to six digits, in a form that Parse reads.
-func (u Unit) Format(value float64) string {
-	if u == RateUnit {
-		value /= float64(GBps)
-	}
-	return strconv.FormatFloat(value, 'g', 6, 64) + [...]string{TimeUnit: " us", RateUnit: " GB/s"}[u]
-}
-
-// Origin says what stands behind a number.
-type Origin uint8
-
-// The origins.
-const (
-	Guessed Origin = iota // an estimate, or borrowed from another product
-	Quoted                // a published figure
-	Fitted                // fitted to measurements on the engine
-	Given                 // set by the user
-)
-
-var originNames = []spelling{Guessed: {"guessed"}, Quoted: {"quoted"}, Fitted: {"fitted"}, Given: {"given"}}
-
-// ParseOrigin reads an origin's name.
-func ParseOrigin(text string) (Origin, error) { return parseName[Origin]("origin", text, originNames) }
-
-func (o Origin) String() string { return originNames[o][0] }
-
-// MarshalText writes the origin's name.
-func (o Origin) MarshalText() ([]byte, error) { return []byte(o.String()), nil }

@@ -127,10 +127,10 @@ func (s Selector) algo() string {
 }
 
 func (s Selector) facts() []Fact {
-	facts := []Fact{{"selector", when(s.On, "costs") + when(!s.On, "thresholds")}}
+	facts := []Fact{{"selector", either(s.On, "costs", "thresholds")}}
 	for _, op := range clauseOps {
 		obeyed := when(SelectorCovers(op), s.Clauses[op].String())
-		facts = append(facts, Fact{op.String() + ".algo", obeyed + when(obeyed == "", "auto")})
+		facts = append(facts, Fact{op.String() + ".algo", either(obeyed == "", "auto", obeyed)})
 	}
 	return facts
 }

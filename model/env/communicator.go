@@ -23,7 +23,7 @@ var commFields = []commField{
 	{"hcclRetryEnable", "hccl_retry_enable", lenient(readRetry), a3},
 	{"hcclRetryParams", "hccl_retry_params", readRetryParams, a3},
 	{"hcclRdmaTrafficClass", "qos_traffic_class", readTrafficClass, everywhere},
-	{"hcclRdmaServiceLevel", "qos_service_level", stored(0, 7, func(e *Effective) *int { return &e.RDMA.ServiceLevel }), everywhere},
+	{"hcclRdmaServiceLevel", "qos_service_level", readServiceLevel, everywhere},
 	{"hcclDeterministic", "", configureDeterminism, a2 | a3},
 	{"hcclUdi", "group_name", func(*reading, string) *refusal { return nil }, everywhere},
 }

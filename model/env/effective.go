@@ -136,7 +136,6 @@ type Fact struct{ Key, Value string }
 
 // Facts lists the values. Algorithms are what HCCL_ALGO asks for; an op's own selection may still overrule them.
 func (e Effective) Facts() []Fact {
-	either := func(set bool, yes, no string) string { return when(set, yes) + when(!set, no) }
 	determinism := e.Determinism
 	if ascend950.has(e.Product) {
 		determinism = max(determinism, Deterministic)
@@ -165,7 +164,7 @@ func (e Effective) algoFacts() []Fact {
 	var facts []Fact
 	add := func(key string, l Levels) {
 		for i, a := range []Algorithm{l.Level1, l.Level2} {
-			facts = append(facts, Fact{key + "." + levelNames[i+1], when(a == Auto, "auto") + when(a != Auto, a.String())})
+			facts = append(facts, Fact{key + "." + levelNames[i+1], either(a == Auto, "auto", a.String())})
 		}
 	}
 	algo := e.Algo.obeyed()

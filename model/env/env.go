@@ -1,5 +1,5 @@
-// Package env reads and writes HCCL's environment variables. It refuses what HCCL's own parser
-// refuses, and tells a value that merely parses from one that has an effect on a product.
+// Package env reads and writes HCCL's environment variables, and NCCL's few. It refuses what HCCL's own
+// parser refuses, and tells a value that merely parses from one that has an effect on a product.
 package env
 
 import (

@@ -141,6 +141,11 @@ func readRDMATimeout(r *reading, value string) (err *refusal) {
 	return err
 }
 
+func readServiceLevel(r *reading, value string) (err *refusal) {
+	r.RDMA.ServiceLevel, err = between(value, 0, 7)
+	return err
+}
+
 func readTrafficClass(r *reading, value string) (err *refusal) {
 	if r.RDMA.TrafficClass, err = between(value, 0, 255); err != nil || r.RDMA.TrafficClass%4 == 0 {
 		return err

@@ -174,8 +174,7 @@ func readRetry(r *reading, value string) *refusal {
 }
 
 func printRetry(s Settings) string {
-	digit := map[bool]string{false: "0", true: "1"}
-	return when(s.Retry != Retry{}, "L1:"+digit[s.Retry.L1]+",L2:"+digit[s.Retry.L2])
+	return when(s.Retry != Retry{}, "L1:"+either(s.Retry.L1, "1", "0")+",L2:"+either(s.Retry.L2, "1", "0"))
 }
 
 func readLogicalSuperpod(r *reading, value string) *refusal {
@@ -189,9 +188,11 @@ func readLogicalSuperpod(r *reading, value string) *refusal {
 }
 
 // when is value if set, and otherwise empty.
-func when(set bool, value string) string {
+func when(set bool, value string) string { return either(set, value, "") }
+
+func either(set bool, yes, no string) string {
 	if set {
-		return value
+		return yes
 	}
-	return ""
+	return no
 }

@@ -97,7 +97,7 @@ var variables = []variable{
 	{hostPortsName, readPortRanges, recent, nil},
 	{NPUPortsName, readPortRanges, recent, nil},
 	{trafficClassName, readTrafficClass, everywhere, nil},
-	{serviceLevelName, stored(0, 7, func(e *Effective) *int { return &e.RDMA.ServiceLevel }), everywhere, nil},
+	{serviceLevelName, readServiceLevel, everywhere, nil},
 	{rdmaTimeoutName, readRDMATimeout, everywhere, nil},
 	{rdmaRetriesName, stored(1, 7, func(e *Effective) *int { return &e.RDMA.Retries }), everywhere, nil},
 	{queuePairsName, stored(1, 32, func(e *Effective) *int { return &e.RDMA.QueuePairs }), recent, nil},
