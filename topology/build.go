@@ -21,7 +21,7 @@ func Build(spec Spec) (*Cluster, error) {
 	c := &Cluster{
 		product: spec.Product,
 		preset:  loadPreset(spec.Product),
-		devices: Devices{InfNaN: !spec.Saturation, RDMALite: !spec.NoRDMALite, HCCSPorts: cmp.Or(spec.HCCSPorts, defaultHCCSPorts), UBoE: spec.UBoE},
+		devices: Devices{InfNaN: !spec.saturation, RDMALite: !spec.noRDMALite, HCCSPorts: cmp.Or(spec.hccsPorts, defaultHCCSPorts), UBoE: spec.uboe},
 	}
 	if spec.QuotedCosts {
 		c.preset = loadQuoted(spec.Product)
@@ -96,13 +96,13 @@ func (c *Cluster) lacksLink(spec *Spec, field string, link model.Link) error {
 func (c *Cluster) applyNICs(spec *Spec) error {
 	const field = "nics_per_server"
 	switch most := c.preset.maxRanksPerServer; {
-	case !c.preset.hasNICs() && spec.NICsPerServer != 0:
+	case !c.preset.hasNICs() && spec.nicsPerServer != 0:
 		return spec.Source.Errorf(field, "remove it", "%s has no NICs", c.product)
-	case spec.NICsPerServer < 0 || spec.NICsPerServer > most:
+	case spec.nicsPerServer < 0 || spec.nicsPerServer > most:
 		return spec.Source.Errorf(field, fmt.Sprintf("use 1 to %d: a rank uses one NIC", most),
-			"a server of %s cannot use %d NICs", c.product, spec.NICsPerServer)
+			"a server of %s cannot use %d NICs", c.product, spec.nicsPerServer)
 	case c.preset.hasNICs():
-		c.nicsPerServer = cmp.Or(spec.NICsPerServer, c.FullServer())
+		c.nicsPerServer = cmp.Or(spec.nicsPerServer, c.FullServer())
 	}
 	return nil
 }

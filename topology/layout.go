@@ -21,7 +21,7 @@ func layOut(spec *Spec, p *preset) ([]server, error) {
 	if err != nil {
 		return nil, err
 	}
-	if spec.ServersPerLogicalSuperpod != nil {
+	if spec.serversPerLogicalSuperpod != nil {
 		if superpods, err = logicalSuperpods(spec, p, superpods); err != nil {
 			return nil, err
 		}
@@ -79,7 +79,7 @@ func logicalSuperpods(spec *Spec, p *preset, physical []int) ([]int, error) {
 	if p.largestSuperpod == 0 {
 		return nil, spec.Source.Errorf(field, "remove it", "%s has no superpods", spec.Product)
 	}
-	sizes, servers := spec.ServersPerLogicalSuperpod, sum(physical)
+	sizes, servers := spec.serversPerLogicalSuperpod, sum(physical)
 	count := len(sizes)
 	if count == 1 {
 		count = max(1, servers/max(1, sizes[0]))

@@ -53,7 +53,7 @@ func (g *NCCLGraph) read(node input.Node) {
 
 func (c *Cluster) applyNCCL(spec *Spec) error {
 	const mostChannels = 64
-	switch c.nccl = spec.NCCL; {
+	switch c.nccl = spec.nccl; {
 	case c.nccl != NCCLGraph{} && !c.preset.has(model.NVLink):
 		return spec.Source.Errorf("nccl", "remove it", "%s does not run NCCL", c.product)
 	case c.nccl.Channels > mostChannels:

@@ -38,19 +38,19 @@ func (s *Spec) read(fields input.Fields) {
 	update(&s.Servers, fields.Get("servers"), readCount)
 	update(&s.Superpods, fields.Get("superpods"), readCount)
 	update(&s.ServersPerSuperpod, fields.Get("servers_per_superpod"), readCounts)
-	update(&s.ServersPerLogicalSuperpod, fields.Get("servers_per_logical_superpod"), readCounts)
+	update(&s.serversPerLogicalSuperpod, fields.Get("servers_per_logical_superpod"), readCounts)
 	update(&s.RanksPerServer, fields.Get("ranks_per_server"), readCounts)
-	update(&s.NICsPerServer, fields.Get("nics_per_server"), readCount)
-	s.NCCL.read(fields.Get("nccl"))
+	update(&s.nicsPerServer, fields.Get("nics_per_server"), readCount)
+	s.nccl.read(fields.Get("nccl"))
 	s.readLinks(fields.Get("links"))
 	s.Fabric.read(fields.Get("fabric"))
 	update(&s.Degraded, fields.Get("degraded"), readDegraded)
-	update(&s.Saturation, fields.Get("overflow_mode"), func(n input.Node) bool {
+	update(&s.saturation, fields.Get("overflow_mode"), func(n input.Node) bool {
 		return n.Choice("overflow mode", "inf-nan", "saturation") == 1
 	})
-	update(&s.NoRDMALite, fields.Get("rdma_lite"), func(n input.Node) bool { return !n.Bool(true) })
-	update(&s.UBoE, fields.Get("uboe"), func(n input.Node) bool { return n.Bool(false) })
-	update(&s.HCCSPorts, fields.Get("hccs_ports"), readCount)
+	update(&s.noRDMALite, fields.Get("rdma_lite"), func(n input.Node) bool { return !n.Bool(true) })
+	update(&s.uboe, fields.Get("uboe"), func(n input.Node) bool { return n.Bool(false) })
+	update(&s.hccsPorts, fields.Get("hccs_ports"), readCount)
 }
 
 // update reads a node into a field, which an absent node leaves as it is.

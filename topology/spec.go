@@ -8,6 +8,7 @@ import (
 )
 
 // Spec is an editable description of a cluster. A zero field takes the product's default.
+// With sets any key of the file, including those that have no exported field.
 type Spec struct {
 	Product model.Product
 
@@ -15,20 +16,20 @@ type Spec struct {
 	Superpods int
 	// These hold one number for all, or one for each superpod or server.
 	ServersPerSuperpod        []int
-	ServersPerLogicalSuperpod []int
+	serversPerLogicalSuperpod []int
 	RanksPerServer            []int
 
-	NICsPerServer int
+	nicsPerServer int
 	Links         [model.LinkCount]LinkSpec
 	Fabric        Fabric
 	Degraded      []Degradation
 
-	Saturation bool // the overflow mode is saturation, not INF/NaN
-	NoRDMALite bool
-	UBoE       bool
-	HCCSPorts  int
+	saturation bool // the overflow mode is saturation, not INF/NaN
+	noRDMALite bool
+	uboe       bool
+	hccsPorts  int
 
-	NCCL NCCLGraph
+	nccl NCCLGraph
 
 	// Calibration holds costs fitted to the user's own measurements, and is not part of the topology file.
 	Calibration *model.Calibration

@@ -36,7 +36,7 @@ func (r *reading) configure(v Var) {
 		for _, f := range commFields {
 			keys = append(keys, fields(f.pyTorchKey, "")...)
 		}
-		r.add(Finding{Severity: Warning, Idle: true, Message: "is no key of hccl_config, so PyTorch skips it", Advice: input.Unknown("key", v.Name, keys).Fix})
+		r.add(Finding{Severity: Warning, idle: true, Message: "is no key of hccl_config, so PyTorch skips it", Advice: input.Unknown("key", v.Name, keys).Fix})
 		return
 	}
 	before := r.Effective

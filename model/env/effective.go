@@ -25,7 +25,7 @@ type Effective struct {
 	RetryParams     RetryParams
 	RDMA            RDMA
 	BasePort        int
-	LogicalSuperpod string
+	logicalSuperpod string
 
 	askedExec     model.Time // before the product's rounding
 	askedEvent    model.Time // 0 if unset
@@ -45,24 +45,24 @@ func (p RetryParams) String() string {
 
 // RDMA is the settings of the NIC's queue pairs.
 type RDMA struct {
-	Timeout, Retries           int // the first is an exponent, and 0 means never
-	QueuePairs, ThresholdKiB   int
-	TrafficClass, ServiceLevel int
+	timeout, Retries           int // the first is an exponent, and 0 means never
+	queuePairs, thresholdKiB   int
+	trafficClass, serviceLevel int
 }
 
 // GiveUp is about how long the NIC tries before it reports an error, by the rules of RDMA verbs. 0 means for ever.
 func (r RDMA) GiveUp() model.Time {
-	if r.Timeout == 0 {
+	if r.timeout == 0 {
 		return 0
 	}
-	return model.Time(math.Ldexp(4.096, r.Timeout) * float64(r.Retries+1))
+	return model.Time(math.Ldexp(4.096, r.timeout) * float64(r.Retries+1))
 }
 
 func defaults(product model.Product) Effective {
 	return Effective{
 		Product: product, Connect: 120 * model.Second, askedExec: 1836 * model.Second, BasePort: 60000,
 		RetryParams: RetryParams{MaxCnt: 1, HoldTime: 5 * model.Second, IntervalTime: model.Second},
-		RDMA:        RDMA{Timeout: 20, Retries: 7, QueuePairs: 1, ThresholdKiB: 512, TrafficClass: 132, ServiceLevel: 4},
+		RDMA:        RDMA{timeout: 20, Retries: 7, queuePairs: 1, thresholdKiB: 512, trafficClass: 132, serviceLevel: 4},
 	}
 }
 
@@ -124,10 +124,10 @@ func (e Effective) Vars() []Var {
 func (e Effective) otherVars() []Var {
 	return []Var{
 		{ConnectName, number(e.Connect / model.Second)}, {ExecName, number(e.askedExec / model.Second)}, {EventName, number(e.askedEvent / model.Second)},
-		{RetryParamsName, e.RetryParams.String()}, {superpodName, e.LogicalSuperpod}, {basePortName, number(e.BasePort)},
-		{rdmaTimeoutName, number(e.RDMA.Timeout)}, {rdmaRetriesName, number(e.RDMA.Retries)},
-		{queuePairsName, number(e.RDMA.QueuePairs)}, {thresholdName, number(e.RDMA.ThresholdKiB)},
-		{trafficClassName, number(e.RDMA.TrafficClass)}, {serviceLevelName, number(e.RDMA.ServiceLevel)},
+		{RetryParamsName, e.RetryParams.String()}, {superpodName, e.logicalSuperpod}, {basePortName, number(e.BasePort)},
+		{rdmaTimeoutName, number(e.RDMA.timeout)}, {rdmaRetriesName, number(e.RDMA.Retries)},
+		{queuePairsName, number(e.RDMA.queuePairs)}, {thresholdName, number(e.RDMA.thresholdKiB)},
+		{trafficClassName, number(e.RDMA.trafficClass)}, {serviceLevelName, number(e.RDMA.serviceLevel)},
 	}
 }
 
@@ -151,9 +151,9 @@ func (e Effective) Facts() []Fact {
 		{"intra", either(e.asksIntraRoCE, "roce", "pcie")}, {"inter_server", either(ascend950.has(e.Product), "ub", either(a3.has(e.Product) && !e.NoInterHCCS, "hccs", "roce"))},
 		{"retry_l1", either(e.Retry.L1, "1", "0")}, {"retry_l2", either(e.Retry.L2, "1", "0")}, {"max_cnt", number(e.RetryParams.MaxCnt)},
 		{"hold_ms", number(e.RetryParams.HoldTime / model.Millisecond)}, {"interval_ms", number(e.RetryParams.IntervalTime / model.Millisecond)},
-		{"logic_superpod_id_len", number(len(e.LogicalSuperpod))}, {"base_port", number(e.BasePort)},
-		{"rdma_timeout", number(e.RDMA.Timeout)}, {"rdma_retry_cnt", number(e.RDMA.Retries)}, {"qps", number(e.RDMA.QueuePairs)},
-		{"multi_qp_threshold_kib", number(e.RDMA.ThresholdKiB)}, {"rdma_tc", number(e.RDMA.TrafficClass)}, {"rdma_sl", number(e.RDMA.ServiceLevel)},
+		{"logic_superpod_id_len", number(len(e.logicalSuperpod))}, {"base_port", number(e.BasePort)},
+		{"rdma_timeout", number(e.RDMA.timeout)}, {"rdma_retry_cnt", number(e.RDMA.Retries)}, {"qps", number(e.RDMA.queuePairs)},
+		{"multi_qp_threshold_kib", number(e.RDMA.thresholdKiB)}, {"rdma_tc", number(e.RDMA.trafficClass)}, {"rdma_sl", number(e.RDMA.serviceLevel)},
 	}...), e.algoFacts()...)
 }
 

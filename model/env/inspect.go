@@ -23,11 +23,11 @@ type Finding struct {
 	Message   string
 	Advice    string // what to do, in words; it may be empty if there is a correction
 	Corrected Var    // what to set in its place; zero if nothing is evident
-	Idle      bool   // the variable changes nothing
+	idle      bool   // the variable changes nothing
 }
 
-// Fix says what to do, in words.
-func (f Finding) Fix() string {
+// fix says what to do, in words.
+func (f Finding) fix() string {
 	if f.Corrected.Name == f.Variable {
 		return fmt.Sprintf("write %q", f.Corrected.Value)
 	}
@@ -82,7 +82,7 @@ func (in Inspection) Verdict(name string) Verdict {
 		case f.Variable != name:
 		case f.Severity == Error:
 			return Refused
-		case f.Idle:
+		case f.idle:
 			verdict = Ignored
 		}
 	}

@@ -130,27 +130,27 @@ func mendRetryParams(value string) RetryParams {
 func readRDMATimeout(r *reading, value string) (err *refusal) {
 	switch {
 	case ascend950.has(r.Product):
-		if r.RDMA.Timeout, err = between(value, 0, math.MaxUint32); r.RDMA.Timeout > 31 {
-			r.RDMA.Timeout = 0
+		if r.RDMA.timeout, err = between(value, 0, math.MaxUint32); r.RDMA.timeout > 31 {
+			r.RDMA.timeout = 0
 		}
 	case (a2 | a3).has(r.Product):
-		r.RDMA.Timeout, err = between(value, 5, 20)
+		r.RDMA.timeout, err = between(value, 5, 20)
 	default:
-		r.RDMA.Timeout, err = between(value, 5, 24)
+		r.RDMA.timeout, err = between(value, 5, 24)
 	}
 	return err
 }
 
 func readServiceLevel(r *reading, value string) (err *refusal) {
-	r.RDMA.ServiceLevel, err = between(value, 0, 7)
+	r.RDMA.serviceLevel, err = between(value, 0, 7)
 	return err
 }
 
 func readTrafficClass(r *reading, value string) (err *refusal) {
-	if r.RDMA.TrafficClass, err = between(value, 0, 255); err != nil || r.RDMA.TrafficClass%4 == 0 {
+	if r.RDMA.trafficClass, err = between(value, 0, 255); err != nil || r.RDMA.trafficClass%4 == 0 {
 		return err
 	}
-	below := r.RDMA.TrafficClass &^ 3
+	below := r.RDMA.trafficClass &^ 3
 	return correct(fmt.Sprintf("%s is not a multiple of 4; take 4 times the DSCP that the switches expect, such as %d or %d", value, below, min(below+4, 252)), strconv.Itoa(below))
 }
 

@@ -20,7 +20,7 @@ func Parse(product model.Product, vars []Var) (s Settings, notes []string, err e
 	r.settle()
 	for _, f := range r.findings {
 		if _, known := lookUp(f.Variable); f.Severity == Error || !known {
-			return Settings{}, nil, &input.Error{Field: f.Variable, Problem: f.Message, Fix: f.Fix()}
+			return Settings{}, nil, &input.Error{Field: f.Variable, Problem: f.Message, Fix: f.fix()}
 		}
 		notes = append(notes, f.Variable+": "+f.Message)
 	}
@@ -84,7 +84,7 @@ func (r *reading) note(format string, args ...any) {
 
 // ignore records that HCCL starts, and that the variable changes nothing.
 func (r *reading) ignore(format string, args ...any) {
-	r.add(Finding{Severity: Warning, Message: fmt.Sprintf(format, args...), Advice: "remove it", Idle: true})
+	r.add(Finding{Severity: Warning, Message: fmt.Sprintf(format, args...), Advice: "remove it", idle: true})
 }
 
 func (r *reading) hasFindings() bool {
@@ -159,7 +159,7 @@ func (r *reading) parse(parse parser, value string) bool {
 
 // unread records a name that nothing reads. Closed components might, so it is never an error.
 func (r *reading) unread(v Var) {
-	f := Finding{Severity: Warning, Message: "HCCL reads no such variable", Idle: true}
+	f := Finding{Severity: Warning, Message: "HCCL reads no such variable", idle: true}
 	f.Advice, f.Corrected.Name = suggestName(v.Name)
 	if rest, ok := strings.CutPrefix(v.Name, "NCCL_"); ok {
 		// The two libraries share names, but few units and grammars.

@@ -15,7 +15,7 @@ func (r *reading) settle() {
 	if r.name = RetryName; r.Retry != (Retry{}) && (r.Mode == AIV || r.Mode == Host) {
 		r.Retry = Retry{}
 		r.add(Finding{
-			Severity: Warning, Idle: true, Message: fmt.Sprintf("has no effect in the %s expansion mode", r.Mode),
+			Severity: Warning, idle: true, Message: fmt.Sprintf("has no effect in the %s expansion mode", r.Mode),
 			Advice: "remove it, or set " + ModeName + "=AI_CPU",
 		})
 	}
@@ -86,7 +86,7 @@ func (r *reading) adviseAlgo() {
 	idle := r.Algo.obeyed().choosesNothing()
 	if pairwise(r.Algo.obeyed()) < pairwise(r.Algo) {
 		r.add(Finding{
-			Severity: Warning, Idle: idle, Message: "HCCL obeys pairwise only for alltoall, and only beside level0:NA",
+			Severity: Warning, idle: idle, Message: "HCCL obeys pairwise only for alltoall, and only beside level0:NA",
 			Advice: "write alltoall=level0:NA;level1:pairwise",
 		})
 	} else if r.idleAlgo {
@@ -150,10 +150,10 @@ func (r *reading) adviseNetwork() {
 	case r.BasePort+portsUsed-1 > lastPort:
 		r.note("HCCL uses %d ports from the base, which do not fit above %d", portsUsed, lastPort+1-portsUsed)
 	}
-	if r.about(queuePairsName) && r.RDMA.QueuePairs > advisedQueuePairs {
+	if r.about(queuePairsName) && r.RDMA.queuePairs > advisedQueuePairs {
 		r.note("HCCL's guide advises at most %d", advisedQueuePairs)
 	}
-	if r.about(rdmaTimeoutName) && r.RDMA.Timeout == 0 {
+	if r.about(rdmaTimeoutName) && r.RDMA.timeout == 0 {
 		r.note("the NIC never times out: on the 950, 0 and all values above 31 mean that")
 	}
 }

@@ -182,7 +182,7 @@ func readLogicalSuperpod(r *reading, value string) *refusal {
 	if len(value) > longest {
 		return refuse(fmt.Sprintf("the value has %d bytes", len(value)), fmt.Sprintf("use at most %d", longest))
 	}
-	r.LogicalSuperpod = value
+	r.logicalSuperpod = value
 	r.note("differs from host to host, so it does not change a prediction; set servers_per_logical_superpod in the topology")
 	return nil
 }
