@@ -36,6 +36,8 @@ type LinkLoad struct {
 	Link model.Link `json:"link"`
 	Name string     `json:"name"`
 	Busy model.Time `json:"busy_us"`
+	// Utilisation is Busy as a share of the call's steps. Only Why.Links have it.
+	Utilisation float64 `json:"utilisation,omitempty"`
 }
 
 // Constraint is what most of a call's time goes to.
@@ -54,7 +56,11 @@ func (p *Predictor) why(ctx context.Context, prepared *Prepared, times Times) (W
 	why.Links = []LinkLoad{}
 	for _, load := range loads {
 		if load.Phase == "" {
-			why.Links = append(why.Links, p.linkLoad(load))
+			link := p.linkLoad(load)
+			if times.Execution > 0 {
+				link.Utilisation = float64(link.Busy / times.Execution)
+			}
+			why.Links = append(why.Links, link)
 		}
 	}
 	var moving model.Time

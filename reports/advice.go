@@ -14,9 +14,7 @@ func (r Plan) printSetting(p *page) {
 	if len(r.Change) == 0 {
 		p.item("Advice: ", "leave %s unset.", r.Terms.Chooser("and"))
 	}
-	for _, v := range r.Change.Sorted() {
-		p.line(v.Export())
-	}
+	printExports(p, r.Change)
 }
 
 // printReasons says what the setting gains, or why there is none.

@@ -33,9 +33,7 @@ func (r BuffSize) print(p *page) {
 		p.blank()
 		r.printWindow(p)
 	}
-	for _, note := range r.Notes {
-		p.item("Note: ", "%s", note)
-	}
+	printNotes(p, r.Notes)
 	caveats(p, r.Caveats)
 	p.blank()
 	r.printAdvice(p)
@@ -130,18 +128,11 @@ func (r BuffSize) printCommunicators(p *page) {
 	var rows [][]string
 	for _, c := range r.Communicators {
 		rows = append(rows, []string{
-			c.Name, strconv.Itoa(c.Ranks), c.Largest.String(), nowAndThen(c.SizeMB, c.RecommendedMB), nowAndThen(c.MemoryMiB, c.RecommendedMemoryMiB), c.Source,
+			c.Name, strconv.Itoa(c.Ranks), c.Largest.String(), becomes(c.SizeMB, c.RecommendedMB), becomes(c.MemoryMiB, c.RecommendedMemoryMiB), c.Source,
 		})
 	}
 	p.table("", []column{text("communicator"), number("ranks"), number("largest message"), number("size"), number("memory MiB"), text("size comes from")}, rows)
 	p.prose("Each is allocated at its first collective. %s", outsideAllocator)
-}
-
-func nowAndThen(now, then int) string {
-	if now == then {
-		return strconv.Itoa(now)
-	}
-	return fmt.Sprintf("%d -> %d", now, then)
 }
 
 func (r BuffSize) printWindow(p *page) {
@@ -212,7 +203,7 @@ func (r BuffSize) beside(name string, sizeMB int) string {
 }
 
 func exportBuffer(p *page, sizeMB int) {
-	p.line(env.Var{Name: "HCCL_BUFFSIZE", Value: strconv.Itoa(sizeMB)}.Export())
+	p.line(env.Var{Name: env.BuffSizeName, Value: strconv.Itoa(sizeMB)}.Export())
 }
 
 func (r BuffSize) records() [][]string {

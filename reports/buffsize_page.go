@@ -27,9 +27,7 @@ func (r BuffSize) compose(d *document) {
 		d.chart("floors", Floors{r.MoE}.bars())
 	}
 	d.heading("How far to trust this")
-	for _, note := range r.Notes {
-		d.item("Note: ", "%s", note)
-	}
+	printNotes(p, r.Notes)
 	caveats(p, r.Caveats)
 }
 

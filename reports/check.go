@@ -35,7 +35,7 @@ func (c Check) print(p *page) {
 	for _, file := range c.Files {
 		p.prose("Read %s as %s.", file.File, readings[file.As])
 	}
-	p.prose("On %s: %s, %s, %s.", c.Product, c.tally(env.Error), c.tally(env.Warning), c.tally(env.Note))
+	p.prose("On %s: %s, %s, %s.", c.Product, counted(c.Count(env.Error), "error"), counted(c.Count(env.Warning), "warning"), counted(c.Count(env.Note), "note"))
 	for _, f := range c.Findings {
 		printFinding(p, f)
 	}
@@ -44,13 +44,6 @@ func (c Check) print(p *page) {
 			printCheckedJob(p, job)
 		}
 	}
-}
-
-func (c Check) tally(severity env.Severity) string {
-	if count := c.Count(severity); count != 1 {
-		return fmt.Sprintf("%d %ss", count, severity)
-	}
-	return "1 " + string(severity)
 }
 
 func printFinding(p *page, f check.Finding) {

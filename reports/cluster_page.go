@@ -3,7 +3,6 @@ package reports
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"hcclsim/reports/chart"
 	"hcclsim/topology"
@@ -37,7 +36,7 @@ func tiers(cluster topology.Description) []chart.Tier {
 		} else if level.Count*level.Ranks != cluster.Ranks {
 			name = "largest " + name
 		}
-		tier.Label = name + ": " + strings.Replace(counted(tier.Parts, inner.Name), "meshs", "meshes", 1)
+		tier.Label = name + ": " + counted(tier.Parts, inner.Name)
 		if inner.Ranks > 1 {
 			tier.Label += ", " + counted(level.Ranks, "rank")
 		}

@@ -25,8 +25,6 @@ func (r Fit) compose(d *document) {
 	composeMeasured(d, r.Fitted.Points)
 	d.heading("Evidence")
 	r.printOutliers(p)
-	for _, note := range r.Fitted.Notes {
-		d.item("Note:", "%s", note)
-	}
+	printNotes(p, r.Fitted.Notes)
 	caveats(p, r.Fitted.Caveats)
 }

@@ -25,7 +25,8 @@ func (r JobPlan) print(p *page) {
 	r.printSummary(p)
 	p.blank()
 	r.printReasons(p)
-	printRemarks(p, r.Warnings, r.Notes)
+	printWarnings(p, r.Warnings)
+	printNotes(p, r.Notes)
 	caveats(p, r.Caveats)
 	p.blank()
 	r.printSettings(p)
@@ -37,7 +38,7 @@ func (r JobPlan) printSummary(p *page) {
 		now, planned := g.Now, g.Planned
 		rows = append(rows, []string{
 			g.Name, strconv.Itoa(g.Size), becomes(now.BufferMB, planned.BufferMB), becomes(now.MemoryMiB, planned.MemoryMiB),
-			cmp.Or(planned.Mode, "default"), now.Total.String(), planned.Total.String(), percent(job.Gain(now.Total, planned.Total)), orDash(string(planned.Evidence)),
+			cmp.Or(planned.Mode, "default"), now.Total.String(), planned.Total.String(), percent(g.Gain), orDash(string(planned.Evidence)),
 		})
 	}
 	p.table("", []column{
@@ -45,16 +46,8 @@ func (r JobPlan) printSummary(p *page) {
 	}, rows)
 	p.blank()
 	p.prose("Communication per step: %s, a gain of %s; never hidden: %s. Neither is a step time. Buffers per rank: %s MiB.",
-		becomes(r.Now.Total, r.Planned.Total), percent(job.Gain(r.Now.Total, r.Planned.Total)),
+		becomes(r.Now.Total, r.Planned.Total), percent(r.Gain),
 		becomes(r.Now.NeverHidden, r.Planned.NeverHidden), becomes(r.Now.MemoryMiB, r.Planned.MemoryMiB))
-}
-
-// becomes writes a change, or one value if both read alike.
-func becomes[T comparable](from, to T) string {
-	if before, after := fmt.Sprint(from), fmt.Sprint(to); before != after {
-		return before + " -> " + after
-	}
-	return fmt.Sprint(from)
 }
 
 func (r JobPlan) printReasons(p *page) {
@@ -104,9 +97,7 @@ func (r JobPlan) printSettings(p *page) {
 	for _, name := range r.Unset {
 		p.line("unset " + name)
 	}
-	for _, v := range r.Env.Sorted() {
-		p.line(v.Export())
-	}
+	printExports(p, r.Env)
 	configured := slices.DeleteFunc(slices.Clone(r.Communicators), func(g job.GroupPlan) bool { return g.Config == nil })
 	if len(configured) == 0 {
 		return
@@ -174,7 +165,7 @@ func (r JobPlan) compose(d *document) {
 	d.title("HCCL plan for %s", r.Inputs.Workload)
 	p := d.page()
 	r.Inputs.print(p)
-	printRemarks(p, r.Warnings, nil)
+	printWarnings(p, r.Warnings)
 	d.heading("What to set")
 	r.printSettings(p)
 	d.heading("What it changes")
@@ -194,6 +185,6 @@ func (r JobPlan) compose(d *document) {
 	d.heading("Why")
 	r.printReasons(p)
 	d.heading("Assumptions")
-	printRemarks(p, nil, r.Notes)
+	printNotes(p, r.Notes)
 	caveats(p, r.Caveats)
 }

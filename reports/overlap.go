@@ -27,9 +27,7 @@ func (o Overlap) print(p *page) {
 	o.printSplits(p)
 	p.prose("Gains are against serial. Contended is the gain if compute slows the transfers by 15%%, as the vendor's tiling allows for.")
 	p.blank()
-	for _, note := range o.Notes {
-		p.item("Note: ", "%s", note)
-	}
+	printNotes(p, o.Notes)
 	caveats(p, o.Caveats)
 }
 
@@ -52,26 +50,25 @@ func (o Overlap) advice() string {
 }
 
 func (o Overlap) printSummary(p *page) {
-	field := func(label, format string, args ...any) { p.item(fmt.Sprintf("  %-11s", label), format, args...) }
 	c := o.Collective
-	field("Collective", "%v: %v of %v (%v range %v to %v)", c.Time, c.Op, c.Bytes, c.Evidence, c.Low, c.High)
-	field("Compute", "%v on chip %s (%d cube and %d vector cores, %d MHz)", o.Compute, o.Chip.Name, o.Chip.CubeCores, o.Chip.VectorCores, o.Chip.ClockMHz)
-	field("Serial", "%v; hiding the shorter half entirely would save %s", o.Serial.Time, percent(o.MostGain))
-	field("Fused", "%v in %s (%v range %v to %v)", o.Chosen.Time, counted(o.Chosen.Turns, "turn"), o.Chosen.Evidence, o.Chosen.Low, o.Chosen.High)
+	p.field("Collective", "%v: %v of %v (%v range %v to %v)", c.Time, c.Op, c.Bytes, c.Evidence, c.Low, c.High)
+	p.field("Compute", "%v on chip %s (%d cube and %d vector cores, %d MHz)", o.Compute, o.Chip.Name, o.Chip.CubeCores, o.Chip.VectorCores, o.Chip.ClockMHz)
+	p.field("Serial", "%v; hiding the shorter half entirely would save %s", o.Serial.Time, percent(o.MostGain))
+	p.field("Fused", "%v in %s (%v range %v to %v)", o.Chosen.Time, counted(o.Chosen.Turns, "turn"), o.Chosen.Evidence, o.Chosen.Low, o.Chosen.High)
 	switch {
 	case o.Unsplit != "":
-		field("Tiles", "one, because %s", o.Unsplit)
+		p.field("Tiles", "one, because %s", o.Unsplit)
 	case o.Operator.PicksOwnTiles():
-		field("Tiles", "%s rows", tileRuns(o.Chosen.Tiles))
+		p.field("Tiles", "%s rows", tileRuns(o.Chosen.Tiles))
 	}
 	if o.LosesFrom > 1 {
-		field("Splitting", "loses from %s on: each turn's fixed costs outweigh what it hides", counted(o.LosesFrom, "turn"))
+		p.field("Splitting", "loses from %s on: each turn's fixed costs outweigh what it hides", counted(o.LosesFrom, "turn"))
 	}
 	switch {
 	case o.StepGain != nil:
-		field("Step", "a gain of %s of the whole step", percent(*o.StepGain))
+		p.field("Step", "a gain of %s of the whole step", percent(*o.StepGain))
 	case o.Operator.PicksOwnTiles() && o.Verdict == overlap.Pays:
-		field("Step", "gains less: MindSpeed reports 3%% to 8%% for like kernels. Give --step-share for yours")
+		p.field("Step", "gains less: MindSpeed reports 3%% to 8%% for like kernels. Give --step-share for yours")
 	}
 }
 

@@ -72,6 +72,11 @@ func (p *page) item(label, format string, args ...any) {
 	p.line(line)
 }
 
+// field writes an item of a summary, whose labels are all as wide.
+func (p *page) field(label, format string, args ...any) {
+	p.item(fmt.Sprintf("  %-11s", label), format, args...)
+}
+
 // column is a table's heading. Numbers are aligned to the right.
 type column struct {
 	title   string

@@ -19,7 +19,7 @@ func (r Plan) print(p *page) {
 	heading(p, r.Inputs)
 	p.blank()
 	r.printRanges(p)
-	r.printNotes(p)
+	printNotes(p, r.Notes)
 	r.printAlternatives(p)
 	r.printGiven(p)
 	caveats(p, r.Caveats)
@@ -30,12 +30,6 @@ func (r Plan) print(p *page) {
 	if r.Rules != nil {
 		p.blank()
 		r.printRules(p)
-	}
-}
-
-func (r Plan) printNotes(p *page) {
-	for _, note := range r.Notes {
-		p.item("Note: ", "%s", note)
 	}
 }
 

@@ -97,7 +97,7 @@ func (o opCurves) plot(what string, y chart.Axis, of measure) chart.Lines {
 
 func (o opCurves) lines(what string, y chart.Axis, series []chart.Series) chart.Lines {
 	plot := chart.Lines{
-		Title: o.op.String() + ": " + what, X: chart.Axis{Label: "size", Unit: chart.Bytes, Log: true}, Y: y, Series: series,
+		Title: o.op.String() + ": " + what, X: bytesAxis(), Y: y, Series: series,
 	}
 	for i := 1; i < len(o.rows); i++ {
 		if executor := o.rows[i].Default.Executor; executor != o.rows[i-1].Default.Executor {

@@ -41,7 +41,7 @@ func (r Plan) compose(d *document) {
 		"A split cell has the algorithm between servers on top, and the one between superpods below.")
 	d.chart("winners", winners(r.Inputs.Layout, ops, sizes))
 	r.printRanges(p)
-	r.printNotes(p)
+	printNotes(p, r.Notes)
 
 	if len(sizes) == 1 {
 		r.composeCandidates(d)

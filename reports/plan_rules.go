@@ -41,14 +41,10 @@ func (r Plan) printRules(p *page) {
 	if slices.ContainsFunc(rules.Ops, func(op algo.RulesGain) bool { return op.OverSetting < -noticeable }) {
 		p.item("Warning: ", "where the last column is negative, the one setting is faster than these rules.")
 	}
-	for _, note := range rules.Notes {
-		p.item("Note: ", "%s", note)
-	}
+	printNotes(p, rules.Notes)
 	p.blank()
 	p.prose("To use the rules instead, leave %s unset, and set:", r.Terms.Chooser("and"))
-	for _, v := range rules.Env.Sorted() {
-		p.line(v.Export())
-	}
+	printExports(p, rules.Env)
 }
 
 func ruleSizes(rule algorithms.Rule) string {

@@ -41,9 +41,7 @@ func (r Retry) print(p *page) {
 	r.printLimits(p)
 	r.printExports(p)
 	p.blank()
-	for _, note := range r.Notes {
-		p.item("Note: ", "%s", note)
-	}
+	printNotes(p, r.Notes)
 	caveats(p, r.Caveats)
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/planner"
 )
@@ -45,11 +46,7 @@ func printSweep(p *page, op model.Op, results []planner.Prediction) {
 			r.Bytes.String(), r.Time.String(), r.Bound.String(), gigabytes(r.AlgorithmRate), gigabytes(r.BusRate),
 			string(r.BoundBy), strconv.Itoa(r.Loops), shortChoice(r.Choice),
 		})
-		for _, note := range r.Notes {
-			if !slices.Contains(notes, note) {
-				notes = append(notes, note)
-			}
-		}
+		notes = lists.AppendNew(notes, r.Notes...)
 	}
 	p.prose("%v", op)
 	p.table("  ", []column{
@@ -65,28 +62,27 @@ func gigabytes(rate model.Rate) string { return fmt.Sprintf("%.2f", float64(rate
 
 // printPrediction gives one call in full.
 func printPrediction(p *page, r planner.Prediction) {
-	field := func(label, format string, args ...any) { p.item(fmt.Sprintf("  %-11s", label), format, args...) }
 	p.prose("%v of %v on %s: %v (%v range %v to %v)", r.Op, r.Bytes, counted(r.Ranks, "rank"), r.Time, r.Evidence, r.Low, r.High)
 	if r.Driver != model.NoDriver {
-		field("Runs", "%s", fullChoice(r.Choice))
+		p.field("Runs", "%s", fullChoice(r.Choice))
 	}
 	if r.Terms.Buffer != "" {
-		field("Loops", "%d through %s", r.Loops, r.Terms.Buffer)
+		p.field("Loops", "%d through %s", r.Loops, r.Terms.Buffer)
 	}
 	for _, note := range r.Notes {
-		field("Note", "%s", note)
+		p.field("Note", "%s", note)
 	}
 	if e := r.Explanation; e != nil {
-		field("Because", "%s", e.Reason)
-		field("Smaller", "%s", boundary("up to", e.Below))
-		field("Larger", "%s", boundary("from", e.Above))
+		p.field("Because", "%s", e.Reason)
+		p.field("Smaller", "%s", boundary("up to", e.Below))
+		p.field("Larger", "%s", boundary("from", e.Above))
 	}
-	field("Bandwidth", "%v algorithm, %v bus", r.AlgorithmRate, r.BusRate)
+	p.field("Bandwidth", "%v algorithm, %v bus", r.AlgorithmRate, r.BusRate)
 	if link := r.Busiest; link != nil {
-		field("Bound by", "%s; the busiest link (%s) needs %v for its bytes", r.BoundBy, link.Name, link.Busy)
+		p.field("Bound by", "%s; the busiest link (%s) needs %v for its bytes", r.BoundBy, link.Name, link.Busy)
 	}
 	if r.Bound > 0 {
-		field("Limit", "%.1f times the physical limit of %v, set by %s", float64(r.Time/r.Bound), r.Bound, r.TightestCut)
+		p.field("Limit", "%.1f times the physical limit of %v, set by %s", float64(r.Time/r.Bound), r.Bound, r.TightestCut)
 	}
 	printPhases(p, r)
 }
@@ -119,13 +115,6 @@ func boundary(direction string, b *planner.Boundary) string {
 		choice = "refused"
 	}
 	return fmt.Sprintf("%s %d bytes (%v): %s", direction, b.Bytes, b.Bytes, choice)
-}
-
-func counted(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
 }
 
 func (s Simulation) records() [][]string {

@@ -36,7 +36,7 @@ func timeAgainstSize(op model.Op, results []planner.Prediction) chart.Lines {
 	}
 	return chart.Lines{
 		Title: op.String() + ": time", Series: []chart.Series{predicted, limit},
-		X: chart.Axis{Label: "size", Unit: chart.Bytes, Log: true}, Y: chart.Axis{Label: "time", Unit: chart.Time, Log: true},
+		X: bytesAxis(), Y: chart.Axis{Label: "time", Unit: chart.Time, Log: true},
 	}
 }
 
@@ -58,7 +58,7 @@ func composeTimeline(d *document, r planner.Prediction) {
 
 	use := chart.Bars{Title: "Utilisation of the busiest link of each kind", Unit: chart.Share}
 	for _, link := range r.Links {
-		use.Rows = append(use.Rows, chart.Bar{Label: link.Name, Value: float64(link.Busy / (r.Time - r.Launch)), ColourAs: link.Link.String()})
+		use.Rows = append(use.Rows, chart.Bar{Label: link.Name, Value: link.Utilisation, ColourAs: link.Link.String()})
 	}
 	if len(use.Rows) > 0 {
 		d.prose("Utilisation is the share of the steps' time that a link needs for its bytes, at its effective rate.")

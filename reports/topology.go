@@ -69,9 +69,7 @@ func (t Topology) printFabric(p *page) {
 	for _, d := range t.Degraded {
 		p.item("Degraded: ", "rank %d's %v, to %s of its bandwidth", d.Rank, d.Link, percent(d.Factor))
 	}
-	for _, note := range t.Notes {
-		p.item("Note: ", "%s", note)
-	}
+	printNotes(p, t.Notes)
 }
 
 func (t Topology) printSources(p *page) {

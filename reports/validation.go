@@ -56,9 +56,7 @@ func (v Validation) printSummary(p *page) {
 }
 
 func (v Validation) printRemarks(p *page) {
-	for _, note := range v.Notes {
-		p.item("Note: ", "%s", note)
-	}
+	printNotes(p, v.Notes)
 	caveats(p, append(slices.Clone(v.Caveats), "Errors on measurements that the costs were fitted to understate those on others."))
 }
 

@@ -26,9 +26,7 @@ func (r WhatIf) compose(d *document) {
 		printCaseSetting(d.page(), c)
 	}
 	d.prose("%s", r.key())
-	for _, remark := range r.remarks() {
-		d.item("Note:", "%s", remark)
-	}
+	printNotes(d.page(), r.remarks())
 	labels := r.labels()
 	for _, op := range r.Inputs.Ops {
 		d.heading(r.opTitle(op))

@@ -120,3 +120,39 @@ func caveats(p *page, sentences []string) {
 	p.blank()
 	p.prose("%s", strings.Join(sentences, " "))
 }
+
+// becomes writes a change, or one value if both read alike.
+func becomes[T comparable](from, to T) string {
+	if before, after := fmt.Sprint(from), fmt.Sprint(to); before != after {
+		return before + " -> " + after
+	}
+	return fmt.Sprint(from)
+}
+
+func counted(count int, noun string) string {
+	switch {
+	case count == 1:
+		return "1 " + noun
+	case strings.HasSuffix(noun, "sh"):
+		return fmt.Sprintf("%d %ses", count, noun)
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}
+
+func printNotes(p *page, notes []string) {
+	for _, note := range notes {
+		p.item("Note: ", "%s", note)
+	}
+}
+
+func printWarnings(p *page, warnings []string) {
+	for _, warning := range warnings {
+		p.item("Warning: ", "%s", warning)
+	}
+}
+
+func printExports(p *page, variables planner.Variables) {
+	for _, v := range variables.Sorted() {
+		p.line(v.Export())
+	}
+}

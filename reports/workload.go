@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -46,7 +47,8 @@ func (r Workload) print(p *page) {
 	p.blank()
 	r.printTotal(p)
 	r.printFindings(p)
-	printRemarks(p, r.Warnings, r.Notes)
+	printWarnings(p, r.Warnings)
+	printNotes(p, r.Notes)
 	caveats(p, r.Caveats)
 }
 
@@ -67,7 +69,7 @@ func (r Workload) printCalls(p *page) {
 		if r.Inputs.Product.RunsNCCL() {
 			buffer = ""
 		}
-		p.item(g.Name+": ", "%v (%s); %s%s", g.Total, percent(1-job.Gain(r.Total, g.Total)), placement(g), buffer)
+		p.item(g.Name+": ", "%v (%s); %s%s", g.Total, percent(g.Share), placement(g), buffer)
 		if g.Calls[0].Observed != nil {
 			printObserved(p, g.Calls)
 		} else {
@@ -145,15 +147,9 @@ func printObserved(p *page, calls []job.CallCost) {
 // printContention names the call that loses most to the other groups, if the loss shows.
 func printContention(p *page, g job.GroupCost) {
 	const noticeable = 1.05
-	slowdown := func(c job.CallCost) float64 { return float64(c.Time / c.Alone) }
-	worst := g.Calls[0]
-	for _, c := range g.Calls {
-		if slowdown(c) > slowdown(worst) {
-			worst = c
-		}
-	}
-	if slowdown(worst) > noticeable {
-		p.item("  ", "Running together, the groups take up to %.1f times as long as one alone (%v of %v).", slowdown(worst), worst.Op, worst.Bytes)
+	worst := slices.MaxFunc(g.Calls, func(a, b job.CallCost) int { return cmp.Compare(a.Contention, b.Contention) })
+	if worst.Contention > noticeable {
+		p.item("  ", "Running together, the groups take up to %.1f times as long as one alone (%v of %v).", worst.Contention, worst.Op, worst.Bytes)
 	}
 }
 
@@ -162,18 +158,17 @@ func findingWord(finding job.Finding) string { return strings.ReplaceAll(string(
 // printFindings explains the findings that occur.
 func (r Workload) printFindings(p *page) {
 	var findings []job.Finding
-	var observed, waiting model.Time
 	for _, g := range r.Communicators {
 		for _, c := range g.Calls {
 			if o := c.Observed; o != nil {
-				findings, observed, waiting = append(findings, o.Finding), observed+o.Total, waiting+o.Waiting
+				findings = append(findings, o.Finding)
 			}
 		}
 	}
 	if findings == nil {
 		return
 	}
-	p.prose("Observed: %v, of which about %v is waiting.", observed, waiting)
+	p.prose("Observed: %v, of which about %v is waiting.", r.Observed, r.Waiting)
 	for _, meaning := range []struct {
 		finding job.Finding
 		text    string
@@ -189,15 +184,6 @@ func (r Workload) printFindings(p *page) {
 		if slices.Contains(findings, meaning.finding) {
 			p.item("  "+findingWord(meaning.finding)+": ", "%s", meaning.text)
 		}
-	}
-}
-
-func printRemarks(p *page, warnings, notes []string) {
-	for _, warning := range warnings {
-		p.item("Warning: ", "%s", warning)
-	}
-	for _, note := range notes {
-		p.item("Note: ", "%s", note)
 	}
 }
 
@@ -230,7 +216,7 @@ func (r Workload) compose(d *document) {
 	r.Inputs.print(p)
 	r.printTotal(p)
 	r.printFindings(p)
-	printRemarks(p, r.Warnings, nil)
+	printWarnings(p, r.Warnings)
 	totals := chart.Bars{Title: "Communication per step", Unit: chart.Time}
 	for _, g := range r.Communicators {
 		if len(g.Calls) > 0 {
@@ -243,7 +229,7 @@ func (r Workload) compose(d *document) {
 	d.heading("Calls")
 	r.printCalls(p)
 	d.heading("Assumptions")
-	printRemarks(p, nil, r.Notes)
+	printNotes(p, r.Notes)
 	caveats(p, r.Caveats)
 }
 
@@ -266,7 +252,7 @@ func (r Workload) chartObserved(d *document) {
 	if len(series[0].Points) > 0 {
 		d.chart("observed", chart.Lines{
 			Title: "Observed against predicted", Series: series,
-			X: chart.Axis{Label: "size", Unit: chart.Bytes, Log: true}, Y: chart.Axis{Label: "time of one call", Unit: chart.Time, Log: true},
+			X: bytesAxis(), Y: chart.Axis{Label: "time of one call", Unit: chart.Time, Log: true},
 		})
 	}
 }

@@ -56,6 +56,7 @@ type search struct {
 	library  algorithms.Library
 	base     env.Settings // the user's, with the choice of algorithms left to the library
 	contests []*contest
+	leftOut  []model.Op
 	notes    []string
 }
 
@@ -140,6 +141,7 @@ func (s *search) dropRefused() error {
 	for _, c := range s.contests {
 		if err := refusal(c.defaults()); err != nil {
 			s.notes, reason = append(s.notes, fmt.Sprintf("%v is left out: %v", c.op, err)), err
+			s.leftOut = append(s.leftOut, c.op)
 			continue
 		}
 		s.noteUntimed(c)

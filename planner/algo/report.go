@@ -11,7 +11,7 @@ import (
 // report turns the finished trials into a Plan.
 func (s *search) report(request Request, chosen deployment) *Plan {
 	deployed, given := s.describe(chosen.settings), s.describe(request.Fixed)
-	plan := &Plan{Env: deployed.Env, Change: deployed.Change, Notes: s.notes, Terms: s.library.Terms()}
+	plan := &Plan{Env: deployed.Env, Change: deployed.Change, LeftOut: s.leftOut, Notes: s.notes, Terms: s.library.Terms()}
 	var evidence []planner.Evidence
 	for i, c := range s.contests {
 		candidates := make([]Option, len(c.candidates))

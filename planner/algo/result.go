@@ -23,9 +23,10 @@ type Plan struct {
 	// Rules are nil unless they were asked for.
 	Rules *Rules           `json:"tuner_rules,omitempty"`
 	Terms algorithms.Terms `json:"-"`
-	// Notes name the calls that were left out, and why.
-	Notes   []string `json:"notes"`
-	Caveats []string `json:"caveats"`
+	// LeftOut lists the ops that could not be planned, and Notes say why.
+	LeftOut []model.Op `json:"left_out,omitempty"`
+	Notes   []string   `json:"notes"`
+	Caveats []string   `json:"caveats"`
 }
 
 // Row is one call.

@@ -30,9 +30,12 @@ type Request struct {
 type Cost struct {
 	Communicators []GroupCost `json:"communicators"`
 	Sum
-	Warnings []string `json:"warnings"`
-	Notes    []string `json:"notes"`
-	Caveats  []string `json:"caveats"`
+	// Observed is what a profile recorded for all the calls, and Waiting the part that is put down to late ranks.
+	Observed model.Time `json:"observed_us,omitempty"`
+	Waiting  model.Time `json:"waiting_us,omitempty"`
+	Warnings []string   `json:"warnings"`
+	Notes    []string   `json:"notes"`
+	Caveats  []string   `json:"caveats"`
 }
 
 // Sum adds up calls. Neither time is that of a step, which also computes.
@@ -60,6 +63,7 @@ type GroupCost struct {
 	BufferMB int          `json:"buffsize_mb"`
 	Calls    []CallCost   `json:"calls"`
 	Sum
+	Share float64 `json:"share"` // of the job's total
 }
 
 // CallCost is one call that the step repeats. Its estimate is for one call, with all the groups running at once.
@@ -73,6 +77,8 @@ type CallCost struct {
 	planner.Estimate
 	// Alone is the time of the most widely spread group if no other ran.
 	Alone model.Time `json:"alone_us"`
+	// Contention is the time over Alone.
+	Contention float64 `json:"contention"`
 	algorithms.Choice
 	Loops int          `json:"loops"`
 	Links []model.Link `json:"links"`
@@ -102,8 +108,13 @@ func Price(ctx context.Context, request Request) (*Cost, error) {
 		cost.Notes = g.withNotes(cost.Notes, g.present(request.Settings))
 		cost.Warnings = append(cost.Warnings, window.warnings(g, g.present(request.Settings).Buffer())...)
 		for _, call := range priced.Calls {
-			evidence = append(evidence, call.Evidence)
+			if evidence = append(evidence, call.Evidence); call.Observed != nil {
+				cost.Observed, cost.Waiting = cost.Observed+call.Observed.Total, cost.Waiting+call.Observed.Waiting
+			}
 		}
+	}
+	for i, priced := range cost.Communicators {
+		cost.Communicators[i].Share = ratio(priced.Total, cost.Total)
 	}
 	cost.Caveats = caveats(groups, evidence)
 	return cost, nil
@@ -127,7 +138,8 @@ func (g *group) price(ctx context.Context, settings env.Settings) (GroupCost, er
 		call := CallCost{
 			Source: traffic.Source, Op: traffic.Call.Op, Bytes: traffic.Call.Bytes, DType: traffic.Call.DType,
 			Count: traffic.Count, Hidden: traffic.Hidden, Estimate: t.estimate, Alone: alone[i].estimate.Time,
-			Choice: t.run.Choice, Loops: t.run.Loops, Links: append([]model.Link{}, t.links...), Sum: sumOf(traffic, t.estimate),
+			Contention: ratio(t.estimate.Time, alone[i].estimate.Time),
+			Choice:     t.run.Choice, Loops: t.run.Loops, Links: append([]model.Link{}, t.links...), Sum: sumOf(traffic, t.estimate),
 		}
 		if traffic.Observed != nil {
 			call.Observed = observe(*traffic.Observed, traffic.Count, t.estimate)

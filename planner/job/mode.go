@@ -72,7 +72,7 @@ func (s *search) tryAIV(ctx context.Context, m *member) (saved model.Time, gain 
 	if isRefusal(err) {
 		return 0, 0, nil
 	}
-	if gain = Gain(before.Total, after.Total); err != nil || gain <= 0 || gain < s.minGain {
+	if gain = saving(before.Total, after.Total); err != nil || gain <= 0 || gain < s.minGain {
 		return 0, 0, err
 	}
 	if sure, err := surelySaves(ctx, change{m.group, m.chosen, aiv}); !sure {

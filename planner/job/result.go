@@ -15,6 +15,7 @@ type Plan struct {
 	Communicators []GroupPlan `json:"communicators"`
 	Now           Outcome     `json:"now"`
 	Planned       Outcome     `json:"planned"`
+	Gain          float64     `json:"gain"` // the share of the present time that is saved
 	Warnings      []string    `json:"warnings"`
 	Notes         []string    `json:"notes"`
 	Caveats       []string    `json:"caveats"`
@@ -33,11 +34,12 @@ func (o *Outcome) add(other Outcome) {
 
 // GroupPlan is the plan for one communicator.
 type GroupPlan struct {
-	Name    string `json:"name"`
-	Size    int    `json:"size"`
-	Stride  int    `json:"stride"`
-	Now     Setup  `json:"now"`
-	Planned Setup  `json:"planned"`
+	Name    string  `json:"name"`
+	Size    int     `json:"size"`
+	Stride  int     `json:"stride"`
+	Now     Setup   `json:"now"`
+	Planned Setup   `json:"planned"`
+	Gain    float64 `json:"gain"`
 	// Config is what the communicator needs beyond the job-wide variables; nil if nothing.
 	Config *Config `json:"pg_options,omitempty"`
 	// Ops has the verdict on each op's algorithm, with gains weighted by the calls.
@@ -65,10 +67,13 @@ type Config struct {
 // aivWithFallback is the number of AIV in a Config. Calls that no kernel covers run in the default mode.
 const aivWithFallback = 3
 
-// Gain is the share of before that after saves; it is negative for a loss.
-func Gain(before, after model.Time) float64 {
-	if before == 0 {
-		return 0
+// ratio is 1 where there is no time to compare with.
+func ratio(time, reference model.Time) float64 {
+	if reference == 0 {
+		return 1
 	}
-	return 1 - float64(after/before)
+	return float64(time / reference)
 }
+
+// saving is the share of before that after saves; it is negative for a loss.
+func saving(before, after model.Time) float64 { return 1 - ratio(after, before) }
