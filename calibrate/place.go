@@ -14,13 +14,13 @@ import (
 
 // Case is a point that is ready to be predicted. Cases on the same group share a Predictor.
 type Case struct {
-	Point     // with Servers and Stride filled in
-	Group     *topology.Group
+	Point     // with its servers and stride filled in
+	group     *topology.Group
 	Predictor *planner.Predictor
 	Call      model.Call
-	Settings  env.Settings
+	settings  env.Settings
 	Run       algorithms.Run
-	Ignored   []string // notes on the variables that have no effect
+	ignored   []string // notes on the variables that have no effect
 }
 
 // Place puts each point on its ranks of the cluster, and finds what the library runs for it.
@@ -53,27 +53,27 @@ type site struct {
 }
 
 func (p *placer) place(point Point) (Case, error) {
-	point.Stride = max(point.Stride, 1)
-	ranks, err := p.servers.ranksOf(shape{point.Ranks, point.Servers, point.Stride})
+	point.stride = max(point.stride, 1)
+	ranks, err := p.servers.ranksOf(shape{point.Ranks, point.Servers, point.stride})
 	if err != nil {
 		return Case{}, err
 	}
 	point.Servers = p.cluster.All().Place(ranks[len(ranks)-1]).Server + 1
-	at, err := p.siteOf(shape{point.Ranks, point.Servers, point.Stride}, ranks)
+	at, err := p.siteOf(shape{point.Ranks, point.Servers, point.stride}, ranks)
 	if err != nil {
 		return Case{}, err
 	}
-	c := Case{Point: point, Group: at.group, Predictor: at.predictor, Call: model.Call{
-		Op: point.Op, Bytes: point.Bytes + point.Padding, DType: point.DType,
-		Reduction: point.Reduction, Root: point.Root, ZeroCopy: point.ZeroCopy,
+	c := Case{Point: point, group: at.group, Predictor: at.predictor, Call: model.Call{
+		Op: point.Op, Bytes: point.Bytes + point.padding, DType: point.dtype,
+		Reduction: point.reduction, Root: point.root, ZeroCopy: point.zeroCopy,
 	}}
-	if library, err := c.Predictor.Library(); err == nil && point.Library != "" && point.Library != library.Terms().Name {
-		return Case{}, &input.Error{Problem: fmt.Sprintf("was measured with %s, which %v does not run", point.Library, p.cluster.Product()), Fix: topologyFix}
+	if library, err := c.Predictor.Library(); err == nil && point.library != "" && point.library != library.Terms().Name {
+		return Case{}, &input.Error{Problem: fmt.Sprintf("was measured with %s, which %v does not run", point.library, p.cluster.Product()), Fix: topologyFix}
 	}
-	if c.Settings, c.Ignored, err = env.Parse(p.cluster.Product(), point.Vars); err != nil {
+	if c.settings, c.ignored, err = env.Parse(p.cluster.Product(), point.Vars); err != nil {
 		return Case{}, err
 	}
-	c.Run, err = c.Predictor.Run(c.Call, c.Settings)
+	c.Run, err = c.Predictor.Run(c.Call, c.settings)
 	return c, err
 }
 

@@ -24,7 +24,7 @@ func placeOn(t *testing.T, topo string, points ...Point) ([]Case, error) {
 }
 
 func pointOn(s shape) Point {
-	return Point{File: "m.csv", Line: 7, Ranks: s.ranks, Servers: s.servers, Stride: s.stride, Bytes: model.MiB, Time: 100}
+	return Point{File: "m.csv", Line: 7, Ranks: s.ranks, Servers: s.servers, stride: s.stride, Bytes: model.MiB, Time: 100}
 }
 
 const (
@@ -53,8 +53,8 @@ func TestPlaceChoosesRanks(t *testing.T) {
 			t.Fatalf("%+v: %v", c.shape, err)
 		}
 		var got []int
-		for rank := range cases[0].Group.Ranks() {
-			got = append(got, cases[0].Group.Place(rank).Rank)
+		for rank := range cases[0].group.Ranks() {
+			got = append(got, cases[0].group.Place(rank).Rank)
 		}
 		if servers := c.want[len(c.want)-1]/4 + 1; !slices.Equal(got, c.want) || cases[0].Servers != servers {
 			t.Errorf("%+v: got %v on %d servers, want %v on %d", c.shape, got, cases[0].Servers, c.want, servers)
@@ -64,7 +64,7 @@ func TestPlaceChoosesRanks(t *testing.T) {
 
 func TestPlaceSharesPredictorsAndNotSettings(t *testing.T) {
 	tuned := pointOn(shape{8, 2, 1})
-	tuned.Vars, tuned.Padding = []env.Var{{Name: "HCCL_BUFFSIZE", Value: "16"}}, 512
+	tuned.Vars, tuned.padding = []env.Var{{Name: "HCCL_BUFFSIZE", Value: "16"}}, 512
 	cases, err := placeOn(t, threeServers, tuned, pointOn(shape{8, 0, 0}), pointOn(shape{4, 2, 1}))
 	if err != nil {
 		t.Fatal(err)
@@ -72,7 +72,7 @@ func TestPlaceSharesPredictorsAndNotSettings(t *testing.T) {
 	if cases[0].Predictor != cases[1].Predictor || cases[0].Predictor == cases[2].Predictor {
 		t.Error("predictors do not follow the groups")
 	}
-	if cases[0].Settings.BuffSize != 16*model.MiB || cases[0].Call.Bytes != model.MiB+512 || cases[1].Settings != (env.Settings{}) {
+	if cases[0].settings.BuffSize != 16*model.MiB || cases[0].Call.Bytes != model.MiB+512 || cases[1].settings != (env.Settings{}) {
 		t.Errorf("%+v", cases[:2])
 	}
 }

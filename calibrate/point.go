@@ -14,23 +14,23 @@ import (
 type Point struct {
 	File string
 	Line int
-	// Library names the library that was measured, if the file is of a kind that only one gives.
-	Library string
+	// library names the library that was measured, if the file is of a kind that only one gives.
+	library string
 
 	Op        model.Op
 	Ranks     int
 	Servers   int         // 0 for the fewest that hold the ranks
-	Stride    int         // between the ranks of a server; 0 means 1
+	stride    int         // between the ranks of a server; 0 means 1
 	Bytes     model.Bytes // as the file gives it
-	Padding   model.Bytes // what the benchmark moved beyond Bytes
-	DType     model.DType
-	Reduction model.Reduction
-	Root      int
-	ZeroCopy  bool
+	padding   model.Bytes // what the benchmark moved beyond Bytes
+	dtype     model.DType
+	reduction model.Reduction
+	root      int
+	zeroCopy  bool
 	Vars      []env.Var
 	Timing    model.Timing
 	Time      model.Time
-	Forced    Forced // zero unless the file says what ran
+	forced    forcing // zero unless the file says what ran
 
 	wrong bool // only while its row is read
 }

@@ -12,12 +12,12 @@ import (
 	"hcclsim/topology"
 )
 
-// Forced is the algorithm that the 950's autotuner made HCCL run, in the words of its CSV.
-type Forced struct {
-	Engine, Executor, Templates string
+// forcing is the algorithm that the 950's autotuner made HCCL run, in the words of its CSV.
+type forcing struct {
+	engine, executor, templates string
 }
 
-func (f Forced) String() string { return f.Engine + " " + f.Executor + " " + f.Templates }
+func (f forcing) String() string { return f.engine + " " + f.executor + " " + f.templates }
 
 // engineModes gives the expansion mode of each engine that is modelled.
 var engineModes = map[string]string{"aicpu": "AICPU_TS", "aiv": "AIV", "ccusched": "CCU_SCHED", "ccums": "CCU_MS"}
@@ -31,14 +31,14 @@ var autotunerColumns = []csvColumn{
 		return
 	}},
 	{"size_bytes", required | numeric, func(p *Point, cell string) (err error) { p.Bytes, err = model.ParseBytes(cell); return }},
-	{"data_type", optional, func(p *Point, cell string) (err error) { p.DType, err = model.ParseDType(cell); return }},
+	{"data_type", optional, func(p *Point, cell string) (err error) { p.dtype, err = model.ParseDType(cell); return }},
 	{"reduce_type", optional, func(p *Point, cell string) error {
-		p.Reduction, _ = model.ParseReduction(cell) // an op that reduces nothing has a placeholder
+		p.reduction, _ = model.ParseReduction(cell) // an op that reduces nothing has a placeholder
 		return nil
 	}},
-	{"engine", required, func(p *Point, cell string) error { p.Forced.Engine = input.Key(cell); return nil }},
-	{"algorithm.executor_type", required, func(p *Point, cell string) error { p.Forced.Executor = input.Key(cell); return nil }},
-	{"algorithm.template_type", required, func(p *Point, cell string) error { p.Forced.Templates = lettersOf(cell); return nil }},
+	{"engine", required, func(p *Point, cell string) error { p.forced.engine = input.Key(cell); return nil }},
+	{"algorithm.executor_type", required, func(p *Point, cell string) error { p.forced.executor = input.Key(cell); return nil }},
+	{"algorithm.template_type", required, func(p *Point, cell string) error { p.forced.templates = lettersOf(cell); return nil }},
 	{"hccl_buffsize", optional | numeric, func(p *Point, cell string) error { return p.set(bufferVariable, cell) }},
 	{"ranks.ranks", required | numeric, func(p *Point, cell string) (err error) { p.Ranks, err = parseCount(cell); return }},
 	{"ranks.servers", optional | numeric, func(p *Point, cell string) (err error) { p.Servers, err = parseCount(cell); return }},
@@ -71,18 +71,18 @@ func readAutotunerCSV(m *Measurements, file string, text []byte, _ Defaults) err
 	points := slices.Clone(m.Points[before:])
 	m.Points = m.Points[:before]
 	for _, p := range points {
-		mode, known := engineModes[lettersOf(p.Forced.Engine)]
-		templates, split := env.SplitTemplates(p.Forced.Templates)
+		mode, known := engineModes[lettersOf(p.forced.engine)]
+		templates, split := env.SplitTemplates(p.forced.templates)
 		switch {
 		case p.wrong:
 			m.fail(p, "its check_result is no success")
 		case p.Time == 0:
 			m.fail(p, "it has no measured time")
 		case !known || !split:
-			m.fail(p, fmt.Sprintf("%v is not modelled", p.Forced))
+			m.fail(p, fmt.Sprintf("%v is not modelled", p.forced))
 		default:
-			p.Library, p.Vars = "HCCL", append(p.Vars, env.Var{Name: env.ModeName, Value: mode}, env.Var{Name: env.SelectorName, Value: "1"},
-				env.Var{Name: env.AlgoName, Value: fmt.Sprintf("%v:%s{%s}", p.Op, p.Forced.Executor, strings.Join(templates, ","))})
+			p.library, p.Vars = "HCCL", append(p.Vars, env.Var{Name: env.ModeName, Value: mode}, env.Var{Name: env.SelectorName, Value: "1"},
+				env.Var{Name: env.AlgoName, Value: fmt.Sprintf("%v:%s{%s}", p.Op, p.forced.executor, strings.Join(templates, ","))})
 			m.Points = append(m.Points, p)
 		}
 	}
@@ -96,20 +96,20 @@ func (m *Measurements) fail(p Point, reason string) {
 // DropUnmodelled counts as failed the points whose forced algorithm is not what would be predicted for them,
 // so that no algorithm's time is fitted to another's steps.
 func (m *Measurements) DropUnmodelled(cluster *topology.Cluster) error {
-	forced := slices.DeleteFunc(slices.Clone(m.Points), func(p Point) bool { return p.Forced == Forced{} })
+	forced := slices.DeleteFunc(slices.Clone(m.Points), func(p Point) bool { return p.forced == forcing{} })
 	cases, err := Place(cluster, planner.Options{}, forced)
 	if err != nil {
 		return err
 	}
 	m.Points = slices.DeleteFunc(m.Points, func(p Point) bool {
-		if p.Forced == (Forced{}) {
+		if p.forced == (forcing{}) {
 			return false
 		}
 		predicted := cases[0].Run.Executor
 		cases = cases[1:]
-		same := lettersOf(predicted) == lettersOf(p.Forced.Engine+p.Op.String()+p.Forced.Executor+p.Forced.Templates)
+		same := lettersOf(predicted) == lettersOf(p.forced.engine+p.Op.String()+p.forced.executor+p.forced.templates)
 		if !same {
-			m.fail(p, fmt.Sprintf("%v is not modelled for this call, for which %s would be predicted", p.Forced, predicted))
+			m.fail(p, fmt.Sprintf("%v is not modelled for this call, for which %s would be predicted", p.forced, predicted))
 		}
 		return !same
 	})

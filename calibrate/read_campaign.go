@@ -40,7 +40,7 @@ func readCampaignRun(m *Measurements, benchmark string, run campaign.Run) error 
 		return err
 	}
 	point := Point{
-		Op: run.Op, Ranks: run.Ranks, Servers: run.Servers, Stride: run.Stride, DType: run.DType, Vars: run.Env.Sorted(), Timing: run.Timing,
+		Op: run.Op, Ranks: run.Ranks, Servers: run.Servers, stride: run.Stride, dtype: run.DType, Vars: run.Env.Sorted(), Timing: run.Timing,
 	}
 	points, failures := len(m.Points), len(m.Failed)
 	if benchmark == campaign.NCCLTests {

@@ -34,9 +34,9 @@ var measurementColumns = []csvColumn{
 	{"op", required, func(p *Point, cell string) (err error) { p.Op, err = model.ParseOp(cell); return }},
 	{"ranks", required | numeric, func(p *Point, cell string) (err error) { p.Ranks, err = parseCount(cell); return }},
 	{"servers", optional | numeric, func(p *Point, cell string) (err error) { p.Servers, err = parseCount(cell); return }},
-	{"stride", optional | numeric, func(p *Point, cell string) (err error) { p.Stride, err = parseCount(cell); return }},
+	{"stride", optional | numeric, func(p *Point, cell string) (err error) { p.stride, err = parseCount(cell); return }},
 	{"bytes", required | numeric, func(p *Point, cell string) (err error) { p.Bytes, err = model.ParseBytes(cell); return }},
-	{"dtype", optional, func(p *Point, cell string) (err error) { p.DType, err = model.ParseDType(cell); return }},
+	{"dtype", optional, func(p *Point, cell string) (err error) { p.dtype, err = model.ParseDType(cell); return }},
 	{"algo", optional, (*Point).setAlgo},
 	{"buffsize_mb", optional | numeric, func(p *Point, cell string) error { return p.set(bufferVariable, cell) }},
 	{"expansion", optional, func(p *Point, cell string) error { return p.set("HCCL_OP_EXPANSION_MODE", cell) }},
@@ -52,7 +52,7 @@ func (p *Point) setAlgo(cell string) error {
 	if !strings.EqualFold(algorithm, "Ring") && !strings.EqualFold(algorithm, "Tree") {
 		return p.set("HCCL_ALGO", cell)
 	}
-	if p.Library = "NCCL"; forced {
+	if p.library = "NCCL"; forced {
 		p.Vars = append(p.Vars, env.Var{Name: env.NCCLProtoName, Value: protocol})
 	}
 	return p.set(env.NCCLAlgoName, algorithm)
@@ -127,7 +127,7 @@ func readCSV(m *Measurements, file string, text []byte, known []csvColumn) error
 		if slices.Equal(row.Cells, table.Header.Cells) { // files were joined
 			continue
 		}
-		point := Point{File: file, Line: row.Line, Stride: 1, DType: model.FP32}
+		point := Point{File: file, Line: row.Line, stride: 1, dtype: model.FP32}
 		if err := point.readRow(row.Cells, columns, plain); err != nil {
 			return input.At(err, file, row.Line, "")
 		}

@@ -48,7 +48,7 @@ func (m *Measurements) addHCCLTest(log hccltest.Log, describe func(hccltest.Row)
 			return err
 		}
 		point.File, point.Line, point.Bytes, point.Time = log.Name, row.Line, row.Size, row.Time
-		point.Library, point.Padding = "HCCL", row.Padding(point.Op, point.DType, point.Ranks)
+		point.library, point.padding = "HCCL", row.Padding(point.Op, point.dtype, point.Ranks)
 		m.Points = append(m.Points, point)
 	}
 	return nil
@@ -67,9 +67,9 @@ func (m *Measurements) describeLog(file string, d Defaults) (Point, error) {
 	if d.Ranks == 0 {
 		return Point{}, unnamed(file, "--ranks", "number of ranks", "--ranks 8")
 	}
-	point := Point{Op: *d.Op, Ranks: d.Ranks, Servers: d.Servers, Stride: max(d.Stride, 1), DType: model.FP32, Vars: d.Vars}
+	point := Point{Op: *d.Op, Ranks: d.Ranks, Servers: d.Servers, stride: max(d.Stride, 1), dtype: model.FP32, Vars: d.Vars}
 	if d.DType != nil {
-		point.DType = *d.DType
+		point.dtype = *d.DType
 	} else {
 		m.note(file, "taken as fp32, hccl_test's default; --dtype says otherwise")
 	}
@@ -86,8 +86,8 @@ func unnamed(file, flag, what, example string) error {
 // describeCommand describes a run by its command line. The flags fill in what that omits.
 func (m *Measurements) describeCommand(file string, c hccltest.Command, d Defaults) (Point, error) {
 	point := Point{
-		Op: c.Op, Ranks: cmp.Or(c.Ranks, d.Ranks), Servers: d.Servers, Stride: max(d.Stride, 1), DType: c.DType,
-		Reduction: c.Reduction, Root: c.Root, ZeroCopy: c.ZeroCopy, Vars: slices.Concat(d.Vars, c.Vars),
+		Op: c.Op, Ranks: cmp.Or(c.Ranks, d.Ranks), Servers: d.Servers, stride: max(d.Stride, 1), dtype: c.DType,
+		reduction: c.Reduction, root: c.Root, zeroCopy: c.ZeroCopy, Vars: slices.Concat(d.Vars, c.Vars),
 	}
 	if point.Ranks == 0 {
 		return Point{}, unnamed(file, "--ranks", "number of ranks", "--ranks 8")
@@ -105,7 +105,7 @@ func (m *Measurements) describeCommand(file string, c hccltest.Command, d Defaul
 		{"--op", d.Op != nil && *d.Op != point.Op},
 		{"--ranks", d.Ranks != 0 && d.Ranks != point.Ranks},
 		{"--servers", d.Servers != 0 && d.Servers != point.Servers},
-		{"--dtype", d.DType != nil && *d.DType != point.DType},
+		{"--dtype", d.DType != nil && *d.DType != point.dtype},
 		{"--timing", d.Timing != nil && *d.Timing != point.Timing},
 	} {
 		if flag.differs {

@@ -37,10 +37,10 @@ func (m *Measurements) addNCCLTests(file string, log nccltests.Log, describe fun
 		if err != nil {
 			return err
 		}
-		point.File, point.Library = file, "NCCL"
+		point.File, point.library = file, "NCCL"
 		for _, row := range run.Rows {
 			point.Line, point.Bytes, point.Time = row.Line, row.Size, row.Time
-			point.DType, point.Reduction, point.Root = row.DType, row.Reduction, row.Root
+			point.dtype, point.reduction, point.root = row.DType, row.Reduction, row.Root
 			if plausible(row.Time) {
 				m.Points = append(m.Points, point)
 			} else {
@@ -54,7 +54,7 @@ func (m *Measurements) addNCCLTests(file string, log nccltests.Log, describe fun
 // describeTable describes a run by what it printed. The flags fill in what that omits.
 func (m *Measurements) describeTable(file string, run nccltests.Run, d Defaults) (Point, error) {
 	point := Point{
-		Ranks: cmp.Or(run.Ranks, d.Ranks), Servers: cmp.Or(run.Servers, d.Servers), Stride: max(d.Stride, 1), Vars: slices.Concat(d.Vars, run.Vars),
+		Ranks: cmp.Or(run.Ranks, d.Ranks), Servers: cmp.Or(run.Servers, d.Servers), stride: max(d.Stride, 1), Vars: slices.Concat(d.Vars, run.Vars),
 	}
 	if run.Ranks = point.Ranks; point.Ranks == 0 {
 		return point, unnamed(file, "--ranks", "number of ranks", "--ranks 8")

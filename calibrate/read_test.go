@@ -54,12 +54,12 @@ func TestReadCSV(t *testing.T) {
 		"7,allreduce,8,1024,,,,,,,,\r\n", Defaults{DType: new(model.Int8)})
 	want := []Point{
 		{
-			Line: 3, Op: model.AllGather, Ranks: 16, Servers: 2, Stride: 2, Bytes: model.MiB, DType: model.BF16, Timing: model.Device, Time: 12.5,
+			Line: 3, Op: model.AllGather, Ranks: 16, Servers: 2, stride: 2, Bytes: model.MiB, dtype: model.BF16, Timing: model.Device, Time: 12.5,
 			Vars: []env.Var{
 				{Name: "HCCL_ALGO", Value: "level0:NA;level1:ring"}, {Name: "HCCL_BUFFSIZE", Value: "400"}, {Name: "HCCL_OP_EXPANSION_MODE", Value: "AIV"},
 			},
 		},
-		{Line: 6, Op: model.AllReduce, Ranks: 8, Stride: 1, Bytes: 1024, DType: model.FP32, Timing: model.Queued, Time: 7},
+		{Line: 6, Op: model.AllReduce, Ranks: 8, stride: 1, Bytes: 1024, dtype: model.FP32, Timing: model.Queued, Time: 7},
 	}
 	if err != nil || !reflect.DeepEqual(m.Points, want) {
 		t.Errorf("got %+v, %v", m.Points, err)
@@ -103,15 +103,15 @@ func TestReadLog(t *testing.T) {
 	buffer := func(size string) env.Var { return env.Var{Name: "HCCL_BUFFSIZE", Value: size} }
 	flags := Defaults{Op: new(model.AllToAll), Ranks: 24, Servers: 3, Timing: new(model.Device), Vars: []env.Var{buffer("400")}}
 	for command, want := range map[string]Point{
-		"": {Op: model.AllToAll, Ranks: 24, Servers: 3, DType: model.FP32, Padding: 24576 - 19992, Timing: model.Device, Vars: flags.Vars},
+		"": {Op: model.AllToAll, Ranks: 24, Servers: 3, dtype: model.FP32, padding: 24576 - 19992, Timing: model.Device, Vars: flags.Vars},
 		"mpirun -n 8 ./bin/all_gather_test -p 4 -d fp16 -t 1": {
-			Op: model.AllGather, Ranks: 8, Servers: 2, DType: model.FP16, Timing: model.Device, Vars: flags.Vars,
+			Op: model.AllGather, Ranks: 8, Servers: 2, dtype: model.FP16, Timing: model.Device, Vars: flags.Vars,
 		},
 		"mpirun -genv HCCL_BUFFSIZE 100 ./bin/reduce_test -t 1": {
-			Op: model.Reduce, Ranks: 24, Servers: 3, DType: model.FP32, Timing: model.Queued, Vars: []env.Var{buffer("400"), buffer("100")},
+			Op: model.Reduce, Ranks: 24, Servers: 3, dtype: model.FP32, Timing: model.Queued, Vars: []env.Var{buffer("400"), buffer("100")},
 		},
 	} {
-		want.Library, want.Line, want.Stride, want.Bytes, want.Time = "HCCL", 4, 1, 19992, 100
+		want.library, want.Line, want.stride, want.Bytes, want.Time = "HCCL", 4, 1, 19992, 100
 		m, err := readText(t, command+"\n"+madeUpLog, flags)
 		if err != nil || !reflect.DeepEqual(m.Points, []Point{want}) || len(m.Failed) != 1 || m.Failed[0].Line != 5 {
 			t.Errorf("%q: got %+v, %v", command, m, err)
@@ -136,7 +136,7 @@ func TestReadCampaign(t *testing.T) {
 	m, err := Read([]string{dir}, Defaults{})
 	want := Measurements{
 		Points: []Point{{
-			File: log, Line: 3, Library: "HCCL", Op: model.AllGather, Ranks: 4, Servers: 2, Stride: 2, Bytes: 19992, DType: model.BF16,
+			File: log, Line: 3, library: "HCCL", Op: model.AllGather, Ranks: 4, Servers: 2, stride: 2, Bytes: 19992, dtype: model.BF16,
 			Vars: []env.Var{{Name: "HCCL_BUFFSIZE", Value: "16"}}, Time: 100,
 		}},
 		Failed: []Failure{{File: log, Reason: "has only 1 of its 2 rows"}, {File: filepath.Join(dir, "x.log"), Reason: "ran out of time"}},

@@ -103,8 +103,8 @@ func compare(ctx context.Context, c *Case) (Comparison, error) {
 		return Comparison{}, c.locate(err)
 	}
 	return Comparison{
-		File: c.File, Line: c.Line, Op: c.Op, Ranks: c.Ranks, Servers: c.Servers, Stride: c.Stride, Bytes: c.Bytes,
-		DType: c.DType, Env: planner.VariablesOf(c.Settings), Timing: c.Timing,
+		File: c.File, Line: c.Line, Op: c.Op, Ranks: c.Ranks, Servers: c.Servers, Stride: c.stride, Bytes: c.Bytes,
+		DType: c.dtype, Env: planner.VariablesOf(c.settings), Timing: c.Timing,
 		Measured: c.Time, Predicted: estimate.Time, Low: estimate.Low, High: estimate.High,
 		Error: float64(estimate.Time/c.Time) - 1, InRange: estimate.Low <= c.Time && c.Time <= estimate.High,
 		Evidence: estimate.Evidence, Choice: c.Run.Choice,
@@ -123,7 +123,7 @@ func (p Point) locate(err error) error {
 func remarks(cases []Case, points []Comparison) (notes, caveats []string) {
 	notes = []string{}
 	for i, c := range cases {
-		notes = lists.AppendNew(lists.AppendNew(notes, c.Ignored...), c.Run.Notes...)
+		notes = lists.AppendNew(lists.AppendNew(notes, c.ignored...), c.Run.Notes...)
 		caveats = lists.AppendNew(caveats, c.Predictor.Caveats(points[i].Evidence)...)
 	}
 	return notes, caveats

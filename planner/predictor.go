@@ -109,7 +109,7 @@ func engineError(call model.Call, err error) error {
 type Times struct {
 	Total     model.Time // what the chosen timing includes
 	Execution model.Time // the steps alone, with no launch
-	Phases    []Phase
+	phases    []Phase
 }
 
 // Time replays the call under the given costs. It is the one source of every predicted time.
@@ -120,7 +120,7 @@ func (c *Prepared) Time(ctx context.Context, costs *model.Costs, timing model.Ti
 	}
 	times := Times{Total: c.launch.time(result.Time, costs, timing), Execution: result.Time}
 	for _, phase := range result.Phases {
-		times.Phases = append(times.Phases, Phase{Name: phase.Name, Time: phase.Time})
+		times.phases = append(times.phases, Phase{Name: phase.Name, Time: phase.Time})
 	}
 	return times, nil
 }

@@ -46,7 +46,6 @@ func (r RankTimeline) Phases() []Span {
 
 // LinkTimeline is the use of one direction of a link.
 type LinkTimeline struct {
-	Link    model.Link
 	Name    string
 	Samples []Utilisation
 }
@@ -82,7 +81,7 @@ func (p *Predictor) Timeline(ctx context.Context, c *Prepared) (*Timeline, error
 		timeline.Ranks = append(timeline.Ranks, streamsOf(p.network.Place(rank).Rank, slices.Contains(few, rank), trace.Steps[i])...)
 	}
 	for _, link := range trace.Links {
-		use := LinkTimeline{Link: link.Link, Name: p.network.ResourceName(link.Resource)}
+		use := LinkTimeline{Name: p.network.ResourceName(link.Resource)}
 		for _, sample := range link.Samples {
 			use.Samples = append(use.Samples, Utilisation{sample.At, sample.Share})
 		}

@@ -45,9 +45,9 @@ type Constraint string
 
 // The constraints.
 const (
-	Bandwidth Constraint = "bandwidth"
-	Latency   Constraint = "latency"
-	Host      Constraint = "host"
+	boundByBandwidth Constraint = "bandwidth"
+	boundByLatency   Constraint = "latency"
+	boundByHost      Constraint = "host"
 )
 
 func (p *Predictor) why(ctx context.Context, prepared *Prepared, times Times) (Why, error) {
@@ -64,7 +64,7 @@ func (p *Predictor) why(ctx context.Context, prepared *Prepared, times Times) (W
 		}
 	}
 	var moving model.Time
-	for _, phase := range times.Phases {
+	for _, phase := range times.phases {
 		if phase.Busiest = p.busiest(loads, phase.Name); phase.Busiest != nil {
 			moving += min(phase.Time, phase.Busiest.Busy)
 		}
@@ -83,7 +83,7 @@ func (p *Predictor) constraint(ctx context.Context, prepared *Prepared, times Ti
 	device := prepared.launch.time(times.Execution, &p.basis.Costs, model.Device)
 	waitsForHost := times.Total > device && times.Total == prepared.launch.hostPeriod(&p.basis.Costs)
 	if waitsForHost || times.Total > 2*device {
-		return Host, nil
+		return boundByHost, nil
 	}
 	if 2*moving < device && prepared.launch.driver != model.NoDriver {
 		// A flow's own cap can hold it far below its link's rate, which only a replay shows.
@@ -94,9 +94,9 @@ func (p *Predictor) constraint(ctx context.Context, prepared *Prepared, times Ti
 		moving = result.Time
 	}
 	if moving > 0 && 2*moving >= device {
-		return Bandwidth, nil
+		return boundByBandwidth, nil
 	}
-	return Latency, nil
+	return boundByLatency, nil
 }
 
 // withoutWaits leaves only the time that bytes take to move.

@@ -8,7 +8,6 @@ import (
 
 // Model is the shape of a decoder-only transformer.
 type Model struct {
-	Name          string
 	Hidden        int
 	Experts, TopK int // routed experts, and how many a token visits; 0 in a dense model
 

@@ -73,7 +73,7 @@ func parseModel(file string, data []byte) (Model, error) {
 		return Model{}, err
 	}
 	c.descend()
-	m := Model{Name: file, Hidden: c.number("hidden_size"), tied: c.flag("tie_word_embeddings"), dtype: c.dtype()}
+	m := Model{Hidden: c.number("hidden_size"), tied: c.flag("tie_word_embeddings"), dtype: c.dtype()}
 	m.Experts = c.number("n_routed_experts", "num_experts", "num_local_experts")
 	c.need(m.Hidden, "hidden_size")
 	if m.Experts > 0 {

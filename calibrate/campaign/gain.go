@@ -16,9 +16,9 @@ type Verdict string
 
 // The verdicts.
 const (
-	Faster      Verdict = "faster"
-	Slower      Verdict = "slower"
-	WithinNoise Verdict = "within_noise"
+	faster      Verdict = "faster"
+	slower      Verdict = "slower"
+	withinNoise Verdict = "within_noise"
 )
 
 // Gain is the share of the default's time that the plan's setting saves.
@@ -149,12 +149,12 @@ func welch(before, after []float64) Gain {
 	change := meanAfter - meanBefore
 	gain := Gain{
 		Default: model.Time(math.Exp(meanBefore)), Planned: model.Time(math.Exp(meanAfter)),
-		Measured: saved(change), Low: saved(change + margin), High: saved(change - margin), Verdict: WithinNoise,
+		Measured: saved(change), Low: saved(change + margin), High: saved(change - margin), Verdict: withinNoise,
 	}
 	if gain.Low > 0 {
-		gain.Verdict = Faster
+		gain.Verdict = faster
 	} else if gain.High < 0 {
-		gain.Verdict = Slower
+		gain.Verdict = slower
 	}
 	return gain
 }

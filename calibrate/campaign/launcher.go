@@ -18,7 +18,7 @@ import (
 // Launcher is a program that starts ranks, and the way in which it is told what to start.
 type Launcher struct {
 	kind    *launcherKind
-	Program string
+	program string
 }
 
 // Name is the kind of launcher.
@@ -100,7 +100,7 @@ func FindLauncher(ctx context.Context, kind, program string) (Launcher, error) {
 		if named, err = NameLauncher(kind, program); err != nil {
 			return Launcher{}, err
 		}
-		programs = []string{named.Program, named.Program + "." + kind} // as Debian names them side by side
+		programs = []string{named.program, named.program + "." + kind} // as Debian names them side by side
 	}
 	if program != "" {
 		programs = []string{program}

@@ -106,7 +106,7 @@ func (s Site) command(bench *benchmark, run Run) (launch, program []string) {
 	if s.hosts() != nil {
 		hostFile = run.hostFileName()
 	}
-	launch = slices.Concat([]string{s.Launcher.Program}, s.LauncherArgs, kind.place(run.Placement, hostFile, s.BinDir))
+	launch = slices.Concat([]string{s.Launcher.program}, s.LauncherArgs, kind.place(run.Placement, hostFile, s.BinDir))
 	prefix := []string{"env"}
 	for _, v := range append(run.Env.Sorted(), bench.devices(run.Placement)) {
 		if kind.set == nil {

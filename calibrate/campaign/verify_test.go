@@ -38,7 +38,7 @@ func TestVerifyReportsTheMeasuredGain(t *testing.T) {
 	}
 	for _, size := range gains[0].Sizes { // by the stand-in's rule
 		if want := 20 + float64(size.Bytes)/1e5; math.Abs(float64(size.Default)-want) > 0.01 || math.Abs(size.Measured-0.2) > 1e-3 ||
-			math.Abs(size.Predicted-0.5) > 1e-9 || size.Verdict != Faster {
+			math.Abs(size.Predicted-0.5) > 1e-9 || size.Verdict != faster {
 			t.Errorf("%+v", size)
 		}
 	}
@@ -83,7 +83,7 @@ func TestIntervalHoldsTheTrueGain(t *testing.T) {
 	if held < 1860 || held > 1950 {
 		t.Errorf("%d of 2000 intervals hold the gain, want about 1900", held)
 	}
-	if gain := welch([]float64{1, 2}, []float64{1.1, 1.7}); gain.Verdict != WithinNoise {
+	if gain := welch([]float64{1, 2}, []float64{1.1, 1.7}); gain.Verdict != withinNoise {
 		t.Errorf("%+v", gain)
 	}
 }

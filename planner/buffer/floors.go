@@ -49,9 +49,9 @@ type Floor struct {
 	Remark string   `json:"remark,omitempty"`
 }
 
-// Floors applies each rule to a shape, and compares the result with the present size of the buffer.
+// floorsOf applies each rule to a shape, and compares the result with the present size of the buffer.
 // An *input.Error names its field as the buffsize command's flag.
-func Floors(rules []Rule, shape Shape, present model.Bytes) ([]Floor, error) {
+func floorsOf(rules []Rule, shape Shape, present model.Bytes) ([]Floor, error) {
 	if err := shape.validate(); err != nil {
 		return nil, err
 	}

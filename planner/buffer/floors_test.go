@@ -27,7 +27,7 @@ func ruleOf(t *testing.T, name string) []Rule {
 
 func floorOf(t *testing.T, name string, shape Shape, presentMB int) Floor {
 	t.Helper()
-	floors, err := Floors(ruleOf(t, name), shape, bytesOf(presentMB))
+	floors, err := floorsOf(ruleOf(t, name), shape, bytesOf(presentMB))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -162,7 +162,7 @@ func TestBadShapes(t *testing.T) {
 	} {
 		shape := deepSeek
 		change(&shape)
-		_, err := Floors(Rules(AnyFamily), shape, model.MiB)
+		_, err := floorsOf(Rules(AnyFamily), shape, model.MiB)
 		if bad, ok := errors.AsType[*input.Error](err); !ok || bad.Field != field {
 			t.Errorf("%s: got %v", field, err)
 		}

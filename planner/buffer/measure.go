@@ -20,7 +20,7 @@ type load struct {
 }
 
 // reached reports whether the variable can change the load's time.
-func (l load) reached() bool { return l.on.follows() && !l.Kernel }
+func (l load) reached() bool { return l.on.follows() && !l.kernel }
 
 func (l load) volume() float64 { return float64(l.Call.Bytes) * float64(l.Count) }
 
@@ -48,7 +48,7 @@ type outcome struct {
 
 // plan says what HCCL runs for a load when the variable has the given value.
 func (s *sweep) plan(l load, variableMB int) (replayKey, algorithms.Run, error) {
-	if l.Kernel {
+	if l.kernel {
 		run, err := l.on.Predictor.RunKernel(l.Call)
 		return replayKey{load: l.id}, run, err
 	}
@@ -131,7 +131,7 @@ func (s *sweep) point(sizeMB int) (Point, error) {
 		point.Low += count * timed.Low
 		point.High += count * timed.High
 		point.Evidence = point.Evidence.Weaker(timed.Evidence)
-		aiv[l.position] = aiv[l.position] || run.Driver == model.VectorDriver && !l.Kernel
+		aiv[l.position] = aiv[l.position] || run.Driver == model.VectorDriver && !l.kernel
 		if l.reached() {
 			point.Loops = max(point.Loops, run.Loops)
 		}

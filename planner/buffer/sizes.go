@@ -25,7 +25,7 @@ func (s *sweep) grid(bottom int) []int {
 			largest = max(largest, l.Call.Bytes)
 		}
 	}
-	sizes := []int{ceilMB(env.DefaultBuffer), s.presentMB(), ceilMB(s.RuleOfThumb), ceilMB(s.Floor)}
+	sizes := []int{ceilMB(env.DefaultBuffer), s.presentMB(), ceilMB(s.ruleOfThumb), ceilMB(s.Floor)}
 	top := min(max(leastTopMB, 2*ceilMB(largest)), mostTopMB)
 	for size := bottom; size < 2*top; size *= 2 {
 		sizes = append(sizes, size)

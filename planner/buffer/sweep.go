@@ -19,7 +19,7 @@ type Request struct {
 	Settings      env.Settings // its buffer is the present size
 	Timing        model.Timing
 	// These are 0 where there is none. The budget is for the buffers of all the communicators.
-	Floor, Budget, RuleOfThumb model.Bytes
+	Floor, Budget, ruleOfThumb model.Bytes
 	Progress                   planner.Progress
 }
 
@@ -28,20 +28,20 @@ type Communicator struct {
 	Name      string
 	Predictor *planner.Predictor
 	Calls     []Weighted
-	Fixed     model.Bytes // its size, or 0 if it follows HCCL_BUFFSIZE
-	Source    string      // where its size comes from
+	fixed     model.Bytes // its size, or 0 if it follows HCCL_BUFFSIZE
+	source    string      // where its size comes from
 }
 
 // Weighted is a call, and how often it is made.
 type Weighted struct {
 	Call   model.Call
 	Count  int
-	Kernel bool // a MoE dispatch or combine, whose time no size changes
+	kernel bool // a MoE dispatch or combine, whose time no size changes
 }
 
-func (c Communicator) follows() bool { return c.Fixed == 0 }
+func (c Communicator) follows() bool { return c.fixed == 0 }
 
-func (c Communicator) sizeMB(variableMB int) int { return cmp.Or(ceilMB(c.Fixed), variableMB) }
+func (c Communicator) sizeMB(variableMB int) int { return cmp.Or(ceilMB(c.fixed), variableMB) }
 
 func (c Communicator) largest() model.Bytes {
 	var largest model.Bytes
@@ -151,13 +151,13 @@ func (s *sweep) triedBelow(sizeMB int) int {
 func (s *sweep) result(jumps []Jump) *Result {
 	best, advised := s.choose()
 	r := &Result{
-		Points: s.points, RecommendedMB: advised.SizeMB, BestMB: best.SizeMB, PresentMB: s.presentMB(), RuleOfThumbMB: ceilMB(s.RuleOfThumb),
+		Points: s.points, RecommendedMB: advised.SizeMB, BestMB: best.SizeMB, PresentMB: s.presentMB(), RuleOfThumbMB: ceilMB(s.ruleOfThumb),
 		FloorMB: ceilMB(s.Floor), BudgetMiB: int(s.Budget / model.MiB), Flat: s.flat(), Jumps: jumps, Notes: s.notes(advised.SizeMB), Caveats: s.caveats(),
 	}
 	present, runs := r.At(r.PresentMB)
 	for i, c := range s.Communicators {
 		usage := Usage{
-			Name: c.Name, Ranks: c.Predictor.Ranks(), Source: c.Source, Follows: c.follows(), Largest: c.largest(),
+			Name: c.Name, Ranks: c.Predictor.Ranks(), Source: c.source, Follows: c.follows(), Largest: c.largest(),
 			SizeMB: c.sizeMB(r.PresentMB), RecommendedMB: c.sizeMB(advised.SizeMB), RecommendedMemoryMiB: advised.memoryOf[i],
 		}
 		if usage.MemoryMiB = c.memoryMiB(r.PresentMB, false); runs {

@@ -98,7 +98,7 @@ func TestFloorAndBudget(t *testing.T) {
 func TestCommunicatorsAddUp(t *testing.T) {
 	p := predictorOn(t, "a3", 8, 1)
 	small := model.Call{Op: model.AllReduce, Bytes: 64 * model.KiB}
-	tp := Communicator{Name: "tp", Predictor: p, Fixed: 200 * model.MiB, Calls: []Weighted{{Call: small, Count: 10}}}
+	tp := Communicator{Name: "tp", Predictor: p, fixed: 200 * model.MiB, Calls: []Weighted{{Call: small, Count: 10}}}
 	request := Request{Communicators: []Communicator{tp}, Settings: env.Settings{BuffSize: 1024 * model.MiB, Mode: env.AIV}}
 	dense := mustSweep(t, request)
 	if !dense.Flat || dense.RecommendedMB != 1024 || dense.Communicators[0].MemoryMiB != 441 {

@@ -43,7 +43,7 @@ func ShapeOf(moe *scenarios.MoE) Shape {
 
 // NewWindow applies the rules to a shape. Serving is the settings behind its tokens, or nil.
 func NewWindow(rules []Rule, shape Shape, serving *scenarios.Serving, present model.Bytes) (*Window, error) {
-	floors, err := Floors(rules, shape, present)
+	floors, err := floorsOf(rules, shape, present)
 	if err != nil {
 		return nil, err
 	}

@@ -13,24 +13,24 @@ import (
 
 // ForCalls asks about calls that are each made once, on one communicator that follows the variable.
 func ForCalls(predictor *planner.Predictor, calls []model.Call) Request {
-	c := Communicator{Name: "group", Predictor: predictor, Source: env.BuffSizeName}
+	c := Communicator{Name: "group", Predictor: predictor, source: env.BuffSizeName}
 	for _, call := range calls {
 		c.Calls = append(c.Calls, Weighted{Call: call, Count: 1})
 	}
-	return Request{Communicators: []Communicator{c}, RuleOfThumb: c.largest()}
+	return Request{Communicators: []Communicator{c}, ruleOfThumb: c.largest()}
 }
 
 // ForWorkload asks about one step of a job, in which the groups of each communicator run at once.
 func ForWorkload(cluster *topology.Cluster, workload scenarios.Workload, options planner.Options) (Request, error) {
-	request := Request{RuleOfThumb: workload.RuleOfThumb}
+	request := Request{ruleOfThumb: workload.RuleOfThumb}
 	for _, from := range workload.Communicators {
 		predictor, err := planner.ForGroups(cluster, from.Groups, options)
 		if err != nil {
 			return Request{}, fmt.Errorf("communicator %s: %w", from.Name, err)
 		}
-		c := Communicator{Name: from.Name, Predictor: predictor, Fixed: from.Buffer.Size, Source: cmp.Or(from.Buffer.Source, env.BuffSizeName)}
+		c := Communicator{Name: from.Name, Predictor: predictor, fixed: from.Buffer.Size, source: cmp.Or(from.Buffer.Source, env.BuffSizeName)}
 		for _, traffic := range from.Traffic {
-			c.Calls = append(c.Calls, Weighted{Call: traffic.Call, Count: traffic.Count, Kernel: traffic.Kernel})
+			c.Calls = append(c.Calls, Weighted{Call: traffic.Call, Count: traffic.Count, kernel: traffic.Kernel})
 		}
 		request.Communicators = append(request.Communicators, c)
 	}
@@ -43,7 +43,7 @@ func (r *Request) Require(rules []Rule, moe *scenarios.MoE) (*Window, error) {
 	var own model.Bytes
 	for _, c := range r.Communicators {
 		if c.Name == moe.Communicator {
-			own = c.Fixed
+			own = c.fixed
 		}
 	}
 	window, err := NewWindow(rules, ShapeOf(moe), moe.Serving, cmp.Or(own, r.Settings.Buffer()))

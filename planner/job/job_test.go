@@ -68,7 +68,7 @@ func TestObserve(t *testing.T) {
 		finding Finding
 		waiting model.Time
 	}{
-		{scenarios.Observed{Total: 1050, Median: 105, Shortest: 100}, 10, AsPredicted, 50},
+		{scenarios.Observed{Total: 1050, Median: 105, Shortest: 100}, 10, asPredicted, 50},
 		{scenarios.Observed{Total: 9000, Median: 105, Shortest: 100}, 10, Waiting, 8000},
 		{scenarios.Observed{Total: 3100, Median: 310, Shortest: 300}, 10, Slow, 100},
 		{scenarios.Observed{Total: 300, Median: 300, Shortest: 300}, 1, Unclear, 0},

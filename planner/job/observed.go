@@ -11,7 +11,7 @@ type Finding string
 
 // The findings.
 const (
-	AsPredicted Finding = "as_predicted"
+	asPredicted Finding = "as_predicted"
 	Faster      Finding = "faster"        // the typical call is below the range
 	Waiting     Finding = "waiting"       // some calls are quick, so the links are not the cause
 	Stalled     Finding = "stalled"       // even the shortest is far beyond any transfer
@@ -56,7 +56,7 @@ func observe(seen scenarios.Observed, count int, predicted planner.Estimate) *Ob
 	case leeway*seen.Median < predicted.Low:
 		o.Finding = Faster
 	default:
-		o.Finding = AsPredicted
+		o.Finding = asPredicted
 	}
 	o.Waiting = max(0, seen.Total-transfer*model.Time(count))
 	return o

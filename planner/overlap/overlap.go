@@ -186,7 +186,7 @@ func (s *Study) conclude(stepShare float64) {
 	case s.Chosen.Gain > rounding:
 		s.Verdict = Marginal
 	default:
-		s.Verdict = NoGain
+		s.Verdict = noGain
 	}
 	for i := len(s.Splits) - 1; i >= 0 && s.Splits[i].Loses(); i-- {
 		s.LosesFrom = s.Splits[i].Turns

@@ -69,7 +69,7 @@ func TestSplittingTheSampleLoses(t *testing.T) {
 	for _, product := range []model.Product{model.A2, model.A3} {
 		group := groupOf(t, product, 2, 1)
 		study, _ := studyOf(t, group, Request{Shape: Shape{M: 240, K: 256}})
-		if study.CommTurn != 1 || study.LosesFrom != 2 || study.Verdict != NoGain {
+		if study.CommTurn != 1 || study.LosesFrom != 2 || study.Verdict != noGain {
 			t.Errorf("%v: commTurn %d, loses from %d, %v", product, study.CommTurn, study.LosesFrom, study.Verdict)
 		}
 		if want := plainTime(t, group, model.AllGather, 480*256*2) + study.Compute; !near(study.Serial.Time, want, 1e-9) || !near(study.Chosen.Time, want, 1e-9) {
@@ -155,7 +155,7 @@ func TestMatmulOperatorsOnRandomShapes(t *testing.T) {
 
 func TestDecodeIsNotSplit(t *testing.T) {
 	study, _ := studyOf(t, groupOf(t, model.A2, 8, 1), Request{Operator: MatmulAllReduce, Shape: Shape{767, 3072, 8192}})
-	if study.Chosen.Turns != 1 || study.Unsplit == "" || study.Verdict != NoGain {
+	if study.Chosen.Turns != 1 || study.Unsplit == "" || study.Verdict != noGain {
 		t.Errorf("got %+v, %v", study.Chosen, study.Verdict)
 	}
 }

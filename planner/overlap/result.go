@@ -14,7 +14,7 @@ type Verdict string
 const (
 	Pays     Verdict = "pays"     // it gains even if compute slows the transfers
 	Marginal Verdict = "marginal" // it gains little, or only if compute does not slow them
-	NoGain   Verdict = "no gain"
+	noGain   Verdict = "no gain"
 )
 
 // Study is the answer to a Request. Its times are the device's.

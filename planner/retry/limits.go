@@ -16,7 +16,7 @@ type Limit struct {
 func (s *scene) sureToSurvive(outage Outage) bool {
 	early, _ := s.play(outage, 0, nil)
 	late, _ := s.play(outage, pollPeriod, nil)
-	return early.Survives() && late.Survives()
+	return early.survives() && late.survives()
 }
 
 func (s *scene) longestSurvived(link model.Link, fault Fault) model.Time {

@@ -156,7 +156,7 @@ func (s *sample) playJob(setting scene, strikes []strike) (t tally) {
 		shareUntil(strike.when)
 		setting.canMove = hasBackup && !slices.Contains(moved, strike.npu)
 		outcome, end := setting.play(strike.Outage, strike.poll, nil)
-		if !outcome.Survives() {
+		if !outcome.survives() {
 			t.stalls, t.restarts, moved = t.stalls+end-strike.At, t.restarts+1, moved[:0]
 			continue
 		}

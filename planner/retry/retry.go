@@ -178,13 +178,13 @@ func (q *inquiry) timeline() *Timeline {
 		outage.At = Forever
 	}
 	t.Outcome, t.End = q.on.play(outage, pollPeriod/2, &t.Events)
-	t.Survives = t.Outcome.Survives()
+	t.Survives = t.Outcome.survives()
 	if q.on.sureToSurvive(outage) {
 		return t
 	}
 	early, _ := q.on.play(outage, 0, nil)
 	late, _ := q.on.play(outage, pollPeriod, nil)
-	t.Marginal = t.Survives || early.Survives() || late.Survives()
+	t.Marginal = t.Survives || early.survives() || late.survives()
 	if remedy, ok := q.on.remedy(outage); ok && q.Study.Active {
 		t.Remedy = &remedy
 	}

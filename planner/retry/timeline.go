@@ -11,18 +11,18 @@ type Stage string
 
 // The stages.
 const (
-	Running      Stage = "run"
-	Retransmit   Stage = "retransmit"
-	Detection    Stage = "detection"
-	Agreement    Stage = "agreement"
-	Hold         Stage = "hold"
-	Interval     Stage = "interval"
-	PortsUp      Stage = "port check: up"
-	PortsDown    Stage = "port check: down"
-	Failover     Stage = "failover"
-	Rerun        Stage = "re-run"
-	ResumedRun   Stage = "resume"
-	TimeoutFires Stage = "timeout"
+	stageRun        Stage = "run"
+	stageRetransmit Stage = "retransmit"
+	stageDetection  Stage = "detection"
+	stageAgreement  Stage = "agreement"
+	stageHold       Stage = "hold"
+	stageInterval   Stage = "interval"
+	stagePortsUp    Stage = "port check: up"
+	stagePortsDown  Stage = "port check: down"
+	stageFailover   Stage = "failover"
+	stageRerun      Stage = "re-run"
+	stageResume     Stage = "resume"
+	stageTimeout    Stage = "timeout"
 )
 
 // Event is a stage and when it ran, from the op's start.
@@ -47,8 +47,8 @@ const (
 	TimedOut      Outcome = "timed-out"
 )
 
-// Survives says whether the op completes.
-func (o Outcome) Survives() bool {
+// survives says whether the op completes.
+func (o Outcome) survives() bool {
 	return o == Untouched || o == Retransmitted || o == Retried || o == FailedOver
 }
 
@@ -77,35 +77,35 @@ func (s *scene) play(outage Outage, poll model.Time, events *[]Event) (Outcome, 
 
 func (p *playback) run(poll model.Time) Outcome {
 	if p.outage.At >= p.healthy {
-		return p.finish(Untouched, Running, p.healthy)
+		return p.finish(Untouched, stageRun, p.healthy)
 	}
-	p.pass(Running, p.outage.At)
+	p.pass(stageRun, p.outage.At)
 	left, resumed := p.healthy-p.outage.At, Retransmitted
 	for reruns := 0; ; reruns++ {
 		if p.retransmit() {
-			return p.finish(resumed, ResumedRun, left)
+			return p.finish(resumed, stageResume, left)
 		}
-		p.pass(Detection, poll)
+		p.pass(stageDetection, poll)
 		if p.params.MaxCnt == 0 {
 			return p.fail(NoRetry)
 		}
-		p.pass(Agreement, p.Agreement)
+		p.pass(stageAgreement, p.Agreement)
 		switch reruns {
 		case p.params.MaxCnt:
 			return p.fail(Exhausted)
 		case 0:
-			p.pass(Hold, p.params.HoldTime)
+			p.pass(stageHold, p.params.HoldTime)
 		default:
-			p.pass(Interval, p.params.IntervalTime)
+			p.pass(stageInterval, p.params.IntervalTime)
 		}
 		if p.down() && p.outage.Fault != PathDown {
 			return p.leavePort()
 		}
-		p.pass(PortsUp, 0)
+		p.pass(stagePortsUp, 0)
 		if !p.down() {
-			return p.finish(Retried, Rerun, p.healthy)
+			return p.finish(Retried, stageRerun, p.healthy)
 		}
-		p.pass(Rerun, 0) // it meets the same fault at once
+		p.pass(stageRerun, 0) // it meets the same fault at once
 		left, resumed = p.healthy, Retried
 	}
 }
@@ -119,18 +119,18 @@ func (p *playback) retransmit() bool {
 	}
 	attempts := math.Ceil(float64((p.outage.At + p.outage.For - p.now) / p.Retransmit))
 	most := float64(p.Retransmissions)
-	p.pass(Retransmit, model.Time(min(attempts, most+1))*p.Retransmit)
+	p.pass(stageRetransmit, model.Time(min(attempts, most+1))*p.Retransmit)
 	return attempts <= most
 }
 
 // leavePort follows a port check that finds the main port down. No further attempt is made.
 func (p *playback) leavePort() Outcome {
-	p.pass(PortsDown, 0)
+	p.pass(stagePortsDown, 0)
 	if !p.canMove || p.outage.Link != model.RoCE || p.outage.Fault != PortDown {
 		return p.fail(StillDown)
 	}
-	p.pass(Failover, 0)
-	return p.finish(FailedOver, Rerun, p.moved)
+	p.pass(stageFailover, 0)
+	return p.finish(FailedOver, stageRerun, p.moved)
 }
 
 // expired counts the whole stall against the timeout, which is the cautious reading.
@@ -156,7 +156,7 @@ func (p *playback) record(stage Stage, to model.Time) {
 
 func (p *playback) fail(outcome Outcome) Outcome {
 	if p.expired() {
-		p.record(TimeoutFires, p.now)
+		p.record(stageTimeout, p.now)
 		return TimedOut
 	}
 	return outcome
