@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 
 	"hcclsim/calibrate/campaign"
-	"hcclsim/calibrate/hccltest"
-	"hcclsim/calibrate/nccltests"
+	"hcclsim/internal/hccltest"
 	"hcclsim/internal/input"
+	"hcclsim/internal/nccltests"
 )
 
 // readCampaign reads the finished runs of a campaign, and reports those whose last start failed.

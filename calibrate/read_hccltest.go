@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"hcclsim/calibrate/hccltest"
+	"hcclsim/internal/hccltest"
 	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/model/env"

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"hcclsim/calibrate/nccltests"
 	"hcclsim/internal/input"
+	"hcclsim/internal/nccltests"
 	"hcclsim/model"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"hcclsim/reports/chart"
+	"hcclsim/internal/chart"
 	"hcclsim/topology"
 )
 

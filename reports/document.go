@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"hcclsim/reports/chart"
+	"hcclsim/internal/chart"
 )
 
 // Pageable is a report that also makes a page to share.

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"hcclsim/internal/chart"
 	"hcclsim/planner/buffer"
-	"hcclsim/reports/chart"
 )
 
 // Floors is the report of `buffsize` on a MoE job alone.

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"hcclsim/reports/chart"
+	"hcclsim/internal/chart"
 )
 
 // Origin is what made a report.

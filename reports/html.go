@@ -6,7 +6,7 @@ import (
 	_ "embed"
 	"html/template"
 
-	"hcclsim/reports/chart"
+	"hcclsim/internal/chart"
 )
 
 //go:embed page.html

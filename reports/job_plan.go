@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"hcclsim/internal/chart"
 	"hcclsim/planner/algo"
 	"hcclsim/planner/job"
-	"hcclsim/reports/chart"
 )
 
 // JobPlan is the report of `plan --workload`.

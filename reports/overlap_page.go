@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	"hcclsim/internal/chart"
 	"hcclsim/planner"
 	"hcclsim/planner/overlap"
-	"hcclsim/reports/chart"
 )
 
 func (o Overlap) compose(d *document) {

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"hcclsim/internal/chart"
 	"hcclsim/model"
 	"hcclsim/planner/algo"
-	"hcclsim/reports/chart"
 )
 
 // compose starts with the setting to deploy, since a page is read from the top.

@@ -3,9 +3,9 @@ package reports
 import (
 	"fmt"
 
+	"hcclsim/internal/chart"
 	"hcclsim/model"
 	"hcclsim/planner"
-	"hcclsim/reports/chart"
 )
 
 func (s Simulation) compose(d *document) {

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"hcclsim/calibrate"
+	"hcclsim/internal/chart"
 	"hcclsim/model"
 	"hcclsim/planner"
-	"hcclsim/reports/chart"
 )
 
 const (

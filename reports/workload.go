@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 
+	"hcclsim/internal/chart"
 	"hcclsim/model"
 	"hcclsim/planner"
 	"hcclsim/planner/job"
-	"hcclsim/reports/chart"
 )
 
 // JobInputs records what a job's report was computed from.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"hcclsim/calibrate/hccltest"
+	"hcclsim/internal/hccltest"
 	"hcclsim/model"
 	"hcclsim/model/env"
 )

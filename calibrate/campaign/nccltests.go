@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"hcclsim/calibrate/nccltests"
+	"hcclsim/internal/nccltests"
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner"

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"hcclsim/calibrate/hccltest"
+	"hcclsim/internal/hccltest"
 	"hcclsim/model"
 )
 
