@@ -89,6 +89,10 @@ func (b *postbag) Sends(rank int32, out []schedule.Send) []schedule.Send {
 	return out
 }
 
+func (b *postbag) Senders() (first, end int32) {
+	return b.letters[0].from, b.letters[len(b.letters)-1].from + 1
+}
+
 func (b *postbag) cargo(hop schedule.Hop) []schedule.Piece {
 	at, _ := b.find(int32(hop.From))
 	return schedule.Slots(b.letters[at].slot, 1)

@@ -110,7 +110,8 @@ func (f *folder) readBatch(ctx context.Context, patterns []routed, first int) (i
 func (f *folder) read(ctx context.Context, key routed, salt uint64) error {
 	const pollTransfers = 1 << 20
 	sends, reading, nextPoll := f.sends, f.reading, f.reading
-	for rank := range int32(len(f.ranks.members)) {
+	first, end := sendersOf(key.pattern, len(f.ranks.members))
+	for rank := first; rank < end; rank++ {
 		if reading >= nextPoll {
 			if err := ctx.Err(); err != nil {
 				return err

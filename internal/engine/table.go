@@ -112,7 +112,13 @@ func (c *compiler) compile(key routed, out *rows, most int) {
 	c.kinds = c.kinds[:0]
 	clear(c.kindIndex)
 	ranks := &c.partition.ranks
-	for class, rank := range ranks.first {
+	first, end := 0, len(ranks.first)
+	if !c.partition.folded { // each rank is then the class of its own number
+		low, high := sendersOf(key.pattern, end)
+		first, end = int(low), int(high)
+	}
+	for class := first; class < end; class++ {
+		rank := ranks.first[class]
 		c.sends = key.pattern.Sends(rank, c.sends[:0])
 		if c.partition.folded {
 			for _, b := range c.bundled(rank, key.via) {
@@ -128,6 +134,14 @@ func (c *compiler) compile(key routed, out *rows, most int) {
 			return
 		}
 	}
+}
+
+// sendersOf is the range of ranks that may send in a pattern.
+func sendersOf(pattern schedule.Pattern, ranks int) (first, end int32) {
+	if narrow, ok := pattern.(schedule.Narrow); ok {
+		return narrow.Senders()
+	}
+	return 0, int32(ranks)
 }
 
 // bundled groups c.sends by the classes that they reach and cross.

@@ -83,6 +83,12 @@ type Pattern interface {
 	Sends(rank int32, out []Send) []Send
 }
 
+// Narrow is a Pattern in which few ranks send, so that the others need not be asked.
+type Narrow interface {
+	// Senders is a range, from first to before end, outside which no rank sends.
+	Senders() (first, end int32)
+}
+
 // Send is one transfer of a pattern.
 type Send struct {
 	To    int32
