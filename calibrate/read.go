@@ -1,7 +1,6 @@
 package calibrate
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"strings"
@@ -69,8 +68,8 @@ func (m *Measurements) readPath(path string, defaults Defaults) (defaultsTaken b
 	if err != nil {
 		return false, err
 	}
-	if bytes.Count(text, []byte("\n")) > mostLines {
-		return false, &input.Error{File: path, Problem: fmt.Sprintf("has more than %d lines", mostLines), Fix: "keep only the measurements, each once"}
+	if err := input.CheckLines(path, text, mostLines); err != nil {
+		return false, err
 	}
 	var names []string
 	for _, f := range formats {

@@ -13,10 +13,16 @@ import (
 // MaxCounts bounds the tables of an uneven alltoall: 4,096 ranks squared, or 128 MiB.
 const MaxCounts = 1 << 24
 
+// spareLines is how many lines a file of counts may have beyond one for each rank.
+const spareLines = 1000
+
 // WithCounts gives a V operation the counts of a CSV file, and the size that follows from them.
 // Cells are sizes in bytes, with or without a unit. Name is the file's, for errors.
 func WithCounts(call model.Call, ranks int, name string, data []byte) (model.Call, error) {
 	if err := takesCounts(call.Op); err != nil {
+		return call, err
+	}
+	if err := input.CheckLines(name, data, ranks+spareLines); err != nil {
 		return call, err
 	}
 	table := input.BareTable(name, data)

@@ -122,7 +122,11 @@ func (l *callList) groupOf(node input.Node) *groupBuilder {
 	if size == l.ranks && stride == 1 {
 		return l.find("world")
 	}
-	return l.declare(fmt.Sprintf("group_%d_%d", size, stride), node, size, stride, 0)
+	name := fmt.Sprintf("group_%d_%d", size, stride)
+	if g := l.find(name); g != nil {
+		return g
+	}
+	return l.declare(name, node, size, stride, 0)
 }
 
 func positiveBytes(text string) (model.Bytes, error) {

@@ -36,20 +36,33 @@ func TestFilesPastALimitAreRefused(t *testing.T) {
 		{topo, "c.yaml", strings.Repeat("#\n", 1<<20), "larger than 1 MiB"},
 		{topo, "c.yaml", "product: " + strings.Repeat("[", 101) + strings.Repeat("]", 101), "deeper than 100"},
 		{topo, "c.yaml", "product: &a [*a]", "deeper than 100"},
-		{topo, "c.yaml", aliasBomb, "aliases stand for more than 100000"},
-		{topo, "t.json", `{"server_list": [` + strings.Repeat("1,", 2_000_000) + "1]}", "more than 2000000 values"},
+		{topo, "c.yaml", aliasBomb, "more than 200000 values"},
+		{topo, "t.json", `{"server_list": [` + strings.Repeat("1,", 1_000_000) + "1]}", "more than 1000000 values"},
 		{topo, "t.json", `{"server_list": ` + strings.Repeat("[", 10_001), "max depth"},
-		{check, "pod.yaml", aliasBomb, "aliases stand for more than 100000"},
+		{check, "pod.yaml", aliasBomb, "more than 200000 values"},
 		{check, "run.sh", strings.Repeat("#\n", 1<<20), "larger than 1 MiB"},
 		{check, "run.sh", "f() { f; f; f; }; f", "too many statements"},
 		{check, "run.sh", numbered(1000, "export HCCL_X%d=%d; python t.py\n"), "too many statements"},
 		{check, "run.sh", numbered(1000, "V%d=1; [ -n \"$Q\" ] && HCCL_BUFFSIZE=%d\n"), "too many statements"},
+		{check, "run.sh", strings.Repeat("python t.py\n", 6000), "too many statements"},
+		{check, "run.sh", strings.Repeat("echo {1..999}{1..16}\n", 100), "too many statements"},
+		{check, "run.sh", "export" + numbered(10_000, " HCCL_X%d=%d"), "too many statements"},
+		{"validate --topo a2", "m.csv", strings.Repeat(",", 2<<20), "longer than 1 MiB"},
+		{"simulate --topo a2 --op allgatherv --counts", "n.csv", strings.Repeat("2\n", 5000), "lines"},
 		{workload, "w.yaml", "ranks: 16\ncalls:\n" + strings.Repeat("- {op: reduce, size: 1K}\n", 10_001), "the limit is 10000"},
 		{workload, "w.yaml", "ranks: 16\ncalls: []\ngroups:\n" + numbered(101, "  g%d_%d: {size: 2}\n"), "the limit is 100"},
 		{workload, "w.yaml", "{framework: megatron, model: llama-3-8b, parallel: {tp: 65536, pp: 65536, dp: 65536, cp: 65536}, training: {}}", "more than 131072 ranks"},
 		{"validate --topo a2", "m.csv", "op,ranks,bytes,time_us\n" + strings.Repeat("reduce,8,8,9\n", 200_000), "more than 200000 lines"},
 	} {
 		wantRefusal(t, c.want, append(strings.Fields(c.command), writeFile(t, c.name, c.text))...)
+	}
+}
+
+func TestARankTableListsOnlyItsFirstErrors(t *testing.T) {
+	table := writeFile(t, "t.json", `{"version": "1.0", "status": "completed", "server_list": [`+strings.Repeat("{},", 5000)+"{}]}")
+	status, out, _ := execute("check", "--product", "a2", "--format", "csv", table)
+	if status != exitFailure || strings.Count(out, "\nerror,") != 1001 || !strings.Contains(out, "only the first 1000 errors") {
+		t.Errorf("status %d, %d errors", status, strings.Count(out, "\nerror,"))
 	}
 }
 

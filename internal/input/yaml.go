@@ -130,6 +130,7 @@ func (n Node) Fields(known ...string) Fields {
 	entries := n.entries(known)
 	for _, entry := range entries {
 		switch _, isNumber := Float(entry.Key); {
+		case n.Err() != nil: // only the first fault is kept, and a suggestion is costly
 		case isNumber && isNull(entry.Value.value): // as in {factor: 0,5}
 			n.Fail(&Error{Problem: fmt.Sprintf("the comma before %s cuts a number in two", entry.Key), Fix: "write numbers as 1024 or 1.5"})
 		case !slices.Contains(known, entry.Key):

@@ -57,6 +57,9 @@ func (sh *shell) declare(cmd *syntax.DeclClause) outcome {
 	sh.checkDeclaration(cmd)
 	before := maps.Clone(sh.vars) // all the words are expanded before any is assigned
 	for _, a := range cmd.Args {
+		if sh.copies += len(before); sh.exhausted() {
+			break
+		}
 		export := variant == "export" && !strings.Contains(flags, "-n") || strings.Contains(flags, "x") && !strings.Contains(flags, "+x")
 		if a.Name == nil {
 			for _, arg := range sh.fields(a.Value) {

@@ -157,8 +157,13 @@ func (sh *shell) literal(word *syntax.Word) value {
 func (sh *shell) fields(words ...*syntax.Word) []argument {
 	var args []argument
 	for _, word := range words {
+		if sh.exhausted() {
+			args = append(args, argument{value: unknown("a word that was not followed")})
+			continue
+		}
 		e := sh.newExpansion(word)
 		texts, err := expand.Fields(e.config(), &syntax.Word{Parts: e.settle(word.Parts)})
+		sh.copies += wordCopies * len(texts)
 		if err != nil || len(texts) > longestValue {
 			texts = []string{e.missing("an expansion that cannot be worked out here")}
 		}

@@ -9,8 +9,14 @@ const (
 	deepestCall   = 16
 	mostSteps     = 100_000
 	mostCopies    = 2_000_000
-	// jobCopies is the weight of a variable that a job sees, which is kept and checked as well as copied.
-	jobCopies = 50
+)
+
+// What counts towards mostCopies, beside the variables that are copied. These are kept and checked as well.
+const (
+	jobCopies     = 400
+	settingCopies = 400 // of a watched variable
+	seenCopies    = 50  // a variable that a job sees
+	wordCopies    = 8
 )
 
 // exhausted reports whether the reader has stopped following the file.

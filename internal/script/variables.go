@@ -64,7 +64,8 @@ func (r *reader) assign(vars variables, v Var, content value, export bool) *sett
 		earlier.replaced = s
 	}
 	vars[v.Name] = binding{settings: []*setting{s}, exported: export || old.exported}
-	if r.watches(v.Name) {
+	if r.watches(v.Name) && !r.exhausted() {
+		r.copies += settingCopies
 		r.settings = append(r.settings, s)
 		r.checkLookalikes(s)
 	}
@@ -128,7 +129,7 @@ func (r *reader) addJob(job Job, vars variables, isLauncher bool) {
 			v.Conditional = b.uncertain
 			options = append(options, v)
 		}
-		r.copies += jobCopies * len(options)
+		r.copies += seenCopies * len(options)
 		if last := len(options) - 1; last >= 0 {
 			v := options[last]
 			v.Alternatives = options[:last]
@@ -138,6 +139,7 @@ func (r *reader) addJob(job Job, vars variables, isLauncher bool) {
 	slices.SortFunc(job.Vars, func(a, b Var) int {
 		return cmp.Or(a.Line-b.Line, a.spot.start-b.spot.start, strings.Compare(a.Name, b.Name))
 	})
+	r.copies += jobCopies
 	r.file.Jobs = append(r.file.Jobs, job)
 	r.launchers = append(r.launchers, isLauncher)
 }

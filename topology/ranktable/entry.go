@@ -38,9 +38,26 @@ func (e entry) report(severity Severity, key, fix, format string, args ...any) {
 	if field := e.fields[key]; field != nil {
 		line = field.line
 	}
+	if !e.reader.hasRoom(severity) {
+		return
+	}
 	e.reader.findings = append(e.reader.findings, Finding{
 		Severity: severity, Line: line, Server: e.server, Device: e.device, Field: key, Message: fmt.Sprintf(format, args...), Fix: fix,
 	})
+}
+
+// mostFindings is how many findings of one severity are kept. One slip in a generator gives one for every rank.
+const mostFindings = 1000
+
+// hasRoom counts a finding, and says once that the rest are left out.
+func (r *reader) hasRoom(severity Severity) bool {
+	if r.counts[severity]++; r.counts[severity] == mostFindings+1 {
+		r.findings = append(r.findings, Finding{
+			Severity: severity, Line: r.findings[len(r.findings)-1].Line,
+			Message: fmt.Sprintf("only the first %d %ss are listed", mostFindings, severity), Fix: "mend these, and check again",
+		})
+	}
+	return r.counts[severity] <= mostFindings
 }
 
 func (e entry) has(key string) bool { return e.fields[key] != nil }

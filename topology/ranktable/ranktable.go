@@ -58,6 +58,7 @@ type reader struct {
 	rules    productRules
 	table    Table
 	findings []Finding
+	counts   map[Severity]int // also of the findings that are left out
 }
 
 var tableKey = regexp.MustCompile(`"(server_list|rank_list|group_list|super_pod_list|server_count|rank_count|peer_list)"\s*:|"status"\s*:\s*"(completed|initializing)"`)
@@ -96,7 +97,7 @@ func Read(file string, data []byte, options Options) (*Table, error) {
 	case len(faults) > 0:
 		first := faults[0]
 		if len(faults) > 1 {
-			first.Fix += fmt.Sprintf(" (`hcclsim check` lists all %d errors)", len(faults))
+			first.Fix += fmt.Sprintf(" (`hcclsim check` lists %s)", errorsListed(len(faults)))
 		}
 		return nil, &input.Error{File: file, Line: first.Line, Field: first.Where(), Problem: first.Message, Fix: first.Fix}
 	case r.table.Version == versionMixed:
@@ -105,10 +106,17 @@ func Read(file string, data []byte, options Options) (*Table, error) {
 	return &r.table, nil
 }
 
+func errorsListed(count int) string {
+	if count > mostFindings {
+		return "more errors"
+	}
+	return fmt.Sprintf("all %d errors", count)
+}
+
 const mixedProblem = "1.1 mixes CPUs and NPUs, and hcclsim does not read it"
 
 func read(file string, data []byte, options Options) *reader {
-	r := &reader{Options: options, rules: rulesOf(options.Product), table: Table{file: file, product: options.Product}}
+	r := &reader{Options: options, counts: map[Severity]int{}, rules: rulesOf(options.Product), table: Table{file: file, product: options.Product}}
 	root, line, err := decode(data)
 	top := entry{value: root, reader: r}
 	switch fault, worded := errors.AsType[*input.Error](err); {
