@@ -65,16 +65,8 @@ func (f *buffsizeFlags) run(command *cobra.Command) error {
 	}
 }
 
-// refuseFlags rejects the first of the named flags that was set.
-func (*buffsizeFlags) refuseFlags(command *cobra.Command, names []string, problem string) error {
-	if i := slices.IndexFunc(names, command.Flags().Changed); i >= 0 {
-		return &input.Error{Field: "--" + names[i], Problem: problem, Fix: "leave it out"}
-	}
-	return nil
-}
-
 func (f *buffsizeFlags) showFloors(command *cobra.Command) error {
-	if err := f.refuseFlags(command, []string{"memory-budget", "costs", "timing"}, "is for a sweep, which needs --size or --workload"); err != nil {
+	if err := refuseFlags(command, "is for a sweep, which needs --size or --workload", leaveOut, "memory-budget", "costs", "timing"); err != nil {
 		return err
 	}
 	family, err := f.family(command)
@@ -101,7 +93,7 @@ func (f *buffsizeFlags) family(command *cobra.Command) (buffer.Family, error) {
 		if err != nil {
 			return buffer.AnyFamily, err
 		}
-		return f.familyOn(command, spec.Product)
+		return familyOn(command, spec.Product)
 	case f.moe.product != "":
 		family, err := parseFamily(f.moe.product)
 		return family, input.InFlag(err, "--product")
@@ -109,9 +101,9 @@ func (f *buffsizeFlags) family(command *cobra.Command) (buffer.Family, error) {
 	return buffer.AnyFamily, nil
 }
 
-func (f *buffsizeFlags) familyOn(command *cobra.Command, product model.Product) (buffer.Family, error) {
+func familyOn(command *cobra.Command, product model.Product) (buffer.Family, error) {
 	if named, given, err := namedProduct(command); err != nil || given && named != product {
-		return buffer.AnyFamily, cmp.Or(err, f.refuseFlags(command, []string{"product"}, "is decided by --topo"))
+		return buffer.AnyFamily, cmp.Or(err, refuseFlags(command, "is decided by --topo", leaveOut, productFlag))
 	}
 	return familyOf(product)
 }
@@ -127,7 +119,7 @@ func (f *buffsizeFlags) sweepCalls(command *cobra.Command) error {
 	request, report := buffer.ForCalls(q.predictor, q.calls), reports.BuffSize{Inputs: q.inputs}
 	request.Settings = q.settings
 	if f.moe.given() != nil {
-		family, err := f.familyOn(command, q.inputs.Product)
+		family, err := familyOn(command, q.inputs.Product)
 		if err != nil {
 			return err
 		}
@@ -141,7 +133,7 @@ func (f *buffsizeFlags) sweepCalls(command *cobra.Command) error {
 
 func (f *buffsizeFlags) sweepWorkload(command *cobra.Command) error {
 	shapeFlags := slices.DeleteFunc(f.moe.given(), func(name string) bool { return name == "moe-rule" })
-	if err := f.refuseFlags(command, append(shapeFlags, oneCallFlags...), "is decided by --workload"); err != nil {
+	if err := refuseFlags(command, "is decided by --workload", leaveOut, append(shapeFlags, oneCallFlags...)...); err != nil {
 		return err
 	}
 	asked, in, err := f.job.parse(command, &f.questionFlags)
@@ -161,7 +153,7 @@ func (f *buffsizeFlags) sweepWorkload(command *cobra.Command) error {
 		Version: in.Version, Topology: in.Topology, Costs: in.Costs, Product: in.Product, Layout: in.Layout, Ranks: in.Ranks, Env: in.Env, Timing: in.Timing,
 	}}
 	if workload.MoE == nil {
-		err = f.refuseFlags(command, []string{"moe-rule"}, "has nothing to apply to: this workload runs no MoE dispatch operator")
+		err = refuseFlags(command, "has nothing to apply to: this workload runs no MoE dispatch operator", leaveOut, "moe-rule")
 	} else {
 		report.MoE, err = f.workloadWindow(workload.MoE, in.Product, &request)
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -62,7 +61,7 @@ func (f *moeFlags) given() (names []string) {
 }
 
 func parseFamily(text string) (buffer.Family, error) {
-	if strings.HasPrefix(text, string(buffer.Ascend950)) {
+	if text == string(buffer.Ascend950) {
 		return buffer.Ascend950, nil
 	}
 	product, err := model.ParseProduct(text)

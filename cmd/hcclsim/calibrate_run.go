@@ -107,10 +107,8 @@ func (f *campaignFlags) check(command *cobra.Command) error {
 	leastRepeats := 1
 	if f.verify != "" {
 		leastRepeats = 2 // a gain means nothing without its noise
-		for _, name := range []string{"dtype", "max-size"} {
-			if command.Flags().Changed(name) {
-				return &input.Error{Field: "--" + name, Problem: "does not apply to --verify", Fix: "the plan says what is measured"}
-			}
+		if err := refuseFlags(command, "does not apply to --verify", "the plan says what is measured", "dtype", "max-size"); err != nil {
+			return err
 		}
 	}
 	if f.repeats < leastRepeats || f.repeats > mostRepeats {

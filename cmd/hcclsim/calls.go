@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"hcclsim/internal/input"
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/planner"
 )
@@ -155,9 +156,7 @@ func parseOps(text string) ([]model.Op, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !slices.Contains(ops, op) {
-			ops = append(ops, op)
-		}
+		ops = lists.AppendNew(ops, op)
 	}
 	return ops, nil
 }

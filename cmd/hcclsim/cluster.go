@@ -8,6 +8,8 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
+	"hcclsim/planner"
+	"hcclsim/reports"
 	"hcclsim/scenarios"
 	"hcclsim/topology"
 )
@@ -69,4 +71,12 @@ func openSpec(command *cobra.Command, topo, costs string) (topology.Spec, error)
 		spec.Calibration, err = model.ParseCalibration(costs, text, spec.Product)
 	}
 	return spec, err
+}
+
+// inputs starts the record of a question about what open gave.
+func (f *clusterFlags) inputs(group *topology.Group) planner.Inputs {
+	return planner.Inputs{
+		Version: version(), Topology: f.topo, Costs: f.costs, Product: group.Product(), Layout: reports.Layout(group.Cluster().Describe()),
+		Group: f.group, Ranks: group.Ranks(),
+	}
 }

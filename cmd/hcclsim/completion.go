@@ -131,7 +131,7 @@ func choicesOf(command *cobra.Command, flag *pflag.Flag) []string {
 	case "fault":
 		return spelt(retry.PortDown, retry.NPUDown, retry.PathDown)
 	case "read-as":
-		return spelt(script.Shell, script.DotEnv, script.DockerEnv, script.EnvOutput, script.Kubernetes)
+		return script.Formats()
 	case "launcher":
 		return []string{"mpich", "openmpi", "srun"}
 	case "prior":

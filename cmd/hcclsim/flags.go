@@ -2,12 +2,16 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
 
+	"hcclsim/internal/input"
+	"hcclsim/model"
 	"hcclsim/planner"
+	"hcclsim/planner/retry"
 )
 
 // A flag that several commands take is declared once, so that it reads the same in each.
@@ -69,3 +73,18 @@ func (s *shareValue) Set(text string) error {
 
 func (s *shareValue) String() string { return strconv.FormatFloat(float64(*s), 'g', -1, 64) }
 func (*shareValue) Type() string     { return "share" }
+
+// parseDuration reads a time, in the longer units too.
+func parseDuration(text string) (model.Time, error) {
+	number, seconds := text, model.Time(1)
+	for unit, factor := range map[string]model.Time{"min": 60, "h": 3600, "d": 86400, "day": 86400, "days": 86400, "week": 7 * 86400} {
+		if rest, ok := strings.CutSuffix(text, unit); ok {
+			number, seconds = rest+"s", factor
+		}
+	}
+	length, err := model.ParseTime(number)
+	if err != nil || length*seconds > retry.Forever {
+		return 0, &input.Error{Problem: fmt.Sprintf("%q is no time that can be used", text), Fix: "write one such as 500ms, 40s, 30min, 2h or 7day"}
+	}
+	return length * seconds, nil
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 	"mvdan.cc/sh/v3/syntax"
 
+	"hcclsim/internal/atomicfile"
 	"hcclsim/internal/input"
 	"hcclsim/reports"
 )
@@ -95,4 +96,14 @@ func shellWord(word string) string {
 		return strconv.Quote(word)
 	}
 	return quoted
+}
+
+// writeNewFile writes to a file that must not exist yet, and tells the user the next step. With no path, it prints.
+func writeNewFile(command *cobra.Command, path string, text []byte, next string) (err error) {
+	if path == "" {
+		_, err = command.OutOrStdout().Write(text)
+	} else if err = atomicfile.Create(path, text); err == nil {
+		note(command, "wrote "+path+"; "+next)
+	}
+	return err
 }

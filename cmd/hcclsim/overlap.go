@@ -74,11 +74,10 @@ func (f *overlapFlags) run(command *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	return f.output.write(command, reports.Overlap{Study: study, Inputs: planner.Inputs{
-		Version: version(), Topology: f.cluster.topo, Costs: f.cluster.costs, Product: cluster.Product(), Layout: reports.Layout(cluster.Describe()),
-		Group: f.cluster.group, Ranks: group.Ranks(), Ops: []model.Op{study.Collective.Op}, DType: request.DType,
-		Env: planner.VariablesOf(request.Settings), Timing: model.Device,
-	}})
+	inputs := f.cluster.inputs(group)
+	inputs.Ops, inputs.DType = []model.Op{study.Collective.Op}, request.DType
+	inputs.Env, inputs.Timing = planner.VariablesOf(request.Settings), model.Device
+	return f.output.write(command, reports.Overlap{Study: study, Inputs: inputs})
 }
 
 func (f *overlapFlags) parse(ranks int) (overlap.Request, error) {

@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"hcclsim/internal/input"
 	"hcclsim/planner/job"
 	"hcclsim/reports"
 )
@@ -23,10 +22,8 @@ func (f *planJobFlags) register(flags *pflag.FlagSet) {
 func (f *planJobFlags) given() bool { return *f != planJobFlags{} }
 
 func (f *planJobFlags) plan(command *cobra.Command, flags *questionFlags, minGain string) error {
-	for _, name := range []string{"group", "op", "size", "dtype", "reduce", "root", "counts", "imbalance", "pairs", "zero-copy", "vary"} {
-		if command.Flags().Changed(name) {
-			return &input.Error{Field: "--" + name, Problem: "does not go with a workload, which has its own groups and calls", Fix: "leave it out"}
-		}
+	if err := refuseFlags(command, "does not go with a workload, which has its own groups and calls", leaveOut, append([]string{"vary"}, oneCallFlags...)...); err != nil {
+		return err
 	}
 	var least float64
 	if err := parseFlag(&least, "--min-gain", minGain, parsePercent); err != nil {

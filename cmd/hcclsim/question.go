@@ -10,7 +10,6 @@ import (
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner"
-	"hcclsim/reports"
 	"hcclsim/topology"
 )
 
@@ -52,10 +51,7 @@ func (f *questionFlags) parse(command *cobra.Command) (*question, error) {
 	q := &question{
 		cluster:   cluster.Describe(),
 		predictor: planner.New(group, f.options),
-		inputs: planner.Inputs{
-			Version: version(), Topology: f.cluster.topo, Costs: f.cluster.costs, Product: cluster.Product(), Layout: reports.Layout(cluster.Describe()),
-			Group: f.cluster.group, Ranks: group.Ranks(),
-		},
+		inputs:    f.cluster.inputs(group),
 	}
 	if err := cmp.Or(
 		parseFlag(&q.inputs.Timing, "--timing", f.timing, model.ParseTiming),

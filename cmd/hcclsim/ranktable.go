@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hcclsim/internal/atomicfile"
 	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/scenarios"
@@ -77,36 +76,4 @@ func importRankTable(command *cobra.Command, name string, text []byte) (ranktabl
 		note(command, name+": "+text)
 	}
 	return imported, err
-}
-
-func newTopoImportCommand() *cobra.Command {
-	var out string
-	command := &cobra.Command{
-		Use:   "import RANKTABLE --product PRODUCT",
-		Short: "Derive a topology file from a rank table",
-		Long: `import checks a rank table of any version, and writes its servers and superpods as a topology.
-A table names neither the product nor the link speeds: give the first, and add the rest to the file.`,
-		Example: `  hcclsim topo import ranktable.json --product a3
-  hcclsim topo import ranktable.json --product a3 --out imported.yaml`,
-		Args: cobra.ExactArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
-			text, err := input.ReadText(args[0])
-			if err != nil {
-				return err
-			}
-			imported, err := importRankTable(command, args[0], text)
-			if err != nil {
-				return err
-			}
-			if out == "" {
-				_, err = command.OutOrStdout().Write(imported.YAML())
-			} else if err = atomicfile.Create(out, imported.YAML()); err == nil {
-				note(command, "wrote "+out+"; add your link speeds and fabric, then check it with `hcclsim topo show`")
-			}
-			return err
-		},
-	}
-	command.Flags().String(productFlag, "", "the `PRODUCT` that the table is for, such as a3, a2 or 950dt")
-	registerNewFile(command.Flags(), &out)
-	return command
 }

@@ -7,7 +7,6 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
-	"hcclsim/planner"
 	"hcclsim/planner/retry"
 	"hcclsim/reports"
 	"hcclsim/topology"
@@ -80,11 +79,10 @@ func (f *retryFlags) run(command *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	return f.output.write(command, reports.Retry{Study: study, Inputs: planner.Inputs{
-		Version: version(), Topology: f.cluster.topo, Costs: f.cluster.costs, Product: cluster.Product(), Layout: reports.Layout(cluster.Describe()),
-		Group: f.cluster.group, Ranks: group.Ranks(), Ops: []model.Op{request.Call.Op}, Sizes: []model.Bytes{request.Call.Bytes},
-		DType: request.Call.DType, ZeroCopy: request.Call.ZeroCopy, Env: variables, Timing: model.Device,
-	}})
+	inputs, call := f.cluster.inputs(group), request.Call
+	inputs.Ops, inputs.Sizes, inputs.DType, inputs.ZeroCopy = []model.Op{call.Op}, []model.Bytes{call.Bytes}, call.DType, call.ZeroCopy
+	inputs.Env, inputs.Timing = variables, model.Device
+	return f.output.write(command, reports.Retry{Study: study, Inputs: inputs})
 }
 
 func (f *retryFlags) parse(command *cobra.Command, group *topology.Group, request *retry.Request) error {

@@ -64,16 +64,6 @@ func (f *outageFlags) parse(flags *pflag.FlagSet, link model.Link, request *retr
 	return err
 }
 
-// needsFlag refuses flags that would do nothing without another.
-func needsFlag(flags *pflag.FlagSet, needed string, dependants ...string) error {
-	for _, name := range dependants {
-		if flags.Changed(name) && !flags.Changed(needed) {
-			return &input.Error{Field: "--" + name, Problem: "does nothing alone", Fix: "give --" + needed + " too"}
-		}
-	}
-	return nil
-}
-
 func (f *outageFlags) parseRisk(flags *pflag.FlagSet, usual retry.Outages) (*retry.Risk, error) {
 	risk := f.risk
 	for _, text := range f.outages {
@@ -148,19 +138,4 @@ func parseLength(text string) (model.Time, error) {
 		err = &input.Error{Problem: fmt.Sprintf("%q is too short", text), Fix: "give a time such as 40s"}
 	}
 	return length, err
-}
-
-// parseDuration reads a time, in the longer units too.
-func parseDuration(text string) (model.Time, error) {
-	number, seconds := text, model.Time(1)
-	for unit, factor := range map[string]model.Time{"min": 60, "h": 3600, "d": 86400, "day": 86400, "days": 86400, "week": 7 * 86400} {
-		if rest, ok := strings.CutSuffix(text, unit); ok {
-			number, seconds = rest+"s", factor
-		}
-	}
-	length, err := model.ParseTime(number)
-	if err != nil || length*seconds > retry.Forever {
-		return 0, &input.Error{Problem: fmt.Sprintf("%q is no time that can be used", text), Fix: "write one such as 500ms, 40s, 30min, 2h or 7day"}
-	}
-	return length * seconds, nil
 }

@@ -34,10 +34,8 @@ link and the distance from the physical limit; for several, a line each.`,
 
 func simulate(command *cobra.Command, flags *questionFlags, request planner.Request, trace string) error {
 	if request.Schedule != "" {
-		for _, flag := range []string{"env", envFileFlag, "explain", "zero-copy"} {
-			if command.Flags().Changed(flag) {
-				return &input.Error{Field: "--" + flag, Problem: "is about HCCL, which --schedule leaves out", Fix: "drop one of the two"}
-			}
+		if err := refuseFlags(command, "is about HCCL, which --schedule leaves out", dropOne, "env", envFileFlag, "explain", "zero-copy"); err != nil {
+			return err
 		}
 	}
 	if flags.vary != nil {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hcclsim/internal/atomicfile"
 	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/reports"
@@ -39,12 +38,7 @@ func newTopoInitCommand() *cobra.Command {
 			if err != nil {
 				return input.InFlag(err, "--product")
 			}
-			if out == "" {
-				_, err = command.OutOrStdout().Write(topology.Template(product))
-			} else if err = atomicfile.Create(out, topology.Template(product)); err == nil {
-				note(command, "wrote "+out+"; edit it, then check it with `hcclsim topo show`")
-			}
-			return err
+			return writeNewFile(command, out, topology.Template(product), "edit it, then check it with `hcclsim topo show`")
 		},
 	}
 	command.Flags().StringVar(&productName, "product", "a3", "the `PRODUCT`: "+strings.Join(spelt(model.Products()...), ", "))
@@ -81,5 +75,32 @@ func newTopoShowCommand() *cobra.Command {
 	registerCosts(command.Flags(), &costs)
 	command.Flags().BoolVar(&sources, "sources", false, "also list every cost, and the source of each figure")
 	registerFormat(command.Flags(), &formatName)
+	return command
+}
+
+func newTopoImportCommand() *cobra.Command {
+	var out string
+	command := &cobra.Command{
+		Use:   "import RANKTABLE --product PRODUCT",
+		Short: "Derive a topology file from a rank table",
+		Long: `import checks a rank table of any version, and writes its servers and superpods as a topology.
+A table names neither the product nor the link speeds: give the first, and add the rest to the file.`,
+		Example: `  hcclsim topo import ranktable.json --product a3
+  hcclsim topo import ranktable.json --product a3 --out imported.yaml`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			text, err := input.ReadText(args[0])
+			if err != nil {
+				return err
+			}
+			imported, err := importRankTable(command, args[0], text)
+			if err != nil {
+				return err
+			}
+			return writeNewFile(command, out, imported.YAML(), "add your link speeds and fabric, then check it with `hcclsim topo show`")
+		},
+	}
+	command.Flags().String(productFlag, "", "the `PRODUCT` that the table is for, such as a3, a2 or 950dt")
+	registerNewFile(command.Flags(), &out)
 	return command
 }

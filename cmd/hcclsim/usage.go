@@ -71,3 +71,27 @@ func oneWord(what string) cobra.PositionalArgs {
 		return nil
 	}
 }
+
+// refuseFlags rejects the first of the named flags that was set.
+func refuseFlags(command *cobra.Command, problem, fix string, names ...string) error {
+	if i := slices.IndexFunc(names, command.Flags().Changed); i >= 0 {
+		return &input.Error{Field: "--" + names[i], Problem: problem, Fix: fix}
+	}
+	return nil
+}
+
+// The usual fixes for a flag that is refused.
+const (
+	leaveOut = "leave it out"
+	dropOne  = "drop one of the two"
+)
+
+// needsFlag refuses flags that would do nothing without another.
+func needsFlag(flags *pflag.FlagSet, needed string, dependants ...string) error {
+	for _, name := range dependants {
+		if flags.Changed(name) && !flags.Changed(needed) {
+			return &input.Error{Field: "--" + name, Problem: "does nothing alone", Fix: "give --" + needed + " too"}
+		}
+	}
+	return nil
+}

@@ -51,10 +51,8 @@ func planCases(command *cobra.Command, flags *questionFlags, minGain string) err
 }
 
 func simulateCases(command *cobra.Command, flags *questionFlags, request planner.Request) error {
-	for _, flag := range []string{"explain", "trace"} {
-		if command.Flags().Changed(flag) {
-			return &input.Error{Field: "--" + flag, Problem: "is about one case, and --vary makes several", Fix: "drop one of the two"}
-		}
+	if err := refuseFlags(command, "is about one case, and --vary makes several", dropOne, "explain", "trace"); err != nil {
+		return err
 	}
 	w, err := flags.parseWhatIf(command)
 	if err != nil {

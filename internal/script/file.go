@@ -19,6 +19,11 @@ const (
 	Kubernetes Format = "kubernetes" // any manifest with containers in it
 )
 
+// Formats lists the names of the formats.
+func Formats() []string {
+	return []string{string(Shell), string(DotEnv), string(DockerEnv), string(EnvOutput), string(Kubernetes)}
+}
+
 // Options steer Read. The zero value detects the format and watches every variable.
 type Options struct {
 	// Format is detected from the name and the text when empty.

@@ -43,8 +43,7 @@ func Read(name string, raw []byte, options Options) (File, error) {
 	case Kubernetes:
 		err = r.readManifest(text)
 	default:
-		err = input.Unknown("format", string(options.Format),
-			[]string{string(Shell), string(DotEnv), string(DockerEnv), string(EnvOutput), string(Kubernetes)})
+		err = input.Unknown("format", string(options.Format), Formats())
 	}
 	if r.exhausted() {
 		err = r.tooLong()
