@@ -86,11 +86,11 @@ func (j *job) priceAlgo(ctx context.Context) error {
 	}
 	with, err := predictor.Simulate(ctx, planner.Request{Calls: calls, Settings: set, Timing: model.Queued})
 	if err != nil {
-		return err
+		return j.leaveUnpriced(err)
 	}
 	without, err := predictor.Simulate(ctx, planner.Request{Calls: calls, Settings: unset, Timing: model.Queued})
 	if err != nil {
-		return err
+		return j.leaveUnpriced(err)
 	}
 	for i, p := range with.Results {
 		if base := without.Results[i]; base.Time > 0 {
@@ -99,6 +99,16 @@ func (j *job) priceAlgo(ctx context.Context) error {
 	}
 	j.summary.Caveats = with.Caveats
 	j.summariseAlgo()
+	return nil
+}
+
+// leaveUnpriced keeps a call that is too large to replay from ending the check.
+func (j *job) leaveUnpriced(err error) error {
+	tooLarge, ok := errors.AsType[*input.Error](err)
+	if !ok {
+		return err
+	}
+	j.condition("What %s costs was not predicted: %s.", env.AlgoName, tooLarge.Problem)
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/scenarios"
+	"hcclsim/topology"
 )
 
 func run(t *testing.T, request Request) *Result {
@@ -115,5 +116,20 @@ func TestRules(t *testing.T) {
 		if faults(r) != c.faults || !says(r, c.says) {
 			t.Errorf("%s: got %q, want %q and %q in %+v, %q", c.text, faults(r), c.faults, c.says, r.Findings, r.Jobs[0].Conditions)
 		}
+	}
+}
+
+func TestClusterTooLargeToReplayIsStillChecked(t *testing.T) {
+	spec, err := topology.Parse("big.yaml", []byte("product: a3\nsuperpods: 128\nservers_per_superpod: 48\nfabric: {servers_per_leaf: 4, oversubscription: 2}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	cluster, err := topology.Build(spec)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := run(t, Request{Product: model.A3, Cluster: cluster, Vars: []env.Var{{Name: env.AlgoName, Value: "alltoall=level0:NA;level1:pairwise"}}})
+	if got := strings.Join(r.Jobs[0].Conditions, " "); !strings.Contains(got, "was not predicted") {
+		t.Errorf("got %q", got)
 	}
 }
