@@ -44,7 +44,11 @@ func (j *job) serve(node input.Node) (tensor, error) {
 	p.along("tp", tensorAxis).add("logits", model.AllGather, logits, countIf(p.isLastStage(), 1), 0)
 	p.along("pp", pipelineAxis).add("hidden states and residual", model.SendRecv, p.hiddenStates(p.tokens), 2, 0)
 	p.addNotes()
-	return p.hiddenStates(p.tokens), nil
+	return p.hiddenStates(p.tokens), p.check(rule{
+		p.moe != nil && p.experts()%p.ep != 0, "parallel.ep",
+		fmt.Sprintf("%d does not divide the %d experts, as the MoE operators need", p.ep, p.experts()),
+		fmt.Sprintf("use a degree that does, or set `redundant_experts: %d` under serving", ceilDiv(p.experts(), p.ep)*p.ep-p.model.Experts),
+	})
 }
 
 func readForwardPass(j *job, node input.Node) *forwardPass {

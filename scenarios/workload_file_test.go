@@ -20,6 +20,7 @@ func TestBadWorkloadsNameTheirCause(t *testing.T) {
 	)
 	for _, c := range [][2]string{
 		{"", "job.yaml:1: is not a workload"},
+		{qwen + "topology: a3.yaml\nparallel: {dp: 48, ep: 48}" + pass, "parallel.ep: 48 does not divide the 128 experts"},
 		{"version: 2\ncalls: []", ":1: version: is newer"},
 		{"ranks: 8\ncalls: []", "makes no collective call"},
 		{"calls: [{op: allreduce, size: 1M}]", "ranks: is missing"},
