@@ -1,5 +1,5 @@
 // Package calibrate holds predictions against measurements: it reads what benchmarks measured,
-// reports the errors of the predictions, and fits the costs.
+// and reports the errors of the predictions. Its sub-packages run the benchmarks and fit the costs.
 package calibrate
 
 import (

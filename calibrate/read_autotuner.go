@@ -39,7 +39,7 @@ var autotunerColumns = []csvColumn{
 	{"engine", required, func(p *Point, cell string) error { p.forced.engine = input.Key(cell); return nil }},
 	{"algorithm.executor_type", required, func(p *Point, cell string) error { p.forced.executor = input.Key(cell); return nil }},
 	{"algorithm.template_type", required, func(p *Point, cell string) error { p.forced.templates = lettersOf(cell); return nil }},
-	{"hccl_buffsize", optional | numeric, func(p *Point, cell string) error { return p.set(bufferVariable, cell) }},
+	{"hccl_buffsize", optional | numeric, func(p *Point, cell string) error { return p.set(env.BuffSizeName, cell) }},
 	{"ranks.ranks", required | numeric, func(p *Point, cell string) (err error) { p.Ranks, err = parseCount(cell); return }},
 	{"ranks.servers", optional | numeric, func(p *Point, cell string) (err error) { p.Servers, err = parseCount(cell); return }},
 	{"check_result", optional, func(p *Point, cell string) error {

@@ -38,19 +38,17 @@ var measurementColumns = []csvColumn{
 	{"bytes", required | numeric, func(p *Point, cell string) (err error) { p.Bytes, err = model.ParseBytes(cell); return }},
 	{"dtype", optional, func(p *Point, cell string) (err error) { p.dtype, err = model.ParseDType(cell); return }},
 	{"algo", optional, (*Point).setAlgo},
-	{"buffsize_mb", optional | numeric, func(p *Point, cell string) error { return p.set(bufferVariable, cell) }},
-	{"expansion", optional, func(p *Point, cell string) error { return p.set("HCCL_OP_EXPANSION_MODE", cell) }},
+	{"buffsize_mb", optional | numeric, func(p *Point, cell string) error { return p.set(env.BuffSizeName, cell) }},
+	{"expansion", optional, func(p *Point, cell string) error { return p.set(env.ModeName, cell) }},
 	{"timing", optional, func(p *Point, cell string) (err error) { p.Timing, err = model.ParseTiming(cell); return }},
 	{"time_us", required | numeric, func(p *Point, cell string) (err error) { p.Time, err = parseMicroseconds(cell); return }},
 }
-
-const bufferVariable = "HCCL_BUFFSIZE"
 
 // setAlgo takes NCCL's Ring or Tree, with a protocol after a slash if one was forced, or else a value of HCCL_ALGO.
 func (p *Point) setAlgo(cell string) error {
 	algorithm, protocol, forced := strings.Cut(cell, "/")
 	if !strings.EqualFold(algorithm, "Ring") && !strings.EqualFold(algorithm, "Tree") {
-		return p.set("HCCL_ALGO", cell)
+		return p.set(env.AlgoName, cell)
 	}
 	if p.library = "NCCL"; forced {
 		p.Vars = append(p.Vars, env.Var{Name: env.NCCLProtoName, Value: protocol})

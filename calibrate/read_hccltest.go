@@ -122,7 +122,7 @@ func (m *Measurements) describeCommand(file string, c hccltest.Command, d Defaul
 func deviceTimingRefused(vars []env.Var) bool {
 	const smallestBufferMB = 101
 	for _, v := range slices.Backward(vars) {
-		if v.Name == bufferVariable {
+		if v.Name == env.BuffSizeName {
 			size, err := strconv.Atoi(v.Value)
 			return err == nil && size < smallestBufferMB
 		}

@@ -1,5 +1,5 @@
-// Package reports writes results as tables, JSON and CSV. It computes nothing: result types live
-// where they are computed.
+// Package reports writes results as tables, JSON, CSV, web pages and traces. It computes nothing: result
+// types live where they are computed.
 package reports
 
 import (

@@ -195,10 +195,7 @@ func (r WhatIf) records() [][]string {
 		"advice", "refusal",
 	)}
 	for i, c := range r.Cases {
-		lead, advice := []string{strconv.Itoa(i + 1)}, ""
-		for _, value := range c.Values {
-			lead = append(lead, value)
-		}
+		lead, advice := append([]string{strconv.Itoa(i + 1)}, c.Values...), ""
 		if c.Plan != nil {
 			advice = assignments(c.Plan.Change)
 		}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 )
 
@@ -32,8 +33,8 @@ func (f *fitting) coverage() (model.Spread, []model.Coverage) {
 		c := model.Coverage{Op: key.op, Executor: key.name, Points: len(members), Spread: f.spread(members, pooled)}
 		for _, i := range members {
 			o := f.observations[i]
-			c.Levels, c.Links = include(c.Levels, o.Run.Levels()...), include(c.Links, o.prepared.Links()...)
-			c.Timings = include(c.Timings, o.Timing)
+			c.Levels, c.Links = lists.AppendNew(c.Levels, o.Run.Levels()...), lists.AppendNew(c.Links, o.prepared.Links()...)
+			c.Timings = lists.AppendNew(c.Timings, o.Timing)
 			c.MostRanks, c.Largest = max(c.MostRanks, o.Ranks), max(c.Largest, o.Bytes)
 		}
 		covered = append(covered, c)

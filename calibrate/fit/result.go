@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 )
 
@@ -71,7 +72,7 @@ func (f *fitting) result(product model.Product) *Result {
 		r.Calibration.Costs = append(r.Calibration.Costs, model.FittedCost{Key: change.Key, Value: change.After, Uncertainty: change.Uncertainty})
 	}
 	for _, o := range f.observations {
-		r.Calibration.Sources = include(r.Calibration.Sources, filepath.Base(o.File))
+		r.Calibration.Sources = lists.AppendNew(r.Calibration.Sources, filepath.Base(o.File))
 	}
 	r.Calibration.Spread, r.Calibration.Covered = f.coverage()
 	return r
@@ -96,13 +97,4 @@ func (f *fitting) outliers() []Outlier {
 	distance := func(o Outlier) float64 { return math.Abs(math.Log(float64(o.Predicted / o.Measured))) }
 	slices.SortStableFunc(outliers, func(a, b Outlier) int { return cmp.Compare(distance(b), distance(a)) })
 	return outliers
-}
-
-func include[T comparable](list []T, items ...T) []T {
-	for _, item := range items {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
 }

@@ -30,7 +30,7 @@ func (s *solver) at(ctx context.Context, x []float64) (point, error) {
 			x[k] = min(x[k], 0)
 		}
 	}
-	residuals, err := s.problem.residuals(ctx, x)
+	residuals, err := s.residuals(ctx, x)
 	return point{x, residuals}, err
 }
 

@@ -81,8 +81,6 @@ type Var struct {
 	Known  bool
 	// Conditional marks a value that holds only if a branch or a loop runs.
 	Conditional bool
-	// Assumes names the variables that the caller is taken to have left unset, as in ${NAME:-1200}.
-	Assumes []string
 	// Alternatives are the values that other branches give it. Each deserves checking.
 	Alternatives []Var
 	// Flagged means that an error among the Findings already explains what is wrong with the value.

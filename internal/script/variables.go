@@ -55,7 +55,7 @@ type variables map[string]binding
 
 // assign sets a variable, which stays exported if it was.
 func (r *reader) assign(vars variables, v Var, content value, export bool) *setting {
-	if v.Known, v.Assumes = content.isKnown(), content.assumes; v.Known {
+	if v.Known = content.isKnown(); v.Known {
 		v.Value = content.text
 	}
 	s := &setting{Var: v, value: content}
