@@ -9,6 +9,8 @@ type productRules struct {
 	evenServers   bool
 	oldTemplate   bool
 	deviceIP      addressNeed
+	// linkedAs, if set, is the product whose server has all the devices that a table may name.
+	linkedAs model.Product
 }
 
 // addressNeed says when a table of several servers must give device_ip.
@@ -21,21 +23,28 @@ const (
 	acrossSuperpods
 )
 
+var (
+	rulesOnA2  = productRules{version: versionServers, largestDevice: 15, deviceIP: always, linkedAs: model.A2Box16}
+	rulesOn910 = productRules{version: versionServers, largestDevice: 7, evenServers: true, oldTemplate: true, deviceIP: unlessHostIP}
+	rulesOn950 = productRules{version: version950, largestDevice: 31}
+)
+
+var products = map[model.Product]productRules{
+	model.A3:           {version: versionSuperpod, largestDevice: 15, deviceIP: acrossSuperpods},
+	model.A2:           rulesOnA2,
+	model.A2Box16:      rulesOnA2,
+	model.Ascend910:    rulesOn910,
+	model.Atlas300TPro: rulesOn910,
+	model.Atlas300IDuo: {version: versionServers, largestDevice: 31, evenServers: true, deviceIP: unlessHostIP},
+	model.Ascend950PR:  rulesOn950,
+	model.Ascend950DT:  rulesOn950,
+}
+
 func rulesOf(product model.Product) productRules {
-	switch product {
-	case model.A3:
-		return productRules{version: versionSuperpod, largestDevice: 15, deviceIP: acrossSuperpods}
-	case model.A2, model.A2Box16:
-		return productRules{version: versionServers, largestDevice: 15, deviceIP: always}
-	case model.Ascend910, model.Atlas300TPro:
-		return productRules{version: versionServers, largestDevice: 7, evenServers: true, oldTemplate: true, deviceIP: unlessHostIP}
-	case model.Atlas300IDuo:
-		return productRules{version: versionServers, largestDevice: 31, evenServers: true, deviceIP: unlessHostIP}
-	case model.Ascend950PR, model.Ascend950DT:
-		return productRules{version: version950, largestDevice: 31}
-	default:
-		return productRules{largestDevice: 31, oldTemplate: true}
+	if rules, known := products[product]; known {
+		return rules
 	}
+	return productRules{largestDevice: 31, oldTemplate: true}
 }
 
 func (p productRules) versionFix() string {

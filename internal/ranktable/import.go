@@ -1,13 +1,13 @@
 package ranktable
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"hcclsim/internal/input"
-	"hcclsim/model"
 	"hcclsim/topology"
 )
 
@@ -43,7 +43,7 @@ func (t *Table) Import() (Imported, error) {
 	}
 	im.Spec.RanksPerServer = oneIfEqual(im.Spec.RanksPerServer)
 	im.countServers(t, servers)
-	im.compareDevices(servers, shape)
+	im.compareDevices(servers)
 	if !slices.IsSortedFunc(t.devices(), func(a, b *device) int { return a.rank - b.rank }) {
 		im.note("not exact: the topology numbers ranks server by server, so its rank numbers, and any --group, differ from the table's")
 	}
@@ -100,10 +100,8 @@ func (im *Imported) countServers(t *Table, servers []*server) {
 }
 
 // compareDevices names the servers whose devices are not linked as a server's first devices are.
-func (im *Imported) compareDevices(servers []*server, shape topology.ServerShape) {
-	if im.Spec.Product == model.A2 {
-		shape = topology.ServerShapeOf(model.A2Box16) // only that has devices above 7
-	}
+func (im *Imported) compareDevices(servers []*server) {
+	shape := topology.ServerShapeOf(cmp.Or(rulesOf(im.Spec.Product).linkedAs, im.Spec.Product))
 	inexact := slices.DeleteFunc(slices.Clone(servers), func(s *server) bool { return s.linkedLikeFirstDevices(shape.Span) })
 	if len(inexact) == 0 {
 		return

@@ -151,14 +151,14 @@ func (e entry) entries(key string, fewest, most int) []entry {
 }
 
 // address parses an address that the field holds.
-func (e entry) address(severity Severity, key, written string) (netip.Addr, bool) {
+func (e entry) address(key, written string) (netip.Addr, bool) {
 	address, err := netip.ParseAddr(written)
 	if err != nil {
 		fix := "write the host's IPv4 or IPv6 address"
 		if e.device != "" {
 			fix = "write the address that `hccn_tool -i DEVICE -ip -g` shows"
 		}
-		e.report(severity, key, fix, "%q is not an IP address", written)
+		e.report(Error, key, fix, "%q is not an IP address", written)
 	}
 	return address, err == nil
 }

@@ -28,7 +28,7 @@ func (r *reader) checkAddresses(top entry) {
 				s.report(Warning, "host_ip", "add the host's address", "is missing, so there is no operator retry")
 			}
 		} else if v := s.field("host_ip", text, optional); v != nil {
-			if address, ok := s.address(Error, "host_ip", v.text); ok {
+			if address, ok := s.address("host_ip", v.text); ok {
 				hosts.check(s.entry, "host_ip", address)
 			}
 		}
@@ -62,7 +62,7 @@ func (r *reader) checkDeviceAddresses() bool {
 				d.report(Error, "device_ip", "give every device as many", "lists %d addresses, but the first device lists %d", len(written), perDevice)
 			}
 			for _, one := range written {
-				if address, ok := d.address(Error, "device_ip", one); ok {
+				if address, ok := d.address("device_ip", one); ok {
 					devices.check(d.entry, "device_ip", address)
 					claim(seen, address, d.entry, Error, "device_ip")
 				}
@@ -108,7 +108,7 @@ func (s *server) checkBackups() {
 		if v == nil {
 			continue
 		}
-		backup, ok := d.address(Error, "backup_device_ip", v.text)
+		backup, ok := d.address("backup_device_ip", v.text)
 		at := slices.IndexFunc(s.devices, func(other *device) bool { return other.id == d.id^1 })
 		if !ok || at < 0 {
 			continue
