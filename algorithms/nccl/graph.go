@@ -11,12 +11,12 @@ import (
 
 // graph is the result of NCCL's search of a node. Rates are of one path, in GB/s.
 type graph struct {
-	nodes, perNode int
-	paths          int
-	ring, tree     pathRates
-	plainTree      bool
-	amd            bool
-	channels       int // of the communicator
+	nodes, perNode       int
+	paths                int
+	ringRates, treeRates pathRates
+	plainTree            bool
+	amd                  bool
+	channels             int // of the communicator
 }
 
 type pathRates struct{ intra, inter float64 }
@@ -44,12 +44,12 @@ func search(device gpu, nodes, perNode int, cluster *topology.Cluster) graph {
 	if rate >= 25 && (!device.hopper || rate >= 50 || g.paths <= 4) {
 		g.paths, rate = 2*g.paths, rate/2
 	}
-	g.ring, g.tree = pathRates{rate, rate}, pathRates{rate, rate}
+	g.ringRates, g.treeRates = pathRates{rate, rate}, pathRates{rate, rate}
 	switch {
 	case nodes > 1:
-		g.tree.intra = largest(device.networkRates, min(2*rate, fits()))
+		g.treeRates.intra = largest(device.networkRates, min(2*rate, fits()))
 	case perNode == 2:
-		g.tree = pathRates{2 * rate, 2 * rate}
+		g.treeRates = pathRates{2 * rate, 2 * rate}
 	}
 	g.plainTree = perNode == 1 || nodes > 1 && device.hopper && nics >= cluster.FullServer()
 	g.override(device, cluster.NCCL())
@@ -61,13 +61,13 @@ func (g *graph) override(device gpu, given topology.NCCLGraph) {
 		return pathRates{cmp.Or(float64(intra/model.GBps), found.intra), cmp.Or(float64(inter/model.GBps), found.inter)}
 	}
 	g.paths = cmp.Or(given.Channels, g.paths)
-	g.ring, g.tree = rates(given.Intra, given.Inter, g.ring), rates(given.TreeIntra, given.TreeInter, g.tree)
+	g.ringRates, g.treeRates = rates(given.Intra, given.Inter, g.ringRates), rates(given.TreeIntra, given.TreeInter, g.treeRates)
 	if given.TreePattern != 0 {
 		g.plainTree = given.TreePattern == topology.PlainTree
 	}
 	g.amd = cmp.Or(given.CPU, device.cpu) == topology.AMD
 	g.channels = min(64, 2*g.paths)
-	if device.hopper && g.nodes > 1 && g.ring.intra > 45 && g.channels < 16 {
+	if device.hopper && g.nodes > 1 && g.ringRates.intra > 45 && g.channels < 16 {
 		g.channels *= 2
 	}
 }

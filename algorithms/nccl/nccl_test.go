@@ -65,7 +65,7 @@ func TestSearch(t *testing.T) {
 		"{product: b200, servers: 3}":                                                                               "8 48 96/48 true",
 	} {
 		l := open(yaml)
-		if got := fmt.Sprintf("%d %g %g/%g %v", l.paths, l.graph.ring.inter, l.graph.tree.intra, l.graph.tree.inter, l.plainTree); got != want {
+		if got := fmt.Sprintf("%d %g %g/%g %v", l.paths, l.ringRates.inter, l.treeRates.intra, l.treeRates.inter, l.plainTree); got != want {
 			t.Errorf("%s: got %s, want %s", yaml, got, want)
 		}
 	}

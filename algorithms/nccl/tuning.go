@@ -86,7 +86,7 @@ func (l *library) capOfLL() float64 {
 }
 
 func (l *library) ringRate(protocol model.Protocol, op model.Op) float64 {
-	rate := l.bandwidth(l.graph.ring)
+	rate := l.bandwidth(l.ringRates)
 	switch protocol {
 	case model.LL:
 		rate = min(rate/2, l.capOfLL())
@@ -98,7 +98,7 @@ func (l *library) ringRate(protocol model.Protocol, op model.Op) float64 {
 }
 
 func (l *library) treeRate(protocol model.Protocol, size model.Bytes) float64 {
-	rate := min(0.92*l.bandwidth(l.graph.tree), float64(l.paths)*l.gpu.treeCap[l.scale()])
+	rate := min(0.92*l.bandwidth(l.treeRates), float64(l.paths)*l.gpu.treeCap[l.scale()])
 	switch protocol {
 	case model.LL:
 		rate = min(rate/3.8, l.capOfLL())
