@@ -72,7 +72,13 @@ func (j *job) priceAlgo(ctx context.Context) error {
 	for _, op := range pricedOps {
 		for _, size := range pricedSizes {
 			call := model.Call{Op: op, Bytes: size, DType: model.FP16}
-			if _, err := predictor.Run(call, unset); err != nil || set.Algo.For(op) == (env.Levels{}) {
+			if set.Algo.For(op) == (env.Levels{}) {
+				break
+			}
+			if _, err := predictor.Run(call, unset); err != nil {
+				if err := j.leaveUnpriced(err); err != nil {
+					return err
+				}
 				continue
 			}
 			if _, err := predictor.Run(call, set); err != nil {
@@ -102,13 +108,13 @@ func (j *job) priceAlgo(ctx context.Context) error {
 	return nil
 }
 
-// leaveUnpriced keeps a call that is too large to replay from ending the check.
+// leaveUnpriced keeps a call that cannot be timed, whatever HCCL_ALGO says, from ending the check.
 func (j *job) leaveUnpriced(err error) error {
-	tooLarge, ok := errors.AsType[*input.Error](err)
+	refusal, ok := errors.AsType[*input.Error](err)
 	if !ok {
 		return err
 	}
-	j.condition("What %s costs was not predicted: %s.", env.AlgoName, tooLarge.Problem)
+	j.condition("For some calls, what %s costs was not predicted: %s.", env.AlgoName, refusal.Problem)
 	return nil
 }
 

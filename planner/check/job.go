@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"hcclsim/internal/lists"
 	"hcclsim/internal/script"
 	"hcclsim/model/env"
 )
@@ -120,7 +121,7 @@ func (j *job) markIgnored(name string) {
 }
 
 func (j *job) condition(format string, args ...any) {
-	j.summary.Conditions = append(j.summary.Conditions, fmt.Sprintf(format, args...))
+	j.summary.Conditions = lists.AppendNew(j.summary.Conditions, fmt.Sprintf(format, args...))
 }
 
 // inDoubt reports whether the variable is set to a value that is not known or that HCCL refuses.
