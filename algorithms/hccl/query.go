@@ -14,6 +14,9 @@ const (
 	gib = model.GiB
 )
 
+// largestBuffer keeps ranks x buffer from overflowing. It is as large as the largest call.
+const largestBuffer = 16 * model.TiB
+
 // query is one call with everything that the selection tables test.
 type query struct {
 	*library
@@ -46,7 +49,7 @@ func (l *library) ask(call model.Call, settings env.Settings) (*query, error) {
 	q := &query{
 		library: l, call: call, settings: settings, op: call.Op,
 		r: layout.servers[0], s: layout.recut(), S: len(layout.servers), N: layout.ranks,
-		n: call.Buffer(layout.ranks), c: call.Share(layout.ranks), B: settings.Buffer(),
+		n: call.Buffer(layout.ranks), c: call.Share(layout.ranks), B: min(settings.Buffer(), largestBuffer),
 		wiring: l.product.level0(layout), named: settings.Algo.For(call.Op),
 		aiv:    l.product.aiv && settings.Mode == env.AIV,
 		inline: l.product.inline(call),

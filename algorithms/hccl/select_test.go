@@ -73,6 +73,7 @@ func TestRulesBeyondTheCases(t *testing.T) {
 		{a2, big(model.ReduceScatterV), "", "ReduceScatterVMeshExecutor NHR  2"},
 		{a2, big(model.AllGatherV), "ALGO=allgather=level1:ring", "AllGatherVMeshOpbasePipelineExecutor pipeline  1"},
 		{shape("a2", 1, 761, 8), model.Call{Bytes: 8 * gib}, "", "AllReduceMeshOpbasePipelineExecutor pipeline  1"},
+		{shape("a2", 1, 512, 8), model.Call{Bytes: 8 * gib}, "BUFFSIZE=4294967295", "AllReduceMeshOpbasePipelineExecutor pipeline  1"},
 		{shape("a2", 1, 762, 8), model.Call{Bytes: 8 * gib}, "ALGO=level1:pipeline", "AllReduceMeshExecutor H-D_R  41"},
 		{shape("a2", 1, 2, "[8, 4]"), big(model.AllGather), "ALGO=level1:NHR", "AllGatherComm ring  2"},
 		{shape("a2-box16", 1, 1, 16), big(model.AllReduce), "", "AllReduceMeshOpbasePipelineExecutor pipeline  1"},
