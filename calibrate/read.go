@@ -23,8 +23,11 @@ func (d Defaults) given() bool {
 	return d.Op != nil || d.Ranks != 0 || d.Servers != 0 || d.Stride != 0 || d.DType != nil || len(d.Vars) > 0 || d.Timing != nil
 }
 
-// mostLines is far above the few thousand rows of a campaign, and leaves room for a log's other output.
-const mostLines = 200_000
+// The limits are far above the few thousand rows of a campaign, and leave room for a log's other output.
+const (
+	mostPoints = 50_000
+	mostLines  = 200_000
+)
 
 // format is a kind of file that holds measurements.
 type format struct {
@@ -51,6 +54,9 @@ func Read(paths []string, defaults Defaults) (Measurements, error) {
 		taken, err := m.readPath(path, defaults)
 		if err != nil {
 			return Measurements{}, err
+		}
+		if len(m.Points) > mostPoints {
+			return Measurements{}, &input.Error{File: path, Problem: fmt.Sprintf("brings the measurements to more than %d", mostPoints), Fix: "give fewer"}
 		}
 		defaultsTaken = defaultsTaken || taken
 	}

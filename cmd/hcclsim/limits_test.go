@@ -47,6 +47,8 @@ func TestFilesPastALimitAreRefused(t *testing.T) {
 		{check, "run.sh", strings.Repeat("python t.py\n", 6000), "too many statements"},
 		{check, "run.sh", strings.Repeat("echo {1..999}{1..16}\n", 100), "too many statements"},
 		{check, "run.sh", "export" + numbered(10_000, " HCCL_X%d=%d"), "too many statements"},
+		{"simulate --op alltoall --size 1G --topo", "c.yaml", "{product: a3, superpods: 128, servers_per_superpod: 48}", "limit of 65536"},
+		{"validate --topo a2", "m.csv", "op,ranks,bytes,time_us\n" + strings.Repeat("reduce,8,8,9\n", 50_001), "more than 50000"},
 		{"validate --topo a2", "m.csv", strings.Repeat(",", 2<<20), "longer than 1 MiB"},
 		{"simulate --topo a2 --op allgatherv --counts", "n.csv", strings.Repeat("2\n", 5000), "lines"},
 		{workload, "w.yaml", "ranks: 16\ncalls:\n" + strings.Repeat("- {op: reduce, size: 1K}\n", 10_001), "the limit is 10000"},

@@ -46,13 +46,15 @@ func (e *Engine) sample(patterns []routed) (all, widest float64) {
 	}
 	var sends []schedule.Send
 	for _, key := range patterns {
+		first, end := sendersOf(key.pattern, ranks)
+		senders := int(end - first)
 		var counts [3]int
 		for i := range counts {
-			sends = key.pattern.Sends(int32((i+1)*ranks/4), sends[:0])
+			sends = key.pattern.Sends(first+int32((i+1)*senders/4), sends[:0])
 			counts[i] = len(sends)
 		}
 		slices.Sort(counts[:]) // the median, as one of them may be a root
-		transfers := float64(ranks) * float64(max(1, counts[1]))
+		transfers := float64(senders) * float64(max(1, counts[1]))
 		all, widest = all+transfers, max(widest, transfers)
 	}
 	return all, widest

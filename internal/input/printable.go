@@ -24,7 +24,9 @@ func Printable(text string) string {
 	return out.String()
 }
 
-func acts(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) }
+func acts(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
+}
 
 // abridged keeps both ends of a text that quotes too much of a file.
 func abridged(text string) string {
