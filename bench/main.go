@@ -51,5 +51,8 @@ func run(ctx context.Context, s settings, out io.Writer) error {
 	if err := b.compare(ctx); err != nil {
 		return err
 	}
-	return b.scale(ctx)
+	if err := b.scale(ctx); err != nil {
+		return err
+	}
+	return b.tenfold(ctx)
 }
