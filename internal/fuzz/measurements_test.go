@@ -55,7 +55,9 @@ func fuzzMeasurements(f *testing.F, seeds ...string) {
 
 func FuzzBenchmarkLog(f *testing.F) { fuzzMeasurements(f, hcclTestLog, ncclTestsLog) }
 
-func FuzzMeasurementCSV(f *testing.F) { fuzzMeasurements(f, measurementCSV, autotunerCSV) }
+func FuzzMeasurementCSV(f *testing.F) {
+	fuzzMeasurements(f, measurementCSV, autotunerCSV, "\ufeffsep=;\r\n\xb2\xe2\xca\xd4\r\nOp;Ranks;Bytes;Time_us\r\nAllReduce;\"8\";1.048.576;81,5\r\n")
+}
 
 // FuzzCampaign covers what `calibrate run` reads: its manifest, a plan and a host file.
 func FuzzCampaign(f *testing.F) {
