@@ -129,7 +129,9 @@ func readCSV(m *Measurements, file string, text []byte, known []csvColumn) error
 		if err := point.readRow(row.Cells, columns, plain); err != nil {
 			return input.At(err, file, row.Line, "")
 		}
-		m.Points = append(m.Points, point)
+		if m.Points = append(m.Points, point); len(m.Points) > mostPoints {
+			break // Read refuses them
+		}
 	}
 	if len(m.Points) == before {
 		return &input.Error{File: file, Problem: "has a header and no rows", Fix: "add a row for each measurement"}
