@@ -23,14 +23,20 @@ func Open(path string) (*os.File, error) {
 }
 
 func openPipe(path string) (*os.File, error) {
-	// Becoming the writer for a moment is the only way to end the wait.
+	// Becoming the writer is the only way to end the wait. That writer must outlast the wait, and be gone on return,
+	// or the pipe's next reader would take it for an empty file.
+	standIn := make(chan *os.File, 1)
 	giveUp := time.AfterFunc(pipePatience, func() {
-		if writer, err := os.OpenFile(path, os.O_RDWR|syscall.O_NONBLOCK, 0); err == nil {
-			_ = writer.Close() // nothing was written
-		}
+		writer, _ := os.OpenFile(path, os.O_RDWR|syscall.O_NONBLOCK, 0) // nil if the pipe is read-only
+		standIn <- writer
 	})
 	file, err := os.Open(path)
 	inTime := giveUp.Stop()
+	if !inTime {
+		if writer := <-standIn; writer != nil {
+			_ = writer.Close() // nothing was written
+		}
+	}
 	switch {
 	case err != nil:
 		return nil, unreadable(path, err)
