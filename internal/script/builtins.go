@@ -51,6 +51,7 @@ func (sh *shell) call(cmd *syntax.CallExpr, redirects []*syntax.Redirect) outcom
 
 func (sh *shell) callFunction(f function, cmd *syntax.CallExpr, args []argument, vars variables) {
 	if sh.depth >= deepestCall {
+		sh.report(finding(Note, "", sh.lineOf(cmd), "", "this call is nested too deeply to follow, so what it sets was not checked"))
 		return
 	}
 	callee := *sh

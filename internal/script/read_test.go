@@ -115,7 +115,7 @@ func TestJobsAndFindings(t *testing.T) {
 		{"a.sh", "python \\ \n --x", "", "error:1", `python \`},
 		{"a.sh", "python \\\n # --y \\\n --x", "", "error:1", `python \`},
 		{"a.sh", "#!/bin/bash\r\nexport HCCL_A=1\r\npython\r\n", "HCCL_A=1", "error:2", "dos2unix a.sh"},
-		{"a.sh", "f() { f; }; f; export HCCL_A=1; python", "HCCL_A=1", "", ""},
+		{"a.sh", "f() { f; }; f; export HCCL_A=1; python", "HCCL_A=1", "note:1", ""},
 		{"a.sh", "HCCL_A=1\ndocker run -it -v a:b -e HCCL_A -e HCCL_B -e HCCL_C=$(x) img", "HCCL_B=? HCCL_C=?", "warning:1 note:2 note:2", "export HCCL_A=1"},
 		{"a.sh", "HCCL_A=1\nsudo docker run $MORE -ite HCCL_A=$HCCL_A $IMAGE python -e HCCL_B=2", "HCCL_A=1", "", ""},
 		{"a.sh", "docker run -e HCCL_A=1 --env-file f img bash -c '\nHCCL_B=2\npython'", "HCCL_A=1", "note:1 warning:2", ""},
