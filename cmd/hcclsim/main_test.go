@@ -60,6 +60,7 @@ func TestBadInput(t *testing.T) {
 		"plan --topo " + generic:                 "--schedule",
 		"plan --topo a3.yaml --sise 1M":          "did you mean --size?",
 		"plan --topo a3.yaml --min-gain NaN":     "--min-gain",
+		"plan --topo a3.yaml --min-gain 0.05":    "write 5% or 0.05%",
 		"plan --topo a3.yaml --format xml":       "--format",
 		"plan --topo a3.yaml --group 999":        "--group",
 		"plan --topo a3.yaml --root 128":         "0 to 127",

@@ -84,9 +84,13 @@ func plan(command *cobra.Command, flags *questionFlags, minGain string, rules *a
 	return flags.output.write(command, reports.Plan{Inputs: q.inputs, Plan: result, Cluster: &q.cluster})
 }
 
-// parsePercent reads "3" or "3%" as the share 0.03.
+// parsePercent reads "3" or "3%" as the share 0.03. It refuses a bare "0.03", which may mean either.
 func parsePercent(text string) (float64, error) {
-	value, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)
+	number, signed := strings.CutSuffix(text, "%")
+	value, err := strconv.ParseFloat(number, 64)
+	if err == nil && !signed && value > 0 && value < 1 {
+		return 0, &input.Error{Problem: fmt.Sprintf("%q may be a share or a percentage", text), Fix: fmt.Sprintf("write %.6g%% or %.6g%%", 100*value, value)}
+	}
 	if err == nil && value >= 0 && value <= 100 {
 		return value / 100, nil
 	}
