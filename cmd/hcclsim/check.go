@@ -98,7 +98,7 @@ func (f *checkFlags) readTarget(command *cobra.Command, request *check.Request) 
 
 func (f *checkFlags) readSettings(command *cobra.Command, paths []string, request *check.Request) (err error) {
 	kinds := script.Formats()
-	if request.Format = script.Format(f.readAs); f.readAs != "" && !slices.Contains(kinds, f.readAs) {
+	if request.Format = f.readAs; f.readAs != "" && !slices.Contains(kinds, f.readAs) {
 		return input.InFlag(input.Unknown("kind of file", f.readAs, kinds), "--read-as")
 	}
 	if request.Vars, err = parseVars(f.env); err != nil {

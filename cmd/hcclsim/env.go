@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"hcclsim/internal/input"
-	"hcclsim/internal/script"
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner/check"
@@ -35,7 +34,7 @@ func parseVars(texts []string) ([]env.Var, error) {
 }
 
 // givenVars lays NAME=VALUE texts over --env-file. fromFile is those of the file that still count.
-func givenVars(command *cobra.Command, texts []string) (vars []env.Var, fromFile []script.Var, err error) {
+func givenVars(command *cobra.Command, texts []string) (vars []env.Var, fromFile []check.Setting, err error) {
 	if vars, err = parseVars(texts); err != nil || !command.Flags().Changed(envFileFlag) {
 		return vars, nil, input.InFlag(err, "--env")
 	}
@@ -49,7 +48,7 @@ func givenVars(command *cobra.Command, texts []string) (vars []env.Var, fromFile
 	if len(fromFile) == 0 {
 		note(command, file.Name+" hands its job no HCCL variable that changes a prediction")
 	}
-	fromFile = slices.DeleteFunc(fromFile, func(v script.Var) bool {
+	fromFile = slices.DeleteFunc(fromFile, func(v check.Setting) bool {
 		return slices.ContainsFunc(vars, func(given env.Var) bool { return given.Name == v.Name })
 	})
 	for _, v := range fromFile {
@@ -59,7 +58,7 @@ func givenVars(command *cobra.Command, texts []string) (vars []env.Var, fromFile
 		if v.Conditional {
 			note(command, v.Name+" depends on a branch of "+file.Name+", and is taken as "+v.Value)
 		}
-		vars = append(vars, env.Var{Name: v.Name, Value: v.Value})
+		vars = append(vars, v.Var)
 	}
 	return vars, fromFile, nil
 }
@@ -75,8 +74,8 @@ func parseSettings(command *cobra.Command, product model.Product, texts []string
 		note(command, text)
 	}
 	if bad, ok := errors.AsType[*input.Error](err); ok {
-		if v, ok := (script.Job{Vars: fromFile}).Lookup(bad.Field); ok {
-			bad.File, bad.Line = command.Flag(envFileFlag).Value.String(), v.Line
+		if i := slices.IndexFunc(fromFile, func(v check.Setting) bool { return v.Name == bad.Field }); i >= 0 {
+			bad.File, bad.Line = command.Flag(envFileFlag).Value.String(), fromFile[i].Line
 		}
 	}
 	return settings, err

@@ -27,9 +27,9 @@ type File struct {
 type Request struct {
 	Product model.Product
 	Files   []File
-	Format  script.Format // detected if empty
-	Vars    []env.Var     // laid over those of every job
-	Config  []env.Var     // one communicator's own configuration
+	Format  string    // shell, dotenv, docker-env, env-output or kubernetes; detected if empty
+	Vars    []env.Var // laid over those of every job
+	Config  []env.Var // one communicator's own configuration
 	Cluster *topology.Cluster
 	// Model goes with a vllm serve line. Workload stands for both.
 	Model    *scenarios.Model
@@ -55,7 +55,7 @@ func Run(ctx context.Context, request Request) (*Result, error) {
 			}
 			continue
 		}
-		read, err := script.Read(file.Name, file.Data, script.Options{Format: request.Format, Watch: watched})
+		read, err := script.Read(file.Name, file.Data, script.Options{Format: script.Format(request.Format), Watch: watched})
 		if err != nil {
 			return nil, err
 		}
@@ -119,9 +119,17 @@ func (r *Result) addRankTable(file File) {
 	}
 }
 
+// Setting is a variable that a file hands to its job.
+type Setting struct {
+	env.Var
+	Line        int
+	Known       bool // false if only running the file would tell the value
+	Conditional bool // it holds only if a branch or a loop runs
+}
+
 // Variables gives those variables of a file's principal job that change a prediction, or are also
 // named. A value that the file mangles is an *input.Error.
-func Variables(file File, also ...string) ([]script.Var, error) {
+func Variables(file File, also ...string) ([]Setting, error) {
 	wanted := func(name string) bool { return env.Predicts(name) || slices.Contains(also, name) }
 	read, err := script.Read(file.Name, file.Data, script.Options{Watch: wanted})
 	if err != nil {
@@ -133,5 +141,11 @@ func Variables(file File, also ...string) ([]script.Var, error) {
 		}
 	}
 	launch := principal(read.Jobs, func(j script.Job) script.Job { return j })
-	return slices.DeleteFunc(hcclVars(launch), func(v script.Var) bool { return !wanted(v.Name) }), nil
+	var settings []Setting
+	for _, v := range hcclVars(launch) {
+		if wanted(v.Name) {
+			settings = append(settings, Setting{env.Var{Name: v.Name, Value: v.Value}, v.Line, v.Known, v.Conditional})
+		}
+	}
+	return settings, nil
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"hcclsim/internal/script"
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/scenarios"
@@ -63,7 +62,7 @@ func TestLaunchScripts(t *testing.T) {
 		{"05-docker-run.sh", a2, "W4 E8 E9 E10", "nothing on one server"},
 		{"06-kubernetes.yaml", a3, "E16 E18 E20 E22 W31", "512 in worker (line 29)"},
 		{"07-service.env", a2, "E2", "level1:NHR"},
-		{"07-service.env", Request{Product: model.A2, Format: script.DockerEnv}, "E3 E4", "HCCL_OP_EXPANSION_MODE=HOST"},
+		{"07-service.env", Request{Product: model.A2, Format: "docker-env"}, "E3 E4", "HCCL_OP_EXPANSION_MODE=HOST"},
 		{"08-made-up-names.sh", a3, "W3 W4 W5 W6 W7 W8 W9 W10 W12", "export HCCL_DETERMINISTIC=True"},
 		{"09-full-width.sh", a3, "E3 E4 E5 E6 E7 E8", "U+FF1B"},
 		{"10-moe-serving-a3.sh", a3, "W6 W7 W8", "not checked"},
