@@ -108,6 +108,14 @@ func TestDeadlineEndsEveryRank(t *testing.T) {
 	})
 }
 
+func TestScriptSignalsTheLauncherOnce(t *testing.T) {
+	record, path := t.TempDir(), must(filepath.Abs("testdata/slow"))+":"+os.Getenv("PATH")
+	site := localSite(t, "openmpi", "STANDIN_FAIL=hang", "STANDIN_RECORD="+record, "PATH="+path)
+	site.Deadline = 2 * time.Second
+	runScript(t, small(nil, model.AllReduce), t.TempDir(), site)
+	wantRanksGone(t, record)
+}
+
 func TestInterruptKeepsWhatIsDone(t *testing.T) {
 	record, dir := t.TempDir(), t.TempDir()
 	site := localSite(t, "mpich", "STANDIN_FAIL=hang", "STANDIN_ONLY=broadcast_test", "STANDIN_RECORD="+record)
