@@ -51,6 +51,8 @@ func (p distances) Sends(rank int32, out []schedule.Send) []schedule.Send {
 	return out
 }
 
+func (p distances) Period(ranks int32) int32 { return periodIf(p.ranks == ranks, 1, ranks) }
+
 // Shuffle is every rank passing bytes to the next. It stands for an exchange that only reorders
 // slices in memory, so it names no cargo.
 func Shuffle(ranks int, bytes schedule.Volume) schedule.Leg {

@@ -43,6 +43,18 @@ func (s shift) Sends(rank int32, out []schedule.Send) []schedule.Send {
 	return append(out, schedule.Send{To: ahead(rank, s.by, s.ranks), Share: 1})
 }
 
+func (s shift) Period(ranks int32) int32 {
+	return periodIf(s.ranks == ranks && s.span == ranks && s.mask == 0, 1, ranks)
+}
+
+// periodIf is the period of a pattern that repeats only if it is regular over all the ranks.
+func periodIf(regular bool, period, ranks int32) int32 {
+	if regular && ranks%period == 0 {
+		return period
+	}
+	return ranks
+}
+
 // ahead adds two numbers below ranks, modulo ranks, without dividing.
 func ahead(rank, by, ranks int32) int32 {
 	if rank += by; rank >= ranks {
@@ -65,6 +77,13 @@ func (e everyPeer) Sends(rank int32, out []schedule.Send) []schedule.Send {
 		out = append(out, schedule.Send{To: rank - own + ahead(own, by, e.size), Share: 1})
 	}
 	return out
+}
+
+func (e everyPeer) Period(ranks int32) int32 {
+	if e.ranks == ranks && e.size == ranks {
+		return 1
+	}
+	return periodIf(e.ranks == ranks, e.size, ranks)
 }
 
 // fanOut has the root send to all the others.

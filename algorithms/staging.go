@@ -70,3 +70,5 @@ func (s sendersOf) Sends(rank int32, out []schedule.Send) []schedule.Send {
 	}
 	return out
 }
+
+func (s sendersOf) Period(ranks int32) int32 { return schedule.PeriodOf(s.Pattern, ranks) }

@@ -28,6 +28,11 @@ func NewSuperpods(sizes []int) *Superpods {
 // Together reports whether two ranks are in one group.
 func (s *Superpods) Together(a, b int) bool { return s.homes[a] == s.homes[b] }
 
+// period is that of a pattern which treats every group alike.
+func (s *Superpods) period(ranks int32) int32 {
+	return periodIf(s.equal && len(s.homes) == int(ranks), int32(s.largest), ranks)
+}
+
 // meeting is one step of "every rank exchanges with all the others, in ascending order": the two ranks
 // of a pair reach each other together exactly when steps go by the sum of their numbers.
 type meeting struct {
@@ -76,6 +81,8 @@ func (n neighbours) Sends(rank int32, out []schedule.Send) []schedule.Send {
 	return out
 }
 
+func (n neighbours) Period(ranks int32) int32 { return n.pods.period(ranks) }
+
 // outsider is every rank of equal groups sending to its nth peer outside its own.
 type outsider struct {
 	pods *Superpods
@@ -94,3 +101,5 @@ func (o outsider) Sends(rank int32, out []schedule.Send) []schedule.Send {
 	}
 	return append(out, schedule.Send{To: peer, Share: 1})
 }
+
+func (o outsider) Period(ranks int32) int32 { return o.pods.period(ranks) }

@@ -95,10 +95,7 @@ func (g *Group) Route(src, dst int32, via model.Link, route *engine.Route) {
 	route.Path = engine.Path{Link: t.link, BetweenServers: from.server != to.server}
 	switch {
 	case t.perPair:
-		if dst > src {
-			in-- // a rank has no link to itself
-		}
-		route.Hops, route.Resources[0] = 1, out+in
+		route.Hops, route.Resources[0] = 1, pairLink(out, in, src, dst)
 	case t.scope == inCluster && from.uplink != to.uplink:
 		// One by one, which is measurably quicker than an array literal.
 		route.Hops, route.Resources[0], route.Resources[1] = 4, out, from.uplink
@@ -106,6 +103,14 @@ func (g *Group) Route(src, dst int32, via model.Link, route *engine.Route) {
 	default:
 		route.Hops, route.Resources[0], route.Resources[1] = 2, out, in
 	}
+}
+
+// pairLink is the resource from src to dst, given the out of the one and the in of the other.
+func pairLink(out, in, src, dst int32) int32 {
+	if dst > src {
+		in-- // a rank has no link to itself
+	}
+	return out + in
 }
 
 // ResourceName says in words which link a resource is. Ranks and leaves have the cluster's numbers.

@@ -72,8 +72,7 @@ func TestCutRates(t *testing.T) {
 	}
 }
 
-func randomGroup(t *testing.T, random *rand.Rand) *Group {
-	t.Helper()
+func randomSpec(random *rand.Rand) Spec {
 	product := model.Products()[random.IntN(len(model.Products()))]
 	p := loadPreset(product)
 	spec := Spec{Product: product, RanksPerServer: []int{1 + random.IntN(p.maxRanksPerServer)}}
@@ -85,11 +84,24 @@ func randomGroup(t *testing.T, random *rand.Rand) *Group {
 	if p.largestSuperpod > 0 {
 		spec.Superpods = 1 + random.IntN(2)
 	}
-	spec.Degraded = []Degradation{{Link: p.tiers[random.IntN(len(p.tiers))].link, Factor: 0.5}}
+	return spec
+}
+
+func mustBuild(t *testing.T, spec Spec) *Cluster {
+	t.Helper()
 	cluster, err := Build(spec)
 	if err != nil {
 		t.Fatal(err)
 	}
+	return cluster
+}
+
+func randomGroup(t *testing.T, random *rand.Rand) *Group {
+	t.Helper()
+	spec := randomSpec(random)
+	tiers := loadPreset(spec.Product).tiers
+	spec.Degraded = []Degradation{{Link: tiers[random.IntN(len(tiers))].link, Factor: 0.5}}
+	cluster := mustBuild(t, spec)
 	ranks := slices.DeleteFunc(strided(cluster.Ranks(), 1), func(rank int) bool { return rank > 0 && random.IntN(3) == 0 })
 	group, err := cluster.GroupOf(ranks)
 	if err != nil {

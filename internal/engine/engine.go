@@ -6,7 +6,7 @@
 // its own transfers have ended.
 //
 // The plain engine is program.go, table.go, threads.go, events.go and queue.go, with the rates from
-// solve.go. The other shortcuts are fold.go, forward.go, and sweep.go with calm.go.
+// solve.go. The other shortcuts are fold.go with rotation.go, forward.go, and sweep.go with calm.go.
 package engine
 
 import (

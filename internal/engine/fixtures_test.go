@@ -65,6 +65,20 @@ func (n *leafSpine) Route(src, dst int32, via model.Link, route *Route) {
 	}
 }
 
+func (n *leafSpine) Rotate(by int32, next []int32) bool {
+	whole := func(size int32) bool { return size >= n.ranks || by%size == 0 && n.ranks%size == 0 }
+	own, uplinks := n.ranks*perRank, int32(len(next))-n.ranks*perRank
+	for i := range int32(len(next)) {
+		if next[i] = (i + by*perRank) % own; i >= own {
+			next[i] = own + (i-own+by/n.leaf*2)%uplinks
+		}
+		if n.resources[i] != n.resources[next[i]] {
+			return false
+		}
+	}
+	return whole(n.leaf) && whole(n.server)
+}
+
 // tariff charges a latency between ranks, and a leg's Compute. A leg with a kernel is capped, and an
 // unaligned one slowed.
 type tariff struct {
@@ -101,6 +115,8 @@ func (s shift) Sends(rank int32, out []schedule.Send) []schedule.Send {
 	return append(out, schedule.Send{To: (rank + s.by) % s.ranks, Share: 1})
 }
 
+func (shift) Period(int32) int32 { return 1 }
+
 type swap struct{ ranks, bit int32 }
 
 func (s swap) Sends(rank int32, out []schedule.Send) []schedule.Send {
@@ -108,6 +124,13 @@ func (s swap) Sends(rank int32, out []schedule.Send) []schedule.Send {
 		return out
 	}
 	return append(out, schedule.Send{To: rank ^ s.bit, Share: 1})
+}
+
+func (s swap) Period(ranks int32) int32 {
+	if ranks%(2*s.bit) == 0 {
+		return 2 * s.bit
+	}
+	return ranks
 }
 
 type everyone struct{ ranks int32 }
@@ -118,6 +141,8 @@ func (e everyone) Sends(rank int32, out []schedule.Send) []schedule.Send {
 	}
 	return out
 }
+
+func (everyone) Period(int32) int32 { return 1 }
 
 type edge struct {
 	from, to int32

@@ -20,6 +20,7 @@ func (e *Engine) fold(ctx context.Context, patterns []routed, transfers float64)
 	ranks := e.network.Ranks()
 	budget := rounds*transfers + hops*float64(ranks)
 	f := newFolder(e.network)
+	f.rotation = rotationOf(e.network, patterns)
 	// Patterns are read in batches, each until it splits nothing, so that the first few do most of
 	// the splitting and the others are read only once or twice.
 	for next, stable := 0, 0; stable < len(patterns); {
@@ -45,6 +46,7 @@ func (e *Engine) fold(ctx context.Context, patterns []routed, transfers float64)
 
 type folder struct {
 	network          Network
+	rotation         *rotation // nil if every rank must be read
 	ranks, resources colouring
 	reading          int // transfers so far
 	sends            []schedule.Send
@@ -103,6 +105,10 @@ func (f *folder) readBatch(ctx context.Context, patterns []routed, first int) (i
 			return 0, err
 		}
 	}
+	if r := f.rotation; r != nil {
+		r.ranks.complete(f.ranks.members, r.turns)
+		r.resources.complete(f.resources.members, r.turns)
+	}
 	return next - first, nil
 }
 
@@ -111,6 +117,9 @@ func (f *folder) read(ctx context.Context, key routed, salt uint64) error {
 	const pollTransfers = 1 << 20
 	sends, reading, nextPoll := f.sends, f.reading, f.reading
 	first, end := sendersOf(key.pattern, len(f.ranks.members))
+	if f.rotation != nil {
+		end = min(end, f.rotation.period)
+	}
 	for rank := first; rank < end; rank++ {
 		if reading >= nextPoll {
 			if err := ctx.Err(); err != nil {

@@ -16,6 +16,13 @@ type Network interface {
 	Route(src, dst int32, via model.Link, route *Route)
 }
 
+// Symmetric is a Network that may look the same when its ranks, taken as a circle, are rotated.
+type Symmetric interface {
+	// Rotate reports whether adding by to both ends of any route, modulo the ranks, keeps its path and turns
+	// each of its resources r into an equal one, next[r]. It fills next, which has a place for every resource.
+	Rotate(by int32, next []int32) bool
+}
+
 // Resource is one direction of a link, or a rank's memory.
 type Resource struct {
 	Link    model.Link

@@ -185,6 +185,37 @@ func TestFoldFindsTheClasses(t *testing.T) {
 	}
 }
 
+func TestRotationFindsTheSameClassesAsReadingEveryRank(t *testing.T) {
+	rotated := 0
+	for seed := range *seeds {
+		network, s, _ := randomCase(seed)
+		got, want := prepare(t, New(network, Options{}), s), prepare(t, New(struct{ Network }{network}, Options{}), s)
+		if rotationOf(network, got.patterns) == nil || !want.partition.folded {
+			continue
+		}
+		rotated++
+		if !sameClasses(got.partition.ranks, want.partition.ranks) || !sameClasses(got.partition.resources, want.partition.resources) {
+			t.Errorf("seed %d: got %v, want %v", seed, got.partition, want.partition)
+		}
+	}
+	if rotated < *seeds/10 {
+		t.Errorf("only %d of %d cases had a rotation", rotated, *seeds)
+	}
+}
+
+func sameClasses(a, b classes) bool {
+	return slices.EqualFunc(a.of, b.of, func(inA, inB int32) bool { return a.first[inA] == b.first[inB] })
+}
+
+// The third member stays where it is, so both periods use it.
+func TestAShortOrbitSeesEveryPeriod(t *testing.T) {
+	members := []member{{seen: 5}, {seen: 2}, {seen: 7}}
+	orbitsOf([]int32{1, 0, 2}).complete(members, 2)
+	if want := []member{{seen: 7}, {seen: 7}, {seen: 14}}; !slices.Equal(members, want) {
+		t.Errorf("got %v, want %v", members, want)
+	}
+}
+
 // A billion turns would exceed the limit on work unless they were skipped.
 func TestLoopsFastForward(t *testing.T) {
 	const turns = 1_000_000_000

@@ -1,11 +1,14 @@
 package schedule
 
+import "slices"
+
 // Groups are disjoint, equally long lists of ranks. Patterns hold them by pointer, so a caller that
 // reuses one lets the engine reuse its analysis.
 type Groups struct {
 	size  int32
 	ranks []int32 // group after group
 	seats []seat  // by rank
+	whole bool    // there is one group, of all the ranks in order
 }
 
 type seat struct {
@@ -33,6 +36,7 @@ func NewGroups(ranks int, lists [][]int) *Groups {
 			g.ranks = append(g.ranks, int32(rank))
 		}
 	}
+	g.whole = int(g.size) == ranks && slices.IsSorted(g.ranks)
 	return g
 }
 

@@ -16,7 +16,7 @@ const (
 	Deadlock                // a rank must send, or add to, what it does not hold
 	Race                    // a result depends on which of two transfers comes first
 	Underweight             // a transfer moves fewer bytes than it claims to carry
-	Malformed               // a transfer names a rank, slot or fraction that does not exist
+	Malformed               // a transfer names a rank, slot or fraction that does not exist, or breaks its pattern's period
 )
 
 func (f Flaw) String() string {

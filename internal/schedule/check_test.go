@@ -26,6 +26,11 @@ func (s single) Sends(rank int32, out []Send) []Send {
 	return append(out, Send{To: s.to, Share: 1})
 }
 
+// boastful claims that every rank sends alike.
+type boastful struct{ Pattern }
+
+func (boastful) Period(int32) int32 { return 1 }
+
 const slotSize = 1200
 
 func callOf(op model.Op, ranks int) model.Call {
@@ -186,6 +191,7 @@ func TestCheckRejects(t *testing.T) {
 			Sequence(Step(addLeg(0, 2, zero)), Step(copyLeg(3, 0, zero)))), Race, where{0, 3, 0}, nil},
 		{"underweight", model.AllGather, ringGather(ranks, slotSize-1), Underweight, where{0, 1, 0}, nil},
 		{"no such slot", model.AllGather, Step(copyLeg(0, 1, Whole(4))), Malformed, where{0, 1, 4}, nil},
+		{"false period", model.AllGather, Step(Leg{Pattern: boastful{single{2, 3}}}), Malformed, where{2, 1, -1}, nil},
 		{"no such rank", model.AllGather, Step(copyLeg(0, 4, zero)), Malformed, where{0, 1, -1}, nil},
 	} {
 		t.Run(c.name, func(t *testing.T) {

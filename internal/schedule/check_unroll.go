@@ -113,6 +113,9 @@ func (u *unrolled) addStep(legs []Leg, in scope) error {
 	step := len(u.steps)
 	u.steps = append(u.steps, flatStep{moves: span{first: len(u.moves)}, phase: in.phase, rivals: in.rivals})
 	for i := range legs {
+		if rank, found := offbeat(legs[i].Pattern, int32(u.goal.ranks)); found {
+			return u.flaw(Malformed, int(rank), step, -1, "its transfers do not recur with the period that their pattern claims")
+		}
 		if legs[i].Cargo == nil {
 			continue
 		}

@@ -1,0 +1,56 @@
+package schedule
+
+import "slices"
+
+// Periodic is a Pattern that repeats round the circle of ranks, so that one period of it tells the rest.
+// Check holds a pattern to its claim.
+type Periodic interface {
+	// Period divides ranks. Adding it to both ends of every transfer, modulo ranks, gives the same transfers.
+	Period(ranks int32) int32
+}
+
+// PeriodOf is a pattern's period, which is all the ranks unless it claims less.
+func PeriodOf(pattern Pattern, ranks int32) int32 {
+	if periodic, ok := pattern.(Periodic); ok {
+		return periodic.Period(ranks)
+	}
+	return ranks
+}
+
+// Period implements Periodic.
+func (l Local) Period(ranks int32) int32 {
+	if l.First == 0 && l.Last >= ranks-1 {
+		return 1
+	}
+	return ranks
+}
+
+func (a across) Period(ranks int32) int32 {
+	if a.groups.whole {
+		return PeriodOf(a.inner, ranks)
+	}
+	return ranks
+}
+
+// offbeat finds a rank whose transfers do not recur one period later.
+func offbeat(pattern Pattern, ranks int32) (rank int32, found bool) {
+	period := PeriodOf(pattern, ranks)
+	if period == ranks {
+		return 0, false
+	}
+	if period < 1 || ranks%period != 0 {
+		return 0, true
+	}
+	var own, later []Send
+	for rank := range ranks {
+		own, later = pattern.Sends(rank, own[:0]), pattern.Sends((rank+period)%ranks, later[:0])
+		for _, send := range own {
+			i := slices.Index(later, Send{To: (send.To + period) % ranks, Share: send.Share})
+			if i < 0 {
+				return rank, true
+			}
+			later = slices.Delete(later, i, i+1)
+		}
+	}
+	return 0, false
+}
