@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -24,7 +25,16 @@ const (
 	exitInterrupted = 130 // as a shell reports SIGINT
 )
 
-func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
+func main() {
+	postponeFirstCollection()
+	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// postponeFirstCollection lets the heap reach 16 MiB rather than 4, since collecting costs a short command a quarter of its time.
+func postponeFirstCollection() {
+	usual := debug.SetGCPercent(400)
+	runtime.AddCleanup(new(*int), func(percent int) { debug.SetGCPercent(percent) }, usual)
+}
 
 // run runs one command line, and returns its exit status.
 func run(args []string, stdout, stderr io.Writer) int {
