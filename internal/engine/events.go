@@ -89,7 +89,9 @@ func (m *machine) readyEvents() {
 	for i, resource := range m.partition.pooled {
 		m.resources[i].capacity = m.prices.capacity(resource)
 	}
-	m.flows = slices.Grow(m.flows[:0], m.widest+m.ranks())
+	most := m.widest + m.ranks()
+	m.flows, m.queue.nodes = slices.Grow(m.flows[:0], most), slices.Grow(m.queue.nodes[:0], most)
+	m.added, m.spareFlows = slices.Grow(m.added, most), slices.Grow(m.spareFlows[:0], most)
 	m.resetWatches()
 }
 

@@ -1,6 +1,9 @@
 package engine
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // solver keeps flows at their max-min fair rates, solving only where they change.
 //
@@ -138,7 +141,7 @@ func (s *solver) soil(at int32) {
 
 // solve returns the flows whose rates must change. The caller stores the rates.
 func (s *solver) solve() []rateChange {
-	s.changes, s.claimsFilled = s.changes[:0], 0
+	s.claims, s.changes, s.claimsFilled = slices.Grow(s.claims, len(s.added)), slices.Grow(s.changes[:0], len(s.added)), 0
 	for _, at := range s.dirty {
 		r := &s.resources[at]
 		r.dirty = false

@@ -54,6 +54,13 @@ func (r *rows) empty() {
 	*r = rows{transfers: r.transfers[:0], routes: r.routes[:0], first: r.first, ends: r.ends}
 }
 
+// reserve doubles the room when it runs out. Appending would grow a large table by only a quarter at a time.
+func (r *rows) reserve(more int) {
+	if have := len(r.transfers); have+more > cap(r.transfers) {
+		r.transfers, r.routes = slices.Grow(r.transfers, have+more), slices.Grow(r.routes, have+more)
+	}
+}
+
 // index fills first and ends, once.
 func (r *rows) index(ranks int) {
 	r.indexed.Do(func() {
@@ -125,6 +132,7 @@ func (c *compiler) compile(key routed, out *rows, most int) {
 				c.emit(out, int32(class), b.dst, b.share, float64(b.count)*float64(ranks.size[class]), &b.route)
 			}
 		} else {
+			out.reserve(len(c.sends))
 			for _, send := range c.sends {
 				c.network.Route(rank, send.To, key.via, &c.route)
 				c.emit(out, rank, send.To, send.Share, 1, &c.route)
