@@ -7,6 +7,8 @@ type Calibration struct {
 	Costs   []FittedCost `json:"costs"`   // only those that the measurements determined
 	Spread  Spread       `json:"spread"`  // over all the measurements
 	Covered []Coverage   `json:"covered"`
+	// QuotedPrior says that the other costs were held at the preset's values from before its own fit, and must stay there.
+	QuotedPrior bool `json:"quoted_prior"`
 }
 
 // FittedCost is the value of one entry of CostTable.

@@ -11,13 +11,29 @@ import (
 // calibrationVersion is the format of the costs files that this program writes.
 const calibrationVersion = 1
 
+const presetPrior, quotedPrior = "preset", "quoted"
+
+// IsQuotedPrior reads the name of a fit's prior: preset or quoted.
+func IsQuotedPrior(name string) (bool, error) {
+	quoted := strings.EqualFold(name, quotedPrior)
+	if !quoted && !strings.EqualFold(name, presetPrior) {
+		return false, input.Unknown("prior", name, []string{presetPrior, quotedPrior})
+	}
+	return quoted, nil
+}
+
 // YAML writes the costs file.
 func (c *Calibration) YAML() []byte {
 	var text strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&text, format+"\n", args...) }
 	line("# Costs fitted by `hcclsim calibrate fit`. Give this file to any command as --costs.")
 	line("version: %d\nproduct: %q\nsources: %s", calibrationVersion, c.Product, flowList(c.Sources, strconv.Quote))
-	line("# An uncertainty is relative, at one standard deviation. Costs that are not listed keep the preset's value.")
+	prior := presetPrior
+	if c.QuotedPrior {
+		prior = quotedPrior
+	}
+	line("prior: %s", prior)
+	line("# An uncertainty is relative, at one standard deviation. Costs that are not listed keep the prior's value.")
 	line("costs:%s", emptyAs(c.Costs, " {}"))
 	for _, cost := range CostTable() {
 		for _, fitted := range c.Costs {
@@ -68,12 +84,14 @@ func ParseCalibration(file string, data []byte, product Product) (*Calibration, 
 			entry.Value.Fail(&input.Error{Problem: "this file is from a newer hcclsim", Fix: "upgrade, or fit again"})
 		}
 	}
-	fields := root.Fields("version", "product", "sources", "costs", "spread", "covered")
+	fields := root.Fields("version", "product", "sources", "prior", "costs", "spread", "covered")
 	c := &Calibration{
 		Product: input.Value(fields.Get("product").Require(fix), ParseProduct),
 		Sources: readList(fields.Get("sources"), asText),
 		Costs:   readFittedCosts(fields.Get("costs").Require(fix)),
 		Spread:  readSpread(fields.Get("spread")),
+
+		QuotedPrior: input.Value(fields.Get("prior"), IsQuotedPrior),
 	}
 	if c.Product != product {
 		fields.Get("product").Fail(&input.Error{

@@ -23,7 +23,7 @@ func Build(spec Spec) (*Cluster, error) {
 		preset:  loadPreset(spec.Product),
 		devices: Devices{InfNaN: !spec.saturation, RDMALite: !spec.noRDMALite, HCCSPorts: cmp.Or(spec.hccsPorts, defaultHCCSPorts), UBoE: spec.uboe},
 	}
-	if spec.QuotedCosts {
+	if spec.QuotedCosts || spec.Calibration != nil && spec.Calibration.QuotedPrior {
 		c.preset = loadQuoted(spec.Product)
 	}
 	var err error

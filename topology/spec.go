@@ -33,7 +33,7 @@ type Spec struct {
 
 	// Calibration holds costs fitted to the user's own measurements, and is not part of the topology file.
 	Calibration *model.Calibration
-	// QuotedCosts leaves out the preset's fit to public measurements.
+	// QuotedCosts leaves out the preset's fit to public measurements. So does a Calibration that was fitted without it.
 	QuotedCosts bool
 
 	Source input.Source // where the fields stood, if they came from a file

@@ -21,7 +21,7 @@ func fittedSet(t *testing.T, set string, mostServers int) []calibrate.Case {
 	spec.QuotedCosts = true
 	points := must(calibrate.Read([]string{folder + "/points.csv"}, calibrate.Defaults{})).Points
 	seen := slices.DeleteFunc(slices.Clone(points), func(p calibrate.Point) bool { return p.Servers > mostServers })
-	spec.Calibration = fitTo(must(topology.Build(spec)), seen).Calibration
+	spec.Calibration, spec.QuotedCosts = throughFile(fitTo(must(topology.Build(spec)), seen)), false
 	return place(must(topology.Build(spec)), points)
 }
 

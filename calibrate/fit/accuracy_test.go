@@ -28,7 +28,7 @@ func TestAccuracyOnPublicMeasurements(t *testing.T) {
 		if c.fitUpTo > 0 {
 			seen := slices.DeleteFunc(slices.Clone(points), func(p calibrate.Point) bool { return p.Ranks > c.fitUpTo })
 			points = slices.DeleteFunc(points, func(p calibrate.Point) bool { return p.Ranks <= c.fitUpTo })
-			cluster = clusterOf(c.product, fitTo(clusterOf(c.product, nil, true), seen).Calibration, true)
+			cluster = clusterOf(c.product, throughFile(fitTo(clusterOf(c.product, nil, true), seen)), false)
 		}
 		got := must(calibrate.Validate(context.Background(), place(cluster, points), nil))
 		t.Logf("%s, fitted up to %d ranks: %+v", c.set, c.fitUpTo, got.Accuracy)

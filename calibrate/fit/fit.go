@@ -35,7 +35,9 @@ func Costs(ctx context.Context, product model.Product, cases []calibrate.Case, b
 			return nil, err
 		}
 	}
-	return f.result(product), nil
+	result := f.result(product)
+	result.Calibration.QuotedPrior = basis.Public == nil
+	return result, nil
 }
 
 // fitting is one fit, from stage to stage.

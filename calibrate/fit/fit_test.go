@@ -32,6 +32,11 @@ func fitTo(cluster *topology.Cluster, points []calibrate.Point) *Result {
 	return must(Costs(context.Background(), cluster.Product(), place(cluster, points), cluster.Basis(), nil))
 }
 
+// throughFile gives the costs as a later command reads them.
+func throughFile(result *Result) *model.Calibration {
+	return must(model.ParseCalibration("costs.yaml", result.Calibration.YAML(), result.Calibration.Product))
+}
+
 func estimate(c calibrate.Case) planner.Estimate {
 	prepared := must(c.Predictor.Prepare(context.Background(), c.Call, c.Run))
 	return must(c.Predictor.Estimate(context.Background(), prepared, c.Timing))
@@ -158,6 +163,17 @@ func TestAnOptionalCostIsOnOnlyWhereTheDataShowIt(t *testing.T) {
 		got := clusterOf(model.A3, fitTo(clusterOf(model.A3, nil, false), points).Calibration, false).Costs().HostTensor
 		if math.Abs(float64(got)-perTensor) > 0.05*perTensor {
 			t.Errorf("host_tensor is %v, want %v us", got, perTensor)
+		}
+	}
+}
+
+func TestUndeterminedCostsStayAtThePriorThatTheFitUsed(t *testing.T) {
+	points := synthetic(clusterOf(model.A2, planted, false), 1, 2)
+	for _, quoted := range []bool{false, true} {
+		prior := clusterOf(model.A2, nil, quoted)
+		later := clusterOf(model.A2, throughFile(fitTo(prior, points)), false)
+		if got, want := later.Costs().ReduceBeatInflow, prior.Costs().ReduceBeatInflow; got != want {
+			t.Errorf("quoted %t: got %v, want %v", quoted, got, want)
 		}
 	}
 }

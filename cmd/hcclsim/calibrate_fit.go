@@ -29,7 +29,7 @@ func newFitCommand() *cobra.Command {
 		Use:   "fit --topo FILE --out FILE MEASUREMENTS...",
 		Short: "Fit the costs to measurements of your cluster",
 		Long: `fit finds the costs under which the engine best reproduces the measurements: campaign folders,
-hccl_test logs or CSV files. Costs that they do not determine keep the preset's value. Give the
+hccl_test logs or CSV files. Costs that they do not determine keep the prior's value. Give the
 file that it writes to any command as --costs.`,
 		Example: `  hcclsim calibrate fit --topo a2.yaml points.csv --out costs.yaml
   hcclsim calibrate fit --topo a2.yaml points.csv --prior quoted --out costs.yaml`,
@@ -49,7 +49,7 @@ func (f *fitFlags) run(command *cobra.Command, args []string) error {
 	spec, err := openSpec(command, f.topo, "")
 	if err = cmp.Or(err,
 		f.output.check(),
-		parseFlag(&spec.QuotedCosts, "--prior", f.prior, isQuotedPrior),
+		parseFlag(&spec.QuotedCosts, "--prior", f.prior, model.IsQuotedPrior),
 		f.checkOut(spec.Product),
 	); err != nil {
 		return err
@@ -99,13 +99,6 @@ func validateOn(ctx context.Context, spec topology.Spec, points []calibrate.Poin
 		return nil, err
 	}
 	return calibrate.Validate(ctx, cases, nil)
-}
-
-func isQuotedPrior(text string) (bool, error) {
-	if text != "preset" && text != "quoted" {
-		return false, input.Unknown("prior", text, []string{"preset", "quoted"})
-	}
-	return text == "quoted", nil
 }
 
 // checkOut refuses, before any work, to replace a file that is not an earlier fit's.

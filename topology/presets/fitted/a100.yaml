@@ -2,15 +2,16 @@
 version: 1
 product: "a100"
 sources: ["a100-single-node.csv"]
-# An uncertainty is relative, at one standard deviation. Costs that are not listed keep the preset's value.
+prior: quoted
+# An uncertainty is relative, at one standard deviation. Costs that are not listed keep the prior's value.
 costs:
-  nvlink.efficiency: {value: 0.580953, uncertainty: 0.0275}
-  nvlink.latency: {value: 0.753896 us, uncertainty: 0.121}
-  ll.start: {value: 9.3091 us, uncertainty: 0.0424}
-  ll.channel_rate: {value: 6.61421 GB/s, uncertainty: 0.21}
-  ll128.start: {value: 16.539 us, uncertainty: 0.25}
-  simple.start: {value: 6.6071 us, uncertainty: 0.215}
-  simple.local_hop: {value: 9.41581, uncertainty: 0.217}
+  nvlink.efficiency: {value: 0.580935, uncertainty: 0.0275}
+  nvlink.latency: {value: 0.753883 us, uncertainty: 0.121}
+  ll.start: {value: 9.30914 us, uncertainty: 0.0424}
+  ll.channel_rate: {value: 6.61414 GB/s, uncertainty: 0.21}
+  ll128.start: {value: 16.5384 us, uncertainty: 0.25}
+  simple.start: {value: 6.60689 us, uncertainty: 0.215}
+  simple.local_hop: {value: 9.41537, uncertainty: 0.217}
 # Four in five held-out measurements were within this relative distance: under 16 MiB, and from it.
 spread: {small: 0.184, large: 0.197}
 covered:

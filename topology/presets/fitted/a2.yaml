@@ -2,19 +2,20 @@
 version: 1
 product: "a2"
 sources: ["a2-hccltest-2to8.csv", "a2-hccltest-small-device.csv"]
-# An uncertainty is relative, at one standard deviation. Costs that are not listed keep the preset's value.
+prior: quoted
+# An uncertainty is relative, at one standard deviation. Costs that are not listed keep the prior's value.
 costs:
   hccs.efficiency: {value: 0.652521, uncertainty: 0.00978}
-  hccs.handshake: {value: 2.65789 us, uncertainty: 0.308}
-  fork: {value: 1.05036 us, uncertainty: 0.119}
-  unaligned_copy: {value: 0.225971, uncertainty: 0.114}
-  unaligned_mesh: {value: 0.514819, uncertainty: 0.0678}
-  reduce_beat_link: {value: 0.232928 GB/s, uncertainty: 0.0235}
-  reduce_beat_inflow: {value: 0.801168 GB/s, uncertainty: 0.0251}
-  host_launch: {value: 14.3936 us, uncertainty: 0.185}
-  host_period: {value: 45.5737 us, uncertainty: 0.0152}
-  host_task: {value: 1.0235 us, uncertainty: 0.0633}
-  host_stream: {value: 2.50605 us, uncertainty: 0.398}
+  hccs.handshake: {value: 2.65956 us, uncertainty: 0.309}
+  fork: {value: 1.0503 us, uncertainty: 0.119}
+  unaligned_copy: {value: 0.22597, uncertainty: 0.114}
+  unaligned_mesh: {value: 0.514817, uncertainty: 0.0677}
+  reduce_beat_link: {value: 0.232924 GB/s, uncertainty: 0.0235}
+  reduce_beat_inflow: {value: 0.801167 GB/s, uncertainty: 0.0251}
+  host_launch: {value: 14.3886 us, uncertainty: 0.185}
+  host_period: {value: 45.5738 us, uncertainty: 0.0152}
+  host_task: {value: 1.0235 us, uncertainty: 0.063}
+  host_stream: {value: 2.50601 us, uncertainty: 0.402}
 # Four in five held-out measurements were within this relative distance: under 16 MiB, and from it.
 spread: {small: 0.212, large: 0.0919}
 covered:

@@ -2,26 +2,27 @@
 version: 1
 product: "a3"
 sources: ["a3-kernel-2to32.csv", "a3-kernel-broadcast-2to32.csv", "a3-torch-16to32.csv", "a3-torch-aiv-vs-aicpu.csv", "a3-torch-sendrecv.csv"]
-# An uncertainty is relative, at one standard deviation. Costs that are not listed keep the preset's value.
+prior: quoted
+# An uncertainty is relative, at one standard deviation. Costs that are not listed keep the prior's value.
 costs:
-  memory.efficiency: {value: 0.366913, uncertainty: 0.0879}
-  sio.efficiency: {value: 0.600426, uncertainty: 0.0487}
-  sio.latency: {value: 1.16612 us, uncertainty: 0.164}
-  hccs.efficiency: {value: 0.737412, uncertainty: 0.0212}
-  hccs.handshake: {value: 0.926067 us, uncertainty: 0.404}
-  fork: {value: 1.30124 us, uncertainty: 0.116}
-  inflow: {value: 255.008 GB/s, uncertainty: 0.0282}
-  vector_flag: {value: 0.991413 us, uncertainty: 0.0243}
-  vector_hop: {value: 6.22417 us, uncertainty: 0.0748}
-  vector_rate: {value: 46.3854 GB/s, uncertainty: 0.104}
-  vector_rate_sio: {value: 92.074 GB/s, uncertainty: 0.117}
-  vector_bulk: {value: 229.661 GB/s, uncertainty: 0.187}
-  vector_total: {value: 223.858 GB/s, uncertainty: 0.0949}
-  vector_launch: {value: 1.11019 us, uncertainty: 0.189}
-  aicpu_launch: {value: 81.4985 us, uncertainty: 0.0339}
-  aicpu_hidden: {value: 175.733 us, uncertainty: 0.0294}
-  host_sync: {value: 156.099 us, uncertainty: 0.0531}
-  exposed_task: {value: 0.31639 us, uncertainty: 0.239}
+  memory.efficiency: {value: 0.366829, uncertainty: 0.088}
+  sio.efficiency: {value: 0.600469, uncertainty: 0.0487}
+  sio.latency: {value: 1.16577 us, uncertainty: 0.165}
+  hccs.efficiency: {value: 0.7374, uncertainty: 0.0212}
+  hccs.handshake: {value: 0.926094 us, uncertainty: 0.386}
+  fork: {value: 1.30247 us, uncertainty: 0.162}
+  inflow: {value: 255.057 GB/s, uncertainty: 0.0283}
+  vector_flag: {value: 0.991384 us, uncertainty: 0.0243}
+  vector_hop: {value: 6.22419 us, uncertainty: 0.0749}
+  vector_rate: {value: 46.3764 GB/s, uncertainty: 0.104}
+  vector_rate_sio: {value: 92.0525 GB/s, uncertainty: 0.117}
+  vector_bulk: {value: 229.805 GB/s, uncertainty: 0.191}
+  vector_total: {value: 223.9 GB/s, uncertainty: 0.0945}
+  vector_launch: {value: 1.11044 us, uncertainty: 0.19}
+  aicpu_launch: {value: 81.4979 us, uncertainty: 0.0337}
+  aicpu_hidden: {value: 175.763 us, uncertainty: 0.0294}
+  host_sync: {value: 156.082 us, uncertainty: 0.0532}
+  exposed_task: {value: 0.316406 us, uncertainty: 0.24}
 # Four in five held-out measurements were within this relative distance: under 16 MiB, and from it.
 spread: {small: 0.149, large: 0.154}
 covered:
@@ -114,7 +115,7 @@ covered:
     most_ranks: 2
     largest_bytes: 1073741824
     points: 13
-    spread: {small: 0.083, large: 0.0567}
+    spread: {small: 0.083, large: 0.0568}
   - op: allgather
     executor: "AllGatherSmallCount"
     levels: ["level1:H-D_R"]

@@ -2,19 +2,20 @@
 version: 1
 product: "gh200"
 sources: ["gh200-alps-allreduce.csv"]
-# An uncertainty is relative, at one standard deviation. Costs that are not listed keep the preset's value.
+prior: quoted
+# An uncertainty is relative, at one standard deviation. Costs that are not listed keep the prior's value.
 costs:
-  roce.efficiency: {value: 0.946717, uncertainty: 0.0444}
-  roce.latency: {value: 6.93074 us, uncertainty: 0.0317}
-  nvlink.efficiency: {value: 0.748824, uncertainty: 0.064}
-  ll.start: {value: 4.90984 us, uncertainty: 0.101}
-  ll.channel_rate: {value: 8.86822 GB/s, uncertainty: 0.339}
-  ll.network_rate: {value: 3.05913 GB/s, uncertainty: 0.113}
-  ll128.start: {value: 14.2845 us, uncertainty: 0.409}
-  ll128.network_hop: {value: 5.0099, uncertainty: 0.0697}
-  ll128.network_rate: {value: 9.90296 GB/s, uncertainty: 0.0769}
-  simple.channel_rate: {value: 18.1643 GB/s, uncertainty: 0.109}
-  duplex_channel: {value: 0.81752, uncertainty: 0.192}
+  roce.efficiency: {value: 0.946716, uncertainty: 0.0444}
+  roce.latency: {value: 6.93031 us, uncertainty: 0.0317}
+  nvlink.efficiency: {value: 0.748821, uncertainty: 0.064}
+  ll.start: {value: 4.9096 us, uncertainty: 0.101}
+  ll.channel_rate: {value: 8.87021 GB/s, uncertainty: 0.341}
+  ll.network_rate: {value: 3.06421 GB/s, uncertainty: 0.113}
+  ll128.start: {value: 14.2826 us, uncertainty: 0.409}
+  ll128.network_hop: {value: 5.00507, uncertainty: 0.0697}
+  ll128.network_rate: {value: 9.91126 GB/s, uncertainty: 0.0769}
+  simple.channel_rate: {value: 18.1911 GB/s, uncertainty: 0.109}
+  duplex_channel: {value: 0.820211, uncertainty: 0.191}
 # Four in five held-out measurements were within this relative distance: under 16 MiB, and from it.
 spread: {small: 0.271, large: 0.321}
 covered:
