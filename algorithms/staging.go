@@ -51,6 +51,7 @@ func Buffered(s schedule.Schedule, buffer model.Bytes) schedule.Schedule {
 func throughBuffer(buffer model.Bytes, leg schedule.Leg, everyRankSends bool) schedule.Schedule {
 	chunks := max(1, int(math.Ceil(float64(leg.Bytes)/float64(buffer))))
 	leg.Bytes /= schedule.Volume(chunks)
+	leg.Alignment = 0 // each chunk starts at the head of the buffer
 	work := everyRankWorks(leg.Bytes, 1)
 	if !everyRankSends {
 		work.Pattern = sendersOf{leg.Pattern}

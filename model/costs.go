@@ -10,7 +10,8 @@ type Costs struct {
 	Fork      Time // for each side stream, each time that it is forked or joined
 	Inflow    Rate // the most that a rank takes in over all its links together
 
-	UnalignedCopy    float64 // extra time, as a share, of copies with several peers whose slices are not 128 B aligned
+	SeveralPeers     float64 // extra time, as a share, of copies that a rank runs with several peers at once
+	UnalignedCopy    float64 // the same for reads whose slices are not 128 B aligned
 	UnalignedMesh    float64 // the same for writes to several peers whose slices are not 16 KiB aligned
 	ReduceBeatLink   Rate    // reduce-on-arrival over one link, for each byte of the slices' alignment
 	ReduceBeatInflow Rate    // the same over all of a receiver's links

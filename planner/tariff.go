@@ -58,29 +58,32 @@ func (t libraryTariff) copyEnginePrice(effort *schedule.Effort, path engine.Path
 	if effort.Batched && path.Link == model.RoCE {
 		copies = min(copies, 1)
 	}
-	price := t.unalignedPrice(effort, path)
+	price := t.flowPrice(effort, path)
 	price.Wait = model.Time(handshakes(effort, path))*t.costs.Links[path.Link].Handshake +
 		model.Time(copies)*t.costs.Copy +
 		model.Time(peers(effort)*effort.Forks)*t.costs.Fork
 	return price
 }
 
-// unalignedPrice slows a transfer between ranks whose slices start off the copy engine's boundaries.
-func (t libraryTariff) unalignedPrice(effort *schedule.Effort, path engine.Path) engine.Price {
+// flowPrice slows a copy between ranks that runs beside others, or whose slices start off the engine's boundaries.
+func (t libraryTariff) flowPrice(effort *schedule.Effort, path engine.Path) engine.Price {
 	var price engine.Price
-	alignment := effort.Alignment
-	if alignment == 0 || path.Link == model.Memory || path.Link == model.RoCE {
+	if path.Link == model.Memory || path.Link == model.RoCE {
 		return price
 	}
-	if effort.Inline && alignment < copyAlignment {
-		beat := model.Rate(max(alignment, narrowestBeat))
+	under := func(boundary model.Bytes) bool { return effort.Alignment != 0 && effort.Alignment < boundary }
+	if effort.Inline && under(copyAlignment) {
+		beat := model.Rate(max(effort.Alignment, narrowestBeat))
 		price.Cap = tighter(beat*t.costs.ReduceBeatLink, beat*t.costs.ReduceBeatInflow/model.Rate(peers(effort)))
 	}
 	switch {
-	case effort.Pushed && effort.Peers > 1 && alignment < meshAlignment:
+	case effort.Pushed && effort.Peers > 1 && under(meshAlignment):
 		price.Slowdown = t.costs.UnalignedMesh
-	case effort.Peers > 1 && alignment < copyAlignment:
+	case !effort.Pushed && under(copyAlignment):
 		price.Slowdown = t.costs.UnalignedCopy
+	}
+	if effort.Peers > 1 {
+		price.Slowdown += t.costs.SeveralPeers
 	}
 	// The engine charges a slowdown as extra bytes. The beat limits the real ones, so the two do not compound.
 	price.Cap *= model.Rate(1 + price.Slowdown)

@@ -33,7 +33,8 @@ func TestEveryCostMovesSomeRun(t *testing.T) {
 	for yaml, costs := range map[string][]string{
 		"product: a2\nservers: 4": {
 			"hccs.efficiency", "hccs.latency", "hccs.handshake", "roce.efficiency", "roce.latency", "roce.handshake", "copy", "fork",
-			"unaligned_copy", "unaligned_mesh", "reduce_beat_link", "reduce_beat_inflow", "host_launch", "host_period", "host_task", "vector_launch",
+			"several_peers", "unaligned_copy", "unaligned_mesh", "reduce_beat_link", "reduce_beat_inflow",
+			"host_launch", "host_period", "host_task", "vector_launch",
 		},
 		"product: a3\nsuperpods: 2\nservers_per_superpod: 2": {
 			"hccs.efficiency", "sio.efficiency", "sio.latency", "roce.efficiency", "roce.latency", "server_hop", "inflow",

@@ -20,7 +20,7 @@ func TestAccuracyOnPublicMeasurements(t *testing.T) {
 	}{
 		{"a2-hccltest-2to8", model.A2, 0, 0.05, 0.22},
 		{"a3-kernel-2to32", model.A3, 0, 0.06, 0.2},
-		{"a2-hccltest-2to8", model.A2, 4, 0.1, 0.48},
+		{"a2-hccltest-2to8", model.A2, 4, 0.085, 0.48},
 		{"a3-kernel-2to32", model.A3, 16, 0.1, 0.25},
 	} {
 		points := must(calibrate.Read([]string{testenv.Shared(t, "measurements/"+c.set+"/points.csv")}, calibrate.Defaults{})).Points

@@ -17,6 +17,7 @@ costs:
   pcie.latency: {value: 3 us, origin: guessed, source: "a little above the link on the card"}
   pcie.handshake: {value: 5.25 us, origin: guessed, source: "as on HCCS"}
   unaligned_copy: {value: 0, origin: guessed, source: &unseen "seen only on a2"}
+  several_peers: {value: 0, origin: guessed, source: *unseen}
   unaligned_mesh: {value: 0, origin: guessed, source: *unseen}
   reduce_beat_link: {value: 0 GB/s, origin: guessed, source: *unseen}
   reduce_beat_inflow: {value: 0 GB/s, origin: guessed, source: *unseen}

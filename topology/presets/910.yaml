@@ -21,6 +21,7 @@ costs:
   roce.efficiency: {value: 0.96, origin: quoted, source: "hcomm, task_profiling.h: 12 GB/s"}
   roce.latency: {value: 7 us, origin: quoted, source: "hcomm, task_profiling.h"}
   unaligned_copy: {value: 0, origin: guessed, source: &unseen "seen only on a2"}
+  several_peers: {value: 0, origin: guessed, source: *unseen}
   unaligned_mesh: {value: 0, origin: guessed, source: *unseen}
   reduce_beat_link: {value: 0 GB/s, origin: guessed, source: *unseen}
   reduce_beat_inflow: {value: 0 GB/s, origin: guessed, source: *unseen}

@@ -28,6 +28,7 @@ costs:
   host_period: {value: 50 us, origin: guessed, source: &order "an order of magnitude"}
   host_task: {value: 0.5 us, origin: guessed, source: *order}
   host_stream: {value: 10 us, origin: guessed, source: *order}
+  several_peers: {value: 0.05, origin: guessed, source: *order}
   unaligned_copy: {value: 0.3, origin: guessed, source: *order}
   unaligned_mesh: {value: 0.3, origin: guessed, source: *order}
   reduce_beat_link: {value: 0.22 GB/s, origin: guessed, source: "a link's nominal rate at 128 B"}

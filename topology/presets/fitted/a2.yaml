@@ -5,19 +5,20 @@ sources: ["a2-hccltest-2to8.csv", "a2-hccltest-small-device.csv"]
 prior: quoted
 # An uncertainty is relative, at one standard deviation. Costs that are not listed keep the prior's value.
 costs:
-  hccs.efficiency: {value: 0.652521, uncertainty: 0.00978}
-  hccs.handshake: {value: 2.65956 us, uncertainty: 0.309}
-  fork: {value: 1.0503 us, uncertainty: 0.119}
-  unaligned_copy: {value: 0.22597, uncertainty: 0.114}
-  unaligned_mesh: {value: 0.514817, uncertainty: 0.0677}
-  reduce_beat_link: {value: 0.232924 GB/s, uncertainty: 0.0235}
-  reduce_beat_inflow: {value: 0.801167 GB/s, uncertainty: 0.0251}
-  host_launch: {value: 14.3886 us, uncertainty: 0.185}
-  host_period: {value: 45.5738 us, uncertainty: 0.0152}
-  host_task: {value: 1.0235 us, uncertainty: 0.063}
-  host_stream: {value: 2.50601 us, uncertainty: 0.402}
+  hccs.efficiency: {value: 0.684981, uncertainty: 0.0125}
+  hccs.handshake: {value: 5.92164 us, uncertainty: 0.102}
+  fork: {value: 0.687673 us, uncertainty: 0.148}
+  several_peers: {value: 0.0866292, uncertainty: 0.208}
+  unaligned_copy: {value: 0.185059, uncertainty: 0.122}
+  unaligned_mesh: {value: 0.507724, uncertainty: 0.0716}
+  reduce_beat_link: {value: 0.232782 GB/s, uncertainty: 0.0232}
+  reduce_beat_inflow: {value: 0.798197 GB/s, uncertainty: 0.0248}
+  host_launch: {value: 9.58476 us, uncertainty: 0.267}
+  host_period: {value: 44.287 us, uncertainty: 0.0167}
+  host_task: {value: 1.02314 us, uncertainty: 0.0625}
+  host_stream: {value: 2.5352 us, uncertainty: 0.393}
 # Four in five held-out measurements were within this relative distance: under 16 MiB, and from it.
-spread: {small: 0.212, large: 0.0919}
+spread: {small: 0.197, large: 0.0848}
 covered:
   - op: allreduce
     executor: "AllReduceMeshOpbaseLoopExecutor"
@@ -27,7 +28,7 @@ covered:
     most_ranks: 8
     largest_bytes: 8673617332
     points: 126
-    spread: {small: 0.35, large: 0.0507}
+    spread: {small: 0.349, large: 0.0526}
   - op: allreduce
     executor: "AllReduceMeshSmallCountExecutor"
     levels: []
@@ -36,7 +37,7 @@ covered:
     most_ranks: 8
     largest_bytes: 262144
     points: 24
-    spread: {small: 0.258, large: 0.0919}
+    spread: {small: 0.306, large: 0.0848}
   - op: allgather
     executor: "AllGatherMeshOpbaseExecutor"
     levels: []
@@ -45,7 +46,7 @@ covered:
     most_ranks: 8
     largest_bytes: 8673617332
     points: 151
-    spread: {small: 0.192, large: 0.0793}
+    spread: {small: 0.189, large: 0.0829}
   - op: reducescatter
     executor: "ReduceScatterMeshDmaEliminationExecutor"
     levels: []
@@ -54,7 +55,7 @@ covered:
     most_ranks: 8
     largest_bytes: 8673617332
     points: 151
-    spread: {small: 0.188, large: 0.142}
+    spread: {small: 0.179, large: 0.142}
   - op: alltoall
     executor: "RunAlltoAllDirectFullmesh"
     levels: []
@@ -63,7 +64,7 @@ covered:
     most_ranks: 8
     largest_bytes: 8673617332
     points: 51
-    spread: {small: 0.212, large: 0.0665}
+    spread: {small: 0.197, large: 0.0646}
   - op: alltoall
     executor: "RunAlltoAllVFullMesh"
     levels: []
@@ -72,7 +73,7 @@ covered:
     most_ranks: 2
     largest_bytes: 195312500
     points: 33
-    spread: {small: 0.0573, large: 0.0174}
+    spread: {small: 0.0976, large: 0.0536}
   - op: alltoall
     executor: "RunAlltoAllVStaged"
     levels: []
@@ -81,4 +82,4 @@ covered:
     most_ranks: 8
     largest_bytes: 195312500
     points: 67
-    spread: {small: 0.191, large: 0.141}
+    spread: {small: 0.189, large: 0.13}
