@@ -30,9 +30,9 @@ func Write(path string, data []byte) error {
 }
 
 // Create is Write, except that it returns an *input.Error if anything already has that name.
-func Create(path string, data []byte) error { return explain(path, create(path, data)) }
+func Create(path string, data []byte) error { return explain(path, create(path, data, os.Link)) }
 
-func create(path string, data []byte) error {
+func create(path string, data []byte, link func(from, to string) error) error {
 	pending, err := renameio.NewPendingFile(path, renameio.WithPermissions(permissions), beside(path))
 	if err != nil {
 		return err
@@ -44,7 +44,26 @@ func create(path string, data []byte) error {
 	if err := pending.Sync(); err != nil {
 		return err
 	}
-	return os.Link(pending.Name(), path) // unlike a rename, it fails if the name is taken
+	// Unlike a rename, a link fails if the name is taken.
+	if err := link(pending.Name(), path); err == nil || errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return claimAndReplace(path, pending)
+}
+
+// claimAndReplace is for file systems without hard links, such as a USB stick's or an object store's.
+func claimAndReplace(path string, pending *renameio.PendingFile) error {
+	claim, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
+	if err != nil {
+		return err
+	}
+	if err = claim.Close(); err == nil {
+		err = pending.CloseAtomicallyReplace()
+	}
+	if err != nil {
+		_ = os.Remove(path) // the first error is the one to report
+	}
+	return err
 }
 
 // beside keeps the temporary file in the target's folder, whose group and default access rules it then inherits.

@@ -68,3 +68,18 @@ func TestBadPathsAreBadInput(t *testing.T) {
 		}
 	}
 }
+
+func TestCreateWithoutHardLinks(t *testing.T) {
+	dir := t.TempDir()
+	path, noLinks := filepath.Join(dir, "new"), func(string, string) error { return errors.ErrUnsupported }
+	if err := create(path, []byte("first"), noLinks); err != nil {
+		t.Fatal(err)
+	}
+	if err := create(path, []byte("second"), noLinks); !errors.Is(err, os.ErrExist) {
+		t.Errorf("got %v, want a refusal", err)
+	}
+	got, _ := os.ReadFile(path)
+	if left, _ := os.ReadDir(dir); string(got) != "first" || len(left) != 1 {
+		t.Errorf("the file holds %q, and the folder %v", got, left)
+	}
+}
