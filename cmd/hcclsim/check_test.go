@@ -92,6 +92,16 @@ func TestEnvFileEqualsEnv(t *testing.T) {
 	}
 }
 
+func TestEnvFileGivesOnlyTheProductsLibraryItsVariables(t *testing.T) {
+	script := writeFile(t, "run.sh", "export NCCL_ALGO=Tree NCCL_DEBUG=INFO HCCL_BUFFSIZE=16\ntorchrun t.py\n")
+	for topo, variable := range map[string]string{"h100.yaml": "NCCL_ALGO=Tree", "a2.yaml": "HCCL_BUFFSIZE=16"} {
+		simulate := []string{"simulate", "--topo", topo, "--size", "256MiB", "--format", "json"}
+		if got, want := succeed(t, append(simulate, "--env-file", script)...), succeed(t, append(simulate, "--env", variable)...); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func TestWhatIsRecommendedPassesCheck(t *testing.T) {
 	type advice struct {
 		Env           map[string]string
@@ -112,7 +122,9 @@ func TestWhatIsRecommendedPassesCheck(t *testing.T) {
 			}
 		}
 	}
+	box := writeFile(t, "box.yaml", "product: a2-box16\n")
 	for line, target := range map[string]string{
+		"plan --topo " + box: "--topo " + box,
 		"plan --topo a2-2x8.yaml --size 64KiB,4MiB,256MiB":   "--product a2",
 		"plan --topo a3.yaml --size 64KiB,256MiB":            "--product a3",
 		"plan --workload ddp-2x8":                            "--topo a2-2x8.yaml --workload ddp-2x8",

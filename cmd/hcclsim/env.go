@@ -34,7 +34,7 @@ func parseVars(texts []string) ([]env.Var, error) {
 }
 
 // givenVars lays NAME=VALUE texts over --env-file. fromFile is those of the file that still count.
-func givenVars(command *cobra.Command, texts []string) (vars []env.Var, fromFile []check.Setting, err error) {
+func givenVars(command *cobra.Command, product model.Product, texts []string) (vars []env.Var, fromFile []check.Setting, err error) {
 	if vars, err = parseVars(texts); err != nil || !command.Flags().Changed(envFileFlag) {
 		return vars, nil, input.InFlag(err, "--env")
 	}
@@ -42,11 +42,11 @@ func givenVars(command *cobra.Command, texts []string) (vars []env.Var, fromFile
 	if err != nil {
 		return nil, nil, err
 	}
-	if fromFile, err = check.Variables(file, command.Flag(envFileFlag).Annotations[envFileFlag]...); err != nil {
+	if fromFile, err = check.Variables(product, file, command.Flag(envFileFlag).Annotations[envFileFlag]...); err != nil {
 		return nil, nil, err
 	}
 	if len(fromFile) == 0 {
-		note(command, file.Name+" hands its job no HCCL variable that changes a prediction")
+		note(command, file.Name+" hands its job no variable that changes a prediction on "+product.String())
 	}
 	fromFile = slices.DeleteFunc(fromFile, func(v check.Setting) bool {
 		return slices.ContainsFunc(vars, func(given env.Var) bool { return given.Name == v.Name })
@@ -65,7 +65,7 @@ func givenVars(command *cobra.Command, texts []string) (vars []env.Var, fromFile
 
 // parseSettings reads --env-file and NAME=VALUE texts, and tells the user of those that HCCL would ignore.
 func parseSettings(command *cobra.Command, product model.Product, texts []string) (env.Settings, error) {
-	vars, fromFile, err := givenVars(command, texts)
+	vars, fromFile, err := givenVars(command, product, texts)
 	if err != nil {
 		return env.Settings{}, err
 	}

@@ -39,7 +39,7 @@ func (f *measurementFlags) read(command *cobra.Command, cluster *topology.Cluste
 			Problem: "no measurements are named", Fix: "add a measurement CSV, a log of hccl_test or nccl-tests, or a campaign folder",
 		}
 	}
-	defaults, err := f.defaults(command)
+	defaults, err := f.defaults(command, cluster.Product())
 	if err != nil {
 		return calibrate.Measurements{}, err
 	}
@@ -62,8 +62,8 @@ func (f *measurementFlags) read(command *cobra.Command, cluster *topology.Cluste
 	return measured, nil
 }
 
-func (f *measurementFlags) defaults(command *cobra.Command) (calibrate.Defaults, error) {
-	vars, _, err := givenVars(command, f.env)
+func (f *measurementFlags) defaults(command *cobra.Command, product model.Product) (calibrate.Defaults, error) {
+	vars, _, err := givenVars(command, product, f.env)
 	d, flags := calibrate.Defaults{Ranks: f.ranks, Servers: f.servers, Stride: f.stride, Vars: vars}, command.Flags()
 	err = cmp.Or(
 		err,

@@ -21,7 +21,7 @@ var retryOnlyVariables = []string{env.RetryParamsName, env.ExecName, "HCCL_RDMA_
 
 // readRetryVariables fills in all that the environment decides, and gives the variables that differ from the defaults.
 func readRetryVariables(command *cobra.Command, product model.Product, texts []string, request *retry.Request) (planner.Variables, error) {
-	vars, _, err := givenVars(command, texts)
+	vars, _, err := givenVars(command, product, texts)
 	if err != nil {
 		return nil, err
 	}

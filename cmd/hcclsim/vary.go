@@ -91,7 +91,7 @@ func (f *questionFlags) parseWhatIf(command *cobra.Command) (*whatIf, error) {
 			return nil, input.InFlag(err, "--group")
 		}
 	}
-	if w.base.Vars, _, err = givenVars(command, f.env); err != nil {
+	if w.base.Vars, _, err = givenVars(command, w.base.Spec.Product, f.env); err != nil {
 		return nil, err
 	}
 	w.base.Calls = func(ranks int) ([]model.Call, error) {

@@ -25,15 +25,18 @@ func Parse(product model.Product, vars []Var) (s Settings, notes []string, err e
 		notes = append(notes, f.Variable+": "+f.Message)
 	}
 	for _, v := range r.vars {
-		if !Predicts(v.Name) && !slices.ContainsFunc(r.findings, func(f Finding) bool { return f.Variable == v.Name }) {
+		if !Predicts(product, v.Name) && !slices.ContainsFunc(r.findings, func(f Finding) bool { return f.Variable == v.Name }) {
 			notes = append(notes, v.Name+": does not change a prediction")
 		}
 	}
 	return r.Settings, notes, nil
 }
 
-// Predicts reports whether the variable is among those that Settings hold.
-func Predicts(name string) bool {
+// Predicts reports whether the variable is among those that Settings hold on the product.
+func Predicts(product model.Product, name string) bool {
+	if product.RunsNCCL() {
+		return name == NCCLAlgoName || name == NCCLProtoName || name == ncclBufferName
+	}
 	known, _ := lookUp(name)
 	return known.print != nil
 }

@@ -43,10 +43,10 @@ func (j *job) checkAlgoNames() {
 		}
 	}
 	isA2 := product == model.A2 || product == model.A2Box16
-	if isA2 && names(reductionsAndGather, env.AHC, env.AHCBroke) && j.request.Cluster == nil && !j.oneServer() {
+	if isA2 && names(reductionsAndGather, env.AHC, env.AHCBroke) && j.request.Cluster == nil && j.mayHaveLevel1() {
 		j.say(env.Warning, env.AlgoName, "use NHR, or give --topo to see", "AHC parses, but on A2 a call across servers can fail with it")
 	}
-	if !j.oneServer() {
+	if j.mayHaveLevel1() {
 		return
 	}
 	// One server still reads level1 for a pairwise alltoall, and for A2's deterministic pipelines.
@@ -58,6 +58,13 @@ func (j *job) checkAlgoNames() {
 		j.say(env.Warning, env.AlgoName, "remove it", noLevel1, j.whyOneServer())
 		j.markIgnored(env.AlgoName)
 	}
+}
+
+// mayHaveLevel1 allows for a Box16, whose two meshes HCCL joins as it does servers.
+func (j *job) mayHaveLevel1() bool {
+	const meshRanks = 8
+	cluster := j.request.Cluster
+	return !j.oneServer() || j.request.Product == model.A2Box16 && (cluster == nil || cluster.Ranks() > meshRanks)
 }
 
 // priceAlgo replays each op that HCCL_ALGO names, with it and without.

@@ -127,10 +127,10 @@ type Setting struct {
 	Conditional bool // it holds only if a branch or a loop runs
 }
 
-// Variables gives those variables of a file's principal job that change a prediction, or are also
+// Variables gives those variables of a file's principal job that change a prediction on the product, or are also
 // named. A value that the file mangles is an *input.Error.
-func Variables(file File, also ...string) ([]Setting, error) {
-	wanted := func(name string) bool { return env.Predicts(name) || slices.Contains(also, name) }
+func Variables(product model.Product, file File, also ...string) ([]Setting, error) {
+	wanted := func(name string) bool { return env.Predicts(product, name) || slices.Contains(also, name) }
 	read, err := script.Read(file.Name, file.Data, script.Options{Watch: wanted})
 	if err != nil {
 		return nil, err
