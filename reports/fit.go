@@ -23,6 +23,9 @@ type Fit struct {
 // mostOutliers is how many outliers the table lists; JSON has them all.
 const mostOutliers = 8
 
+// poorFit is a median error that points to a wrong description rather than to noise.
+const poorFit = 0.15
+
 func (r Fit) print(p *page) {
 	p.prose("%v: %d measurements, fitted from the %s costs", r.Product, r.Points, r.Prior)
 	p.blank()
@@ -38,6 +41,9 @@ func (r Fit) print(p *page) {
 	r.printErrors(p)
 	if r.CrossValidated.Median > r.Before.Median {
 		p.item("Warning: ", "on measurements that it did not see, the fit is no better than the costs it started from. Measure more sizes, ops and groups.")
+	}
+	if r.After.Median > poorFit {
+		p.item("Warning: ", "the fitted costs still miss these measurements widely. Check the topology's bandwidths and NIC count, and the measurements' timing.")
 	}
 	r.printOutliers(p)
 	r.printOut(p)

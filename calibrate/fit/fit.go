@@ -75,12 +75,15 @@ func (f *fitting) search(ctx context.Context) (err error) {
 	if f.best, err = f.at(ctx, f.priors()); err != nil {
 		return err
 	}
-	// The noise is only known once the fit is near, so the first descent estimates it as it goes.
-	for range 3 {
-		f.noise = estimateNoise(f.best.residuals)
+	// The noise is only known once the fit is near, so the first descents estimate it as they go. They
+	// start from a small one, or a cluster far from the prior would pass for noisy, and move no cost.
+	const hopefulNoise = 0.03
+	f.noise = hopefulNoise
+	for range 4 {
 		if f.best, err = f.descend(ctx, f.best, 10); err != nil {
 			return err
 		}
+		f.noise = estimateNoise(f.best.residuals)
 	}
 	f.report()
 	random := rand.New(rand.NewPCG(1, 2))

@@ -177,3 +177,13 @@ func TestUndeterminedCostsStayAtThePriorThatTheFitUsed(t *testing.T) {
 		}
 	}
 }
+
+func TestAFewLargeCallsMoveACostFarFromItsPrior(t *testing.T) {
+	const efficiency = 0.2
+	slow := &model.Calibration{Product: model.A2, Costs: []model.FittedCost{{Key: model.HCCS.EfficiencyKey(), Value: efficiency}}}
+	points := slices.DeleteFunc(synthetic(clusterOf(model.A2, slow, false), 1, 2), func(p calibrate.Point) bool { return p.Bytes < 128*model.MiB })
+	fitted := clusterOf(model.A2, fitTo(clusterOf(model.A2, nil, false), points).Calibration, false)
+	if got := fitted.Costs().Links[model.HCCS].Efficiency; math.Abs(got/efficiency-1) > 0.1 {
+		t.Errorf("got an efficiency of %.3f, want %v", got, efficiency)
+	}
+}

@@ -47,14 +47,16 @@ func (s *solver) loss(at point) float64 {
 		loss += s.weight(i) * (math.Hypot(1, residual/s.noise) - 1)
 	}
 	for _, k := range s.free {
-		loss += priorTail * priorTail * (math.Hypot(1, s.strayed(at, k)/priorTail) - 1)
+		tail := s.parameters[k].tail()
+		loss += tail * tail * (math.Hypot(1, s.strayed(at, k)/tail) - 1)
 	}
 	return loss
 }
 
-// priorTail is the distance from the prior, in its widths, beyond which a cost's loss grows only
-// linearly: some clusters are simply unlike the preset's.
-const priorTail = 3
+// tail is the distance from the prior, in its widths, beyond which a cost's loss grows only linearly: some
+// clusters are simply unlike the preset's. A narrow prior then pulls no harder than a usual one, so that a
+// slow link moves its efficiency, and not some looser cost.
+func (p parameter) tail() float64 { return 3 * min(1, p.width/leastWidth) }
 
 func (s *solver) strayed(at point, k int) float64 {
 	return (at.x[k] - s.parameters[k].prior) / s.parameters[k].width
@@ -106,7 +108,7 @@ func (s *solver) linearise(ctx context.Context, at point) (*mat.SymDense, *mat.V
 	}
 	curvature, downhill := mat.NewSymDense(len(s.free), nil), mat.NewVecDense(len(s.free), nil)
 	for column, k := range s.free {
-		precision := 1 / (s.parameters[k].width * s.parameters[k].width * math.Hypot(1, s.strayed(at, k)/priorTail))
+		precision := 1 / (s.parameters[k].width * s.parameters[k].width * math.Hypot(1, s.strayed(at, k)/s.parameters[k].tail()))
 		curvature.SetSym(column, column, precision)
 		downhill.SetVec(column, precision*(s.parameters[k].prior-at.x[k]))
 	}

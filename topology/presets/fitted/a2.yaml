@@ -5,18 +5,18 @@ sources: ["a2-hccltest-2to8.csv", "a2-hccltest-small-device.csv"]
 prior: quoted
 # An uncertainty is relative, at one standard deviation. Costs that are not listed keep the prior's value.
 costs:
-  hccs.efficiency: {value: 0.684981, uncertainty: 0.0125}
-  hccs.handshake: {value: 5.92164 us, uncertainty: 0.102}
-  fork: {value: 0.687673 us, uncertainty: 0.148}
-  several_peers: {value: 0.0866292, uncertainty: 0.208}
-  unaligned_copy: {value: 0.185059, uncertainty: 0.122}
-  unaligned_mesh: {value: 0.507724, uncertainty: 0.0716}
-  reduce_beat_link: {value: 0.232782 GB/s, uncertainty: 0.0232}
-  reduce_beat_inflow: {value: 0.798197 GB/s, uncertainty: 0.0248}
-  host_launch: {value: 9.58476 us, uncertainty: 0.267}
-  host_period: {value: 44.287 us, uncertainty: 0.0167}
-  host_task: {value: 1.02314 us, uncertainty: 0.0625}
-  host_stream: {value: 2.5352 us, uncertainty: 0.393}
+  hccs.efficiency: {value: 0.68499, uncertainty: 0.0125}
+  hccs.handshake: {value: 5.92168 us, uncertainty: 0.102}
+  fork: {value: 0.687488 us, uncertainty: 0.148}
+  several_peers: {value: 0.0866461, uncertainty: 0.209}
+  unaligned_copy: {value: 0.185062, uncertainty: 0.122}
+  unaligned_mesh: {value: 0.507733, uncertainty: 0.0717}
+  reduce_beat_link: {value: 0.232785 GB/s, uncertainty: 0.0232}
+  reduce_beat_inflow: {value: 0.798191 GB/s, uncertainty: 0.0248}
+  host_launch: {value: 9.5881 us, uncertainty: 0.268}
+  host_period: {value: 44.2873 us, uncertainty: 0.0167}
+  host_task: {value: 1.02297 us, uncertainty: 0.0626}
+  host_stream: {value: 2.53784 us, uncertainty: 0.393}
 # Four in five held-out measurements were within this relative distance: under 16 MiB, and from it.
 spread: {small: 0.197, large: 0.0848}
 covered:

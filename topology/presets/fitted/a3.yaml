@@ -5,26 +5,26 @@ sources: ["a3-kernel-2to32.csv", "a3-kernel-broadcast-2to32.csv", "a3-torch-16to
 prior: quoted
 # An uncertainty is relative, at one standard deviation. Costs that are not listed keep the prior's value.
 costs:
-  memory.efficiency: {value: 0.366829, uncertainty: 0.088}
-  sio.efficiency: {value: 0.600469, uncertainty: 0.0487}
-  sio.latency: {value: 1.16577 us, uncertainty: 0.165}
-  hccs.efficiency: {value: 0.7374, uncertainty: 0.0212}
-  hccs.handshake: {value: 0.926094 us, uncertainty: 0.386}
-  fork: {value: 1.30247 us, uncertainty: 0.162}
-  inflow: {value: 255.057 GB/s, uncertainty: 0.0283}
-  vector_flag: {value: 0.991384 us, uncertainty: 0.0243}
-  vector_hop: {value: 6.22419 us, uncertainty: 0.0749}
-  vector_rate: {value: 46.3764 GB/s, uncertainty: 0.104}
-  vector_rate_sio: {value: 92.0525 GB/s, uncertainty: 0.117}
-  vector_bulk: {value: 229.805 GB/s, uncertainty: 0.191}
-  vector_total: {value: 223.9 GB/s, uncertainty: 0.0945}
-  vector_launch: {value: 1.11044 us, uncertainty: 0.19}
-  aicpu_launch: {value: 81.4979 us, uncertainty: 0.0337}
-  aicpu_hidden: {value: 175.763 us, uncertainty: 0.0294}
-  host_sync: {value: 156.082 us, uncertainty: 0.0532}
-  exposed_task: {value: 0.316406 us, uncertainty: 0.24}
+  memory.efficiency: {value: 0.370237, uncertainty: 0.0897}
+  sio.efficiency: {value: 0.595067, uncertainty: 0.0493}
+  sio.latency: {value: 1.16599 us, uncertainty: 0.164}
+  hccs.efficiency: {value: 0.736071, uncertainty: 0.0214}
+  hccs.handshake: {value: 0.883034 us, uncertainty: 0.405}
+  fork: {value: 1.30533 us, uncertainty: 0.12}
+  inflow: {value: 254.547 GB/s, uncertainty: 0.0284}
+  vector_flag: {value: 0.990954 us, uncertainty: 0.0245}
+  vector_hop: {value: 6.22403 us, uncertainty: 0.0754}
+  vector_rate: {value: 46.2239 GB/s, uncertainty: 0.105}
+  vector_rate_sio: {value: 91.908 GB/s, uncertainty: 0.118}
+  vector_bulk: {value: 228.813 GB/s, uncertainty: 0.196}
+  vector_total: {value: 224.423 GB/s, uncertainty: 0.0945}
+  vector_launch: {value: 1.11155 us, uncertainty: 0.193}
+  aicpu_launch: {value: 81.6788 us, uncertainty: 0.0343}
+  aicpu_hidden: {value: 175.591 us, uncertainty: 0.0296}
+  host_sync: {value: 155.981 us, uncertainty: 0.0536}
+  exposed_task: {value: 0.316912 us, uncertainty: 0.241}
 # Four in five held-out measurements were within this relative distance: under 16 MiB, and from it.
-spread: {small: 0.149, large: 0.154}
+spread: {small: 0.149, large: 0.155}
 covered:
   - op: allreduce
     executor: "AllReduceComm"
@@ -34,7 +34,7 @@ covered:
     most_ranks: 32
     largest_bytes: 16777216
     points: 2
-    spread: {small: 0.21, large: 0.177}
+    spread: {small: 0.211, large: 0.178}
   - op: allreduce
     executor: "AllReduceFastDoubleRingFor91093Executor"
     levels: ["level1:NHR"]
@@ -43,7 +43,7 @@ covered:
     most_ranks: 32
     largest_bytes: 536870912
     points: 25
-    spread: {small: 0.18, large: 0.0801}
+    spread: {small: 0.181, large: 0.0808}
   - op: allreduce
     executor: "AllReduceMeshAivExecutor"
     levels: []
@@ -52,7 +52,7 @@ covered:
     most_ranks: 16
     largest_bytes: 16777216
     points: 1
-    spread: {small: 0.149, large: 0.174}
+    spread: {small: 0.149, large: 0.175}
   - op: allreduce
     executor: "AllReduceMeshAivSmallCountExecutor"
     levels: []
@@ -61,7 +61,7 @@ covered:
     most_ranks: 16
     largest_bytes: 9185280
     points: 125
-    spread: {small: 0.162, large: 0.154}
+    spread: {small: 0.163, large: 0.155}
   - op: allreduce
     executor: "AllReduceMeshSmallCountExecutor"
     levels: []
@@ -70,7 +70,7 @@ covered:
     most_ranks: 16
     largest_bytes: 1048576
     points: 7
-    spread: {small: 0.23, large: 0.154}
+    spread: {small: 0.229, large: 0.155}
   - op: allreduce
     executor: "AllReduceRingFor91093Executor"
     levels: []
@@ -79,7 +79,7 @@ covered:
     most_ranks: 2
     largest_bytes: 536870912
     points: 10
-    spread: {small: 0.165, large: 0.137}
+    spread: {small: 0.166, large: 0.134}
   - op: allgather
     executor: "AlignedAllGatherDoubleRingFor91093Executor"
     levels: ["level1:NHR"]
@@ -88,7 +88,7 @@ covered:
     most_ranks: 32
     largest_bytes: 17179869184
     points: 59
-    spread: {small: 0.0839, large: 0.104}
+    spread: {small: 0.0839, large: 0.105}
   - op: allgather
     executor: "AllGatherMeshAivFor91093Executor"
     levels: ["level1:fullmesh"]
@@ -97,7 +97,7 @@ covered:
     most_ranks: 32
     largest_bytes: 1048576
     points: 9
-    spread: {small: 0.0956, large: 0.154}
+    spread: {small: 0.096, large: 0.155}
   - op: allgather
     executor: "AllGatherMeshAivSmallCountExecutor"
     levels: []
@@ -106,7 +106,7 @@ covered:
     most_ranks: 16
     largest_bytes: 8388608
     points: 86
-    spread: {small: 0.124, large: 0.154}
+    spread: {small: 0.124, large: 0.155}
   - op: allgather
     executor: "AllGatherRingFor91093Executor"
     levels: []
@@ -115,7 +115,7 @@ covered:
     most_ranks: 2
     largest_bytes: 1073741824
     points: 13
-    spread: {small: 0.083, large: 0.0568}
+    spread: {small: 0.084, large: 0.0583}
   - op: allgather
     executor: "AllGatherSmallCount"
     levels: ["level1:H-D_R"]
@@ -133,7 +133,7 @@ covered:
     most_ranks: 16
     largest_bytes: 8589934592
     points: 40
-    spread: {small: 0.134, large: 0.0381}
+    spread: {small: 0.135, large: 0.0382}
   - op: reducescatter
     executor: "ReduceScatterMeshAivSmallCountExecutor"
     levels: []
@@ -151,7 +151,7 @@ covered:
     most_ranks: 2
     largest_bytes: 1073741824
     points: 11
-    spread: {small: 0.0774, large: 0.0747}
+    spread: {small: 0.0779, large: 0.0787}
   - op: broadcast
     executor: "BroadCastComm"
     levels: ["level1:NHR"]
@@ -160,7 +160,7 @@ covered:
     most_ranks: 32
     largest_bytes: 16777216
     points: 20
-    spread: {small: 0.113, large: 0.0801}
+    spread: {small: 0.113, large: 0.0802}
   - op: broadcast
     executor: "BroadCastRingFor91093Executor"
     levels: ["level1:NHR"]
@@ -169,7 +169,7 @@ covered:
     most_ranks: 32
     largest_bytes: 536870912
     points: 16
-    spread: {small: 0.149, large: 0.105}
+    spread: {small: 0.149, large: 0.104}
   - op: broadcast
     executor: "BroadCastSmallCountExecutor"
     levels: []
@@ -178,7 +178,7 @@ covered:
     most_ranks: 16
     largest_bytes: 8388608
     points: 18
-    spread: {small: 0.0692, large: 0.154}
+    spread: {small: 0.069, large: 0.155}
   - op: broadcast
     executor: "BroadcastMeshAivExecutor"
     levels: []
@@ -187,7 +187,7 @@ covered:
     most_ranks: 8
     largest_bytes: 536870912
     points: 69
-    spread: {small: 0.182, large: 0.542}
+    spread: {small: 0.182, large: 0.543}
   - op: alltoall
     executor: "AlltoAllMeshAivExecutor"
     levels: []
@@ -196,7 +196,7 @@ covered:
     most_ranks: 16
     largest_bytes: 536870912
     points: 92
-    spread: {small: 0.144, large: 0.169}
+    spread: {small: 0.145, large: 0.168}
   - op: alltoall
     executor: "AlltoAllMeshAivFor91093Executor"
     levels: ["level1:fullmesh"]
@@ -205,7 +205,7 @@ covered:
     most_ranks: 32
     largest_bytes: 536870912
     points: 23
-    spread: {small: 0.0638, large: 0.23}
+    spread: {small: 0.0641, large: 0.23}
   - op: sendrecv
     executor: "SendExecutor"
     levels: []
@@ -214,4 +214,4 @@ covered:
     most_ranks: 2
     largest_bytes: 268435456
     points: 8
-    spread: {small: 0.195, large: 0.0993}
+    spread: {small: 0.196, large: 0.0999}
