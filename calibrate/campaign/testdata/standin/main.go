@@ -12,6 +12,7 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,6 +30,10 @@ func main() {
 		if err := os.WriteFile(filepath.Join(dir, strconv.Itoa(os.Getpid())), []byte(strings.Join(os.Environ(), "\n")), 0o600); err != nil {
 			panic(err)
 		}
+	}
+	if rank == 0 {
+		// MPICH's mpirun dies of SIGPIPE if the ranks have ended before it passes on the end of its input.
+		_, _ = io.Copy(io.Discard, os.Stdin)
 	}
 	way := os.Getenv("STANDIN_FAIL")
 	if cmp.Or(os.Getenv("STANDIN_ONLY"), program) != program {
