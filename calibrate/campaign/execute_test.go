@@ -116,6 +116,18 @@ func TestScriptSignalsTheLauncherOnce(t *testing.T) {
 	wantRanksGone(t, record)
 }
 
+func TestDeadlineReachesALauncherThatLeadsItsOwnGroup(t *testing.T) {
+	for name, drive := range drivers {
+		t.Run(name, func(t *testing.T) {
+			record := t.TempDir()
+			site := localSite(t, "mpich", "STANDIN_FAIL=hang", "STANDIN_RECORD="+record)
+			site.Launcher, site.Deadline = must(FindLauncher(t.Context(), "", "testdata/wrapped-mpirun")), 2*time.Second
+			drive(t, small(nil, model.AllReduce), t.TempDir(), site)
+			wantRanksGone(t, record)
+		})
+	}
+}
+
 func TestInterruptKeepsWhatIsDone(t *testing.T) {
 	record, dir := t.TempDir(), t.TempDir()
 	site := localSite(t, "mpich", "STANDIN_FAIL=hang", "STANDIN_ONLY=broadcast_test", "STANDIN_RECORD="+record)
