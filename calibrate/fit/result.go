@@ -15,7 +15,7 @@ type Result struct {
 	Calibration *model.Calibration `json:"-"`
 
 	Costs []Change `json:"costs"`
-	// Undetermined names the costs that keep the preset's value, as the measurements say too little of them.
+	// Undetermined names the costs that keep the prior's value, as the measurements say too little of them.
 	Undetermined []string `json:"undetermined"`
 	// Before and After are on the measurements that were fitted. CrossValidated is on those held out in turn.
 	Before         Errors `json:"before"`

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -84,7 +85,7 @@ func (f *fitFlags) run(command *cobra.Command, args []string) error {
 	}
 	return f.output.write(command, reports.Fit{
 		Inputs:  validationInputs(cluster, f.topo, "", args),
-		Product: cluster.Product(), Prior: f.prior, Out: f.out, Result: result, Fitted: fitted,
+		Product: cluster.Product(), Prior: strings.ToLower(f.prior), Out: f.out, Result: result, Fitted: fitted,
 	})
 }
 

@@ -32,6 +32,9 @@ func main() {
 
 // postponeFirstCollection lets the heap reach 16 MiB rather than 4, since collecting costs a short command a quarter of its time.
 func postponeFirstCollection() {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
 	usual := debug.SetGCPercent(400)
 	runtime.AddCleanup(new(*int), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }
