@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"hcclsim/calibrate"
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 )
 
@@ -70,9 +71,7 @@ func (v Validation) printWorst(p *page) {
 	var files []string
 	rows := make([][]string, len(worst))
 	for i, c := range worst {
-		if !slices.Contains(files, c.File) {
-			files = append(files, c.File)
-		}
+		files = lists.AppendNew(files, c.File)
 		rows[i] = append(comparedCells(c), fmt.Sprintf("[%d]:%d", slices.Index(files, c.File)+1, c.Line))
 	}
 	p.blank()

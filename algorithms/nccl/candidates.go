@@ -1,9 +1,8 @@
 package nccl
 
 import (
-	"slices"
-
 	"hcclsim/algorithms"
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
 )
@@ -24,9 +23,7 @@ func (l *library) Candidates(op model.Op, fixed env.Settings) []env.Settings {
 			if names.protocol {
 				candidate.NCCL.Proto = fixed.NCCL.Proto.Only(op, m.protocol.String())
 			}
-			if !slices.Contains(candidates, candidate) {
-				candidates = append(candidates, candidate)
-			}
+			candidates = lists.AppendNew(candidates, candidate)
 		}
 	}
 	return candidates

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"hcclsim/internal/input"
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner"
@@ -93,8 +94,8 @@ func (p *Plan) Campaign(cluster *topology.Cluster, repeats int) (c *Campaign, le
 		base.Sizes = leadingSweep(rows, bench.firstSize(base.Op, base.Ranks, rows[0].Bytes))
 		if bench.runs(cluster.Product(), base.Op, base.Placement) {
 			runs = append(runs, p.sides(base, rows[:base.Sizes.Count])...)
-		} else if !slices.Contains(leftOut, base.Op) {
-			leftOut = append(leftOut, base.Op)
+		} else {
+			leftOut = lists.AppendNew(leftOut, base.Op)
 		}
 	}
 	if len(runs) == 0 {

@@ -2,12 +2,12 @@ package chart
 
 import (
 	"cmp"
-	"slices"
 
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 )
 
@@ -113,9 +113,7 @@ func (t Timeline) layout() layout {
 	var names []string
 	for _, track := range t.Tracks {
 		for _, span := range track.Spans {
-			if !slices.Contains(names, span.Name) {
-				names = append(names, span.Name)
-			}
+			names = lists.AppendNew(names, span.Name)
 		}
 	}
 	looks := palette(names)

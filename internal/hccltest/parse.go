@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"hcclsim/internal/input"
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 )
 
@@ -129,9 +130,7 @@ func (p *parser) begin(number int) {
 }
 
 func (p *parser) warn(text string) {
-	if !slices.Contains(p.log.Warnings, text) {
-		p.log.Warnings = append(p.log.Warnings, text)
-	}
+	p.log.Warnings = lists.AppendNew(p.log.Warnings, text)
 }
 
 func (p *parser) endRun() {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"hcclsim/internal/input"
+	"hcclsim/internal/lists"
 	"hcclsim/model/env"
 )
 
@@ -126,9 +127,7 @@ func (p *parser) readComment(text string) {
 // readAside looks for what may stand anywhere, even in NCCL's own logging.
 func (p *parser) readAside(line string) {
 	if match := setLine.FindStringSubmatch(line); match != nil {
-		if v := (env.Var{Name: match[1], Value: match[2]}); !slices.Contains(p.run.Vars, v) {
-			p.run.Vars = append(p.run.Vars, v)
-		}
+		p.run.Vars = lists.AppendNew(p.run.Vars, env.Var{Name: match[1], Value: match[2]})
 	}
 	if reason := failureLine.FindString(line); reason != "" && !slices.ContainsFunc(p.log.Failures, func(f Failure) bool { return f.Reason == reason }) {
 		p.fail(p.line, reason)
@@ -185,7 +184,5 @@ func (p *parser) fail(line int, reason string) {
 }
 
 func (p *parser) warn(text string) {
-	if !slices.Contains(p.log.Warnings, text) {
-		p.log.Warnings = append(p.log.Warnings, text)
-	}
+	p.log.Warnings = lists.AppendNew(p.log.Warnings, text)
 }

@@ -8,6 +8,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"hcclsim/internal/lists"
 )
 
 // longestValue stops a script that doubles a value over and over.
@@ -54,9 +56,7 @@ func (e *expansion) missing(origin string) string {
 
 func (e *expansion) assume(names ...string) {
 	for _, name := range names {
-		if !slices.Contains(e.result.assumes, name) {
-			e.result.assumes = append(e.result.assumes, name)
-		}
+		e.result.assumes = lists.AppendNew(e.result.assumes, name)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"hcclsim/internal/input"
+	"hcclsim/internal/lists"
 )
 
 // reader holds what is learnt about one file, by all the shells that it starts.
@@ -109,9 +110,7 @@ func (r *reader) line(number int) string {
 
 // report adds a finding once, however often a function or a YAML anchor repeats its line.
 func (r *reader) report(f Finding) {
-	if !slices.Contains(r.file.Findings, f) {
-		r.file.Findings = append(r.file.Findings, f)
-	}
+	r.file.Findings = lists.AppendNew(r.file.Findings, f)
 }
 
 func (r *reader) hasError(variable string, line int) bool {

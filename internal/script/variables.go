@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"hcclsim/internal/lists"
 )
 
 // gap stands in a text for a stretch that is not known, so that the rest of it survives:
@@ -104,9 +106,7 @@ func merge(first, second variables) variables {
 			b, inSecond := second[name]
 			both := slices.Clone(a.settings)
 			for _, s := range b.settings {
-				if !slices.Contains(both, s) {
-					both = append(both, s)
-				}
+				both = lists.AppendNew(both, s)
 			}
 			slices.SortStableFunc(both, func(x, y *setting) int { return x.Line - y.Line })
 			differ := inFirst != inSecond || a.inherits || b.inherits || a.exported != b.exported || !slices.Equal(a.settings, b.settings)

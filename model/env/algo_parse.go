@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"hcclsim/internal/lists"
 )
 
 var levelNames = []string{"level0", "level1", "level2", "level3"}
@@ -134,9 +136,7 @@ func mendAlgo(value string) string {
 			if prefix != "" && item == "level0:null" {
 				item = "level0:NA"
 			}
-			if !slices.Contains(items, item) {
-				items = append(items, item)
-			}
+			items = lists.AppendNew(items, item)
 		}
 		clauses = append(clauses, prefix+strings.Join(items, ";"))
 	}
