@@ -142,8 +142,10 @@ func splitQuantity(text, fix string) (value float64, unit string, err error) {
 	if match == nil {
 		return 0, "", badQuantity(text, "does not start with a number", fix)
 	}
-	if strings.HasPrefix(match[2], ",") && input.CheckMarks(text) != nil {
-		return 0, "", input.CheckMarks(text)
+	if strings.HasPrefix(match[2], ",") {
+		if err := input.CheckMarks(text); err != nil {
+			return 0, "", err
+		}
 	}
 	value, err = strconv.ParseFloat(match[1], 64)
 	switch {

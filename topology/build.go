@@ -20,11 +20,11 @@ const (
 func Build(spec Spec) (*Cluster, error) {
 	c := &Cluster{
 		product: spec.Product,
-		preset:  loadPreset(spec.Product),
+		preset:  loadQuoted(spec.Product),
 		devices: Devices{InfNaN: !spec.saturation, RDMALite: !spec.noRDMALite, HCCSPorts: cmp.Or(spec.hccsPorts, defaultHCCSPorts), UBoE: spec.uboe},
 	}
-	if spec.QuotedCosts || spec.Calibration != nil && spec.Calibration.QuotedPrior {
-		c.preset = loadQuoted(spec.Product)
+	if quoted := spec.QuotedCosts || spec.Calibration != nil && spec.Calibration.QuotedPrior; !quoted {
+		c.preset.loadFit(spec.Product)
 	}
 	var err error
 	if c.servers, err = layOut(&spec, &c.preset); err != nil {

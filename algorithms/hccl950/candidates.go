@@ -16,7 +16,7 @@ func (l *library) Candidates(op model.Op, fixed env.Settings) []env.Settings {
 	if !env.SelectorCovers(op) || l.N == 1 {
 		return candidates
 	}
-	options, _, _ := l.ask(model.Call{Op: op}, fixed).options()
+	options, _ := l.ask(model.Call{Op: op}, fixed).options()
 	for _, option := range options {
 		candidate := fixed
 		candidate.Selector.On, candidate.Selector.Clauses[op] = true, option.clause()

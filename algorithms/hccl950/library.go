@@ -93,9 +93,9 @@ func (p pick) choice(op model.Op) algorithms.Choice {
 	return algorithms.Choice{Executor: p.title + titles.ops[op] + p.algorithm.title(), Driver: p.driver}
 }
 
-// options lists what each engine of the mode's chain has for the call, and apart from that the
-// thresholds' own pick. Within an engine, the thresholds' pick comes first.
-func (q *query) options() (all []pick, usual pick, notes []string) {
+// options lists what each engine of the mode's chain has for the call. Within an engine the
+// thresholds' pick comes first, so the first of all is what runs by default.
+func (q *query) options() (all []pick, notes []string) {
 	for _, e := range chainOf(q.settings.Mode) {
 		rows, limit := e.offer(q)
 		if limit != "" {
@@ -108,13 +108,13 @@ func (q *query) options() (all []pick, usual pick, notes []string) {
 			all = append(all, pick{e, r})
 		}
 	}
-	return all, all[0], notes
+	return all, notes
 }
 
 // choose filters the options by HCCL_ALGO, if the cost-based selector decides.
 func (q *query) choose() (pick, []string) {
-	options, usual, notes := q.options()
-	selector := q.settings.Selector
+	options, notes := q.options()
+	usual, selector := options[0], q.settings.Selector
 	clause := selector.Clauses[q.op]
 	if !selector.On || !env.SelectorCovers(q.op) || q.N == 1 {
 		return usual, notes

@@ -32,7 +32,7 @@ func TestEveryAlgorithmIsProved(t *testing.T) {
 						prove(t, topology, q, q.messages().Schedule())
 						continue
 					}
-					options, _, _ := q.options()
+					options, _ := q.options()
 					for _, p := range options {
 						if name := p.choice(op).Executor; !proved[name] && (l.N < 64 || op.Plain() != model.AllToAll) {
 							proved[name], usedExecutors[p.executor] = true, true

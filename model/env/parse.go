@@ -35,7 +35,8 @@ func Parse(product model.Product, vars []Var) (s Settings, notes []string, err e
 // Predicts reports whether the variable is among those that Settings hold on the product.
 func Predicts(product model.Product, name string) bool {
 	if product.RunsNCCL() {
-		return name == NCCLAlgoName || name == NCCLProtoName || name == ncclBufferName
+		modelled, _ := new(NCCL).read(Var{Name: name}) // the value does not matter
+		return modelled
 	}
 	known, _ := lookUp(name)
 	return known.print != nil

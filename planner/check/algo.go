@@ -11,6 +11,7 @@ import (
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner"
+	"hcclsim/topology"
 )
 
 var (
@@ -62,9 +63,8 @@ func (j *job) checkAlgoNames() {
 
 // mayHaveLevel1 allows for a Box16, whose two meshes HCCL joins as it does servers.
 func (j *job) mayHaveLevel1() bool {
-	const meshRanks = 8
-	cluster := j.request.Cluster
-	return !j.oneServer() || j.request.Product == model.A2Box16 && (cluster == nil || cluster.Ranks() > meshRanks)
+	product, cluster := j.request.Product, j.request.Cluster
+	return !j.oneServer() || product == model.A2Box16 && (cluster == nil || cluster.Ranks() > topology.ServerShapeOf(product).Span)
 }
 
 // priceAlgo replays each op that HCCL_ALGO names, with it and without.
