@@ -14,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"hcclsim/internal/input"
+	"hcclsim/internal/testenv"
 	"hcclsim/model"
 	"hcclsim/scenarios"
 	"hcclsim/topology"
@@ -78,7 +79,7 @@ func with(document any, path []string, value any) any {
 func offered(t *testing.T, kind string, path []string, value any) (words []string) {
 	t.Helper()
 	for _, host := range hosts[kind] {
-		err := parse(t, kind, must(yaml.Marshal(with(decode(t, host), path, value))))
+		err := parse(t, kind, testenv.Must(yaml.Marshal(with(decode(t, host), path, value))))
 		if fault, ok := errors.AsType[*input.Error](err); ok && strings.Contains(fault.Problem, stranger) {
 			if list, ok := strings.CutPrefix(fault.Fix, "use one of "); ok {
 				words = append(words, strings.Split(list, ", ")...)

@@ -10,24 +10,18 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
 
+	"hcclsim/internal/testenv"
 	"hcclsim/model"
 	"hcclsim/topology"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func compile(t *testing.T, kind string) *jsonschema.Schema {
 	t.Helper()
 	compiler := jsonschema.NewCompiler()
-	if err := compiler.AddResource(kind, must(jsonschema.UnmarshalJSON(bytes.NewReader(must(Read(kind)))))); err != nil {
+	if err := compiler.AddResource(kind, testenv.Must(jsonschema.UnmarshalJSON(bytes.NewReader(testenv.Must(Read(kind)))))); err != nil {
 		t.Fatal(err)
 	}
-	return must(compiler.Compile(kind))
+	return testenv.Must(compiler.Compile(kind))
 }
 
 func decode(t *testing.T, text string) (document any) {
@@ -43,8 +37,8 @@ func shipped(t *testing.T, kind string) map[string]string {
 	t.Helper()
 	folder := map[string]string{"topology": "scenarios", "workload": "scenarios/workloads", "costs": "topology/presets/fitted"}[kind]
 	texts := map[string]string{}
-	for _, path := range must(filepath.Glob(filepath.Join("..", folder, "*.yaml"))) {
-		texts[path] = string(must(os.ReadFile(path)))
+	for _, path := range testenv.Must(filepath.Glob(filepath.Join("..", folder, "*.yaml"))) {
+		texts[path] = string(testenv.Must(os.ReadFile(path)))
 	}
 	if len(texts) == 0 {
 		t.Fatalf("found no file in %s", folder)

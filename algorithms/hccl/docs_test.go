@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"hcclsim/internal/testenv"
 	"hcclsim/model"
 	"hcclsim/model/env"
 )
@@ -20,7 +21,7 @@ const (
 )
 
 func TestDocsSayWhatNamesBecome(t *testing.T) {
-	doc := string(must(os.ReadFile(docPath)))
+	doc := string(testenv.Must(os.ReadFile(docPath)))
 	before, rest, _ := strings.Cut(doc, beginMark)
 	_, after, found := strings.Cut(rest, endMark)
 	if !found {
@@ -55,7 +56,7 @@ func namesTable(t *testing.T, title, topology string, level int) string {
 		}
 		text += "| " + op.String() + " |"
 		for _, name := range names {
-			settings := must(settingsOf(model.A3, fmt.Sprintf("ALGO=level0:NA;level%d:%s", level, name)))
+			settings := testenv.Must(settingsOf(model.A3, fmt.Sprintf("ALGO=level0:NA;level%d:%s", level, name)))
 			run, err := library.Run(model.Call{Op: op, Bytes: 256 * mib}, settings)
 			switch runs := [...]string{1: run.Level1, 2: run.Level2}[level]; {
 			case err != nil:

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"hcclsim/internal/input"
+	"hcclsim/internal/testenv"
 	"hcclsim/model"
 )
 
@@ -61,10 +62,10 @@ func proveCandidates(t *testing.T, topology string, library *library, op model.O
 	}
 	for _, size := range []model.Bytes{8 * kib, 3 * mib, 250 * mib} {
 		seen := map[string]bool{}
-		for _, settings := range library.Candidates(op, must(settingsOf(model.A3))) {
+		for _, settings := range library.Candidates(op, testenv.Must(settingsOf(model.A3))) {
 			for _, root := range roots {
 				call := model.Call{Op: op, Bytes: size, Root: root}
-				run := must(library.Run(call, settings))
+				run := testenv.Must(library.Run(call, settings))
 				if key := fmt.Sprint(run.Choice, root); !seen[key] {
 					seen[key] = true
 					if err := prove(run, call, ranks); err != nil {

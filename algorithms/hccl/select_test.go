@@ -16,11 +16,11 @@ import (
 func TestSelectionCases(t *testing.T) {
 	for i, row := range testenv.ReadCSV(t, "testdata/selection.csv") {
 		library := open(t, shape(row["product"], row["superpods"], row["servers_per_superpod"], row["ranks_per_server"]))
-		settings := must(settingsOf(must(model.ParseProduct(row["product"])),
+		settings := testenv.Must(settingsOf(testenv.Must(model.ParseProduct(row["product"])),
 			"ALGO="+row["hccl_algo"], "OP_EXPANSION_MODE="+row["expansion"], "DETERMINISTIC="+row["deterministic"]))
 		call := model.Call{
-			Op: must(model.ParseOp(row["op"])), DType: must(model.ParseDType(row["dtype"])),
-			Bytes: model.Bytes(must(strconv.Atoi(row["bytes"]))),
+			Op: testenv.Must(model.ParseOp(row["op"])), DType: testenv.Must(model.ParseDType(row["dtype"])),
+			Bytes: model.Bytes(testenv.Must(strconv.Atoi(row["bytes"]))),
 		}
 		run, err := library.Run(call, settings)
 		if err != nil || run.Executor != row["executor"] || run.Level1 != row["level1"] || run.Level2 != row["level2"] {
@@ -82,8 +82,8 @@ func TestRulesBeyondTheCases(t *testing.T) {
 		{shape("300i-duo", 1, 1, 8), big(model.AllReduce), "", "   2"},
 		{shape("300i-duo", 1, 1, 8), big(model.AllToAll), "", "refused: 4 ranks"},
 	} {
-		group := must(groupOf(c.topology, 0, 0))
-		run, err := must(New(group)).Run(c.call, must(settingsOf(group.Product(), strings.Fields(c.env)...)))
+		group := testenv.Must(groupOf(c.topology, 0, 0))
+		run, err := testenv.Must(New(group)).Run(c.call, testenv.Must(settingsOf(group.Product(), strings.Fields(c.env)...)))
 		if reason, refused := strings.CutPrefix(c.want, "refused: "); refused {
 			if _, ok := errors.AsType[*input.Error](err); !ok || !strings.Contains(err.Error(), reason) {
 				t.Errorf("%s %s %q: got %v, want a refusal that mentions %q", c.topology, c.call.Op, c.env, err, reason)
@@ -108,7 +108,7 @@ func TestNotesSayWhatBecameOfAName(t *testing.T) {
 		{shape("a3", 2, 4, 16), gib, "level1:AHC;level2:ring", "AHC covers both"},
 		{shape("a2", 1, 1, 8), gib, "level1:ring", "no level 1"},
 	} {
-		run := must(open(t, c.topology).Run(model.Call{Bytes: c.bytes}, must(settingsOf(model.A3, "ALGO="+c.algo))))
+		run := testenv.Must(open(t, c.topology).Run(model.Call{Bytes: c.bytes}, testenv.Must(settingsOf(model.A3, "ALGO="+c.algo))))
 		if notes := strings.Join(run.Notes, "\n"); !strings.Contains(notes, c.want) || (notes == "") != (c.want == "") {
 			t.Errorf("%s %s: notes %q, want %q", c.topology, c.algo, notes, c.want)
 		}
@@ -119,7 +119,7 @@ func TestNotesSayWhatBecameOfAName(t *testing.T) {
 func TestDeployKeepsEveryWinner(t *testing.T) {
 	for _, topology := range []string{shape("a3", 2, 4, 16), shape("a2", 1, 4, 8)} {
 		library := open(t, topology)
-		fixed := must(settingsOf(model.A3, "BUFFSIZE=100"))
+		fixed := testenv.Must(settingsOf(model.A3, "BUFFSIZE=100"))
 		var winners []algorithms.Winner
 		for _, op := range []model.Op{model.AllReduce, model.AllGather, model.Broadcast, model.AllToAllV} {
 			candidates := library.Candidates(op, fixed)
@@ -131,7 +131,7 @@ func TestDeployKeepsEveryWinner(t *testing.T) {
 		deployed := library.Deploy(fixed, winners)
 		for _, winner := range winners {
 			call := model.Call{Op: winner.Op, Bytes: gib}
-			if got, want := must(library.Run(call, deployed)), must(library.Run(call, winner.Settings)); got.Choice != want.Choice {
+			if got, want := testenv.Must(library.Run(call, deployed)), testenv.Must(library.Run(call, winner.Settings)); got.Choice != want.Choice {
 				t.Errorf("%s under %v runs %v, want %v", winner.Op, deployed.Vars(), got.Choice, want.Choice)
 			}
 		}

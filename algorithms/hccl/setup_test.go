@@ -59,13 +59,6 @@ func settingsOf(product model.Product, items ...string) (env.Settings, error) {
 	return settings, err
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func prove(run algorithms.Run, call model.Call, ranks int) error {
 	return schedule.Check(run.Schedule(), schedule.GoalOf(call, ranks))
 }

@@ -5,35 +5,29 @@ import (
 	"strings"
 	"testing"
 
+	"hcclsim/internal/testenv"
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/topology"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // open takes the keys of a topology. The product is 950dt unless they name one.
 func open(keys string) *library {
 	if !strings.Contains(keys, "product") {
 		keys += ", product: 950dt"
 	}
-	cluster := must(topology.Build(must(topology.Parse("test.yaml", []byte("{"+keys+"}")))))
-	return must(New(cluster.All())).(*library)
+	cluster := testenv.Must(topology.Build(testenv.Must(topology.Parse("test.yaml", []byte("{"+keys+"}")))))
+	return testenv.Must(New(cluster.All())).(*library)
 }
 
 // settingsOf parses words of NAME=VALUE, without the HCCL_ prefix.
 func settingsOf(items string) env.Settings {
 	var vars []env.Var
 	for item := range strings.FieldsSeq(items) {
-		vars = append(vars, must(env.ParseVar("HCCL_"+item)))
+		vars = append(vars, testenv.Must(env.ParseVar("HCCL_"+item)))
 	}
 	settings, _, err := env.Parse(model.Ascend950DT, vars)
-	return must(settings, err)
+	return testenv.Must(settings, err)
 }
 
 const (
@@ -95,7 +89,7 @@ func TestThresholds(t *testing.T) {
 		for i, want := range []string{c.before, c.after} {
 			call := model.Call{Op: c.op, Bytes: c.last + model.Bytes(i)}
 			want = strings.Replace(want, " ", titles.ops[c.op], 1)
-			if got := must(l.Run(call, settingsOf(c.settings))).Executor; got != want {
+			if got := testenv.Must(l.Run(call, settingsOf(c.settings))).Executor; got != want {
 				t.Errorf("%s, %s, %d bytes: got %s, want %s", c.topology, c.settings, call.Bytes, got, want)
 			}
 		}
@@ -104,7 +98,7 @@ func TestThresholds(t *testing.T) {
 
 func TestLoopsFollowTheScratchFactor(t *testing.T) {
 	for algo, want := range map[string]int{"meshoneshot": 16, "meshtwoshot": 4, "nhr": 2} {
-		run := must(open(server).Run(model.Call{Bytes: 400 * mib}, settingsOf(withSelector+"ALGO="+algo)))
+		run := testenv.Must(open(server).Run(model.Call{Bytes: 400 * mib}, settingsOf(withSelector+"ALGO="+algo)))
 		if run.Loops != want {
 			t.Errorf("%s: %d loops, want %d", algo, run.Loops, want)
 		}
@@ -117,7 +111,7 @@ func TestFallBacksAndSilentFailuresAreNoted(t *testing.T) {
 		withSelector:                             "cost model",
 		withSelector + "ALGO=parallel{mesh,nhr}": "not known to exist",
 	} {
-		run := must(open(server).Run(model.Call{Bytes: mib, Reduction: model.Prod}, settingsOf(settings)))
+		run := testenv.Must(open(server).Run(model.Call{Bytes: mib, Reduction: model.Prod}, settingsOf(settings)))
 		if !strings.Contains(fmt.Sprint(run.Notes), want) {
 			t.Errorf("%s: %q lacks %q", settings, run.Notes, want)
 		}
@@ -138,7 +132,7 @@ func TestCandidatesAreObeyed(t *testing.T) {
 			if err != nil || notes != nil || parsed != candidate {
 				t.Errorf("%v: %v, %v", candidate.Vars(), notes, err)
 			}
-			seen[must(l.Run(model.Call{Bytes: mib}, parsed)).Executor] = true
+			seen[testenv.Must(l.Run(model.Call{Bytes: mib}, parsed)).Executor] = true
 		}
 		if len(seen) != want-1 {
 			t.Errorf("%s: the candidates run only %v", topology, seen)
@@ -147,7 +141,7 @@ func TestCandidatesAreObeyed(t *testing.T) {
 }
 
 func TestOtherProductsAreRefused(t *testing.T) {
-	if _, err := New(must(topology.Build(topology.Spec{Product: model.A3})).All()); err == nil {
+	if _, err := New(testenv.Must(topology.Build(topology.Spec{Product: model.A3})).All()); err == nil {
 		t.Error("an A3 group got the 950's rules")
 	}
 }

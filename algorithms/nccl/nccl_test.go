@@ -15,16 +15,9 @@ import (
 	"hcclsim/topology"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func open(yaml string) *library {
-	cluster := must(topology.Build(must(topology.Parse("test.yaml", []byte(yaml)))))
-	return must(New(cluster.All())).(*library)
+	cluster := testenv.Must(topology.Build(testenv.Must(topology.Parse("test.yaml", []byte(yaml)))))
+	return testenv.Must(New(cluster.All())).(*library)
 }
 
 func settingsOf(algo, proto string) env.Settings {
@@ -35,16 +28,16 @@ func settingsOf(algo, proto string) env.Settings {
 		}
 	}
 	settings, _, err := env.Parse(model.H100, vars)
-	return must(settings, err)
+	return testenv.Must(settings, err)
 }
 
 func TestEstimatesAreNCCLs(t *testing.T) {
 	folder := testenv.Shared(t, "measurements/musica-h100-ring-tree")
-	l, worst := open(string(must(os.ReadFile(folder+"/topo.yaml")))), 0.0
+	l, worst := open(string(testenv.Must(os.ReadFile(folder+"/topo.yaml")))), 0.0
 	for _, row := range testenv.ReadCSV(t, folder+"/by-protocol.csv") {
-		op, size := must(model.ParseOp(row["op"])), model.Bytes(must(strconv.Atoi(row["bytes"])))
+		op, size := testenv.Must(model.ParseOp(row["op"])), model.Bytes(testenv.Must(strconv.Atoi(row["bytes"])))
 		_, got, err := l.choose(op, size, settingsOf(row["algo"], row["proto"]).NCCL)
-		miss := math.Abs(float64(got)/must(strconv.ParseFloat(row["nccl_estimate_us"], 64)) - 1)
+		miss := math.Abs(float64(got)/testenv.Must(strconv.ParseFloat(row["nccl_estimate_us"], 64)) - 1)
 		if worst = max(worst, miss); err != nil || miss > 0.01 {
 			t.Errorf("%v: got %v, %v", row, got, err)
 		}
@@ -93,7 +86,7 @@ func proveAll(t *testing.T, yaml string) {
 					if err == nil {
 						t.Errorf("%v is not refused", op)
 					}
-				} else if err := schedule.Check(must(run, err).Schedule(), schedule.GoalOf(call, l.ranks())); err != nil {
+				} else if err := schedule.Check(testenv.Must(run, err).Schedule(), schedule.GoalOf(call, l.ranks())); err != nil {
 					t.Fatalf("%s, %v of %v, %s: %v", yaml, op, size, run.Executor, err)
 				}
 				if op != model.AllReduce {
@@ -133,7 +126,7 @@ func TestCandidatesSurvivePrinting(t *testing.T) {
 		if err != nil || again != candidate {
 			t.Errorf("%v reads back as %v, %v", candidate.Vars(), again.Vars(), err)
 		}
-		if must(l.Run(other, again)).Choice != must(l.Run(other, env.Settings{})).Choice {
+		if testenv.Must(l.Run(other, again)).Choice != testenv.Must(l.Run(other, env.Settings{})).Choice {
 			t.Errorf("%v changes reducescatter", candidate.Vars())
 		}
 	}

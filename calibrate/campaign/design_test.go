@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"hcclsim/internal/testenv"
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner"
@@ -42,23 +43,23 @@ func TestEveryCostMovesSomeRun(t *testing.T) {
 		},
 	} {
 		cluster := clusterOf(yaml)
-		c := must(Design(t.Context(), cluster, Request{MaxSize: 256 * model.MiB, Repeats: 1}))
+		c := testenv.Must(Design(t.Context(), cluster, Request{MaxSize: 256 * model.MiB, Repeats: 1}))
 		if len(c.Runs) > 45 {
 			t.Errorf("%q takes %d runs", yaml, len(c.Runs))
 		}
 		for _, run := range c.Runs {
-			predictor := planner.New(must(run.group(cluster)), planner.Options{})
+			predictor := planner.New(testenv.Must(run.group(cluster)), planner.Options{})
 			settings, _, _ := env.Parse(cluster.Product(), run.Env.Sorted())
 			for i := range run.Sizes.Count {
 				call := model.Call{Op: run.Op, Bytes: run.Sizes.size(i), DType: run.DType}
-				prepared := must(predictor.Prepare(t.Context(), call, must(predictor.Run(call, settings))))
+				prepared := testenv.Must(predictor.Prepare(t.Context(), call, testenv.Must(predictor.Run(call, settings))))
 				for _, cost := range model.CostTable() {
 					if !slices.Contains(costs, cost.Key) {
 						continue
 					}
 					changed := cluster.Costs()
 					worsen(cost, cost.In(&changed))
-					if time := must(prepared.Time(t.Context(), &changed, run.Timing)).Total; math.Abs(float64(time/run.Predicted[i])-1) > 0.03 {
+					if time := testenv.Must(prepared.Time(t.Context(), &changed, run.Timing)).Total; math.Abs(float64(time/run.Predicted[i])-1) > 0.03 {
 						costs = slices.DeleteFunc(costs, func(key string) bool { return key == cost.Key })
 					}
 				}
@@ -84,16 +85,16 @@ func worsen(cost model.Cost, value *float64) {
 
 func TestDesignReachesEachAlgorithmAndRepeatsInRounds(t *testing.T) {
 	cluster := clusterOf("product: a2\nservers: 4")
-	c := must(Design(t.Context(), cluster, Request{MaxSize: 64 * model.MiB, Repeats: 2}))
+	c := testenv.Must(Design(t.Context(), cluster, Request{MaxSize: 64 * model.MiB, Repeats: 2}))
 	round, reached := len(c.Runs)/2, map[string]bool{}
 	for i, run := range c.Runs[:round] {
 		if again := c.Runs[round+i]; again.Repeat != 2 || again.Name == run.Name || again.Sizes != run.Sizes || run.Sizes.Last() > 64*model.MiB {
 			t.Errorf("%+v is repeated as %+v", run, again)
 		}
 		settings, _, _ := env.Parse(model.A2, run.Env.Sorted())
-		predictor := planner.New(must(run.group(cluster)), planner.Options{})
+		predictor := planner.New(testenv.Must(run.group(cluster)), planner.Options{})
 		for size := 0; size < run.Sizes.Count && run.Servers == 4; size++ {
-			reached[must(predictor.Run(model.Call{Op: run.Op, Bytes: run.Sizes.size(size)}, settings)).Level1] = true
+			reached[testenv.Must(predictor.Run(model.Call{Op: run.Op, Bytes: run.Sizes.size(size)}, settings)).Level1] = true
 		}
 	}
 	for _, name := range []string{"ring", "NHR", "NB", "pipeline"} {

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"hcclsim/internal/testenv"
 	"hcclsim/model"
 	"hcclsim/planner"
 )
@@ -33,19 +34,19 @@ func TestRanksGetTheirVariablesAndNoOthers(t *testing.T) {
 		site := localSite(t, kind, "STANDIN_RECORD="+record, "HCCL_SOCKET_IFNAME=lo", "ASCEND_HOME_PATH=/opt/cann 9",
 			"HCCL_BUFFSIZE=1", "HCCL_TEST_PROFILING=1", "HCCL_ALGO=inherited")
 		said := drive(t, small(planner.Variables{"HCCL_ALGO": awkward}, model.AllGather), dir, site)
-		finished := must(Load(dir)).Finished()
+		finished := testenv.Must(Load(dir)).Finished()
 		if len(finished) != 1 {
 			t.Fatalf("the run is unfinished: %s", said)
 		}
 		if run := finished[0]; run.Op != model.AllGather || run.Stride != 2 || run.DType != model.BF16 || run.Env["HCCL_ALGO"] != awkward {
 			t.Errorf("loaded %+v", run)
 		}
-		ranks := must(os.ReadDir(record))
+		ranks := testenv.Must(os.ReadDir(record))
 		if len(ranks) != 2 {
 			t.Errorf("%d ranks ran", len(ranks))
 		}
 		for _, rank := range ranks {
-			got := slices.DeleteFunc(strings.Split(string(must(os.ReadFile(filepath.Join(record, rank.Name())))), "\n"), func(entry string) bool {
+			got := slices.DeleteFunc(strings.Split(string(testenv.Must(os.ReadFile(filepath.Join(record, rank.Name())))), "\n"), func(entry string) bool {
 				return !strings.HasPrefix(entry, "HCCL_") && !strings.HasPrefix(entry, "ASCEND_")
 			})
 			slices.Sort(got)
@@ -67,8 +68,8 @@ func TestEachFailureIsCaughtAndItsLogKept(t *testing.T) {
 			}
 			dir := t.TempDir()
 			said := drive(t, small(nil, model.AllReduce), dir, localSite(t, kind, "STANDIN_FAIL="+way))
-			c := must(Load(dir))
-			log := must(os.ReadFile(filepath.Join(dir, "logs", c.Runs[0].Name+".try1")))
+			c := testenv.Must(Load(dir))
+			log := testenv.Must(os.ReadFile(filepath.Join(dir, "logs", c.Runs[0].Name+".try1")))
 			if len(c.Finished()) > 0 || !strings.Contains(string(log), sign) || strings.Contains(said, ": done") {
 				t.Errorf("%s: said %q of the log %q", way, said, log)
 			}
@@ -79,7 +80,7 @@ func TestEachFailureIsCaughtAndItsLogKept(t *testing.T) {
 // wantRanksGone waits until no recorded rank is alive. One that init has yet to reap counts as gone.
 func wantRanksGone(t *testing.T, record string) {
 	t.Helper()
-	ranks := must(os.ReadDir(record))
+	ranks := testenv.Must(os.ReadDir(record))
 	if len(ranks) == 0 {
 		t.Error("no rank started")
 	}
@@ -109,7 +110,7 @@ func TestDeadlineEndsEveryRank(t *testing.T) {
 }
 
 func TestScriptSignalsTheLauncherOnce(t *testing.T) {
-	record, path := t.TempDir(), must(filepath.Abs("testdata/slow"))+":"+os.Getenv("PATH")
+	record, path := t.TempDir(), testenv.Must(filepath.Abs("testdata/slow"))+":"+os.Getenv("PATH")
 	site := localSite(t, "openmpi", "STANDIN_FAIL=hang", "STANDIN_RECORD="+record, "PATH="+path)
 	site.Deadline = 2 * time.Second
 	runScript(t, small(nil, model.AllReduce), t.TempDir(), site)
@@ -121,7 +122,7 @@ func TestDeadlineReachesALauncherThatLeadsItsOwnGroup(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			record := t.TempDir()
 			site := localSite(t, "mpich", "STANDIN_FAIL=hang", "STANDIN_RECORD="+record)
-			site.Launcher, site.Deadline = must(FindLauncher(t.Context(), "", "testdata/wrapped-mpirun")), 2*time.Second
+			site.Launcher, site.Deadline = testenv.Must(FindLauncher(t.Context(), "", "testdata/wrapped-mpirun")), 2*time.Second
 			drive(t, small(nil, model.AllReduce), t.TempDir(), site)
 			wantRanksGone(t, record)
 		})
@@ -135,7 +136,7 @@ func TestInterruptKeepsWhatIsDone(t *testing.T) {
 	ended := make(chan error)
 	ops := []model.Op{model.AllReduce, model.Broadcast, model.Reduce}
 	go func() { ended <- small(nil, ops...).Execute(ctx, dir, site, func(string) {}) }()
-	for wait := 0; len(must(os.ReadDir(record))) < 4 && wait < 3000; wait++ {
+	for wait := 0; len(testenv.Must(os.ReadDir(record))) < 4 && wait < 3000; wait++ {
 		time.Sleep(10 * time.Millisecond)
 	}
 	wantInputError(t, small(nil, ops...).Execute(ctx, dir, site, func(string) {}), "in use")
@@ -143,7 +144,7 @@ func TestInterruptKeepsWhatIsDone(t *testing.T) {
 		t.Error("the interruption is not reported")
 	}
 	wantRanksGone(t, record)
-	if c := must(Load(dir)); len(c.Finished()) != 1 || c.Runs[1].problem() != "was interrupted" || len(c.Runs[2].Attempts) > 0 {
+	if c := testenv.Must(Load(dir)); len(c.Finished()) != 1 || c.Runs[1].problem() != "was interrupted" || len(c.Runs[2].Attempts) > 0 {
 		t.Errorf("the manifest holds %+v", c.Runs)
 	}
 }
@@ -154,8 +155,8 @@ func TestResumeRepeatsOnlyWhatFailed(t *testing.T) {
 			record, dir := t.TempDir(), t.TempDir()
 			begin(t, small(nil, model.AllReduce, model.AllToAll), dir, localSite(t, "srun", "STANDIN_FAIL=memory", "STANDIN_ONLY=alltoall_test"))
 			said := resume(t, small(nil, model.AllReduce, model.AllToAll), dir, localSite(t, "srun", "STANDIN_RECORD="+record))
-			kept := must(filepath.Glob(filepath.Join(dir, "logs", "*.try*")))
-			if len(must(Load(dir)).Finished()) != 2 || len(must(os.ReadDir(record))) != 2 || len(kept) != 1 {
+			kept := testenv.Must(filepath.Glob(filepath.Join(dir, "logs", "*.try*")))
+			if len(testenv.Must(Load(dir)).Finished()) != 2 || len(testenv.Must(os.ReadDir(record))) != 2 || len(kept) != 1 {
 				t.Errorf("%s, then %s: kept %q, and said %q", first, second, kept, said)
 			}
 		}
@@ -167,7 +168,7 @@ func TestStopsAfterFailuresInARowAndThenGetsPastThem(t *testing.T) {
 		dir, site := t.TempDir(), localSite(t, "srun", "STANDIN_FAIL=rootinfo", "STANDIN_ONLY=reduce_test")
 		for want := range 2 {
 			said := drive(t, small(nil, model.Reduce, model.Reduce, model.Reduce, model.AllReduce), dir, site)
-			if got := len(must(Load(dir)).Finished()); got != want {
+			if got := len(testenv.Must(Load(dir)).Finished()); got != want {
 				t.Errorf("%s: start %d finished %d runs: %s", name, want+1, got, said)
 			}
 		}
@@ -178,14 +179,14 @@ func TestOtherFoldersAreLeftAlone(t *testing.T) {
 	for name, drive := range drivers {
 		site, other := localSite(t, "srun"), t.TempDir()
 		execute(t, small(planner.Variables{"HCCL_BUFFSIZE": "4"}, model.AllReduce), other, site)
-		manifest := must(os.ReadFile(filepath.Join(other, ManifestName)))
+		manifest := testenv.Must(os.ReadFile(filepath.Join(other, ManifestName)))
 		for _, dir := range []string{filepath.Dir(writeFile(t, "notes")), other} {
-			before := len(must(os.ReadDir(dir)))
-			if said := drive(t, small(nil, model.AllReduce), dir, site); !strings.Contains(said, "holds") || len(must(os.ReadDir(dir))) != before {
+			before := len(testenv.Must(os.ReadDir(dir)))
+			if said := drive(t, small(nil, model.AllReduce), dir, site); !strings.Contains(said, "holds") || len(testenv.Must(os.ReadDir(dir))) != before {
 				t.Errorf("%s: said %q", name, said)
 			}
 		}
-		if !slices.Equal(manifest, must(os.ReadFile(filepath.Join(other, ManifestName)))) {
+		if !slices.Equal(manifest, testenv.Must(os.ReadFile(filepath.Join(other, ManifestName)))) {
 			t.Errorf("%s rewrote another campaign's manifest", name)
 		}
 	}
@@ -193,10 +194,10 @@ func TestOtherFoldersAreLeftAlone(t *testing.T) {
 
 func TestDesignedCampaignRunsAsFarAsItsHostsGo(t *testing.T) {
 	for name, drive := range drivers {
-		c := must(Design(t.Context(), clusterOf("product: a2\nservers: 2\nranks_per_server: 3"), Request{MaxSize: model.GiB, Repeats: 1}))
+		c := testenv.Must(Design(t.Context(), clusterOf("product: a2\nservers: 2\nranks_per_server: 3"), Request{MaxSize: model.GiB, Repeats: 1}))
 		dir, site := t.TempDir(), localSite(t, "mpich")
 		said := drive(t, c, dir, site)
-		c = must(Load(dir))
+		c = testenv.Must(Load(dir))
 		for _, run := range c.Runs {
 			if (run.Log != "") != (run.Servers == 1) {
 				t.Errorf("%s: %s on %d servers has log %q: %s", name, run.Name, run.Servers, run.Log, said)
@@ -209,7 +210,7 @@ func TestDesignedCampaignRunsAsFarAsItsHostsGo(t *testing.T) {
 }
 
 func TestLoadRefusesDamage(t *testing.T) {
-	good := string(must(small(nil, model.AllReduce).manifest()))
+	good := string(testenv.Must(small(nil, model.AllReduce).manifest()))
 	for want, text := range map[string]string{
 		"not valid JSON": good[:40], "version 2": strings.Replace(good, `"version": 1`, `"version": 2`, 1),
 		"no name of a run": strings.Replace(good, `"01-`, `"../01-`, 1), "0 servers": strings.Replace(good, `"servers": 1`, `"servers": 0`, 1),

@@ -7,12 +7,13 @@ import (
 	"strings"
 	"testing"
 
+	"hcclsim/internal/testenv"
 	"hcclsim/model"
 	"hcclsim/planner"
 )
 
 func TestNCCLDesignForcesEachProtocolAndNothingOfHCCL(t *testing.T) {
-	c := must(Design(t.Context(), clusterOf("product: h100\nservers: 2\nranks_per_server: 4"), Request{MaxSize: LeastMaxSize, Repeats: 1}))
+	c := testenv.Must(Design(t.Context(), clusterOf("product: h100\nservers: 2\nranks_per_server: 4"), Request{MaxSize: LeastMaxSize, Repeats: 1}))
 	var purposes []string
 	var variables string
 	for _, run := range c.Runs {
@@ -34,7 +35,7 @@ func TestNCCLDesignForcesEachProtocolAndNothingOfHCCL(t *testing.T) {
 
 func TestRunsNCCLTests(t *testing.T) {
 	bin := t.TempDir()
-	if err := os.Symlink(must(filepath.Abs("testdata/nccl-standin")), filepath.Join(bin, "all_reduce_perf")); err != nil {
+	if err := os.Symlink(testenv.Must(filepath.Abs("testdata/nccl-standin")), filepath.Join(bin, "all_reduce_perf")); err != nil {
 		t.Fatal(err)
 	}
 	for name, drive := range drivers {
@@ -44,13 +45,13 @@ func TestRunsNCCLTests(t *testing.T) {
 				site.BinDir = bin
 				runs := small(planner.Variables{"NCCL_ALGO": "Ring;allreduce:Tree"}, model.AllReduce).Runs
 				said := drive(t, newCampaign(ncclTests, model.H100, runs, 1), dir, site)
-				finished := must(Load(dir)).Finished()
+				finished := testenv.Must(Load(dir)).Finished()
 				if (len(finished) == 1) != (c.wrong == "") {
 					t.Fatalf("%d runs finished: %s", len(finished), said)
 				}
 				for _, run := range finished {
-					log := must(os.ReadFile(run.Log))
-					if times := must(ncclTests.times(run, run.Log, log)); times[0] != 40.5 ||
+					log := testenv.Must(os.ReadFile(run.Log))
+					if times := testenv.Must(ncclTests.times(run, run.Log, log)); times[0] != 40.5 ||
 						!strings.Contains(string(log), "devices=0,2 algo=Ring;allreduce:Tree nvls= hca=mlx5 proto=.") {
 						t.Errorf("got %v from\n%s", times, log)
 					}

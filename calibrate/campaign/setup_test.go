@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"hcclsim/internal/input"
+	"hcclsim/internal/testenv"
 	"hcclsim/model"
 	"hcclsim/planner"
 	"hcclsim/topology"
@@ -44,15 +45,8 @@ func buildStandIns(dir string) error {
 	return nil
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func clusterOf(yaml string) *topology.Cluster {
-	return must(topology.Build(must(topology.Parse("test.yaml", []byte(yaml)))))
+	return testenv.Must(topology.Build(testenv.Must(topology.Parse("test.yaml", []byte(yaml)))))
 }
 
 // localSite starts ranks on this machine alone: through a real mpirun, or the stand-in for srun.
@@ -66,7 +60,7 @@ func localSite(t *testing.T, kind string, environ ...string) Site {
 		}
 	}
 	site := Site{
-		Launcher: must(FindLauncher(t.Context(), "", program)), BinDir: standIns,
+		Launcher: testenv.Must(FindLauncher(t.Context(), "", program)), BinDir: standIns,
 		Environ: append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()}, environ...),
 	}
 	if site.Launcher.Name() != kind {
@@ -105,7 +99,7 @@ func execute(t *testing.T, c *Campaign, dir string, site Site) (said string) {
 func runScript(t *testing.T, c *Campaign, dir string, site Site) string {
 	command := exec.CommandContext(t.Context(), "sh")
 	command.Env, site.Environ = site.Environ, nil
-	command.Args = append(command.Args, writeFile(t, string(must(c.Script(dir, site)))))
+	command.Args = append(command.Args, writeFile(t, string(testenv.Must(c.Script(dir, site)))))
 	output, err := command.CombinedOutput()
 	return fmt.Sprint(string(output), err)
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"hcclsim/internal/testenv"
 	"hcclsim/model"
 	"hcclsim/planner"
 )
@@ -36,7 +37,7 @@ func TestCommandLinesForSeveralHosts(t *testing.T) {
 		},
 	} {
 		site := Site{
-			Launcher: must(NameLauncher(kind, "")), Hosts: []string{"a.example", "b.example", "c.example"}, BinDir: "/cann/bin",
+			Launcher: testenv.Must(NameLauncher(kind, "")), Hosts: []string{"a.example", "b.example", "c.example"}, BinDir: "/cann/bin",
 			Environ: []string{"LD_LIBRARY_PATH=/lib", "HCCL_SOCKET_IFNAME=eth0", "HCCL_BUFFSIZE=9", "USER=me"},
 		}
 		launch, test := site.command(hcclTest, run)
@@ -50,7 +51,7 @@ func TestCommandLinesForSeveralHosts(t *testing.T) {
 }
 
 func TestReadHosts(t *testing.T) {
-	got := must(ReadHosts(writeFile(t, "# pod 1\r\n192.0.2.1:8\r\n\nhost-a slots=8 # spare\nb.example\n2001:db8::8 slots=8\n")))
+	got := testenv.Must(ReadHosts(writeFile(t, "# pod 1\r\n192.0.2.1:8\r\n\nhost-a slots=8 # spare\nb.example\n2001:db8::8 slots=8\n")))
 	if want := []string{"192.0.2.1", "host-a", "b.example", "2001:db8::8"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
@@ -81,7 +82,7 @@ func TestTheShellLeavesQuotedWordsAlone(t *testing.T) {
 	}
 	command := exec.Command("sh", "-c", `printf '%s\0' `+quoteAll(words))
 	command.Dir = t.TempDir()
-	if got := string(must(command.Output())); got != strings.Join(words, "\x00")+"\x00" {
+	if got := string(testenv.Must(command.Output())); got != strings.Join(words, "\x00")+"\x00" {
 		t.Errorf("the shell read %q", got)
 	}
 }
@@ -94,12 +95,12 @@ func TestScriptWritesTheSameHostFiles(t *testing.T) {
 	for _, kind := range launcherKinds {
 		for _, named := range []bool{true, kind.allocates} {
 			dir := t.TempDir()
-			site := Site{Launcher: Launcher{kind, "true"}, Hosts: must(ReadHosts(hosts))}
+			site := Site{Launcher: Launcher{kind, "true"}, Hosts: testenv.Must(ReadHosts(hosts))}
 			want := site.hostFile(c.Runs[0].Placement)
 			if !named {
 				site.Hosts = nil
 			}
-			output, _ := exec.Command("sh", writeFile(t, string(must(c.Script(dir, site)))), hosts).CombinedOutput() // it fails, for want of rows
+			output, _ := exec.Command("sh", writeFile(t, string(testenv.Must(c.Script(dir, site)))), hosts).CombinedOutput() // it fails, for want of rows
 			if got, _ := os.ReadFile(filepath.Join(dir, "hosts-2x2")); string(got) != string(want) {
 				t.Errorf("%s: got %q, want %q: %s", kind.name, got, want, output)
 			}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"hcclsim/internal/testenv"
 	"hcclsim/model"
 )
 
@@ -27,12 +28,12 @@ func planText() string {
 const sixRanks = "product: a2\nservers: 2\nranks_per_server: 3"
 
 func TestVerifyReportsTheMeasuredGain(t *testing.T) {
-	c, leftOut, err := must(ReadPlan(writeFile(t, planText()))).Campaign(clusterOf(sixRanks), 2)
+	c, leftOut, err := testenv.Must(ReadPlan(writeFile(t, planText()))).Campaign(clusterOf(sixRanks), 2)
 	if err != nil || len(leftOut) != 1 || leftOut[0] != model.SendRecv || len(c.Runs) != 8 {
 		t.Fatalf("%+v, %v, %v", c, leftOut, err)
 	}
 	said := execute(t, c, t.TempDir(), localSite(t, "srun", "HCCL_ALGO=inherited"))
-	gains := must(c.Gains())
+	gains := testenv.Must(c.Gains())
 	if len(gains) != 1 || len(gains[0].Sizes) != 4 || gains[0].Repeats != 2 {
 		t.Fatalf("%+v: %s", gains, said)
 	}
@@ -42,7 +43,7 @@ func TestVerifyReportsTheMeasuredGain(t *testing.T) {
 			t.Errorf("%+v", size)
 		}
 	}
-	if c.Runs[7].Log = ""; len(must(c.Gains())) > 0 {
+	if c.Runs[7].Log = ""; len(testenv.Must(c.Gains())) > 0 {
 		t.Error("one whole repeat gives a gain, though it has no noise")
 	}
 }

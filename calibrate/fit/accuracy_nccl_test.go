@@ -17,17 +17,17 @@ import (
 // fittedSet fits the quoted costs to a public set's points on at most that many servers, and places all its points.
 func fittedSet(t *testing.T, set string, mostServers int) []calibrate.Case {
 	folder := testenv.Shared(t, "measurements/"+set)
-	spec := must(topology.Parse(set, must(os.ReadFile(folder+"/topo.yaml"))))
+	spec := testenv.Must(topology.Parse(set, testenv.Must(os.ReadFile(folder+"/topo.yaml"))))
 	spec.QuotedCosts = true
-	points := must(calibrate.Read([]string{folder + "/points.csv"}, calibrate.Defaults{})).Points
+	points := testenv.Must(calibrate.Read([]string{folder + "/points.csv"}, calibrate.Defaults{})).Points
 	seen := slices.DeleteFunc(slices.Clone(points), func(p calibrate.Point) bool { return p.Servers > mostServers })
-	spec.Calibration, spec.QuotedCosts = throughFile(fitTo(must(topology.Build(spec)), seen)), false
-	return place(must(topology.Build(spec)), points)
+	spec.Calibration, spec.QuotedCosts = throughFile(fitTo(testenv.Must(topology.Build(spec)), seen)), false
+	return place(testenv.Must(topology.Build(spec)), points)
 }
 
 func TestAccuracyOfFitOnFourNodesUpTo512(t *testing.T) {
 	unseen := slices.DeleteFunc(fittedSet(t, "alps-gh200-allreduce", 4), func(c calibrate.Case) bool { return c.Servers <= 4 || c.Bytes < 4*model.KiB })
-	got := must(calibrate.Validate(context.Background(), unseen, nil))
+	got := testenv.Must(calibrate.Validate(context.Background(), unseen, nil))
 	if t.Logf("%+v", got.Accuracy); got.MedianError > 0.2 {
 		t.Error("the median error exceeds 20%")
 	}
@@ -47,7 +47,7 @@ func TestAccuracyOfTheChoiceBetweenRingAndTree(t *testing.T) {
 			if len(c.Vars) > 0 {
 				continue
 			}
-			row := must(algo.Make(context.Background(), c.Predictor, algo.Request{Calls: []model.Call{c.Call}})).Rows[0]
+			row := testenv.Must(algo.Make(context.Background(), c.Predictor, algo.Request{Calls: []model.Call{c.Call}})).Rows[0]
 			good := 1.05 * min(measured(c.Bytes, "Ring"), measured(c.Bytes, "Tree"))
 			if sizes++; measured(c.Bytes, row.Best.Executor) <= good {
 				ours++

@@ -23,14 +23,14 @@ func TestAccuracyOnPublicMeasurements(t *testing.T) {
 		{"a2-hccltest-2to8", model.A2, 4, 0.085, 0.48},
 		{"a3-kernel-2to32", model.A3, 16, 0.1, 0.25},
 	} {
-		points := must(calibrate.Read([]string{testenv.Shared(t, "measurements/"+c.set+"/points.csv")}, calibrate.Defaults{})).Points
+		points := testenv.Must(calibrate.Read([]string{testenv.Shared(t, "measurements/"+c.set+"/points.csv")}, calibrate.Defaults{})).Points
 		cluster := clusterOf(c.product, nil, false)
 		if c.fitUpTo > 0 {
 			seen := slices.DeleteFunc(slices.Clone(points), func(p calibrate.Point) bool { return p.Ranks > c.fitUpTo })
 			points = slices.DeleteFunc(points, func(p calibrate.Point) bool { return p.Ranks <= c.fitUpTo })
 			cluster = clusterOf(c.product, throughFile(fitTo(clusterOf(c.product, nil, true), seen)), false)
 		}
-		got := must(calibrate.Validate(context.Background(), place(cluster, points), nil))
+		got := testenv.Must(calibrate.Validate(context.Background(), place(cluster, points), nil))
 		t.Logf("%s, fitted up to %d ranks: %+v", c.set, c.fitUpTo, got.Accuracy)
 		if got.MedianError > c.median || got.P90Error > c.p90 {
 			t.Errorf("%s, fitted up to %d ranks: errors of %.3f and %.3f exceed %g and %g", c.set, c.fitUpTo, got.MedianError, got.P90Error, c.median, c.p90)

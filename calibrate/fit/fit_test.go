@@ -8,38 +8,32 @@ import (
 	"testing"
 
 	"hcclsim/calibrate"
+	"hcclsim/internal/testenv"
 	"hcclsim/model"
 	"hcclsim/planner"
 	"hcclsim/topology"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func clusterOf(product model.Product, own *model.Calibration, quoted bool) *topology.Cluster {
-	return must(topology.Build(topology.Spec{Product: product, Servers: 4, Calibration: own, QuotedCosts: quoted}))
+	return testenv.Must(topology.Build(topology.Spec{Product: product, Servers: 4, Calibration: own, QuotedCosts: quoted}))
 }
 
 func place(cluster *topology.Cluster, points []calibrate.Point) []calibrate.Case {
-	return must(calibrate.Place(cluster, planner.Options{}, points))
+	return testenv.Must(calibrate.Place(cluster, planner.Options{}, points))
 }
 
 func fitTo(cluster *topology.Cluster, points []calibrate.Point) *Result {
-	return must(Costs(context.Background(), cluster.Product(), place(cluster, points), cluster.Basis(), nil))
+	return testenv.Must(Costs(context.Background(), cluster.Product(), place(cluster, points), cluster.Basis(), nil))
 }
 
 // throughFile gives the costs as a later command reads them.
 func throughFile(result *Result) *model.Calibration {
-	return must(model.ParseCalibration("costs.yaml", result.Calibration.YAML(), result.Calibration.Product))
+	return testenv.Must(model.ParseCalibration("costs.yaml", result.Calibration.YAML(), result.Calibration.Product))
 }
 
 func estimate(c calibrate.Case) planner.Estimate {
-	prepared := must(c.Predictor.Prepare(context.Background(), c.Call, c.Run))
-	return must(c.Predictor.Estimate(context.Background(), prepared, c.Timing))
+	prepared := testenv.Must(c.Predictor.Prepare(context.Background(), c.Call, c.Run))
+	return testenv.Must(c.Predictor.Estimate(context.Background(), prepared, c.Timing))
 }
 
 // synthetic is a sweep of our own predictions with 3% noise. It tests the fitter, and says nothing of accuracy.
@@ -106,7 +100,7 @@ func TestRangesHoldFreshMeasurementsAndWidenBeyondThem(t *testing.T) {
 	truth := clusterOf(model.A2, planted, false)
 	result := fitTo(clusterOf(model.A2, nil, false), synthetic(truth, 3, 2, 8, 16))
 	// Through the file, as a user's costs come.
-	fitted := clusterOf(model.A2, must(model.ParseCalibration("costs.yaml", result.Calibration.YAML(), model.A2)), false)
+	fitted := clusterOf(model.A2, testenv.Must(model.ParseCalibration("costs.yaml", result.Calibration.YAML(), model.A2)), false)
 	fresh, inside := place(fitted, synthetic(truth, 4, 2, 8, 16)), 0
 	for _, c := range fresh {
 		e := estimate(c)

@@ -1,4 +1,4 @@
-// Package testenv finds and reads the data that tests use.
+// Package testenv finds and reads the data that tests use, and holds the helpers that they share.
 package testenv
 
 import (
@@ -65,4 +65,12 @@ func ReadCSV(t testing.TB, path string) []Row {
 		}
 	}
 	return rows
+}
+
+// Must is for a step of a test's set-up that is not expected to fail.
+func Must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"hcclsim/internal/testenv"
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner"
@@ -17,15 +18,8 @@ import (
 	"hcclsim/topology"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func requestFor(topo string, communicators ...scenarios.Communicator) Request {
-	cluster := must(topology.Build(must(topology.Parse("test.yaml", []byte(topo)))))
+	cluster := testenv.Must(topology.Build(testenv.Must(topology.Parse("test.yaml", []byte(topo)))))
 	return Request{Cluster: cluster, Workload: scenarios.Workload{Ranks: cluster.Ranks(), Communicators: communicators}, Timing: model.Device}
 }
 
@@ -53,9 +47,9 @@ func TestPriceAddsUpSingleCalls(t *testing.T) {
 	traffic := calls(model.AllGather, 64*model.MiB, 6)
 	traffic.Hidden = 2
 	request := requestFor("product: a2\nservers: 2\n", communicator("tp", 16, 8, 1, traffic))
-	single := planner.New(must(request.Cluster.Group(8, 1)), planner.Options{})
-	each := must(single.Simulate(t.Context(), planner.Request{Calls: []model.Call{traffic.Call}, Timing: model.Device})).Results[0].Time
-	if cost := must(Price(t.Context(), request)); !near(cost.Total, 6*each) || !near(cost.NeverHidden, 4*each) {
+	single := planner.New(testenv.Must(request.Cluster.Group(8, 1)), planner.Options{})
+	each := testenv.Must(single.Simulate(t.Context(), planner.Request{Calls: []model.Call{traffic.Call}, Timing: model.Device})).Results[0].Time
+	if cost := testenv.Must(Price(t.Context(), request)); !near(cost.Total, 6*each) || !near(cost.NeverHidden, 4*each) {
 		t.Errorf("got %+v for 6 calls of %v, 2 of them hidden", cost.Sum, each)
 	}
 }
@@ -86,7 +80,7 @@ func deployed(t *testing.T, request Request, plan *Plan, i int) model.Time {
 	t.Helper()
 	parse := func(vars ...env.Var) env.Settings {
 		settings, _, err := env.Parse(request.Cluster.Product(), vars)
-		return must(settings, err)
+		return testenv.Must(settings, err)
 	}
 	c := request.Workload.Communicators[i]
 	request.Settings = parse(plan.Env.Sorted()...)
@@ -103,7 +97,7 @@ func deployed(t *testing.T, request Request, plan *Plan, i int) model.Time {
 		request.Settings.Algo = overlay(request.Settings.Algo, parse(env.Var{Name: "HCCL_ALGO", Value: config.Algo}).Algo)
 	}
 	request.Workload.Communicators = []scenarios.Communicator{c}
-	return must(Price(t.Context(), request)).Total
+	return testenv.Must(Price(t.Context(), request)).Total
 }
 
 func TestPrintedSettingsGiveThePlannedTimes(t *testing.T) {
@@ -123,7 +117,7 @@ func TestPrintedSettingsGiveThePlannedTimes(t *testing.T) {
 		topo := []string{"product: a2\nservers: 4\n", "product: a3\nsuperpods: 2\nservers_per_superpod: 2\nranks_per_server: 8\n"}[random.IntN(2)]
 		request := requestFor(topo, communicators...)
 		request.Workload.Serves = random.IntN(2) == 0
-		plan := must(Make(t.Context(), request, 0.03))
+		plan := testenv.Must(Make(t.Context(), request, 0.03))
 		aiv := 0
 		for i, g := range plan.Communicators {
 			if got := deployed(t, request, plan, i); !near(got, g.Planned.Total) {
@@ -145,7 +139,7 @@ func TestCountsDecideTheAlgorithm(t *testing.T) {
 	advice := func(small, large int) string {
 		c := communicator("dp", 64, 64, 1, calls(model.AllReduce, model.MiB, small), calls(model.AllReduce, 40*model.MiB, large))
 		c.Buffer = scenarios.Buffer{Size: 200 * model.MiB}
-		return must(Make(t.Context(), requestFor("product: a2\nservers: 8\n", c), 0.03)).Env["HCCL_ALGO"]
+		return testenv.Must(Make(t.Context(), requestFor("product: a2\nservers: 8\n", c), 0.03)).Env["HCCL_ALGO"]
 	}
 	if small, large := advice(100000, 1), advice(1, 100000); small == large || !strings.Contains(large, "pipeline") {
 		t.Errorf("got %q for mostly small calls, and %q for mostly large ones", small, large)
@@ -169,7 +163,7 @@ func TestAIVNeedsItsConditions(t *testing.T) {
 	} {
 		request := requestFor("product: a3\n", communicator("tp", 16, 8, 1, small), communicator("other", 16, 16, 1, c.other))
 		request.Workload.Serves = c.inference
-		plan := must(Make(t.Context(), request, 0.03))
+		plan := testenv.Must(Make(t.Context(), request, 0.03))
 		tp := plan.Communicators[0]
 		told := slices.ContainsFunc(tp.Reasons, func(reason string) bool { return strings.Contains(reason, "AIV") })
 		if tp.Planned.Mode != c.want || !told || plan.Env["HCCL_OP_EXPANSION_MODE"] != "" {
@@ -192,7 +186,7 @@ func TestFloorHolds(t *testing.T) {
 			request := requestFor("product: a3\nservers: 2\n", c)
 			request.Settings.BuffSize = present
 			request.Workload.MoE = &scenarios.MoE{Communicator: "moe", Tokens: 64, Hidden: 7168, Experts: 256, TopK: 8, EP: 32}
-			plan := must(Make(t.Context(), request, 0))
+			plan := testenv.Must(Make(t.Context(), request, 0))
 			got := plan.Communicators[0]
 			if plan.Env[variable] != "479" || got.Config != nil || got.Planned.Evidence != planner.Assumed || len(plan.Warnings) > 0 != (present == 0) {
 				t.Errorf("from %v: got %v, %+v, %q; want %s=479", present, plan.Env, got, plan.Warnings, variable)
@@ -204,9 +198,9 @@ func TestFloorHolds(t *testing.T) {
 func BenchmarkPlanOn256Ranks(b *testing.B) {
 	request := requestFor("product: a3\nsuperpods: 4\nservers_per_superpod: 4\n")
 	workload, _, err := scenarios.OpenWorkload("qwen3-235b-train", model.A3)
-	request.Workload = must(workload, err)
+	request.Workload = testenv.Must(workload, err)
 	for b.Loop() {
-		must(Make(b.Context(), request, 0.03))
+		testenv.Must(Make(b.Context(), request, 0.03))
 	}
 }
 
@@ -228,7 +222,7 @@ func TestWorkloadSaysWhetherItServes(t *testing.T) {
 func TestIdleGroupIsNotGivenAIV(t *testing.T) {
 	request := requestFor("product: a3\n", communicator("tp", 16, 8, 1, calls(model.AllReduce, 64*model.KiB, 100)), communicator("idle", 16, 16, 1))
 	request.Workload.Serves = true
-	plan := must(Make(t.Context(), request, 0.03))
+	plan := testenv.Must(Make(t.Context(), request, 0.03))
 	if config := plan.Communicators[1].Config; plan.Env[env.ModeName] != "AIV" || config != nil && config.Mode != 0 {
 		t.Errorf("the idle group gets %+v under %v", config, plan.Env)
 	}
