@@ -83,6 +83,8 @@ type Run struct {
 	Loops  int      // passes through the staging buffer
 	Reason string   // the condition that chose the executor
 	Notes  []string // settings that were ignored or replaced, and parts modelled only in outline
+	// Retries says that operator retry is really active for the call.
+	Retries bool
 	// Schedule builds the steps, which costs far more than the choice.
 	Schedule func() schedule.Schedule
 	// Alongside is what groups of other shapes run, where several make the call at once. A Library leaves it nil.

@@ -14,6 +14,8 @@ type Call struct {
 	Pairs []Pair
 	// ZeroCopy says that the buffers are registered with the library, which may then work on them directly.
 	ZeroCopy bool
+	// Captured says that the call is replayed from a captured graph (aclgraph), and not issued by the host.
+	Captured bool
 }
 
 // Pair is one message of a batchsendrecv.

@@ -20,6 +20,7 @@ const (
 func Build(spec Spec) (*Cluster, error) {
 	c := &Cluster{
 		product: spec.Product,
+		release: spec.Release,
 		preset:  loadQuoted(spec.Product),
 		devices: Devices{InfNaN: !spec.saturation, RDMALite: !spec.noRDMALite, HCCSPorts: cmp.Or(spec.hccsPorts, defaultHCCSPorts), UBoE: spec.uboe},
 	}

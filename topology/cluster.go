@@ -13,6 +13,7 @@ import (
 // Cluster is a checked topology. It never changes, and is safe for concurrent use.
 type Cluster struct {
 	product       model.Product
+	release       model.Release
 	preset        preset // with the spec laid over it
 	basis         model.Basis
 	devices       Devices
@@ -42,6 +43,9 @@ type port struct {
 
 // Product is the product that the cluster is made of.
 func (c *Cluster) Product() model.Product { return c.product }
+
+// Release is the release of CANN that the user named, if any.
+func (c *Cluster) Release() model.Release { return c.release }
 
 // Ranks is how many ranks the cluster has.
 func (c *Cluster) Ranks() int {

@@ -12,7 +12,7 @@ import (
 const fileVersion = 1
 
 var fileKeys = []string{
-	"version", "product", "servers", "superpods", "servers_per_superpod", "servers_per_logical_superpod",
+	"version", "product", "cann", "servers", "superpods", "servers_per_superpod", "servers_per_logical_superpod",
 	"ranks_per_server", "nics_per_server", "links", "fabric", "degraded", "overflow_mode", "rdma_lite", "hccs_ports", "uboe", "nccl",
 }
 
@@ -35,6 +35,7 @@ func Parse(file string, data []byte) (Spec, error) {
 // read lays the keys that are present over the spec.
 func (s *Spec) read(fields input.Fields) {
 	update(&s.Product, fields.Get("product"), parsed(model.ParseProduct))
+	update(&s.Release, fields.Get("cann"), parsed(model.ParseRelease))
 	update(&s.Servers, fields.Get("servers"), readCount)
 	update(&s.Superpods, fields.Get("superpods"), readCount)
 	update(&s.ServersPerSuperpod, fields.Get("servers_per_superpod"), readCounts)

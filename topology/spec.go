@@ -11,6 +11,7 @@ import (
 // With sets any key of the file, including those that have no exported field.
 type Spec struct {
 	Product model.Product
+	Release model.Release // of CANN
 
 	Servers   int // for a cluster of one superpod, or of a product that has none
 	Superpods int

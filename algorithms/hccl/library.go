@@ -74,6 +74,7 @@ func (l *library) Run(call model.Call, settings env.Settings) (algorithms.Run, e
 		Loops:    loops.Count(),
 		Reason:   chosen.when,
 		Notes:    q.notes(run, choice),
+		Retries:  q.retry,
 		Schedule: func() schedule.Schedule { return q.build(run, loops) },
 	}, nil
 }
