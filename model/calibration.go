@@ -3,9 +3,10 @@ package model
 // Calibration is what a fit to measurements found: the content of a costs file.
 type Calibration struct {
 	Product Product      `json:"product"`
-	Sources []string     `json:"sources"` // the measurement files
-	Costs   []FittedCost `json:"costs"`   // only those that the measurements determined
-	Spread  Spread       `json:"spread"`  // over all the measurements
+	Release Release      `json:"cann,omitzero"` // under whose rules the measurements were fitted, if that is recorded
+	Sources []string     `json:"sources"`       // the measurement files
+	Costs   []FittedCost `json:"costs"`         // only those that the measurements determined
+	Spread  Spread       `json:"spread"`        // over all the measurements
 	Covered []Coverage   `json:"covered"`
 	// QuotedPrior says that the other costs were held at the preset's values from before its own fit, and must stay there.
 	QuotedPrior bool `json:"quoted_prior"`

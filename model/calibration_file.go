@@ -28,6 +28,9 @@ func (c *Calibration) YAML() []byte {
 	line := func(format string, args ...any) { fmt.Fprintf(&text, format+"\n", args...) }
 	line("# Costs fitted by `hcclsim calibrate fit`. Give this file to any command as --costs.")
 	line("version: %d\nproduct: %q\nsources: %s", calibrationVersion, c.Product, flowList(c.Sources, strconv.Quote))
+	if c.Release.Named() {
+		line("cann: %q", c.Release)
+	}
 	prior := presetPrior
 	if c.QuotedPrior {
 		prior = quotedPrior
@@ -84,9 +87,10 @@ func ParseCalibration(file string, data []byte, product Product) (*Calibration, 
 			entry.Value.Fail(&input.Error{Problem: "this file is from a newer hcclsim", Fix: "upgrade, or fit again"})
 		}
 	}
-	fields := root.Fields("version", "product", "sources", "prior", "costs", "spread", "covered")
+	fields := root.Fields("version", "product", "cann", "sources", "prior", "costs", "spread", "covered")
 	c := &Calibration{
 		Product: input.Value(fields.Get("product").Require(fix), ParseProduct),
+		Release: input.Value(fields.Get("cann"), ParseRelease),
 		Sources: readList(fields.Get("sources"), asText),
 		Costs:   readFittedCosts(fields.Get("costs").Require(fix)),
 		Spread:  readSpread(fields.Get("spread")),

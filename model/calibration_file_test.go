@@ -8,8 +8,8 @@ import (
 
 func TestCostsFileRoundTrip(t *testing.T) {
 	want := &Calibration{
-		QuotedPrior: true,
-		Product:     Ascend910, Sources: []string{`a: "b" #c.csv`, "测量.csv"},
+		QuotedPrior: true, Release: CANN90,
+		Product: Ascend910, Sources: []string{`a: "b" #c.csv`, "测量.csv"},
 		Costs:  []FittedCost{{"hccs.efficiency", 0.61, 0.02}, {"fork", 1.25, 0.3}, {"inflow", 239e9, 0.01}},
 		Spread: Spread{0.2, 0.05},
 		Covered: []Coverage{{

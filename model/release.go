@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"hcclsim/internal/input"
@@ -69,3 +70,22 @@ func (r Release) String() string {
 
 // MarshalText writes the release's number.
 func (r Release) MarshalText() ([]byte, error) { return []byte(r.String()), nil }
+
+// UnmarshalText reads what MarshalText wrote.
+func (r *Release) UnmarshalText(text []byte) (err error) {
+	*r, err = ParseRelease(string(text))
+	return err
+}
+
+// RulesOn is Rules for a product whose rules are held release by release, and no release for any other.
+func (r Release) RulesOn(product Product) Release {
+	if !product.HasReleases() {
+		return Release{}
+	}
+	return r.Rules()
+}
+
+// HasReleases reports whether the product's rules are held for each release. The 950 has one set, and NCCL is no part of CANN.
+func (p Product) HasReleases() bool {
+	return slices.Contains([]Product{A3, A2, A2Box16, Ascend910, Atlas300TPro, Atlas300IDuo}, p)
+}
