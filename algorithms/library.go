@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"hcclsim/internal/input"
 	"hcclsim/internal/schedule"
 	"hcclsim/model"
 	"hcclsim/model/env"
@@ -11,7 +12,8 @@ import (
 
 // Library is a communication library on one group of ranks. Its methods are safe for concurrent use.
 type Library interface {
-	// Run says what the library runs for a call. A call that it would refuse gives an *input.Error with the reason.
+	// Run says what the library runs for a call. A call that it would refuse gives an *input.Error with the reason,
+	// which a Versioned library wraps in a *Refusal.
 	Run(call model.Call, settings env.Settings) (Run, error)
 	// Candidates lists the settings worth trying for an op: fixed, with each choice of algorithm that the
 	// library could obey. The first leaves the choice to the library; simpler ones come before the others.
@@ -42,6 +44,28 @@ func (t Terms) Chooser(conjunction string) string {
 type Shaped interface {
 	Shape() string
 }
+
+// Versioned is a Library whose rules differ between releases.
+type Versioned interface {
+	// Release is the known release whose rules the library follows.
+	Release() model.Release
+	// Under gives the library on the same group under another release. It is cheap, and the two share their
+	// schedules' parts, so that what the engine has learnt of one holds for the other.
+	Under(release model.Release) Library
+}
+
+// Refusal is the error of a call that the library refuses, or that fails once it has started.
+type Refusal struct {
+	// Cause has the fix, and the reason with the releases in words.
+	Cause *input.Error
+	// Releases are the known ones in which the call does not run, oldest first.
+	Releases []model.Release
+}
+
+func (r *Refusal) Error() string { return r.Cause.Error() }
+
+// Unwrap lets a caller treat a refusal as any other bad input.
+func (r *Refusal) Unwrap() error { return r.Cause }
 
 // Winner is the candidate chosen for an op.
 type Winner struct {
@@ -85,6 +109,8 @@ type Run struct {
 	Notes  []string // settings that were ignored or replaced, and parts modelled only in outline
 	// Retries says that operator retry is really active for the call.
 	Retries bool
+	// NoRetry says why not, if the settings ask for retry, as in "the group lies in one server".
+	NoRetry string
 	// Schedule builds the steps, which costs far more than the choice.
 	Schedule func() schedule.Schedule
 	// Alongside is what groups of other shapes run, where several make the call at once. A Library leaves it nil.

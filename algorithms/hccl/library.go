@@ -8,6 +8,7 @@
 package hccl
 
 import (
+	"errors"
 	"fmt"
 
 	"hcclsim/algorithms"
@@ -23,6 +24,7 @@ type library struct {
 	layout  layout
 	devices topology.Devices
 	parts   *parts
+	release model.Release // as the user named it
 }
 
 // New returns HCCL on a group of ranks, or the reason why HCCL would not form that communicator.
@@ -37,7 +39,20 @@ func New(group *topology.Group) (algorithms.Library, error) {
 			return nil, err
 		}
 	}
-	return &library{product: product, layout: layout, devices: group.Devices(), parts: newParts(&layout)}, nil
+	l := library{product: product, layout: layout, devices: group.Devices(), parts: newParts(&layout)}
+	return l.under(group.Cluster().Release()), nil
+}
+
+// Release implements algorithms.Versioned.
+func (l *library) Release() model.Release { return l.release.Rules() }
+
+// Under implements algorithms.Versioned.
+func (l *library) Under(release model.Release) algorithms.Library { return l.under(release) }
+
+func (l *library) under(release model.Release) *library {
+	other := *l
+	other.release = release
+	return &other
 }
 
 // Shape implements algorithms.Shaped. Device numbers matter only through the wiring.
@@ -54,6 +69,25 @@ func (l *library) Terms() algorithms.Terms {
 
 // Run implements algorithms.Library.
 func (l *library) Run(call model.Call, settings env.Settings) (algorithms.Run, error) {
+	run, err := l.run(call, settings)
+	if cause, refused := errors.AsType[*input.Error](err); refused {
+		return run, l.refusalOf(call, settings, *cause)
+	}
+	return run, err
+}
+
+// refusalOf asks every release for the call, and adds to the cause those in which it does not run.
+func (l *library) refusalOf(call model.Call, settings env.Settings, cause input.Error) *algorithms.Refusal {
+	var failing []model.Release
+	for _, release := range model.Releases() {
+		if _, err := l.under(release).run(call, settings); err != nil {
+			failing = append(failing, release)
+		}
+	}
+	return &algorithms.Refusal{Cause: &cause, Releases: failing}
+}
+
+func (l *library) run(call model.Call, settings env.Settings) (algorithms.Run, error) {
 	q, err := l.ask(call, settings)
 	if err != nil {
 		return algorithms.Run{}, err
@@ -75,6 +109,7 @@ func (l *library) Run(call model.Call, settings env.Settings) (algorithms.Run, e
 		Reason:   chosen.when,
 		Notes:    q.notes(run, choice),
 		Retries:  q.retry,
+		NoRetry:  q.noRetry,
 		Schedule: func() schedule.Schedule { return q.build(run, loops) },
 	}, nil
 }

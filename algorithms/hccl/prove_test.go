@@ -200,6 +200,7 @@ func randomCall(random *rand.Rand, ranks int) model.Call {
 		DType:     pick(random, model.FP16, model.FP16, model.FP32, model.FP32, model.BF16, model.Int8, model.Int64, model.FP64),
 		Reduction: pick(random, model.Sum, model.Sum, model.Sum, model.Sum, model.Prod, model.Max),
 		ZeroCopy:  random.IntN(4) == 0,
+		Captured:  random.IntN(4) == 0,
 	}
 	if call.Op.Rooted() {
 		call.Root = random.IntN(ranks)

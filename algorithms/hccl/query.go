@@ -1,6 +1,7 @@
 package hccl
 
 import (
+	"fmt"
 	"slices"
 
 	"hcclsim/model"
@@ -42,6 +43,10 @@ type query struct {
 	retry     bool // op retry is really active
 	zeroCopy  bool
 	uncut     bool // the superpods are unequal and AHC is named, so HCCL leaves them as they are
+	// graphMode says that a captured call runs as in graph mode: on user memory, and without loops.
+	graphMode bool
+
+	noRetry string // why op retry is not active, if it was asked for
 }
 
 func (l *library) ask(call model.Call, settings env.Settings) (*query, error) {
@@ -60,11 +65,34 @@ func (l *library) ask(call model.Call, settings env.Settings) (*query, error) {
 	if l.product.superpods {
 		onAICPU := q.driver == model.AICPUDriver && !q.aiv
 		q.noHCCS = settings.NoInterHCCS && q.S > 1
-		q.retry = onAICPU && q.S > 1 && (settings.Retry.L1 || settings.Retry.L2 && q.P > 1)
 		q.zeroCopy = call.ZeroCopy && onAICPU && q.r > 1 && layout.equalServers
+		q.graphMode = call.Captured && !q.hostMode() && !q.zeroCopy &&
+			(q.is(model.AllGather, model.AllToAll) || q.op == model.Broadcast && !q.aiv)
 		q.uncut = layout.equalServers && !layout.equalPods && namesAHC(settings.Algo)
 	}
+	if settings.Retry.L1 || settings.Retry.L2 {
+		q.noRetry = q.retryObstacle()
+		q.retry = q.noRetry == ""
+	}
 	return q, q.setLevels()
+}
+
+// retryObstacle is what keeps op retry off although HCCL_OP_RETRY_ENABLE asks for it, if anything does.
+func (q *query) retryObstacle() string {
+	switch {
+	case !q.product.superpods:
+		return "only A3 has operator retry"
+	case q.S == 1:
+		return "the group lies in one server"
+	case q.aiv || q.hostMode():
+		return fmt.Sprintf("retry needs AI CPU expansion, and HCCL_OP_EXPANSION_MODE is %s", q.settings.Mode)
+	case q.driver != model.AICPUDriver:
+		return fmt.Sprintf("retry needs AI CPU expansion, and HCCL expands %s of %s on the host", q.call.Reduction, q.call.DType)
+	case !q.settings.Retry.L1 && q.P == 1:
+		return "the group lies in one superpod, and L1 is not enabled"
+	default:
+		return ""
+	}
 }
 
 func namesAHC(algo env.Algo) bool {

@@ -97,10 +97,12 @@ var a2ReduceScatter = []row{
 }
 
 var a2AllGatherV = []row{
+	{"AIV in one server, up to 700 KiB per rank", func(q *query) bool {
+		return a2ServerKernel(q) && q.c <= 700*kib
+	}, kernel("AllGatherVMeshAivSmallCountExecutor")},
 	{"AIV in one server, up to 256 MiB per rank", a2ServerKernel, kernel("AllGatherVMeshAivExecutor")},
-	{"one server", oneServer, directAllGather.called("AllGatherVMeshOpbaseExecutor")},
 	{"level1 is pipeline: named, or unset from 32 KiB in the largest count (2 MiB without RDMA lite)", func(q *query) bool {
-		return q.level1 == pipeline && q.r > 1
+		return q.level1 == pipeline && q.S > 1
 	}, pipelineAllGather.called("AllGatherVMeshOpbasePipelineExecutor")},
 	{"level1 is not pipeline", always, unevenOnA2(plainAllGather).called("AllGatherVMeshExecutor")},
 }
@@ -109,13 +111,19 @@ var a2ReduceScatterV = []row{
 	{"a reduction that the copy engine cannot do", func(q *query) bool { return !q.inline },
 		refused("HCCL refuses reducescatterv on A2 with prod, 64-bit or unsigned types", "use sum, max or min on a type such as fp16, fp32 or int32")},
 	{"deterministic, on floats", func(q *query) bool {
-		return q.detOn() && q.call.DType.Float()
+		return q.detOn() && q.call.DType.Float() && q.r > 1
 	}, orderedReduceScatter.called("ReduceScatterVDeterExecutor")},
+	{"AIV in one server, up to 2 MiB per rank", func(q *query) bool {
+		return a2ServerKernel(q) && q.detFalse() && q.c <= 2*mib
+	}, kernel("ReduceScatterVMeshAivSmallCountExecutor")},
+	{"AIV in one server, up to 256 MiB per rank", func(q *query) bool {
+		return a2ServerKernel(q) && q.detFalse()
+	}, kernel("ReduceScatterVAIVBigCountExecutor")},
 	{"one server", oneServer, directReduceScatter.called("ReduceScatterVMeshOpbaseExecutor")},
 	{"level1:pipeline is named", func(q *query) bool {
 		return q.level1 == pipeline && q.r > 1 && q.nicReduce
 	}, pipelineReduceScatter.called("ReduceScatterVMeshOpbasePipelineExecutor")},
-	{"level1 is not pipeline", always, unevenOnA2(plainReduceScatter).called("ReduceScatterVMeshExecutor")},
+	{"level1 is not pipeline", always, unevenOnA2(plainReduceScatter).called("ReduceScatterVMeshOpbaseExecutor")},
 }
 
 func oneServer(q *query) bool    { return q.S == 1 }

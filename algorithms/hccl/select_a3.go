@@ -8,8 +8,14 @@ var a3Tables = [model.OpCount][]row{
 	model.Reduce:    {{"any size", always, a3Reduce}},
 	model.Scatter:   {{"any size", always, a3Scatter}},
 	model.AllToAll:  a3AllToAlls, model.AllToAllV: a3AllToAlls, model.AllToAllVC: a3AllToAlls,
-	model.AllGatherV:     {{"any size", always, a3RingAllGather.called("AllGatherVRingFor91093Executor")}},
-	model.ReduceScatterV: {{"any size", always, a3RingReduceScatter.called("ReduceScatterVRingFor91093Executor")}},
+	model.AllGatherV: {
+		{"the server is a double ring", onDoubleRing, a3RingAllGather.called("AlignedAllGatherVDoubleRingFor91093Executor")},
+		{"the server is a single ring", always, a3RingAllGather.called("AllGatherVRingFor91093Executor")},
+	},
+	model.ReduceScatterV: {
+		{"the server is a double ring", onDoubleRing, a3RingReduceScatter.called("ReduceScatterVFastDoubleRingFor91093Executor")},
+		{"the server is a single ring", always, a3RingReduceScatter.called("ReduceScatterVRingFor91093Executor")},
+	},
 }
 
 var a3AllReduce = []row{
@@ -46,6 +52,12 @@ var a3AllGather = []row{
 	{"AIV in one server, up to 512 KiB per rank", func(q *query) bool {
 		return q.aiv && q.S == 1 && q.c <= 512*kib
 	}, kernel("AllGatherMeshAivSmallCountExecutor")},
+	{"AIV in one server, captured, up to 4 MiB per rank", func(q *query) bool {
+		return q.aiv && q.S == 1 && q.graphMode && q.c <= 4*mib
+	}, kernel("AllGatherMeshAivExecutor")},
+	{"captured, on the double ring of one server", func(q *query) bool {
+		return q.graphMode && q.S == 1 && onDoubleRing(q)
+	}, a3RingAllGather.called("AllGatherSemiRingExecutor")},
 	{"AIV in one superpod: per rank, up to 1 MiB on 6 ranks, 512 KiB on 16, else 32 KiB", func(q *query) bool {
 		return q.aiv && q.oneSuperpod() && q.c <= a3KernelShare(q, 32*kib)
 	}, kernel("AllGatherMeshAivFor91093Executor")},
@@ -63,7 +75,7 @@ var a3AllGather = []row{
 		return q.oneSuperpod() && q.r > 2 && times(q.S, q.c) <= share && q.n <= times(buffers, q.B)
 	}, stagedAllGather},
 	{"several superpods, up to 256 KiB per rank", func(q *query) bool {
-		return q.P > 1 && q.c <= 256*kib && !q.retry
+		return q.P > 1 && q.c <= 256*kib && !q.retry && !q.graphMode
 	}, midCountAllGather},
 	{"zero-copy buffers, and level2 pipeline or unset from 2 MiB per rank", a3ZeroCopyPipeline, zeroCopyPipeline.called("AllGatherRingZerocopyPipelineExecutor")},
 	{"zero-copy buffers, under 4 servers or with AHC", a3ZeroCopyPlain, zeroCopyAllGather.called("AllGatherRingZerocopyExecutor")},
@@ -120,10 +132,10 @@ var a3Broadcast = []row{
 		return q.overRoCE() && !q.pair() && q.n <= times(q.r, 16*kib) && !q.retry
 	}, flat(model.Broadcast, nhr)},
 	{"two superpods of one server, up to 16 KiB x ranks per server", func(q *query) bool {
-		return q.pair() && q.n <= times(q.r, 16*kib) && !q.retry
+		return !q.graphMode && q.pair() && q.n <= times(q.r, 16*kib) && !q.retry
 	}, midCountBroadcast},
 	{"one server, up to 512 KiB x ranks", func(q *query) bool {
-		return q.S == 1 && q.r > 2 && q.n <= times(q.N, 512*kib)
+		return !q.graphMode && q.S == 1 && q.r > 2 && q.n <= times(q.N, 512*kib)
 	}, binomialBroadcast},
 	{"zero-copy buffers", a3ZeroCopyWhole, zeroCopyBroadcast},
 	{"no small-size rule applies", always, a3RingBroadcast},
@@ -169,7 +181,7 @@ func a3SmallShare(q *query) model.Bytes {
 }
 
 func a3BlockPipeline(q *query) bool {
-	return q.P > 1 && q.n > 608*mib && q.B >= times(q.N, 8*mib) && q.level1 != ahc
+	return !q.graphMode && q.P > 1 && q.n > 608*mib && q.B >= times(q.N, 8*mib) && q.level1 != ahc
 }
 
 func onDoubleRing(q *query) bool { return q.wiring == doubleRing }

@@ -4,7 +4,7 @@ import "hcclsim/model"
 
 var a3AllToAlls = []row{
 	{"AIV in one server; plain alltoall up to 512 KiB per peer", func(q *query) bool {
-		return allToAllKernel(q) && q.S == 1 && (q.op != model.AllToAll || q.c <= 512*kib)
+		return allToAllKernel(q) && q.S == 1 && (q.op != model.AllToAll || q.c <= 512*kib || q.graphMode)
 	}, kernel("AlltoAllMeshAivExecutor")},
 	{"AIV in one superpod, at any size", func(q *query) bool {
 		return allToAllKernel(q) && q.oneSuperpod()
@@ -13,7 +13,7 @@ var a3AllToAlls = []row{
 		return q.zeroCopy && q.op == model.AllToAll && !q.overRoCE()
 	}, symmetricAllToAll},
 	{"two superpods of one server, a buffer of 80 MiB, and level1 not NB or NHR_V1", func(q *query) bool {
-		return q.pair() && allToAllPipeline(q)
+		return !q.graphMode && q.pair() && allToAllPipeline(q)
 	}, relayAllToAll.called("RunAlltoAllVPipelineFor91093")},
 	{"any size; HCCL_ALGO has no effect", always, groupedAllToAll},
 }
@@ -26,8 +26,11 @@ var a2AllToAlls = append([]row{
 	{"one server: alltoallv, or larger than the buffer", func(q *query) bool {
 		return q.S == 1 && (q.op == model.AllToAllV || q.n > q.B)
 	}, groupedAllToAll},
+	{"a captured alltoallv on up to 64 ranks and 8 servers", func(q *query) bool {
+		return q.op == model.AllToAllV && q.call.Captured && q.N <= 64 && q.S <= 8
+	}, groupedAllToAll},
 	{"alltoallv across servers, a buffer of 80 MiB, and level1 not NHR, NHR_V1, NB or pairwise", func(q *query) bool {
-		return q.op == model.AllToAllV && allToAllPipeline(q) && q.named.Level1 != pairwise
+		return q.op == model.AllToAllV && !q.call.Captured && allToAllPipeline(q) && q.named.Level1 != pairwise
 	}, relayAllToAll.called("RunAlltoAllVContinuousPipeline")},
 	{"several servers, a buffer of 80 MiB that the call exceeds, and level1 not NHR, NHR_V1 or NB", func(q *query) bool {
 		return allToAllPipeline(q) && q.n > q.B

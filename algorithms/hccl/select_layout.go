@@ -18,7 +18,7 @@ var anyProduct = []row{
 
 var a3Layouts = slices.Concat([]row{
 	{"uneven counts on an unequal layout", func(q *query) bool {
-		return unevenShares(q) && (unequalServers(q) || !q.layout.equalPods)
+		return unevenShares(q) && (unequalServers(q) || q.uncut)
 	}, refused("HCCL refuses allgatherv and reducescatterv on unequal A3 servers or superpods", "use equal ones, or pad the counts")},
 	{"strict order on unequal servers", func(q *query) bool {
 		return unequalServers(q) && q.is(model.AllReduce, model.ReduceScatter) && a3StrictOrder(q)
