@@ -54,6 +54,8 @@ type Measurements struct {
 	Points []Point
 	Failed []Failure
 	Notes  []string
+	// releases are those that the campaigns among the files record.
+	releases []recordedRelease
 }
 
 func (m *Measurements) note(file, format string, args ...any) {

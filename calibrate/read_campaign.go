@@ -16,6 +16,9 @@ func readCampaign(m *Measurements, dir string) error {
 	if err != nil {
 		return err
 	}
+	if c.Release.Named() {
+		m.releases = append(m.releases, recordedRelease{dir, c.Release})
+	}
 	for _, run := range c.Runs {
 		switch {
 		case run.Log != "":

@@ -77,12 +77,40 @@ func (r *Release) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
-// RulesOn is Rules for a product whose rules are held release by release, and no release for any other.
-func (r Release) RulesOn(product Product) Release {
+// CANN records the release in a result. It is zero for a product whose rules do not depend on one.
+type CANN struct {
+	Rules Release `json:"cann,omitzero"`       // whose rules applied
+	Named Release `json:"cann_named,omitzero"` // what the user named, if anything
+}
+
+// On says whose rules stand for the release on a product.
+func (r Release) On(product Product) CANN {
 	if !product.HasReleases() {
-		return Release{}
+		return CANN{}
 	}
-	return r.Rules()
+	return CANN{Rules: r.Rules(), Named: r}
+}
+
+// Label names the release for a heading, as in "CANN 9.2" or "CANN 8.3 by the rules of 8.5". It is empty for no release.
+func (c CANN) Label() string {
+	switch {
+	case !c.Rules.Named():
+		return ""
+	case c.Named.Named() && c.Named != c.Rules:
+		return fmt.Sprintf("CANN %v by the rules of %v", c.Named, c.Rules)
+	}
+	return "CANN " + c.Rules.String()
+}
+
+// Unheeded says why naming the release changes nothing on a product. It is empty if it may, or if none is named.
+func (r Release) Unheeded(product Product) string {
+	switch {
+	case !r.Named() || product.HasReleases():
+		return ""
+	case product == Generic || product.RunsNCCL():
+		return fmt.Sprintf("CANN %v is ignored, as %v does not run HCCL", r, product)
+	}
+	return fmt.Sprintf("CANN %v changes nothing here: hcclsim has one set of rules for %v, whatever the release", r, product)
 }
 
 // HasReleases reports whether the product's rules are held for each release. The 950 has one set, and NCCL is no part of CANN.

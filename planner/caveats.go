@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"hcclsim/model"
 )
 
 // Caveats say, a sentence each, how far predictions with these kinds of evidence can be trusted.
@@ -27,6 +29,15 @@ func (p *Predictor) Caveats(kinds ...Evidence) []string {
 		caveats = append(caveats, "No public measurement compares HCCL_ALGO settings, or covers a collective over RoCE on more than two ranks.")
 	}
 	return caveats
+}
+
+// CaptureCaveats say what the time of a captured call rests on, if there is one among the calls.
+func CaptureCaveats(calls ...model.Call) []string {
+	if !slices.ContainsFunc(calls, func(call model.Call) bool { return call.Captured }) {
+		return nil
+	}
+	return []string{"No measurement covers the launch of a captured call: it is given the device's usual start-up and no host time, " +
+		"and its range is wider for that."}
 }
 
 // bareCaveats are those of a schedule replayed without a library.

@@ -40,6 +40,7 @@ const (
 	noMeasurements  = 0.4  // of this product at all
 	otherCluster    = 0.04 // for the device's time
 	otherHost       = 0.3  // for the host's time, which differs far more between machines
+	capturedStartUp = 0.7  // for the start-up of a captured call
 	unseenExecutor  = 0.15
 	unseenAlgorithm = 0.08
 	unseenLink      = 0.2
@@ -49,6 +50,9 @@ const (
 
 func (p *Predictor) estimate(c *Prepared, times Times, timing model.Timing, bound model.Time) Estimate {
 	evidence, distance := p.doubt(c, times, timing)
+	if c.launch.captured {
+		distance = norm(distance, capturedStartUp*c.launch.capturedShare(times, &p.basis.Costs))
+	}
 	factor := model.Time(math.Exp(distance))
 	return Estimate{Time: times.Total, Low: min(times.Total, max(bound, times.Total/factor)), High: times.Total * factor, Evidence: evidence}
 }

@@ -8,6 +8,9 @@ type launch struct {
 	tasks, streams int
 	tensors        int // that a caller may pass as a list, one for each rank
 	spansServers   bool
+	// captured says that the host recorded the call once, and now launches only the graph. The device's start-up
+	// remains: the tasks' under host expansion, the kernel's under AIV, and the AI CPU's, which expands every replay.
+	captured bool
 }
 
 // time is what a stopwatch of the given kind shows for a call whose steps take execution.
@@ -25,10 +28,26 @@ func (l launch) time(execution model.Time, costs *model.Costs, timing model.Timi
 	}
 	// With no call before it, nothing hides the start-up or the issue of the tasks.
 	exposed := l.startUp(costs) + costs.HostSync
-	if l.driver != model.VectorDriver {
+	if l.issuesTasks() {
 		exposed += model.Time(l.tasks) * costs.ExposedTask
 	}
+	if l.captured { // HostSync stands for the graph's own launch
+		return max(queued, execution+exposed)
+	}
 	return max(queued, execution+exposed, model.Time(l.tensors)*costs.HostTensor)
+}
+
+// issuesTasks reports whether something hands the tasks to the device one by one, each time that the call runs.
+func (l launch) issuesTasks() bool {
+	return l.driver != model.VectorDriver && (l.driver != model.HostDriver || !l.captured)
+}
+
+// capturedShare is how much of a time rests on a start-up that was measured only without capture.
+func (l launch) capturedShare(times Times, costs *model.Costs) float64 {
+	if !l.captured || l.driver == model.NoDriver || times.Total == 0 {
+		return 0
+	}
+	return min(1, float64(l.startUp(costs)/times.Total))
 }
 
 // hostShare is how much of a time would change on a slower host. A floor that is nearly reached counts too.
@@ -68,6 +87,9 @@ func (l launch) onDevice(execution model.Time, costs *model.Costs) model.Time {
 
 // hostPeriod is the shortest period at which the host can issue the call.
 func (l launch) hostPeriod(costs *model.Costs) model.Time {
+	if l.captured {
+		return 0
+	}
 	if l.driver == model.HostDriver {
 		return max(costs.HostPeriod, model.Time(l.tasks)*costs.HostTask+model.Time(l.streams)*costs.HostStream)
 	}

@@ -86,6 +86,7 @@ type Prepared struct {
 // Prepare builds the steps of what Run gave for the call, and has the engine analyse them.
 func (p *Predictor) Prepare(ctx context.Context, call model.Call, run algorithms.Run) (*Prepared, error) {
 	steps, start := p.steps(run)
+	start.captured = call.Captured
 	if call.Op == model.AllGather || call.Op == model.ReduceScatter {
 		start.tensors = p.Ranks()
 	}

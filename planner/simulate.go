@@ -78,7 +78,7 @@ func (p *Predictor) Simulate(ctx context.Context, request Request) (*Simulation,
 		for i, result := range simulation.Results {
 			kinds[i] = result.Evidence
 		}
-		simulation.Caveats = p.Caveats(kinds...)
+		simulation.Caveats = append(p.Caveats(kinds...), CaptureCaveats(request.Calls...)...)
 	}
 	return simulation, nil
 }

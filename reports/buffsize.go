@@ -41,7 +41,7 @@ func (r BuffSize) print(p *page) {
 
 func (r BuffSize) printQuestion(p *page) {
 	if r.Workload != "" {
-		p.prose("%s on %s: %s; %s timing", r.Workload, r.Inputs.Topology, r.Inputs.Layout, r.Inputs.Timing)
+		p.prose("%s on %s: %s; %s timing", r.Workload, r.Inputs.Topology, under(r.Inputs.Layout, r.Inputs.CANN), r.Inputs.Timing)
 		if len(r.Inputs.Env) > 0 {
 			p.item("With ", "%s", assignments(r.Inputs.Env))
 		}

@@ -35,7 +35,8 @@ func (c Check) print(p *page) {
 	for _, file := range c.Files {
 		p.prose("Read %s as %s.", file.File, readings[file.As])
 	}
-	p.prose("On %s: %s, %s, %s.", c.Product, counted(c.Count(env.Error), "error"), counted(c.Count(env.Warning), "warning"), counted(c.Count(env.Note), "note"))
+	p.prose("On %s: %s, %s, %s.", strings.TrimSuffix(c.Product.String()+" with "+c.Label(), " with "),
+		counted(c.Count(env.Error), "error"), counted(c.Count(env.Warning), "warning"), counted(c.Count(env.Note), "note"))
 	for _, f := range c.Findings {
 		printFinding(p, f)
 	}

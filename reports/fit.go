@@ -27,7 +27,7 @@ const mostOutliers = 8
 const poorFit = 0.15
 
 func (r Fit) print(p *page) {
-	p.prose("%v: %d measurements, fitted from the %s costs", r.Product, r.Points, r.Prior)
+	p.prose("%s: %d measurements, fitted from the %s costs", under(r.Product.String(), r.Inputs.CANN), r.Points, r.Prior)
 	p.blank()
 	var rows [][]string
 	for _, c := range r.Costs {

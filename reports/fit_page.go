@@ -5,7 +5,7 @@ import "path/filepath"
 func (r Fit) compose(d *document) {
 	p := d.page()
 	d.title("Costs fitted for %s", filepath.Base(r.Inputs.Topology))
-	d.prose("%s: %s; %s, fitted from the %s costs", r.Inputs.Topology, r.Inputs.Layout, counted(r.Points, "measurement"), r.Prior)
+	d.prose("%s: %s; %s, fitted from the %s costs", r.Inputs.Topology, under(r.Inputs.Layout, r.Inputs.CANN), counted(r.Points, "measurement"), r.Prior)
 	r.printErrors(p)
 	d.prose("The cross-validated error is the best guide to new measurements of this kind. " +
 		"The plots show predictions under the fitted costs, on the measurements that the fit saw, and so tend to look better.")

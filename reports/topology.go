@@ -33,7 +33,7 @@ func countedRange(counts []int, noun string) string {
 }
 
 func (t Topology) print(p *page) {
-	p.prose("%s: %s in all", Layout(t.Description), counted(t.Ranks, "rank"))
+	p.prose("%s", under(Layout(t.Description)+": "+counted(t.Ranks, "rank")+" in all", t.CANN))
 	var levels, links [][]string
 	for _, level := range t.Levels {
 		levels = append(levels, []string{level.Name, strconv.Itoa(level.Count), strconv.Itoa(level.Ranks), level.Link.String()})

@@ -17,7 +17,8 @@ type ValidationInputs struct {
 	Costs    string        `json:"costs,omitempty"`
 	Product  model.Product `json:"product"`
 	Layout   string        `json:"layout"`
-	Files    []string      `json:"files"`
+	model.CANN
+	Files []string `json:"files"`
 }
 
 // Validation is the report of `validate`.
@@ -48,7 +49,7 @@ func (v Validation) printSummary(p *page) {
 	if v.Inputs.Costs != "" {
 		costs = "costs from " + v.Inputs.Costs
 	}
-	p.prose("%s: %s; %s", v.Inputs.Topology, v.Inputs.Layout, costs)
+	p.prose("%s: %s; %s", v.Inputs.Topology, under(v.Inputs.Layout, v.Inputs.CANN), costs)
 	p.prose("%s: median error %s, 90th percentile %s; %s inside the predicted range.",
 		counted(v.Count, "measurement"), percent(v.MedianError), percent(v.P90Error), percent(v.InRange))
 	if len(v.Failed) > 0 {

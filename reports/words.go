@@ -12,7 +12,7 @@ import (
 
 // heading says what was asked, in one paragraph.
 func heading(p *page, inputs planner.Inputs) {
-	parts := []string{inputs.Layout}
+	parts := []string{under(inputs.Layout, inputs.CANN)}
 	if inputs.Group != "" {
 		parts = append(parts, "group "+inputs.Group)
 	}
@@ -29,6 +29,9 @@ func heading(p *page, inputs planner.Inputs) {
 	if inputs.ZeroCopy {
 		parts = append(parts, "zero-copy")
 	}
+	if inputs.Capture {
+		parts = append(parts, "captured")
+	}
 	if inputs.Schedule != "" {
 		parts = append(parts, "bare schedule "+inputs.Schedule)
 	} else {
@@ -38,6 +41,14 @@ func heading(p *page, inputs planner.Inputs) {
 	if len(inputs.Env) > 0 {
 		p.item("With ", "%s", assignments(inputs.Env))
 	}
+}
+
+// under adds to a heading the release whose rules applied, if the product has releases.
+func under(heading string, cann model.CANN) string {
+	if label := cann.Label(); label != "" {
+		return heading + "; " + label
+	}
+	return heading
 }
 
 // assignments writes variables as a shell would read them.

@@ -15,13 +15,15 @@ import (
 
 // JobInputs records what a job's report was computed from.
 type JobInputs struct {
-	Version   string            `json:"version"`
-	Workload  string            `json:"workload"`
-	Ranks     int               `json:"ranks"`
-	Topology  string            `json:"topology"`
-	Costs     string            `json:"costs,omitempty"`
-	Product   model.Product     `json:"product"`
-	Layout    string            `json:"layout"`
+	Version  string        `json:"version"`
+	Workload string        `json:"workload"`
+	Ranks    int           `json:"ranks"`
+	Topology string        `json:"topology"`
+	Costs    string        `json:"costs,omitempty"`
+	Product  model.Product `json:"product"`
+	Layout   string        `json:"layout"`
+	model.CANN
+	Capture   bool              `json:"capture,omitempty"` // every call was taken as captured
 	Env       planner.Variables `json:"env"`
 	Timing    model.Timing      `json:"timing"`
 	MinGain   *float64          `json:"min_gain,omitempty"`
@@ -29,7 +31,7 @@ type JobInputs struct {
 }
 
 func (in JobInputs) print(p *page) {
-	p.prose("%s on %s: %s; %v timing", in.Workload, in.Topology, in.Layout, in.Timing)
+	p.prose("%s on %s: %s; %v timing", in.Workload, in.Topology, under(in.Layout, in.CANN), in.Timing)
 	if len(in.Env) > 0 {
 		p.item("With ", "%s", assignments(in.Env))
 	}

@@ -78,7 +78,8 @@ func (g *groupBuilder) record(traffic Traffic) {
 	}
 	for i := range g.Traffic {
 		t := &g.Traffic[i]
-		if t.Source == traffic.Source && t.Call.Op == traffic.Call.Op && t.Call.Bytes == traffic.Call.Bytes && t.Call.DType == traffic.Call.DType {
+		a, b := t.Call, traffic.Call
+		if t.Source == traffic.Source && a.Op == b.Op && a.Bytes == b.Bytes && a.DType == b.DType && a.Captured == b.Captured {
 			t.Count += traffic.Count
 			t.Hidden += traffic.Hidden
 			return

@@ -82,13 +82,15 @@ func (l *callList) declare(name string, node input.Node, size, stride int, buffe
 }
 
 func (l *callList) readCall(item input.Node) {
-	fields := item.Fields("op", "size", "count", "group", "dtype", "hidden", "name")
+	fields := item.Fields("op", "size", "count", "group", "dtype", "hidden", "name", "capture")
 	traffic := Traffic{
 		Source: cmp.Or(fields.Get("name").Text(), "listed"),
 		Call: model.Call{
 			Op:    input.Value(fields.Get("op").Require("add one, such as `op: allreduce`"), model.ParseOp),
 			Bytes: input.Value(fields.Get("size").Require("add one, such as `size: 25MiB`"), positiveBytes),
 			DType: input.Value(fields.Get("dtype"), model.ParseDType),
+
+			Captured: fields.Get("capture").Bool(false),
 		},
 		Count:  cmp.Or(fields.Get("count").Int(1), 1),
 		Hidden: fields.Get("hidden").Int(0),

@@ -19,9 +19,10 @@ type forwardPass struct {
 	*job
 	settings       Serving
 	prefill        bool
-	tokens         int // on one dp rank, after padding
-	sampled        int // rows of logits; 0 leaves their gather out
-	dispatchTokens int // SGLang's limit for each rank in decode
+	captured       bool // the model's layers are replayed from a graph
+	tokens         int  // on one dp rank, after padding
+	sampled        int  // rows of logits; 0 leaves their gather out
+	dispatchTokens int  // SGLang's limit for each rank in decode
 	int8           bool
 	splitShared    bool
 	redundant      int
@@ -40,6 +41,7 @@ func (j *job) serve(node input.Node) (tensor, error) {
 	p.addReduction("layers", p.tensorBlocks(mix, p.splitShared))
 	p.addReduction("embedding", countIf(p.isFirstStage(), 1))
 	p.addExperts(mix.moe)
+	p.captureLayers()
 	logits := tensor{int64(p.model.vocabulary), p.dtype}.times(p.sampled)
 	p.along("tp", tensorAxis).add("logits", model.AllGather, logits, countIf(p.isLastStage(), 1), 0)
 	p.along("pp", pipelineAxis).add("hidden states and residual", model.SendRecv, p.hiddenStates(p.tokens), 2, 0)
@@ -55,7 +57,7 @@ func readForwardPass(j *job, node input.Node) *forwardPass {
 	vllmMoEKeys := []string{"prefill_mc2", "mega_moe", "dynamic_eplb"}
 	moeKeys := append([]string{"dispatch", "dispatch_tokens", "split_shared_expert", "redundant_experts", "imbalance", "moe_rule"}, vllmMoEKeys...)
 	fields := node.Fields(append([]string{
-		"phase", "max_num_seqs", "max_num_batched_tokens", "speculative_tokens", "graph_sizes", "sequences", "tokens", "logits",
+		"phase", "max_num_seqs", "max_num_batched_tokens", "speculative_tokens", "graph_sizes", "eager", "sequences", "tokens", "logits",
 	}, moeKeys...)...)
 	switch {
 	case j.model.Experts == 0:
@@ -90,6 +92,10 @@ func (p *forwardPass) readBatch(fields input.Fields) {
 		graphs = append(graphs, bounded(item, 1, mostTokens))
 	}
 	slices.Sort(graphs)
+	eager := fields.Get("eager").Bool(false)
+	if eager {
+		refuse(fields, "has no effect with `eager: true`", "graph_sizes")
+	}
 	p.settings = Serving{
 		TP: p.tp, MaxSeqs: cmp.Or(bounded(seqs, 1, largestDimension), vllmDefaultSeqs), MaxBatchedTokens: bounded(batched, 1, mostTokens),
 		SpeculativeTokens: bounded(fields.Get("speculative_tokens"), 0, 63), LargestGraph: slices.Max(graphs),
@@ -111,6 +117,23 @@ func (p *forwardPass) readBatch(fields input.Fields) {
 	if i, _ := slices.BinarySearch(graphs, p.tokens); i < len(graphs) {
 		p.tokens = graphs[i]
 	}
+	largest := p.settings.LargestGraph
+	if p.captured = !eager && (largest == 0 || p.tokens <= largest); !p.captured && !eager {
+		p.notef("%d tokens are more than the largest graph's %d, so this pass runs eagerly.", p.tokens, largest)
+	}
+}
+
+// captureLayers marks the calls so far, which are the model's own. The logits and the pipeline's messages come after the graph.
+func (p *forwardPass) captureLayers() {
+	if !p.captured {
+		return
+	}
+	for _, g := range p.groups {
+		for i := range g.Traffic {
+			g.Traffic[i].Call.Captured = true
+		}
+	}
+	p.notef("The layers' calls are replayed from a captured graph, so the host launches none of them; `eager: true` turns that off.")
 }
 
 func (p *forwardPass) checkShape() error {

@@ -18,7 +18,7 @@ type Serving struct {
 	MaxSeqs           int  // --max-num-seqs
 	SpeculativeTokens int  // num_speculative_tokens
 	MaxBatchedTokens  int  // --max-num-batched-tokens
-	LargestGraph      int  // the largest graph capture size; 0 in eager mode
+	LargestGraph      int  // the largest graph capture size; 0 in eager mode, or if it is not known
 	PrefillMC2        bool // enable_prefill_mc2
 	MegaMoE           bool
 	CapBeforeSplit    bool // releases before July 2026 capped an eager batch before dividing it by TP

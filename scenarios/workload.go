@@ -15,6 +15,15 @@ type Workload struct {
 	Notes         []string
 }
 
+// Capture makes every call a captured one.
+func (w *Workload) Capture() {
+	for _, c := range w.Communicators {
+		for i := range c.Traffic {
+			c.Traffic[i].Call.Captured = true
+		}
+	}
+}
+
 // Communicator is one group that a rank belongs to, with its own buffer.
 type Communicator struct {
 	Name         string

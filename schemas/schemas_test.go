@@ -45,7 +45,7 @@ func shipped(t *testing.T, kind string) map[string]string {
 	}
 	if kind == "topology" {
 		for _, product := range model.Products() {
-			texts["every key of the template of "+product.String()] = regexp.MustCompile(`(?m)^# `).ReplaceAllString(string(topology.Template(product)), "")
+			texts["every key of the template of "+product.String()] = regexp.MustCompile(`(?m)^# `).ReplaceAllString(string(topology.Template(product, model.Release{})), "")
 		}
 	}
 	return texts

@@ -73,7 +73,7 @@ func TestBadFilesNameLineFieldAndFix(t *testing.T) {
 
 func TestTemplatesSpellOutThePreset(t *testing.T) {
 	for _, product := range model.Products() {
-		text := string(Template(product))
+		text := string(Template(product, model.Release{}))
 		plain := mustLoad(t, text)
 		spelt := mustLoad(t, regexp.MustCompile(`(?m)^# `).ReplaceAllString(text, ""))
 		if plain.Costs() != spelt.Costs() || len(spelt.Describe().Degraded) != 1 {

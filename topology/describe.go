@@ -9,7 +9,8 @@ import (
 
 // Description is what a cluster is made of, and what stands behind each figure.
 type Description struct {
-	Product            model.Product      `json:"product"`
+	Product model.Product `json:"product"`
+	model.CANN
 	Ranks              int                `json:"ranks"`
 	Servers            int                `json:"servers"`
 	Superpods          int                `json:"superpods"`
@@ -72,7 +73,7 @@ func (c *Cluster) Describe() Description {
 		ranks[i] = s.ranks
 	}
 	d := Description{
-		Product: c.product, Ranks: c.Ranks(), Servers: len(c.servers), Superpods: len(superpods),
+		Product: c.product, CANN: c.CANN(), Ranks: c.Ranks(), Servers: len(c.servers), Superpods: len(superpods),
 		ServersPerSuperpod: oneIfEqual(superpods), RanksPerServer: oneIfEqual(ranks),
 		Fabric: c.describeFabric(), Degraded: append([]Degradation{}, c.degraded...),
 		Devices: c.devices, Costs: c.describeCosts(), Notes: []string{},

@@ -9,15 +9,22 @@ import (
 )
 
 // Template is a commented topology file for the product, with the preset's figures ready to be overridden.
-func Template(product model.Product) []byte {
+// A release that is named is set in it.
+func Template(product model.Product, release model.Release) []byte {
 	p := loadPreset(product)
 	lines := []string{
 		"## A topology for hcclsim. Only `product` is required; remove the `# ` before a key to set it.",
 		fmt.Sprintf("version: %d", fileVersion),
 		"product: " + product.String(),
-		"",
 	}
-	lines = append(lines, p.shapeTemplate()...)
+	if product.HasReleases() {
+		line := "cann: " + release.String()
+		if !release.Named() {
+			line = "# cann: " + release.Rules().String()
+		}
+		lines = append(lines, remark(line, "the release whose rules apply; the newest if left out"))
+	}
+	lines = append(append(lines, ""), p.shapeTemplate()...)
 	lines = append(lines, p.linksTemplate()...)
 	if p.hasNICs() {
 		lines = append(lines,

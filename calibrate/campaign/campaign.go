@@ -19,7 +19,9 @@ import (
 type Campaign struct {
 	Benchmark string `json:"benchmark"`
 	Product   string `json:"product"`
-	Runs      []Run  `json:"runs"`
+	// Release is that under whose rules the runs were chosen, if it is recorded.
+	Release model.Release `json:"cann,omitzero"`
+	Runs    []Run         `json:"runs"`
 }
 
 // Placement is Ranks/Servers ranks, Stride apart from the first, on each of the topology's first Servers servers.

@@ -69,12 +69,12 @@ func Design(ctx context.Context, cluster *topology.Cluster, request Request) (*C
 	if err != nil {
 		return nil, err
 	}
-	return newCampaign(d.bench, d.product, runs, request.Repeats), nil
+	return newCampaign(d.bench, cluster, runs, request.Repeats), nil
 }
 
 // newCampaign repeats the whole list rather than each run, so that a slow spell of the cluster shows as noise.
-func newCampaign(bench *benchmark, product model.Product, runs []Run, repeats int) *Campaign {
-	c := &Campaign{Benchmark: bench.name, Product: product.String()}
+func newCampaign(bench *benchmark, cluster *topology.Cluster, runs []Run, repeats int) *Campaign {
+	c := &Campaign{Benchmark: bench.name, Product: cluster.Product().String(), Release: cluster.CANN().Rules}
 	for repeat := 1; repeat <= repeats; repeat++ {
 		for i, run := range runs {
 			run.Name, run.Repeat = fmt.Sprintf("%02d-%v-%dranks-r%d", i+1, run.Op, run.Ranks, repeat), repeat

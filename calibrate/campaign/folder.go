@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -27,6 +28,18 @@ func (c *Campaign) Resume(dir string) error {
 	earlier, err := Load(dir)
 	if err != nil {
 		return err
+	}
+	if earlier.Release.Named() && earlier.Product == c.Product && earlier.Release != c.Release {
+		return &input.Error{
+			File: dir, Problem: fmt.Sprintf("holds a campaign for CANN %v, and this one is for %v", earlier.Release, c.Release),
+			Fix: fmt.Sprintf("resume it with --cann %v, or %s", earlier.Release, fix),
+		}
+	}
+	if earlier.id() != c.id() && c.Release.Named() && !earlier.Release.Named() && earlier.Product == c.Product {
+		return &input.Error{
+			File: dir, Problem: "holds another campaign, from an hcclsim that recorded no release and may have chosen other runs",
+			Fix: "resume it with the flags and the hcclsim that began it, fit the runs that have finished, or " + fix,
+		}
 	}
 	if earlier.id() != c.id() {
 		return &input.Error{File: dir, Problem: "holds another campaign", Fix: "resume it with the flags that began it, or " + fix}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"text/template"
 
+	"hcclsim/model"
 	"hcclsim/model/env"
 )
 
@@ -24,6 +25,7 @@ type scriptText struct {
 	NeedsHostFile                   bool
 	Kept, Removed, Forward          string
 	RowPattern, FailurePattern      string
+	Release                         model.Release
 	Exports, Lines                  []string
 }
 
@@ -40,7 +42,7 @@ func (c *Campaign) Script(dir string, site Site) ([]byte, error) {
 	}
 	kind := site.Launcher.kind
 	text := scriptText{
-		Benchmark: bench.name, ID: c.id(), Manifest: string(manifest), Folder: dir,
+		Benchmark: bench.name, ID: c.id(), Manifest: string(manifest), Folder: dir, Release: c.Release,
 		Grace: int(grace.Seconds()), Patience: patience, Estimate: c.Estimate(),
 		Hosts: strings.Join(site.Hosts, "\n"), NeedsHostFile: len(site.Hosts) == 0 && !kind.allocates,
 		HostLine: strings.NewReplacer("{host}", "&", "{slots}", "$slots").Replace(kind.hostLine),

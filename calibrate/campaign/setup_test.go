@@ -81,7 +81,7 @@ func small(variables planner.Variables, ops ...model.Op) *Campaign {
 			Sizes: Sweep{First: 2*model.MiB + 4, Factor: 4, Count: 3}, Predicted: []model.Time{1, 2, 3},
 		})
 	}
-	return newCampaign(hcclTest, model.A2, runs, 1)
+	return newCampaign(hcclTest, clusterOf("product: a2"), runs, 1)
 }
 
 // driver fills a folder, and says what it printed.

@@ -28,6 +28,8 @@ type Plan struct {
 		Ranks, Root                                     int
 		Imbalance                                       float64
 		ZeroCopy                                        bool `json:"zero_copy"`
+		Capture                                         bool
+		CANN                                            model.Release
 	}
 	Env  planner.Variables
 	Rows []planRow
@@ -61,8 +63,9 @@ func ReadPlan(file string) (*Plan, error) {
 		return nil, p.refuse("rows", "must each have a size up to 1 TiB, and a default and a deployed time", fix)
 	case maps.Equal(p.Env, p.Rows[0].Default.Env):
 		return nil, p.refuse("env", "keeps the default", "there is nothing to verify")
-	case in.Counts != "" || in.Imbalance > 1 || in.ZeroCopy || in.Root != 0 || in.Reduce != model.Sum.String():
-		return nil, p.refuse("inputs", "has calls that a campaign does not make", "plan without --counts, --imbalance, --zero-copy, --root and --reduce")
+	case in.Counts != "" || in.Imbalance > 1 || in.ZeroCopy || in.Capture || in.Root != 0 || in.Reduce != model.Sum.String():
+		return nil, p.refuse("inputs", "has calls that a campaign does not make",
+			"plan without --counts, --imbalance, --zero-copy, --capture, --root and --reduce")
 	}
 	return p, nil
 }
@@ -77,6 +80,10 @@ func (p *Plan) Campaign(cluster *topology.Cluster, repeats int) (c *Campaign, le
 	bench, base := benchmarkFor(cluster.Product()), Run{Timing: model.Queued}
 	if base.Placement, err = p.placement(cluster); err != nil {
 		return nil, nil, err
+	}
+	if planned, rules := p.Inputs.CANN, cluster.CANN().Rules; planned.Named() && planned != rules {
+		return nil, nil, p.refuse("inputs.cann", fmt.Sprintf("the plan is for CANN %v, and the rules of %v apply here", planned, rules),
+			fmt.Sprintf("plan again with --cann %v", rules))
 	}
 	if base.DType, err = model.ParseDType(p.Inputs.DType); err != nil {
 		return nil, nil, p.refuse("inputs.dtype", err.Error(), "")
@@ -101,7 +108,7 @@ func (p *Plan) Campaign(cluster *topology.Cluster, repeats int) (c *Campaign, le
 	if len(runs) == 0 {
 		return nil, nil, p.refuse("rows", bench.name+" can run none of these ops on these ranks", "plan other ops")
 	}
-	return newCampaign(bench, cluster.Product(), runs, repeats), leftOut, nil
+	return newCampaign(bench, cluster, runs, repeats), leftOut, nil
 }
 
 func (p *Plan) sides(base Run, rows []planRow) []Run {

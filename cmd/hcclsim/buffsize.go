@@ -25,6 +25,9 @@ type buffsizeFlags struct {
 // oneCallFlags describe calls and their group, which a workload does for itself.
 var oneCallFlags = []string{"op", "size", "group", "dtype", "reduce", "root", "counts", "imbalance", "pairs", "zero-copy"}
 
+// sweepFlags change times or their weighing, and no floor.
+var sweepFlags = []string{"memory-budget", "costs", "timing", "capture"}
+
 func newBuffsizeCommand() *cobra.Command {
 	flags := buffsizeFlags{questionFlags: questionFlags{calls: callFlags{ops: []string{"allreduce"}}}}
 	command := &cobra.Command{
@@ -66,12 +69,17 @@ func (f *buffsizeFlags) run(command *cobra.Command) error {
 }
 
 func (f *buffsizeFlags) showFloors(command *cobra.Command) error {
-	if err := refuseFlags(command, "is for a sweep, which needs --size or --workload", leaveOut, "memory-budget", "costs", "timing"); err != nil {
+	if err := refuseFlags(command, "is for a sweep, which needs --size or --workload", leaveOut, sweepFlags...); err != nil {
 		return err
 	}
 	family, err := f.family(command)
 	if err != nil {
 		return err
+	}
+	if release, err := namedRelease(command, model.Release{}); err != nil {
+		return err
+	} else if release.Named() {
+		note(command, "the floors follow --moe-rule, whatever the release of CANN")
 	}
 	// Only HCCL_BUFFSIZE matters here, and every product reads it alike.
 	settings, err := parseSettings(command, model.A3, f.env)
@@ -150,7 +158,8 @@ func (f *buffsizeFlags) sweepWorkload(command *cobra.Command) error {
 	}
 	request.Settings = asked.Settings
 	report := reports.BuffSize{Workload: cmp.Or(in.Workload, f.job.workload, f.job.profile), Inputs: planner.Inputs{
-		Version: in.Version, Topology: in.Topology, Costs: in.Costs, Product: in.Product, Layout: in.Layout, Ranks: in.Ranks, Env: in.Env, Timing: in.Timing,
+		Version: in.Version, Topology: in.Topology, Costs: in.Costs, Product: in.Product, Layout: in.Layout, CANN: in.CANN,
+		Ranks: in.Ranks, Capture: in.Capture, Env: in.Env, Timing: in.Timing,
 	}}
 	if workload.MoE == nil {
 		err = refuseFlags(command, "has nothing to apply to: this workload runs no MoE dispatch operator", leaveOut, "moe-rule")

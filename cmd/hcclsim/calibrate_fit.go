@@ -55,11 +55,7 @@ func (f *fitFlags) run(command *cobra.Command, args []string) error {
 	); err != nil {
 		return err
 	}
-	cluster, err := topology.Build(spec)
-	if err != nil {
-		return err
-	}
-	measured, err := f.measurements.read(command, cluster, args)
+	measured, cluster, err := f.measurements.read(command, &spec, args)
 	if err != nil {
 		return err
 	}
@@ -73,6 +69,7 @@ func (f *fitFlags) run(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	result.Calibration.Release = cluster.CANN().Rules
 	if f.out == "" {
 		note(command, "the costs were not saved; add --out costs.yaml")
 	} else if err := atomicfile.Write(f.out, result.Calibration.YAML()); err != nil {

@@ -172,7 +172,14 @@ func (f *campaignFlags) designVerification(command *cobra.Command) (*campaign.Ca
 	if err != nil {
 		return nil, err
 	}
-	cluster, err := openCluster(command, cmp.Or(f.topo, plan.Inputs.Topology), "")
+	spec, err := openSpec(command, cmp.Or(f.topo, plan.Inputs.Topology), "")
+	if err != nil {
+		return nil, err
+	}
+	if !command.Flags().Changed(releaseFlag) { // the plan's own --cann outranked its topology too
+		spec.Release = cmp.Or(plan.Inputs.CANN, spec.Release)
+	}
+	cluster, err := buildCluster(command, spec)
 	if err != nil {
 		return nil, err
 	}

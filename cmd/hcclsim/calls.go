@@ -24,7 +24,7 @@ type callFlags struct {
 	dtype, reduce, counts string
 	root                  int
 	imbalance             float64
-	zeroCopy              bool
+	zeroCopy, capture     bool
 }
 
 // register adds the flags. Ops and sizes hold the command's defaults.
@@ -42,6 +42,7 @@ func (f *callFlags) register(flags *pflag.FlagSet) {
 	flags.Float64Var(&f.imbalance, "imbalance", 1, "a V op's largest share over the mean, as a `FACTOR`")
 	flags.StringSliceVar(&f.pairs, "pairs", nil, "batchsendrecv's messages: `PAIRS` such as 0:1,1:0")
 	registerZeroCopy(flags, &f.zeroCopy)
+	registerCapture(flags, &f.capture)
 }
 
 func (f *callFlags) allOps() bool { return slices.Contains(f.ops, everyOp) }
@@ -64,7 +65,7 @@ func (f *callFlags) parse(flags *pflag.FlagSet, inputs *planner.Inputs) ([]model
 
 // parseCommon records what does not depend on the number of ranks.
 func (f *callFlags) parseCommon(flags *pflag.FlagSet, inputs *planner.Inputs) error {
-	inputs.Root, inputs.ZeroCopy, inputs.Counts = f.root, f.zeroCopy, f.counts
+	inputs.Root, inputs.ZeroCopy, inputs.Capture, inputs.Counts = f.root, f.zeroCopy, f.capture, f.counts
 	if flags.Changed("imbalance") {
 		inputs.Imbalance = f.imbalance
 	}
@@ -115,7 +116,7 @@ func checkApplicable(flags *pflag.FlagSet, ops []model.Op) error {
 }
 
 func (f *callFlags) callsOf(op model.Op, inputs *planner.Inputs) ([]model.Call, error) {
-	call := model.Call{Op: op, DType: inputs.DType, Reduction: inputs.Reduction, Root: f.root, ZeroCopy: f.zeroCopy}
+	call := model.Call{Op: op, DType: inputs.DType, Reduction: inputs.Reduction, Root: f.root, ZeroCopy: f.zeroCopy, Captured: f.capture}
 	if op == model.BatchSendRecv {
 		call.Pairs = inputs.Pairs
 	}

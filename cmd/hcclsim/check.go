@@ -85,14 +85,18 @@ func (f *checkFlags) readTarget(command *cobra.Command, request *check.Request) 
 		return missingFlag("--topo", "--costs needs it")
 	}
 	if f.product != "" {
-		if err := parseFlag(&request.Product, "--product", f.product, model.ParseProduct); err != nil || f.topo == "" {
+		if err := parseFlag(&request.Product, "--product", f.product, model.ParseProduct); err != nil {
 			return err
 		}
+	}
+	if f.topo == "" {
+		request.Release, err = releaseOn(command, request.Product)
+		return err
 	}
 	if request.Cluster, err = openCluster(command, f.topo, f.costs); err != nil {
 		return err
 	}
-	request.Product = request.Cluster.Product()
+	request.Product, request.Release = request.Cluster.Product(), request.Cluster.Release()
 	return nil
 }
 

@@ -27,6 +27,7 @@ func (f *clusterFlags) register(flags *pflag.FlagSet) {
 
 func registerTopo(flags *pflag.FlagSet, name *string) {
 	flags.StringVar(name, "topo", "", "a topology or rank table `FILE`, or a built-in topology such as a3.yaml")
+	registerRelease(flags)
 }
 
 func registerCosts(flags *pflag.FlagSet, name *string) {
@@ -54,15 +55,30 @@ func openCluster(command *cobra.Command, topo, costs string) (*topology.Cluster,
 	if err != nil {
 		return nil, err
 	}
-	return topology.Build(spec)
+	return buildCluster(command, spec)
 }
 
-// openSpec reads a topology, and the costs file if one is named.
+// buildCluster also tells the user what there is to know of the release.
+func buildCluster(command *cobra.Command, spec topology.Spec) (*topology.Cluster, error) {
+	cluster, err := topology.Build(spec)
+	if err != nil {
+		return nil, err
+	}
+	for _, text := range cluster.ReleaseNotes() {
+		note(command, text)
+	}
+	return cluster, nil
+}
+
+// openSpec reads a topology, with --cann laid over it, and the costs file if one is named.
 func openSpec(command *cobra.Command, topo, costs string) (topology.Spec, error) {
 	if topo == "" {
 		return topology.Spec{}, missingFlag("--topo", "write a file with `hcclsim topo init`, or name one of "+strings.Join(scenarios.Names(), ", "))
 	}
 	spec, err := openTopology(command, topo)
+	if err == nil {
+		spec.Release, err = namedRelease(command, spec.Release)
+	}
 	if err != nil || costs == "" {
 		return spec, err
 	}
@@ -77,6 +93,6 @@ func openSpec(command *cobra.Command, topo, costs string) (topology.Spec, error)
 func (f *clusterFlags) inputs(group *topology.Group) planner.Inputs {
 	return planner.Inputs{
 		Version: version(), Topology: f.topo, Costs: f.costs, Product: group.Product(), Layout: reports.Layout(group.Cluster().Describe()),
-		Group: f.group, Ranks: group.Ranks(),
+		CANN: group.Cluster().CANN(), Group: f.group, Ranks: group.Ranks(),
 	}
 }

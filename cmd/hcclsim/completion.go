@@ -116,6 +116,8 @@ func choicesOf(command *cobra.Command, flag *pflag.Flag) []string {
 		}
 	case productFlag:
 		return spelt(model.Products()...)
+	case releaseFlag:
+		return spelt(model.Releases()...)
 	case "dtype":
 		return spelt(model.DTypes()...)
 	case "reduce":

@@ -42,6 +42,10 @@ func registerZeroCopy(flags *pflag.FlagSet, on *bool) {
 	flags.BoolVar(on, "zero-copy", false, "the buffers are registered for zero-copy")
 }
 
+func registerCapture(flags *pflag.FlagSet, on *bool) {
+	flags.BoolVar(on, "capture", false, "the calls are replayed from a captured graph (aclgraph), so the host launches none of them")
+}
+
 func registerWorkload(flags *pflag.FlagSet, name *string) {
 	flags.StringVar(name, "workload", "", "a workload `FILE`, or a built-in workload such as llama3-70b-train")
 }

@@ -130,7 +130,7 @@ func commandsOf(t *testing.T, script string) (commands []string) {
 }
 
 func TestHostileValuesAreNoShellCommands(t *testing.T) {
-	script := succeed(t, "calibrate", "run", "--topo", writeFile(t, hostile, "product: a2"), "--dry-run",
+	script := succeed(t, "calibrate", "run", "--topo", writeFile(t, hostile, "product: a2"), "--dry-run", "--launcher", "mpich",
 		"--out", hostile, "--bin", hostile, "--env", "HCCL_SOCKET_IFNAME=$(EVIL)")
 	if commands := strings.Join(commandsOf(t, script), " "); strings.Contains(commands, "EVIL") || strings.Count(script, "$(EVIL)") < 3 {
 		t.Errorf("the script runs %s:\n%s", commands, script)

@@ -61,11 +61,15 @@ func (f jobFlags) parse(command *cobra.Command, flags *questionFlags) (request j
 	if request.Workload, request.Cluster, err = open(command, &where); err != nil {
 		return request, inputs, err
 	}
+	if flags.calls.capture {
+		request.Workload.Capture()
+	}
 	product := request.Cluster.Product()
 	request.Settings, err = parseSettings(command, product, flags.env)
 	return request, reports.JobInputs{
 		Version: version(), Workload: request.Workload.Name, Ranks: request.Workload.Ranks, Topology: where.topo, Costs: where.costs,
-		Product: product, Layout: reports.Layout(request.Cluster.Describe()), Env: planner.VariablesOf(request.Settings), Timing: request.Timing,
+		Product: product, Layout: reports.Layout(request.Cluster.Describe()), CANN: request.Cluster.CANN(),
+		Capture: flags.calls.capture, Env: planner.VariablesOf(request.Settings), Timing: request.Timing,
 	}, input.InFlag(err, "--env")
 }
 

@@ -33,22 +33,30 @@ func (f *measurementFlags) register(flags *pflag.FlagSet) {
 }
 
 // read reads files and campaign folders, and tells the user of every failed row. The result has at least one point.
-func (f *measurementFlags) read(command *cobra.Command, cluster *topology.Cluster, paths []string) (calibrate.Measurements, error) {
+// It builds the cluster that was measured, and gives a spec without a release that of the campaigns.
+func (f *measurementFlags) read(command *cobra.Command, spec *topology.Spec, paths []string) (
+	measured calibrate.Measurements, cluster *topology.Cluster, err error,
+) {
 	if len(paths) == 0 {
-		return calibrate.Measurements{}, &input.Error{
+		return measured, nil, &input.Error{
 			Problem: "no measurements are named", Fix: "add a measurement CSV, a log of hccl_test or nccl-tests, or a campaign folder",
 		}
 	}
-	defaults, err := f.defaults(command, cluster.Product())
+	defaults, err := f.defaults(command, spec.Product)
 	if err != nil {
-		return calibrate.Measurements{}, err
+		return measured, nil, err
 	}
-	measured, err := calibrate.Read(paths, defaults)
-	if err == nil {
-		err = measured.DropUnmodelled(cluster)
+	if measured, err = calibrate.Read(paths, defaults); err != nil {
+		return measured, nil, err
 	}
-	if err != nil {
-		return calibrate.Measurements{}, err
+	if spec.Release, err = measured.Release(spec.Release); err != nil {
+		return measured, nil, err
+	}
+	if cluster, err = buildCluster(command, *spec); err != nil {
+		return measured, nil, err
+	}
+	if err := measured.DropUnmodelled(cluster); err != nil {
+		return measured, nil, err
 	}
 	for _, text := range measured.Notes {
 		note(command, text)
@@ -57,9 +65,9 @@ func (f *measurementFlags) read(command *cobra.Command, cluster *topology.Cluste
 		note(command, "left out: "+failure.String())
 	}
 	if len(measured.Points) == 0 {
-		return measured, &input.Error{Problem: "these files hold no row that succeeded", Fix: "see the notes above, and measure again"}
+		return measured, nil, &input.Error{Problem: "these files hold no row that succeeded", Fix: "see the notes above, and measure again"}
 	}
-	return measured, nil
+	return measured, cluster, nil
 }
 
 func (f *measurementFlags) defaults(command *cobra.Command, product model.Product) (calibrate.Defaults, error) {

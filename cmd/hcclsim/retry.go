@@ -48,7 +48,8 @@ are not met, and the longest outages that an op survives. With --for it plays on
 	flags.StringVar(&f.agreement, "agreement", "0", "the `TIME` that ranks take to stop and compare their state")
 	flags.BoolVar(&job.InPlace, "in-place", false, "the op writes its result over its input")
 	registerZeroCopy(flags, &f.request.Call.ZeroCopy)
-	flags.BoolVar(&job.GraphMode, "graph-mode", false, "the op runs in graph mode")
+	registerCapture(flags, &f.request.Call.Captured)
+	flags.BoolVar(&job.GraphMode, "graph-mode", false, "the op runs in GE's graph mode, which is not --capture")
 	flags.BoolVar(&job.DifferentOps, "different-ops", false, "ranks may be in different ops when a link fails")
 	flags.IntVar(&job.Communicators, "communicators", 1, "the `NUMBER` of communicators that have retry")
 	f.output.register(flags)
@@ -81,7 +82,7 @@ func (f *retryFlags) run(command *cobra.Command) error {
 	}
 	inputs, call := f.cluster.inputs(group), request.Call
 	inputs.Ops, inputs.Sizes, inputs.DType, inputs.ZeroCopy = []model.Op{call.Op}, []model.Bytes{call.Bytes}, call.DType, call.ZeroCopy
-	inputs.Env, inputs.Timing = variables, model.Device
+	inputs.Capture, inputs.Env, inputs.Timing = call.Captured, variables, model.Device
 	return f.output.write(command, reports.Retry{Study: study, Inputs: inputs})
 }
 

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hcclsim/internal/input"
+	"hcclsim/model"
 	"hcclsim/planner"
 	"hcclsim/reports"
 )
@@ -34,7 +35,8 @@ link and the distance from the physical limit; for several, a line each.`,
 
 func simulate(command *cobra.Command, flags *questionFlags, request planner.Request, trace string) error {
 	if request.Schedule != "" {
-		if err := refuseFlags(command, "is about HCCL, which --schedule leaves out", dropOne, "env", envFileFlag, "explain", "zero-copy"); err != nil {
+		aboutHCCL := []string{"env", envFileFlag, "explain", "zero-copy", "capture", releaseFlag}
+		if err := refuseFlags(command, "is about HCCL, which --schedule leaves out", dropOne, aboutHCCL...); err != nil {
 			return err
 		}
 	}
@@ -50,7 +52,9 @@ func simulate(command *cobra.Command, flags *questionFlags, request planner.Requ
 	}
 	request.Timeline = trace != "" || flags.output.report != ""
 	request.Calls, request.Settings, request.Timing = q.calls, q.settings, q.inputs.Timing
-	q.inputs.Schedule = request.Schedule
+	if request.Schedule != "" {
+		q.inputs.Schedule, q.inputs.CANN = request.Schedule, model.CANN{}
+	}
 
 	progress, stop := showProgress(command.ErrOrStderr())
 	request.Progress = progress

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -38,10 +39,15 @@ func newTopoInitCommand() *cobra.Command {
 			if err != nil {
 				return input.InFlag(err, "--product")
 			}
-			return writeNewFile(command, out, topology.Template(product), "edit it, then check it with `hcclsim topo show`")
+			release, err := releaseOn(command, product)
+			if err != nil {
+				return err
+			}
+			return writeNewFile(command, out, topology.Template(product, release), "edit it, then check it with `hcclsim topo show`")
 		},
 	}
 	command.Flags().StringVar(&productName, "product", "a3", "the `PRODUCT`: "+strings.Join(spelt(model.Products()...), ", "))
+	registerRelease(command.Flags())
 	registerNewFile(command.Flags(), &out)
 	return command
 }
@@ -97,10 +103,19 @@ A table names neither the product nor the link speeds: give the first, and add t
 			if err != nil {
 				return err
 			}
-			return writeNewFile(command, out, imported.YAML(), "add your link speeds and fabric, then check it with `hcclsim topo show`")
+			release, err := releaseOn(command, imported.Spec.Product)
+			if err != nil {
+				return err
+			}
+			file := imported.YAML()
+			if cann := release.On(imported.Spec.Product); cann.Named.Named() {
+				file = fmt.Appendf(file, "cann: %v\n", cann.Named)
+			}
+			return writeNewFile(command, out, file, "add your link speeds and fabric, then check it with `hcclsim topo show`")
 		},
 	}
 	command.Flags().String(productFlag, "", "the `PRODUCT` that the table is for, such as a3, a2 or 950dt")
+	registerRelease(command.Flags())
 	registerNewFile(command.Flags(), &out)
 	return command
 }

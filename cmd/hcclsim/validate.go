@@ -47,11 +47,11 @@ func (f *validateFlags) run(command *cobra.Command, paths []string) error {
 	if f.worst < 0 {
 		return &input.Error{Field: "--worst", Problem: "is negative", Fix: "use 0 or more"}
 	}
-	cluster, err := openCluster(command, f.topo, f.costs)
+	spec, err := openSpec(command, f.topo, f.costs)
 	if err != nil {
 		return err
 	}
-	measured, err := f.measurements.read(command, cluster, paths)
+	measured, cluster, err := f.measurements.read(command, &spec, paths)
 	if err != nil {
 		return err
 	}
@@ -73,6 +73,7 @@ func (f *validateFlags) run(command *cobra.Command, paths []string) error {
 
 func validationInputs(cluster *topology.Cluster, topo, costs string, paths []string) reports.ValidationInputs {
 	return reports.ValidationInputs{
-		Version: version(), Topology: topo, Costs: costs, Product: cluster.Product(), Layout: reports.Layout(cluster.Describe()), Files: paths,
+		Version: version(), Topology: topo, Costs: costs, Product: cluster.Product(), Layout: reports.Layout(cluster.Describe()),
+		CANN: cluster.CANN(), Files: paths,
 	}
 }

@@ -83,6 +83,11 @@ func (f *questionFlags) parseWhatIf(command *cobra.Command) (*whatIf, error) {
 	if w.axes, err = vary.Parse(f.vary); err != nil {
 		return nil, err
 	}
+	if slices.ContainsFunc(w.axes, func(a vary.Axis) bool { return a.Key == releaseFlag }) {
+		if err := refuseFlags(command, "names one release, and --vary several", dropOne, releaseFlag); err != nil {
+			return nil, err
+		}
+	}
 	if w.base.Spec, err = openSpec(command, f.cluster.topo, f.cluster.costs); err != nil {
 		return nil, err
 	}
@@ -109,6 +114,9 @@ func (f *questionFlags) parseWhatIf(command *cobra.Command) (*whatIf, error) {
 func (w *whatIf) report(study *vary.Study) reports.WhatIf {
 	baseline, inputs := study.Cases[study.Baseline], w.inputs
 	inputs.Product, inputs.Layout, inputs.Ranks = baseline.Cluster.Product(), reports.Layout(baseline.Cluster.Describe()), baseline.Ranks
+	if inputs.Schedule == "" {
+		inputs.CANN = baseline.CANN
+	}
 	inputs.Env = maps.Clone(baseline.Env)
 	for _, axis := range w.axes {
 		delete(inputs.Env, axis.Key)

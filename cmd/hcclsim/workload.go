@@ -39,6 +39,7 @@ Built-in workloads: ` + strings.Join(scenarios.WorkloadNames(), ", "),
 	registerTopo(set, &flags.cluster.topo)
 	registerCosts(set, &flags.cluster.costs)
 	registerEnv(set, &flags.env)
+	registerCapture(set, &flags.calls.capture)
 	registerTiming(set, &flags.timing)
 	flags.output.register(set)
 	registerNoShortcuts(set, &flags.options)

@@ -68,7 +68,7 @@ func (s *search) sideEffects(settings env.Settings) []model.Op {
 	for _, op := range model.Ops() {
 		planned := slices.ContainsFunc(s.contests, func(c *contest) bool { return c.op.Plain() == op.Plain() })
 		differs := func(like subject) bool {
-			call := model.Call{Op: op, Bytes: like.call.Bytes, DType: like.call.DType, ZeroCopy: like.call.ZeroCopy}
+			call := model.Call{Op: op, Bytes: like.call.Bytes, DType: like.call.DType, ZeroCopy: like.call.ZeroCopy, Captured: like.call.Captured}
 			before, refusedBefore := s.predictor.Run(call, s.base)
 			after, refusedAfter := s.predictor.Run(call, settings)
 			return refusedBefore == nil && (refusedAfter != nil || after.Choice != before.Choice)

@@ -38,7 +38,7 @@ func (s *search) report(request Request, chosen deployment) *Plan {
 		}
 		plan.Rows, plan.Ops = append(plan.Rows, rows...), append(plan.Ops, advice)
 	}
-	plan.Caveats = s.predictor.Caveats(evidence...)
+	plan.Caveats = append(s.predictor.Caveats(evidence...), planner.CaptureCaveats(request.Calls...)...)
 	return plan
 }
 

@@ -195,6 +195,7 @@ func (s *sweep) caveats() []string {
 			kinds = append(kinds, s.timed[key].Evidence)
 		}
 		caveats = lists.AppendNew(caveats, l.on.Predictor.Caveats(kinds...)...)
+		caveats = lists.AppendNew(caveats, planner.CaptureCaveats(l.Call)...)
 	}
 	if s.flat() {
 		return caveats

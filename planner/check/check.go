@@ -26,6 +26,7 @@ type File struct {
 // Request is what to check. Only Product is required.
 type Request struct {
 	Product model.Product
+	Release model.Release // that of the Cluster, if there is one
 	Files   []File
 	Format  string    // shell, dotenv, docker-env, env-output or kubernetes; detected if empty
 	Vars    []env.Var // laid over those of every job
@@ -42,7 +43,7 @@ func Run(ctx context.Context, request Request) (*Result, error) {
 	if request.Product.RunsNCCL() {
 		return nil, &input.Error{Problem: request.Product.String() + " runs NCCL, and only HCCL's settings are checked", Fix: "name an Ascend product"}
 	}
-	result := &Result{Product: request.Product, Files: []Reading{}, Findings: []Finding{}}
+	result := &Result{Product: request.Product, CANN: request.Release.On(request.Product), Files: []Reading{}, Findings: []Finding{}}
 	var jobs []*job
 	var tables []File
 	for _, file := range request.Files {

@@ -11,9 +11,10 @@ import (
 
 // Result is the answer to a Request.
 type Result struct {
-	Product  model.Product `json:"product"`
-	Files    []Reading     `json:"files"`
-	Findings []Finding     `json:"findings"`
+	Product model.Product `json:"product"`
+	model.CANN
+	Files    []Reading `json:"files"`
+	Findings []Finding `json:"findings"`
 	// Effective is that of the job which sees the most variables of HCCL.
 	Effective env.Effective `json:"effective"`
 	Jobs      []Job         `json:"jobs"`

@@ -74,6 +74,8 @@ type CallCost struct {
 	DType  model.DType `json:"dtype"`
 	Count  int         `json:"count"`
 	Hidden int         `json:"hidden"`
+	// Captured says that the call is replayed from a captured graph.
+	Captured bool `json:"captured"`
 	planner.Estimate
 	// Alone is the time of the most widely spread group if no other ran.
 	Alone model.Time `json:"alone_us"`
@@ -137,7 +139,7 @@ func (g *group) price(ctx context.Context, settings env.Settings) (GroupCost, er
 		t := together[i]
 		call := CallCost{
 			Source: traffic.Source, Op: traffic.Call.Op, Bytes: traffic.Call.Bytes, DType: traffic.Call.DType,
-			Count: traffic.Count, Hidden: traffic.Hidden, Estimate: t.estimate, Alone: alone[i].estimate.Time,
+			Count: traffic.Count, Hidden: traffic.Hidden, Captured: traffic.Call.Captured, Estimate: t.estimate, Alone: alone[i].estimate.Time,
 			Contention: ratio(t.estimate.Time, alone[i].estimate.Time),
 			Choice:     t.run.Choice, Loops: t.run.Loops, Links: append([]model.Link{}, t.links...), Sum: sumOf(traffic, t.estimate),
 		}
@@ -164,6 +166,11 @@ func caveats(groups []*group, evidence []planner.Evidence) []string {
 	sentences := []string{}
 	for _, g := range groups {
 		sentences = lists.AppendNew(sentences, g.predictor.Caveats(evidence...)...)
+	}
+	for _, g := range groups {
+		for _, t := range g.Traffic {
+			sentences = lists.AppendNew(sentences, planner.CaptureCaveats(t.Call)...)
+		}
 	}
 	if slices.ContainsFunc(groups, (*group).runsKernels) {
 		sentences = append(sentences, "MoE dispatch and combine are timed as a balanced alltoall to all peers at once, "+

@@ -129,7 +129,8 @@ func (g *group) eachCall(ctx context.Context, settings env.Settings,
 func sameCall(a, b scenarios.Traffic) bool {
 	x, y := a.Call, b.Call
 	return a.Kernel == b.Kernel && x.Op == y.Op && x.Bytes == y.Bytes && x.DType == y.DType && x.Reduction == y.Reduction &&
-		x.Root == y.Root && x.ZeroCopy == y.ZeroCopy && slices.Equal(x.Counts, y.Counts) && slices.Equal(x.Pairs, y.Pairs)
+		x.Root == y.Root && x.ZeroCopy == y.ZeroCopy && x.Captured == y.Captured &&
+		slices.Equal(x.Counts, y.Counts) && slices.Equal(x.Pairs, y.Pairs)
 }
 
 // time predicts each traffic's call.

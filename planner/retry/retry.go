@@ -117,6 +117,7 @@ func (q *inquiry) timeOp(ctx context.Context) (err error) {
 	}
 	q.off = scene{Timers: q.Timers, healthy: s.Plain.Time}
 	q.on, s.WithRetry, s.Caveats = q.off, s.Plain, predictor.Caveats(s.Plain.Evidence)
+	s.Caveats = append(s.Caveats, planner.CaptureCaveats(q.Call)...)
 	if !s.Active {
 		return nil
 	}

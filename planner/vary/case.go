@@ -30,6 +30,7 @@ type Case struct {
 	Values []string          `json:"values"` // by axis
 	Ranks  int               `json:"ranks"`
 	Env    planner.Variables `json:"env"`
+	model.CANN
 	// Refusal says why the case has no time at all.
 	Refusal string   `json:"refusal,omitempty"`
 	Notes   []string `json:"notes"`
@@ -80,6 +81,7 @@ func (c *Case) build(base Base, axes []Axis) error {
 	if c.Cluster, err = topology.Build(spec); err != nil {
 		return err
 	}
+	c.CANN, c.Notes = c.Cluster.CANN(), append(c.Notes, c.Cluster.ReleaseNotes()...)
 	group := c.Cluster.All()
 	if base.GroupSize > 0 {
 		if group, err = c.Cluster.Group(base.GroupSize, base.GroupStride); err != nil {

@@ -1,0 +1,2 @@
+product: a2
+ranks_per_server: 2
