@@ -48,7 +48,7 @@ func (d Data) doubleRingLeg(t turn) schedule.Leg {
 		return schedule.Parts(oneSlot(d.wrap(hop.From-offset)), 0.5, 1)
 	})
 	// The streams join and fork before every piece.
-	leg.Peers, leg.Forks, leg.Lockstep = 2, 2*d.pieces(), true
+	leg.Peers, leg.Syncs, leg.Lockstep = 2, 5*d.pieces(), true
 	return leg
 }
 

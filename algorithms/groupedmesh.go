@@ -73,7 +73,7 @@ func (g GroupedMesh) outside(cargo schedule.Cargo) schedule.Schedule {
 	for i, pattern := range patterns {
 		steps[i] = throughBuffer(g.Buffer/2, schedule.Leg{
 			Pattern: pattern, Bytes: schedule.Volume(g.Block), Cargo: cargo, Via: model.RoCE,
-			Effort: schedule.Effort{Handshakes: confirmed, Copies: 1, Forks: forkAndJoin},
+			Effort: forked(schedule.Effort{Handshakes: confirmed, Copies: 1}, 1, 1),
 		}, g.Groups.equal)
 	}
 	return schedule.Sequence(steps...)

@@ -73,10 +73,14 @@ func pushed(leg schedule.Leg) schedule.Leg {
 	return leg
 }
 
-// batched posts the leg's RDMA writes as one task, as the links built for NHR and NB do.
-func batched(leg schedule.Leg) schedule.Leg {
-	leg.Batched = true
-	return leg
+// forked runs the effort's transfers on that many side streams, which are forked and joined so many times. The main
+// stream posts to each in turn and waits for each in turn, and the first stream's peer is on the last stream.
+func forked(effort schedule.Effort, sideStreams, times int) schedule.Effort {
+	if sideStreams > 0 {
+		effort.Syncs += times * (2*sideStreams + 2)
+		effort.Beside += times * (2*sideStreams - 2)
+	}
+	return effort
 }
 
 // steps is a sequence of count steps of one leg each.

@@ -28,16 +28,17 @@ func Mesh() Algorithm {
 	})
 }
 
-// How often the streams are forked or joined.
+// How often the streams are forked and joined.
 const (
-	forkAndJoin = 2
+	forkAndJoin = 1
 	// meshForks includes a second fork after the ready flags, which starts all the copies together.
-	meshForks = 2 * forkAndJoin
+	meshForks = 2
 )
 
 // streamed gives each of a member's peers a stream.
 func (d Data) streamed(leg schedule.Leg, forks int) schedule.Leg {
-	leg.Peers, leg.Forks = d.Ranks-1, forks
+	leg.Peers = d.Ranks - 1
+	leg.Effort = forked(leg.Effort, leg.Peers, forks)
 	return leg
 }
 

@@ -21,7 +21,7 @@ func NBBinary() Algorithm {
 	return define(Algorithm{
 		Name: "NB",
 		Broadcast: func(d Data) schedule.Schedule {
-			return steps(d.depth(), func(k int) schedule.Leg { return batched(d.moveAll(d.tree(k, 1), readyAndDone.Plus(oneFlag))) })
+			return steps(d.depth(), func(k int) schedule.Leg { return d.moveAll(d.tree(k, 1), readyAndDone.Plus(oneFlag)) })
 		},
 	})
 }

@@ -82,12 +82,12 @@ func NHRTree() Algorithm {
 func nhrTreeReduce(d Data) schedule.Schedule {
 	return steps(d.depth(), func(k int) schedule.Leg {
 		children := spaced(d.Ranks, d.Root+1<<k, d.halved(k), 2<<k, -1<<k)
-		return batched(adding(d.moveAll(children, d.withStepBarrier(readyAndDone))))
+		return adding(d.moveAll(children, d.withStepBarrier(readyAndDone)))
 	})
 }
 
 func nhrTreeBroadcast(d Data) schedule.Schedule {
 	return d.backwards(func(k int) schedule.Leg {
-		return batched(d.moveAll(spaced(d.Ranks, d.Root, d.halved(k), 2<<k, 1<<k), confirmed))
+		return d.moveAll(spaced(d.Ranks, d.Root, d.halved(k), 2<<k, 1<<k), confirmed)
 	})
 }

@@ -38,7 +38,8 @@ func (p pipeline) inServer(edit func(schedule.Leg) schedule.Leg, cargo schedule.
 		return nil
 	}
 	leg := p.move(everyPeer{int32(p.Ranks), int32(p.devices)}, p.slice(), readyAndDone, cargo)
-	leg.Peers, leg.Forks = p.devices-1, forkAndJoin
+	leg.Peers = p.devices - 1
+	leg.Effort = forked(leg.Effort, leg.Peers, 1)
 	return []schedule.Leg{edit(leg)}
 }
 
@@ -48,7 +49,7 @@ func asAddingWrite(leg schedule.Leg) schedule.Leg { return pushed(adding(leg)) }
 
 func (p pipeline) betweenServers(by int, flags schedule.Handshakes, cargo schedule.Cargo) schedule.Leg {
 	leg := p.move(rotation(p.Ranks, by*p.devices), p.slice(), flags, cargo)
-	leg.Forks = forkAndJoin
+	leg.Effort = forked(leg.Effort, 1, 1)
 	return leg
 }
 

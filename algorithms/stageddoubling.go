@@ -41,7 +41,8 @@ func stagedAllGather(d Data) schedule.Schedule {
 	if left > 0 {
 		last := d.move(everyPeer{int32(d.Ranks), 1 << left}, d.slices(d.Ranks>>left), confirmed, held(left))
 		if left == mergedLevels {
-			last.Peers, last.Forks = 1<<left-1, forkAndJoin
+			last.Peers = 1<<left - 1
+			last.Effort = forked(last.Effort, last.Peers, 1)
 		}
 		parts = append(parts, schedule.Step(last))
 	}

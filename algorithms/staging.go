@@ -9,7 +9,7 @@ import (
 
 // meshEffort is one mesh phase: fork, a flag, join, fork, the copies, a flag, join.
 func meshEffort(peers int) schedule.Effort {
-	return schedule.Effort{Handshakes: readyAndDone, Copies: 1, Peers: peers, Forks: meshForks}
+	return forked(schedule.Effort{Handshakes: readyAndDone, Copies: 1, Peers: peers}, peers, 2)
 }
 
 // everyRankWorks is local work on all the ranks, however many there are.
@@ -17,9 +17,9 @@ func everyRankWorks(bytes schedule.Volume, copies int) schedule.Leg {
 	return LocalCopy(math.MaxInt32, bytes, copies)
 }
 
-// localSums adds count vectors to another. A sum moves each byte three times where a copy moves it twice.
+// localSums adds count vectors to another. The copy engine does each as a copy that adds on arrival.
 func localSums(bytes schedule.Volume, count int) schedule.Leg {
-	return everyRankWorks(1.5*bytes*schedule.Volume(count), count)
+	return everyRankWorks(bytes*schedule.Volume(count), count)
 }
 
 // ReducedLocally makes every reducing transfer a plain one, followed by a local sum.

@@ -28,7 +28,7 @@ func (s stride) below(first, limit int32) int32 {
 // stridedLeg has every member send a stride of slices, a copy each, to the one by places ahead.
 // Transfers whose slices are all empty still shake hands.
 func (d Data) stridedLeg(by int, s stride, flags schedule.Handshakes) schedule.Leg {
-	leg := batched(d.move(rotation(d.Ranks, by), d.slices(int(s.count)), flags, func(hop schedule.Hop) []schedule.Piece {
+	leg := d.move(rotation(d.Ranks, by), d.slices(int(s.count)), flags, func(hop schedule.Hop) []schedule.Piece {
 		var pieces []schedule.Piece
 		for i := range s.count {
 			if slot := d.wrap(hop.From + int(s.offset+i<<s.gap)); slot < d.filled() {
@@ -36,7 +36,7 @@ func (d Data) stridedLeg(by int, s stride, flags schedule.Handshakes) schedule.L
 			}
 		}
 		return pieces
-	}))
+	})
 	leg.Copies *= int(s.below(0, int32(d.filled())))
 	switch {
 	case d.filled() == 0:
@@ -50,14 +50,14 @@ func (d Data) stridedLeg(by int, s stride, flags schedule.Handshakes) schedule.L
 // treeLeg is a step of a scatter: the stridedLeg of a reducescatter, sent only by those who have the data.
 // The direction is that in which the data leaves the root.
 func (d Data) treeLeg(k, direction int, flags schedule.Handshakes) schedule.Leg {
-	leg := batched(d.move(d.tree(k, direction), d.slices(d.halved(k)), flags, func(hop schedule.Hop) []schedule.Piece {
+	leg := d.move(d.tree(k, direction), d.slices(d.halved(k)), flags, func(hop schedule.Hop) []schedule.Piece {
 		// HCCL moves the full count even where the receiver needs one slice fewer.
 		var pieces []schedule.Piece
 		for distance := d.wrap(direction * (hop.To - d.Root)); distance < d.Ranks; distance += 2 << k {
 			pieces = append(pieces, schedule.Whole(d.wrap(d.Root+direction*distance)))
 		}
 		return pieces
-	}))
+	})
 	leg.Copies *= d.halved(k)
 	return leg
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // calibrationVersion is the format of the costs files that this program writes.
-const calibrationVersion = 1
+const calibrationVersion = 2
 
 const presetPrior, quotedPrior = "preset", "quoted"
 
@@ -95,6 +95,7 @@ func ParseCalibration(file string, data []byte, product Product) (*Calibration, 
 		Costs:   readFittedCosts(fields.Get("costs").Require(fix)),
 		Spread:  readSpread(fields.Get("spread")),
 
+		Version1:    fields.Get("version").Int(1) <= 1,
 		QuotedPrior: input.Value(fields.Get("prior"), IsQuotedPrior),
 	}
 	if c.Product != product {

@@ -26,7 +26,7 @@ func TestCostsFileRoundTrip(t *testing.T) {
 func TestCostsFileFaults(t *testing.T) {
 	for text, want := range map[string]string{
 		"product: a2\ncosts: {}":                                    "costs.yaml:1: product: these costs are for a2, but the topology is a3",
-		"version: 2\nproduct: a3\nnew_key: 1":                       "newer hcclsim",
+		"version: 3\nproduct: a3\nnew_key: 1":                       "newer hcclsim",
 		"product: a3\ncosts:\n  hccs.efficency: {value: 0.5}":       `did you mean "hccs.efficiency"`,
 		"product: a3\ncosts:\n  hccs.efficiency: {value: 1.5}":      "costs.yaml:3",
 		"product: a3\ncosts:\n  fork: {value: 2}":                   "costs.yaml:3",

@@ -27,7 +27,7 @@ func CostTable() []Cost {
 		shareCost("duplex_channel", "extra time of a channel that moves data both ways at once", func(c *Costs) *float64 { return &c.DuplexChannel }),
 		timeCost("server_hop", "added to the latency of a scale-up link between servers", func(c *Costs) *Time { return &c.ServerHop }),
 		timeCost("copy", "each separate copy of a transfer or of local work", func(c *Costs) *Time { return &c.Copy }),
-		timeCost("fork", "each fork or join of a side stream", func(c *Costs) *Time { return &c.Fork }),
+		timeCost("fork", "each post or wait between a rank's streams", func(c *Costs) *Time { return &c.Fork }),
 		rateCost("inflow", "the most that a rank takes in over all its links", func(c *Costs) *Rate { return &c.Inflow }),
 		shareCost("several_peers", "extra time of copies that a rank runs with several peers at once", func(c *Costs) *float64 { return &c.SeveralPeers }),
 		shareCost("unaligned_copy", "extra time of reads that are not 128 B aligned", func(c *Costs) *float64 { return &c.UnalignedCopy }),
@@ -69,14 +69,17 @@ func (c Cost) IsEfficiency() bool { return c.Link != NoLink && c.Unit == ShareUn
 // EfficiencyKey is the key of the link's efficiency in the table of costs.
 func (l Link) EfficiencyKey() string { return l.String() + ".efficiency" }
 
+// HandshakeKey is the key of the link's handshake in the table of costs.
+func (l Link) HandshakeKey() string { return l.String() + ".handshake" }
+
 // LatencyKey is the key of the link's latency in the table of costs.
 func (l Link) LatencyKey() string { return l.String() + ".latency" }
 
 func linkCosts(link Link) []Cost {
 	costs := []Cost{
 		shareCost(link.EfficiencyKey(), "the share of the nominal rate that a large transfer reaches", func(c *Costs) *float64 { return &c.Links[link].Efficiency }),
-		timeCost(link.LatencyKey(), "the wait before a transfer flows", func(c *Costs) *Time { return &c.Links[link].Latency }),
-		timeCost(link.String()+".handshake", "one flag, one way", func(c *Costs) *Time { return &c.Links[link].Handshake }),
+		timeCost(link.LatencyKey(), "one way over the link, for a flag or a copy", func(c *Costs) *Time { return &c.Links[link].Latency }),
+		timeCost(link.HandshakeKey(), "the post and the wait of one flag, beside its latency", func(c *Costs) *Time { return &c.Links[link].Handshake }),
 	}
 	for i := range costs {
 		costs[i].Link = link

@@ -7,7 +7,7 @@ type Costs struct {
 
 	ServerHop Time // added to the latency of a scale-up link between servers
 	Copy      Time // for each separate copy of a transfer or of local work
-	Fork      Time // for each side stream, each time that it is forked or joined
+	Fork      Time // each post or wait between the streams of a rank
 	Inflow    Rate // the most that a rank takes in over all its links together
 
 	SeveralPeers     float64 // extra time, as a share, of copies that a rank runs with several peers at once
@@ -43,5 +43,5 @@ type Costs struct {
 type LinkCosts struct {
 	Efficiency float64 // the share of the nominal bandwidth that a large transfer reaches
 	Latency    Time
-	Handshake  Time // one flag, one way
+	Handshake  Time // a flag's post and wait, beside the latency between them
 }

@@ -40,28 +40,32 @@ func (t libraryTariff) Price(leg *schedule.Leg, path engine.Path) engine.Price {
 	if leg.Kernel != schedule.NoKernel {
 		price = t.kernelPrice(&leg.Effort, path)
 	}
-	price.Wait += t.costs.Links[path.Link].Latency + leg.Compute
-	if path.Link == model.Memory {
-		return price
-	}
-	if path.BetweenServers && path.Link != model.RoCE {
-		price.Wait += t.costs.ServerHop
-	}
-	if leg.Lockstep {
+	price.Wait += leg.Compute
+	if leg.Lockstep && path.Link != model.Memory {
 		price.Cap = tighter(price.Cap, t.costs.Inflow/model.Rate(peers(&leg.Effort)))
 	}
 	return price
 }
 
-func (t libraryTariff) copyEnginePrice(effort *schedule.Effort, path engine.Path) engine.Price {
-	copies := effort.Copies
-	if effort.Batched && path.Link == model.RoCE {
-		copies = min(copies, 1)
+// latency is that of one way along the path.
+func (t libraryTariff) latency(path engine.Path) model.Time {
+	if path.BetweenServers && path.Link != model.RoCE {
+		return t.costs.Links[path.Link].Latency + t.costs.ServerHop
 	}
+	return t.costs.Links[path.Link].Latency
+}
+
+func (t libraryTariff) copyEnginePrice(effort *schedule.Effort, path engine.Path) engine.Price {
+	latency, postAndWait := t.latency(path), t.costs.Links[path.Link].Handshake
 	price := t.flowPrice(effort, path)
-	price.Wait = model.Time(handshakes(effort, path))*t.costs.Links[path.Link].Handshake +
-		model.Time(copies)*t.costs.Copy +
-		model.Time(peers(effort)*effort.Forks)*t.costs.Fork
+	price.Wait = model.Time(handshakes(effort, path))*(latency+postAndWait) +
+		model.Time(effort.Notifies)*postAndWait/2 + model.Time(effort.Syncs)*t.costs.Fork
+	if path.Link == model.RoCE {
+		// The NIC sends while the stream posts the next write, and the flag behind the writes shares their latency.
+		price.Least = model.Time(effort.Copies) * t.costs.Copy
+	} else {
+		price.Wait += model.Time(effort.Copies) * (t.costs.Copy + latency)
+	}
 	return price
 }
 
@@ -93,7 +97,7 @@ func (t libraryTariff) flowPrice(effort *schedule.Effort, path engine.Path) engi
 // kernelPrice is for vector cores, which signal through flags in memory and use no streams.
 func (t libraryTariff) kernelPrice(effort *schedule.Effort, path engine.Path) engine.Price {
 	round := t.costs.VectorFlag * model.Time(math.Log2(float64(peers(effort)+1)))
-	price := engine.Price{Wait: model.Time(handshakes(effort, path)) * round}
+	price := engine.Price{Wait: t.latency(path) + model.Time(handshakes(effort, path))*round}
 	own := t.costs.VectorRate
 	switch {
 	case path.Link == model.Memory:

@@ -40,26 +40,26 @@ func TestTariff(t *testing.T) {
 		path   engine.Path
 		want   price
 	}{
-		{"in a server", effort{Handshakes: flags, Copies: 4, Batched: true}, hccs, price{Wait: 1 + 20 + 400}},
-		{"between servers", effort{Handshakes: flags}, far, price{Wait: 1 + 20 + 1000}},
-		{"RoCE", effort{Handshakes: flags, Copies: 4}, roce, price{Wait: 5 + 60 + 400}},
-		{"batched RoCE", effort{Copies: 4, Batched: true}, roce, price{Wait: 5 + 100}},
-		{"forks", effort{Peers: 3, Forks: 2}, hccs, price{Wait: 1 + 60000, Slowdown: 0.125}},
+		{"in a server", effort{Handshakes: flags, Copies: 4}, hccs, price{Wait: 2*(1+10) + 4*(1+100)}},
+		{"between servers", effort{Handshakes: flags, Copies: 1}, far, price{Wait: 2*(1001+10) + 1001 + 100}},
+		{"RoCE", effort{Handshakes: flags, Copies: 4}, roce, price{Wait: 3 * (5 + 20), Least: 400}},
+		{"early flags", effort{Notifies: 3}, hccs, price{Wait: 15}},
+		{"streams", effort{Peers: 3, Syncs: 8, Beside: 4}, hccs, price{Wait: 80000, Slowdown: 0.125}},
 		{"local work", effort{Copies: 1, Compute: 9, Lockstep: true, Alignment: 2}, memory, price{Wait: 109}},
-		{"lockstep", effort{Peers: 2, Lockstep: true}, hccs, price{Wait: 1, Cap: 120, Slowdown: 0.125}},
-		{"aligned reduce", effort{Inline: true, Alignment: 128}, hccs, price{Wait: 1}},
-		{"narrow reduce", effort{Inline: true, Alignment: 4}, hccs, price{Wait: 1, Cap: 32 * 1.25, Slowdown: 0.25}},
-		{"narrow mesh reduce", effort{Inline: true, Pushed: true, Peers: 7, Alignment: 64}, hccs, price{Wait: 1, Cap: 64 * 1.625, Slowdown: 0.625}},
-		{"mesh write", effort{Pushed: true, Peers: 2, Alignment: 8192}, hccs, price{Wait: 1, Slowdown: 0.625}},
-		{"one write", effort{Pushed: true, Alignment: 64}, hccs, price{Wait: 1}},
-		{"unaligned read", effort{Alignment: 64}, hccs, price{Wait: 1, Slowdown: 0.25}},
-		{"kernel", effort{Kernel: schedule.PeerKernel, Handshakes: flags, Peers: 7, Copies: 1, Forks: 2}, hccs, price{Wait: 1 + 2*9, Cap: 1 / (1.0/20 + 8.0/360)}},
+		{"lockstep", effort{Peers: 2, Lockstep: true}, hccs, price{Cap: 120, Slowdown: 0.125}},
+		{"aligned reduce", effort{Inline: true, Alignment: 128}, hccs, price{}},
+		{"narrow reduce", effort{Inline: true, Alignment: 4}, hccs, price{Cap: 32 * 1.25, Slowdown: 0.25}},
+		{"narrow mesh reduce", effort{Inline: true, Pushed: true, Peers: 7, Alignment: 64}, hccs, price{Cap: 64 * 1.625, Slowdown: 0.625}},
+		{"mesh write", effort{Pushed: true, Peers: 2, Alignment: 8192}, hccs, price{Slowdown: 0.625}},
+		{"one write", effort{Pushed: true, Alignment: 64}, hccs, price{}},
+		{"unaligned read", effort{Alignment: 64}, hccs, price{Slowdown: 0.25}},
+		{"kernel", effort{Kernel: schedule.PeerKernel, Handshakes: flags, Peers: 7, Copies: 1, Syncs: 2}, hccs, price{Wait: 1 + 2*9, Cap: 1 / (1.0/20 + 8.0/360)}},
 		{"kernel in a package", effort{Kernel: schedule.PeerKernel}, sio, price{Wait: 1, Cap: 1 / (1.0/50 + 2.0/360)}},
 		{"far bulk kernel", effort{Kernel: schedule.BulkKernel, Handshakes: flags, Peers: 3}, far, price{Wait: 1001 + 2*6, Cap: 45}},
 	} {
 		leg, links := &schedule.Leg{Effort: c.effort}, linkTariff{roundCosts()}
 		got := libraryTariff{links}.Price(leg, c.path)
-		if !near(got.Wait, c.want.Wait) || !near(got.Cap, c.want.Cap) || got.Slowdown != c.want.Slowdown {
+		if !near(got.Wait, c.want.Wait) || !near(got.Cap, c.want.Cap) || got.Slowdown != c.want.Slowdown || got.Least != c.want.Least {
 			t.Errorf("%s: got %#v, want %#v", c.name, got, c.want)
 		}
 		if got := links.Price(leg, c.path); got != (price{Wait: links.costs.Links[c.path.Link].Latency}) {

@@ -2,6 +2,7 @@ package topology
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"hcclsim/model"
@@ -50,6 +51,24 @@ func (p *preset) layOver(fit *model.Calibration, source string, elsewhere bool) 
 			fitError: cost.Uncertainty, elsewhere: elsewhere,
 		}
 	}
+	for _, link := range model.Links() {
+		if fit.Version1 && slices.ContainsFunc(fit.Costs, func(c model.FittedCost) bool { return c.Key == link.HandshakeKey() }) {
+			p.migrateHandshake(link)
+		}
+	}
+}
+
+// migrateHandshake converts the handshake of a costs file of version 1, so that a step of a ring waits as long as it
+// did. That step then paid one latency and two handshakes. Now each flag pays a latency, and so does a copy over SDMA.
+func (p *preset) migrateHandshake(link model.Link) {
+	latency, handshake := p.costs[link.LatencyKey()], p.costs[link.HandshakeKey()]
+	step, latencies := latency.value+2*handshake.value, 3.0
+	if link == model.RoCE {
+		latencies = 2
+	}
+	latency.value = min(latency.value, step/(latencies+1)) // which leaves the handshake positive
+	handshake.value = (step - latencies*latency.value) / 2
+	p.costs[link.LatencyKey()], p.costs[link.HandshakeKey()] = latency, handshake
 }
 
 // uncertainty is how far the figure may be from the truth on the user's cluster. Apart from a fit's own

@@ -27,7 +27,16 @@ func (q *query) level0Axis() axis {
 }
 
 func (q *query) level1Axis() axis {
-	return axis{Name: "L1", Size: q.s, Stride: q.r, Via: overRoCEIf(q.noHCCS || q.settings.IntraRoCE && !q.product.superpods)}
+	return axis{Name: "L1", Size: q.s, Stride: q.r, Via: overRoCEIf(q.serversOverRoCE())}
+}
+
+// serversOverRoCE reports whether level1 takes the NICs. HCCL sets one transport for a whole group, so
+// that one pair which needs RoCE puts every pair on it.
+func (q *query) serversOverRoCE() bool {
+	if q.product.superpods {
+		return q.noHCCS
+	}
+	return q.layout.hosts > 1 || q.S > 1 && q.settings.IntraRoCE
 }
 
 func (q *query) level2Axis() axis {
@@ -46,10 +55,9 @@ func (q *query) superpodAxis() axis {
 	return axis{Name: "L0+L1", Size: q.r * q.s, Stride: 1, Via: overRoCEIf(q.noHCCS && q.s > 1)}
 }
 
-// flatAxis is all the ranks. HCCL sets one transport for the whole group, so that on A3 one pair that
-// needs RoCE puts every pair on it.
+// flatAxis is all the ranks.
 func (q *query) flatAxis() axis {
-	return axis{Name: "flat", Size: q.N, Stride: 1, Via: overRoCEIf(q.overRoCE() || q.level0OverRoCE())}
+	return axis{Name: "flat", Size: q.N, Stride: 1, Via: overRoCEIf(q.overRoCE() || q.serversOverRoCE() || q.level0OverRoCE())}
 }
 
 // phase runs one algorithm on every group of an axis, for a loop whose largest buffer is n.
@@ -57,7 +65,7 @@ func (q *query) phase(op model.Op, algorithm algorithms.Algorithm, on axis, n sc
 	if on.Size == 1 {
 		return schedule.Schedule{}
 	}
-	rdma := on.Via == model.RoCE || on.Stride > 1 && !q.product.superpods
+	rdma := on.Via == model.RoCE
 	data := q.grid().Data(on, n)
 	data.RDMA, data.NoBarrier = rdma, q.wiring == fullMesh && rdma && algorithm.Name == nhr.String()
 	body := q.onDevice(algorithm.For(op)(data), rdma)

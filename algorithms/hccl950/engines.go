@@ -75,7 +75,7 @@ var ccuMS = engine{
 }
 
 func withoutStreams(steps schedule.Schedule) schedule.Schedule {
-	return steps.EachLeg(func(leg *schedule.Leg) { leg.Forks = 0 })
+	return steps.EachLeg(func(leg *schedule.Leg) { leg.Syncs, leg.Beside = 0, 0 })
 }
 
 // chainOf lists the engines that a mode tries, in order. The last covers every call.

@@ -57,5 +57,6 @@ type Tariff interface {
 type Price struct {
 	Wait     model.Time // before it flows, using no link
 	Cap      model.Rate // its own highest rate; 0 for none
+	Least    model.Time // the shortest time that it flows for, however few its bytes
 	Slowdown float64    // the share of extra bytes that it is charged for
 }

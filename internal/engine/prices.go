@@ -49,6 +49,11 @@ func (p *priceList) setLeg(l leg, kinds []kind, tariff Tariff) error {
 		if price.Cap != 0 {
 			t.cap = float64(price.Cap) * perMicrosecond
 		}
+		if price.Least > 0 && t.bytes > 0 {
+			t.cap = min(t.cap, t.bytes/float64(price.Least))
+		} else {
+			t.wait += float64(price.Least)
+		}
 		rate := min(t.cap, p.capacity(Resource{k.path.Link, k.narrowest}))
 		alone := t.wait + t.bytes/rate
 		if !(t.wait >= 0 && t.bytes >= 0 && rate > 0 && alone <= math.MaxFloat64) {

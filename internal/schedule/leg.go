@@ -23,12 +23,21 @@ type Leg struct {
 }
 
 // Effort is what a leg asks of the device beyond moving bytes. Only prices and task counts depend on it.
+// It counts the tasks that lie in series with one of the leg's transfers.
 type Effort struct {
+	// Handshakes are the flags whose way to the peer is waited for: a post, the link's latency and a wait.
 	Handshakes Handshakes
-	Copies     int  // separate copies in one transfer
-	Batched    bool // over RDMA, all the copies are posted as one task
-	Peers      int  // transfers that a rank runs at once, a stream each; 0 means 1
-	Forks      int  // how often those streams are forked or joined
+	// Notifies are posts to other ranks, or waits for them, that only hold the stream, as when the flag came early.
+	Notifies int
+	// Syncs are posts and waits between the rank's own streams.
+	Syncs  int
+	Copies int // separate copies in one transfer
+	Peers  int // transfers that a rank runs at once, a stream each; 0 means 1
+	// Streams are those that the leg keeps busy, where they are not one for each of its Peers.
+	Streams int
+	// Beside corrects the count of tasks for those that the fields above leave out, since they run beside the
+	// transfer. They cost the device nothing, but the host still issues them.
+	Beside int
 	// Lockstep says that a rank's Peers transfers start together, and so split its inflow evenly.
 	Lockstep bool
 	// Inline says that the transfer itself reduces on arrival.
@@ -110,6 +119,10 @@ func (l Local) Sends(rank int32, out []Send) []Send {
 
 // tasks is the number of device tasks that the leg puts on a rank that takes part in it.
 func (l *Leg) tasks() int {
-	const tasksPerFlag = 2 // a record and a wait
-	return max(1, l.Peers) * (tasksPerFlag*(l.Handshakes.SDMA+l.Forks) + l.Copies)
+	const tasksPerFlag = 2 // a post and a wait
+	flags := l.Handshakes.SDMA
+	if l.Via == model.RoCE {
+		flags = l.Handshakes.RDMA
+	}
+	return max(1, l.Peers)*(tasksPerFlag*flags+l.Copies) + l.Notifies + l.Syncs + l.Beside
 }

@@ -5,7 +5,10 @@
 // Sequence, Repeat (or Chunks), Across and Beside.
 package schedule
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Kind says which word made a Schedule.
 type Kind uint8
@@ -128,14 +131,18 @@ func (s Schedule) Tasks() int {
 	return tasks * max(1, s.Count)
 }
 
-// Streams is the most streams that one step uses on a rank.
+// Streams is the most streams that a rank uses at once.
 func (s Schedule) Streams() int {
 	streams := 0
 	for i := range s.Legs {
-		streams += max(1, s.Legs[i].Peers)
+		streams += cmp.Or(s.Legs[i].Streams, s.Legs[i].Peers, 1)
 	}
 	for _, part := range s.Parts {
-		streams = max(streams, part.Streams())
+		if s.Kind == SideBySide {
+			streams += part.Streams()
+		} else {
+			streams = max(streams, part.Streams())
+		}
 	}
 	return streams
 }

@@ -2,8 +2,10 @@
 package testenv
 
 import (
+	"compress/gzip"
 	"encoding/csv"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -42,7 +44,7 @@ func moduleRoot(t testing.TB) string {
 // Row is a line of a CSV file, by column name.
 type Row = map[string]string
 
-// ReadCSV reads a file with a header line. A file without rows fails the test, which would otherwise check nothing.
+// ReadCSV reads a file with a header line, unpacking a .gz. A file without rows fails the test, which would otherwise check nothing.
 func ReadCSV(t testing.TB, path string) []Row {
 	t.Helper()
 	file, err := os.Open(path)
@@ -50,7 +52,11 @@ func ReadCSV(t testing.TB, path string) []Row {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	records, err := csv.NewReader(file).ReadAll()
+	var text io.Reader = file
+	if filepath.Ext(path) == ".gz" {
+		text = Must(gzip.NewReader(file))
+	}
+	records, err := csv.NewReader(text).ReadAll()
 	if err != nil {
 		t.Fatalf("%s: %v", path, err)
 	}

@@ -15,7 +15,7 @@ costs:
   hccs.latency: {value: 2 us, origin: guessed, source: "a little above a2"}
   pcie.efficiency: {value: 0.425, origin: quoted, source: "hcomm, device_capacity.cc: 13.6 GB/s"}
   pcie.latency: {value: 3 us, origin: guessed, source: "a little above the link on the card"}
-  pcie.handshake: {value: 5.25 us, origin: guessed, source: "as on HCCS"}
+  pcie.handshake: {value: 4 us, origin: guessed, source: "as on HCCS"}
   unaligned_copy: {value: 0, origin: guessed, source: &unseen "seen only on a2"}
   several_peers: {value: 0, origin: guessed, source: *unseen}
   unaligned_mesh: {value: 0, origin: guessed, source: *unseen}

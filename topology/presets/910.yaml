@@ -17,7 +17,7 @@ costs:
   hccs.latency: {value: 1.5 us, origin: quoted, source: "hcomm, task_profiling.h: an SDMA task"}
   pcie.efficiency: {value: 0.603, origin: quoted, source: "hcomm, task_profiling.h: 19.3 GB/s"}
   pcie.latency: {value: 1.5 us, origin: guessed, source: "as on HCCS"}
-  pcie.handshake: {value: 5.25 us, origin: guessed, source: "as on HCCS"}
+  pcie.handshake: {value: 4 us, origin: guessed, source: "as on HCCS"}
   roce.efficiency: {value: 0.96, origin: quoted, source: "hcomm, task_profiling.h: 12 GB/s"}
   roce.latency: {value: 7 us, origin: quoted, source: "hcomm, task_profiling.h"}
   unaligned_copy: {value: 0, origin: guessed, source: &unseen "seen only on a2"}

@@ -16,9 +16,9 @@ borrow_costs_from: a3
 costs:
   memory.efficiency: {value: 0.35, origin: quoted, source: "hccl, cost_model.cc: copies at 1400 GB/s"}
   ub_mesh.efficiency: {value: 0.85, origin: quoted, source: &table "hccl, cost_table.cc, read as a latency and a rate"}
-  ub_mesh.latency: {value: 4.2 us, origin: quoted, source: *table}
+  ub_mesh.latency: {value: 1.4 us, origin: quoted, source: &step "hccl, cost_table.cc: 4.2 us for a step, which is two flags and a copy"}
   ub_clos.efficiency: {value: 0.835, origin: quoted, source: *table}
-  ub_clos.latency: {value: 4.2 us, origin: quoted, source: *table}
+  ub_clos.latency: {value: 1.4 us, origin: quoted, source: *step}
   ub_mesh.handshake: {value: 1 us, origin: quoted, source: &notify "HCCL-VM, sim_config.json: a remote notify or wait"}
   ub_clos.handshake: {value: 1 us, origin: quoted, source: *notify}
   fork: {value: 0.03 us, origin: quoted, source: "HCCL-VM, sim_config.json: a local notify or wait"}

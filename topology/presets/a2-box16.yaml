@@ -17,4 +17,4 @@ borrow_costs_from: a2
 costs:
   pcie.efficiency: {value: 0.7, origin: guessed, source: "the share that Ascend/msmodeling gives other links"}
   pcie.latency: {value: 2 us, origin: guessed, source: "a little above HCCS"}
-  pcie.handshake: {value: 5.25 us, origin: guessed, source: "as on HCCS"}
+  pcie.handshake: {value: 4 us, origin: guessed, source: "as on HCCS"}

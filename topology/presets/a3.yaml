@@ -31,7 +31,7 @@ costs:
   server_hop: {value: 0.8 us, origin: quoted, source: "arXiv 2506.12708 v2, at second hand: 2.1 us between servers"}
   roce.efficiency: {value: 0.94, origin: quoted, source: "hicann/hixl, benchmarks/performance.md: 23.5 GB/s"}
   roce.latency: {value: 7 us, origin: guessed, source: "as on 910"}
-  roce.handshake: {value: 7 us, origin: guessed, source: "one RDMA latency"}
+  roce.handshake: {value: 1 us, origin: guessed, source: *notify}
   copy: {value: 0.6 us, origin: guessed, source: "HCCL's task_profiling.h: an SDMA task on 910"}
   fork: {value: 1 us, origin: guessed, source: *notify}
   host_launch: {value: 10 us, origin: quoted, source: "Ascend/msmodeling, device.py: each collective"}

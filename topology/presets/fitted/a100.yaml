@@ -1,5 +1,5 @@
 # Costs fitted by `hcclsim calibrate fit`. Give this file to any command as --costs.
-version: 1
+version: 2
 product: "a100"
 sources: ["a100-single-node.csv"]
 prior: quoted

@@ -1,30 +1,28 @@
 # Costs fitted by `hcclsim calibrate fit`. Give this file to any command as --costs.
-version: 1
+version: 2
 product: "a3"
 sources: ["a3-kernel-2to32.csv", "a3-kernel-broadcast-2to32.csv", "a3-torch-16to32.csv", "a3-torch-aiv-vs-aicpu.csv", "a3-torch-sendrecv.csv"]
 prior: quoted
 # An uncertainty is relative, at one standard deviation. Costs that are not listed keep the prior's value.
 costs:
-  memory.efficiency: {value: 0.370237, uncertainty: 0.0897}
-  sio.efficiency: {value: 0.595067, uncertainty: 0.0493}
-  sio.latency: {value: 1.16599 us, uncertainty: 0.164}
-  hccs.efficiency: {value: 0.736071, uncertainty: 0.0214}
-  hccs.handshake: {value: 0.883034 us, uncertainty: 0.405}
-  fork: {value: 1.30533 us, uncertainty: 0.12}
-  inflow: {value: 254.547 GB/s, uncertainty: 0.0284}
-  vector_flag: {value: 0.990954 us, uncertainty: 0.0245}
-  vector_hop: {value: 6.22403 us, uncertainty: 0.0754}
-  vector_rate: {value: 46.2239 GB/s, uncertainty: 0.105}
-  vector_rate_sio: {value: 91.908 GB/s, uncertainty: 0.118}
-  vector_bulk: {value: 228.813 GB/s, uncertainty: 0.196}
-  vector_total: {value: 224.423 GB/s, uncertainty: 0.0945}
-  vector_launch: {value: 1.11155 us, uncertainty: 0.193}
-  aicpu_launch: {value: 81.6788 us, uncertainty: 0.0343}
-  aicpu_hidden: {value: 175.591 us, uncertainty: 0.0296}
-  host_sync: {value: 155.981 us, uncertainty: 0.0536}
-  exposed_task: {value: 0.316912 us, uncertainty: 0.241}
+  sio.efficiency: {value: 0.598194, uncertainty: 0.0405}
+  sio.latency: {value: 1.16399 us, uncertainty: 0.18}
+  hccs.efficiency: {value: 0.742204, uncertainty: 0.0216}
+  fork: {value: 0.581672 us, uncertainty: 0.206}
+  inflow: {value: 257.699 GB/s, uncertainty: 0.0246}
+  vector_flag: {value: 0.991276 us, uncertainty: 0.0251}
+  vector_hop: {value: 6.22302 us, uncertainty: 0.0758}
+  vector_rate: {value: 46.4993 GB/s, uncertainty: 0.107}
+  vector_rate_sio: {value: 91.8743 GB/s, uncertainty: 0.12}
+  vector_bulk: {value: 229.708 GB/s, uncertainty: 0.199}
+  vector_total: {value: 224.038 GB/s, uncertainty: 0.0962}
+  vector_launch: {value: 1.11313 us, uncertainty: 0.167}
+  aicpu_launch: {value: 72.5527 us, uncertainty: 0.0263}
+  aicpu_hidden: {value: 177.188 us, uncertainty: 0.0309}
+  host_sync: {value: 152.944 us, uncertainty: 0.0552}
+  exposed_task: {value: 0.369152 us, uncertainty: 0.247}
 # Four in five held-out measurements were within this relative distance: under 16 MiB, and from it.
-spread: {small: 0.149, large: 0.155}
+spread: {small: 0.151, large: 0.148}
 covered:
   - op: allreduce
     executor: "AllReduceComm"
@@ -34,7 +32,7 @@ covered:
     most_ranks: 32
     largest_bytes: 16777216
     points: 2
-    spread: {small: 0.211, large: 0.178}
+    spread: {small: 0.207, large: 0.164}
   - op: allreduce
     executor: "AllReduceFastDoubleRingFor91093Executor"
     levels: ["level1:NHR"]
@@ -43,7 +41,7 @@ covered:
     most_ranks: 32
     largest_bytes: 536870912
     points: 25
-    spread: {small: 0.181, large: 0.0808}
+    spread: {small: 0.181, large: 0.0727}
   - op: allreduce
     executor: "AllReduceMeshAivExecutor"
     levels: []
@@ -52,7 +50,7 @@ covered:
     most_ranks: 16
     largest_bytes: 16777216
     points: 1
-    spread: {small: 0.149, large: 0.175}
+    spread: {small: 0.151, large: 0.169}
   - op: allreduce
     executor: "AllReduceMeshAivSmallCountExecutor"
     levels: []
@@ -61,7 +59,7 @@ covered:
     most_ranks: 16
     largest_bytes: 9185280
     points: 125
-    spread: {small: 0.163, large: 0.155}
+    spread: {small: 0.16, large: 0.148}
   - op: allreduce
     executor: "AllReduceMeshSmallCountExecutor"
     levels: []
@@ -70,7 +68,7 @@ covered:
     most_ranks: 16
     largest_bytes: 1048576
     points: 7
-    spread: {small: 0.229, large: 0.155}
+    spread: {small: 0.227, large: 0.148}
   - op: allreduce
     executor: "AllReduceRingFor91093Executor"
     levels: []
@@ -79,7 +77,7 @@ covered:
     most_ranks: 2
     largest_bytes: 536870912
     points: 10
-    spread: {small: 0.166, large: 0.134}
+    spread: {small: 0.169, large: 0.129}
   - op: allgather
     executor: "AlignedAllGatherDoubleRingFor91093Executor"
     levels: ["level1:NHR"]
@@ -88,7 +86,7 @@ covered:
     most_ranks: 32
     largest_bytes: 17179869184
     points: 59
-    spread: {small: 0.0839, large: 0.105}
+    spread: {small: 0.115, large: 0.121}
   - op: allgather
     executor: "AllGatherMeshAivFor91093Executor"
     levels: ["level1:fullmesh"]
@@ -97,7 +95,7 @@ covered:
     most_ranks: 32
     largest_bytes: 1048576
     points: 9
-    spread: {small: 0.096, large: 0.155}
+    spread: {small: 0.0956, large: 0.148}
   - op: allgather
     executor: "AllGatherMeshAivSmallCountExecutor"
     levels: []
@@ -106,7 +104,7 @@ covered:
     most_ranks: 16
     largest_bytes: 8388608
     points: 86
-    spread: {small: 0.124, large: 0.155}
+    spread: {small: 0.122, large: 0.148}
   - op: allgather
     executor: "AllGatherRingFor91093Executor"
     levels: []
@@ -115,7 +113,7 @@ covered:
     most_ranks: 2
     largest_bytes: 1073741824
     points: 13
-    spread: {small: 0.084, large: 0.0583}
+    spread: {small: 0.0826, large: 0.061}
   - op: allgather
     executor: "AllGatherSmallCount"
     levels: ["level1:H-D_R"]
@@ -124,7 +122,7 @@ covered:
     most_ranks: 32
     largest_bytes: 16777216
     points: 4
-    spread: {small: 0.114, large: 0.141}
+    spread: {small: 0.137, large: 0.132}
   - op: reducescatter
     executor: "ReduceScatterFastDoubleRingFor91093Executor"
     levels: []
@@ -133,7 +131,7 @@ covered:
     most_ranks: 16
     largest_bytes: 8589934592
     points: 40
-    spread: {small: 0.135, large: 0.0382}
+    spread: {small: 0.154, large: 0.0411}
   - op: reducescatter
     executor: "ReduceScatterMeshAivSmallCountExecutor"
     levels: []
@@ -142,7 +140,7 @@ covered:
     most_ranks: 16
     largest_bytes: 16777216
     points: 97
-    spread: {small: 0.122, large: 0.113}
+    spread: {small: 0.123, large: 0.112}
   - op: reducescatter
     executor: "ReduceScatterRingFor91093Executor"
     levels: []
@@ -151,7 +149,7 @@ covered:
     most_ranks: 2
     largest_bytes: 1073741824
     points: 11
-    spread: {small: 0.0779, large: 0.0787}
+    spread: {small: 0.0886, large: 0.083}
   - op: broadcast
     executor: "BroadCastComm"
     levels: ["level1:NHR"]
@@ -160,7 +158,7 @@ covered:
     most_ranks: 32
     largest_bytes: 16777216
     points: 20
-    spread: {small: 0.113, large: 0.0802}
+    spread: {small: 0.166, large: 0.142}
   - op: broadcast
     executor: "BroadCastRingFor91093Executor"
     levels: ["level1:NHR"]
@@ -169,7 +167,7 @@ covered:
     most_ranks: 32
     largest_bytes: 536870912
     points: 16
-    spread: {small: 0.149, large: 0.104}
+    spread: {small: 0.151, large: 0.0982}
   - op: broadcast
     executor: "BroadCastSmallCountExecutor"
     levels: []
@@ -178,7 +176,7 @@ covered:
     most_ranks: 16
     largest_bytes: 8388608
     points: 18
-    spread: {small: 0.069, large: 0.155}
+    spread: {small: 0.0723, large: 0.148}
   - op: broadcast
     executor: "BroadcastMeshAivExecutor"
     levels: []
@@ -187,7 +185,7 @@ covered:
     most_ranks: 8
     largest_bytes: 536870912
     points: 69
-    spread: {small: 0.182, large: 0.543}
+    spread: {small: 0.182, large: 0.539}
   - op: alltoall
     executor: "AlltoAllMeshAivExecutor"
     levels: []
@@ -196,7 +194,7 @@ covered:
     most_ranks: 16
     largest_bytes: 536870912
     points: 92
-    spread: {small: 0.145, large: 0.168}
+    spread: {small: 0.143, large: 0.174}
   - op: alltoall
     executor: "AlltoAllMeshAivFor91093Executor"
     levels: ["level1:fullmesh"]
@@ -205,7 +203,7 @@ covered:
     most_ranks: 32
     largest_bytes: 536870912
     points: 23
-    spread: {small: 0.0641, large: 0.23}
+    spread: {small: 0.0638, large: 0.229}
   - op: sendrecv
     executor: "SendExecutor"
     levels: []
@@ -214,4 +212,4 @@ covered:
     most_ranks: 2
     largest_bytes: 268435456
     points: 8
-    spread: {small: 0.196, large: 0.0999}
+    spread: {small: 0.211, large: 0.0937}

@@ -1,0 +1,32 @@
+package topology
+
+import (
+	"math"
+	"os"
+	"testing"
+
+	"hcclsim/internal/testenv"
+	"hcclsim/model"
+)
+
+// The file was written by the first release, from made-up times.
+func TestCostsOfVersion1AreMigrated(t *testing.T) {
+	const path = "testdata/costs-v1.yaml"
+	fit := testenv.Must(model.ParseCalibration(path, testenv.Must(os.ReadFile(path)), model.A2))
+	costs := testenv.Must(Build(Spec{Product: model.A2, Servers: 2, Calibration: fit})).Costs()
+	hccs, roce := costs.Links[model.HCCS], costs.Links[model.RoCE]
+	for name, values := range map[string][2]model.Time{
+		"a step over HCCS": {3*hccs.Latency + 2*hccs.Handshake, 1.89097 + 2*7.72585},
+		"a step over RoCE": {2*roce.Latency + 2*roce.Handshake, 9.80676 + 2*8.83683},
+		"hccs.latency":     {hccs.Latency, 1.89097},
+		"copy":             {costs.Copy, 0.755523},
+		"hccs.efficiency":  {model.Time(hccs.Efficiency), 0.519378},
+	} {
+		if math.Abs(float64(values[0]-values[1])) > 1e-9 {
+			t.Errorf("%s is %v, want %v", name, values[0], values[1])
+		}
+	}
+	if roce.Handshake <= 0 || len(fit.Covered) == 0 {
+		t.Errorf("roce.handshake is %v, and %d executors are covered", roce.Handshake, len(fit.Covered))
+	}
+}
