@@ -1,14 +1,12 @@
 package hccl
 
 import (
-	"hcclsim/algorithms"
-	"hcclsim/algorithms/internal/compose"
 	"hcclsim/internal/schedule"
 	"hcclsim/model"
 	"hcclsim/model/env"
 )
 
-// The executors that run one algorithm over all the ranks, or over few levels without slicing.
+// The executors that run one algorithm over all the ranks.
 
 var singleRank = executor{
 	loop: func(q *query, p part) schedule.Schedule { return q.copyOut(p.n) },
@@ -32,77 +30,4 @@ func flat(op model.Op, algorithm env.Algorithm) executor {
 			return q.staged(p, q.phase(op, q.sized(q.level1, op, p.n, q.N), q.flatAxis(), p.n))
 		},
 	}
-}
-
-var doublingAllReduce = executor{
-	always: hdr,
-	loop: func(q *query, p part) schedule.Schedule {
-		return schedule.Sequence(q.copyIn(p.n), q.phase(model.AllReduce, algorithms.Doubling(), q.flatAxis(), p.n))
-	},
-}
-
-var binomialBroadcast = executor{
-	name: "BroadCastSmallCountExecutor", always: hdr, limit: wholeBuffer,
-	loop: func(q *query, p part) schedule.Schedule {
-		return q.staged(p, q.phase(model.Broadcast, algorithms.Doubling(), q.flatAxis(), p.n))
-	},
-}
-
-// stagedAllGather folds its copies into its first and last transfers.
-var stagedAllGather = executor{
-	name: "AllGatherSmallCount", always: hdr,
-	limit: func(q *query) model.Bytes { return aligned(times(compose.GCD(q.N, 4), q.B) / model.Bytes(q.N)) },
-	loop: func(q *query, p part) schedule.Schedule {
-		return q.phase(model.AllGather, algorithms.StagedDoubling(), q.flatAxis(), p.n)
-	},
-}
-
-var halvingReduceScatter = executor{name: "ReduceScatterDeterExecutor", always: hdr, loop: halvingLoop}
-
-// halvingLoop stages only the half of the input that the rank keeps in the first step.
-func halvingLoop(q *query, p part) schedule.Schedule {
-	return schedule.Sequence(q.copyIn(p.n/2), q.phase(model.ReduceScatter, algorithms.Halving(), q.flatAxis(), p.n), q.copyOut(p.c))
-}
-
-var summingReduceScatter = executor{name: "ReduceScatterDeterExecutor", always: mesh, limit: summingShare, loop: summingLoop}
-
-func summingLoop(q *query, p part) schedule.Schedule {
-	return schedule.Sequence(q.phase(model.ReduceScatter, algorithms.OrderedMesh(q.N), q.flatAxis(), p.n), q.copyOut(p.c))
-}
-
-// summingShare leaves a slot of the buffer for each peer.
-func summingShare(q *query) model.Bytes {
-	return aligned((q.B - times(q.r, slotAlignment)) / model.Bytes(q.r-1))
-}
-
-var midCountAllReduce = executor{
-	name: "AllReduceMidCountFor91093Executor", always: nhr, limit: wholeBuffer,
-	loop: func(q *query, p part) schedule.Schedule {
-		return q.staged(p,
-			q.phase(model.AllReduce, algorithms.NHRTree(), q.superpodAxis(), p.n),
-			q.localCopy("copy between levels", p.n, 1),
-			q.phase(model.AllReduce, algorithms.NHRTree(), q.level2Axis(), p.n))
-	},
-}
-
-var midCountAllGather = executor{
-	name: "AllGatherMidCountFor91093Executor", always: nhr, limit: bufferShare,
-	loop: func(q *query, p part) schedule.Schedule {
-		// The superpods' data are gathered one after another. Chunks of every share cost the same.
-		pod := q.superpodAxis()
-		turn := q.grid().Place(algorithms.NHR().AllGather(algorithms.Data{Ranks: pod.Size, Bytes: p.n / schedule.Volume(q.P)}), pod, q.grid().Shares(pod))
-		return schedule.Sequence(q.copyIn(p.c),
-			q.phase(model.AllGather, algorithms.NHR(), q.level2Axis().Sliced(), p.n),
-			schedule.Chunks(q.P, 0, 1, turn).Named("L0+L1 NHR allgather"),
-			q.localCopy("copy out", p.n, q.N))
-	},
-}
-
-var midCountBroadcast = executor{
-	name: "BroadcastMidCountFor91093Executor", always: nhr, limit: wholeBuffer,
-	loop: func(q *query, p part) schedule.Schedule {
-		return q.staged(p,
-			q.phase(model.Broadcast, algorithms.NHRTree(), q.level0Axis().Only(compose.RootsBlock), p.n),
-			q.phase(model.Broadcast, algorithms.NHRTree(), q.level2Axis(), p.n))
-	},
 }
