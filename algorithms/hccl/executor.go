@@ -20,6 +20,7 @@ type executor struct {
 	narrow    func(*query)
 	pipelined bool // it implements the level value "pipeline"
 	kernel    bool // it runs on the vector cores
+	aicpu     bool // it is expanded on the AI CPU, whatever the expansion mode
 
 	// limit is the most that one loop moves: of a rank's share where the op has shares, else of the
 	// whole buffer. Without one the executor never loops.
@@ -45,6 +46,23 @@ func (e executor) within(limit func(*query) model.Bytes) executor {
 	return e
 }
 
+func (e executor) onAICPU() executor {
+	e.aicpu = true
+	return e
+}
+
+// narrowed changes the query before the executor's own narrowing does.
+func (e executor) narrowed(first func(*query)) executor {
+	then := e.narrow
+	e.narrow = func(q *query) {
+		first(q)
+		if then != nil {
+			then(q)
+		}
+	}
+	return e
+}
+
 func (e executor) inOutline(approximation string) executor {
 	e.outline = approximation
 	return e
@@ -60,7 +78,7 @@ func (q *query) cut(run executor) (loops, error) {
 	if q.op.Shared() {
 		total = q.c
 	}
-	if run.limit == nil {
+	if run.limit == nil || q.graphMode && q.isCollective() {
 		return loops{Total: total, Limit: max(total, 1)}, nil
 	}
 	limit := run.limit(q).RoundDown(q.call.DType.Size())
@@ -102,8 +120,9 @@ func (q *query) choice(run executor) algorithms.Choice {
 	if run.kernel {
 		choice.Driver = model.VectorDriver
 	}
-	recutToServers := q.s == 1 && q.layout.equalServers && !q.uncut && run.always == auto
-	if q.layout.hasLevel1() && !recutToServers && q.level1 != auto {
+	// Recutting or regrouping may leave one server in each superpod. A flat executor is not affected.
+	lostLevel1 := q.s == 1 && (q.layout.equalServers && !q.uncut || q.regrouped) && run.always == auto
+	if q.layout.hasLevel1() && !lostLevel1 && q.level1 != auto {
 		choice.Level1 = q.level1.String()
 	}
 	if q.layout.hasLevel2() && q.level2 != auto {

@@ -114,26 +114,37 @@ func a2PerCall(q *query) env.Algorithm {
 }
 
 func (q *query) wantsPipeline() bool {
-	if q.wiring != fullMesh || q.S == 1 || !q.pipelineFits() || q.op.Reduces() && (!q.nicReduce || q.strict()) {
+	if q.wiring != fullMesh || level0Null.holds(q) || q.S == 1 || !q.pipelineFits() || q.op.Reduces() && (!q.nicReduce || q.strict()) {
 		return false
 	}
-	withLite, without := 32*kib, 2*mib
-	switch {
-	case q.op == model.AllReduce && q.detTrue():
-		withLite, without = mib, mib
-	case q.op == model.AllReduce:
-		withLite = mib
-	case q.op == model.ReduceScatter && q.detTrue():
-		withLite = 256 * kib
+	if q.op.Reduces() && q.detTrue() && !q.rules.a2.orderedPipelinesUnasked || q.op == model.AllReduce && a2KernelAllReduce.holds(q) {
+		return false
 	}
-	share, threshold := q.c, without
+	from := pipelineFrom(q.op, q.detTrue())
+	share, threshold := q.c, from.withoutLite
 	if q.op == model.AllReduce {
 		share = q.n / model.Bytes(q.N)
 	}
 	if q.devices.RDMALite {
-		threshold = withLite
+		threshold = from.withLite
 	}
-	return share >= threshold && (q.op != model.AllReduce || !aivBetweenServers(q))
+	return share >= threshold
+}
+
+// pipelineShare is the share of one rank from which A2 picks the pipeline, with RDMA lite and without.
+type pipelineShare struct{ withLite, withoutLite model.Bytes }
+
+func pipelineFrom(op model.Op, ordered bool) pipelineShare {
+	switch {
+	case op == model.AllReduce && ordered:
+		return pipelineShare{mib, mib}
+	case op == model.AllReduce:
+		return pipelineShare{mib, 2 * mib}
+	case op == model.ReduceScatter && ordered:
+		return pipelineShare{256 * kib, 2 * mib}
+	default:
+		return pipelineShare{32 * kib, 2 * mib}
+	}
 }
 
 // pipelineFits reports whether the A2 pipeline's task graph stays within the scheduler's limit.
@@ -181,6 +192,9 @@ func (r *renaming) resolve(q *query, name env.Algorithm) env.Algorithm {
 func (q *query) setLevels() error {
 	q.level1 = q.product.level1.of(q.op).resolve(q, q.named.Level1)
 	q.level2 = q.product.level2.of(q.op).resolve(q, q.named.Level2)
+	if q.level1 == invalid && !q.layout.equalServers {
+		q.level1 = ring // the flat ring of unequal servers replaces the name before anything checks it
+	}
 	if q.level1 == invalid {
 		return refusal(fmt.Sprintf("HCCL refuses level1:%s for %s on this product", q.named.Level1, q.op),
 			"AHC exists only on A3; name another algorithm in HCCL_ALGO")

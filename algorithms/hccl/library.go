@@ -4,7 +4,8 @@
 // (levels.go). An ordered table picks the executor (select_*.go). The executor narrows the levels to
 // what it implements and composes phases (exec_*.go) in loops of the staging buffer.
 //
-// The rules follow the open HCCL and HCOMM sources of August 2026, in single-operator mode.
+// The rules follow HCCL's open source, for single calls and captured ones. What differs between its
+// releases is data (releases.go), from which the tables are built.
 package hccl
 
 import (
@@ -25,6 +26,7 @@ type library struct {
 	devices topology.Devices
 	parts   *parts
 	release model.Release // as the user named it
+	rules   *rules
 }
 
 // New returns HCCL on a group of ranks, or the reason why HCCL would not form that communicator.
@@ -51,7 +53,7 @@ func (l *library) Under(release model.Release) algorithms.Library { return l.und
 
 func (l *library) under(release model.Release) *library {
 	other := *l
-	other.release = release
+	other.release, other.rules = release, rulesOf(release.Rules())
 	return &other
 }
 
@@ -59,7 +61,7 @@ func (l *library) under(release model.Release) *library {
 func (l *library) Shape() string {
 	shape := l.layout
 	shape.firstDevices = nil
-	return fmt.Sprint(shape, l.product.level0(&l.layout))
+	return fmt.Sprint(shape, l.product.level0(&l.layout), l.Release())
 }
 
 // Terms implements algorithms.Library.
@@ -84,6 +86,7 @@ func (l *library) refusalOf(call model.Call, settings env.Settings, cause input.
 			failing = append(failing, release)
 		}
 	}
+	cause.Problem += " (" + affected(failing) + ")"
 	return &algorithms.Refusal{Cause: &cause, Releases: failing}
 }
 
@@ -94,8 +97,12 @@ func (l *library) run(call model.Call, settings env.Settings) (algorithms.Run, e
 	}
 	chosen := q.choose()
 	run := chosen.executor
-	if run.refuse != nil {
-		return algorithms.Run{}, run.refuse
+	if refused := chosen.refusal(q); refused != nil {
+		return algorithms.Run{}, refused
+	}
+	reason := chosen.reason(q) // before the executor changes the query
+	if run.aicpu {
+		q.driver = model.AICPUDriver
 	}
 	q.narrowLevels(run)
 	loops, err := q.cut(run)
@@ -106,37 +113,10 @@ func (l *library) run(call model.Call, settings env.Settings) (algorithms.Run, e
 	return algorithms.Run{
 		Choice:   choice,
 		Loops:    loops.Count(),
-		Reason:   chosen.when,
+		Reason:   reason,
 		Notes:    q.notes(run, choice),
 		Retries:  q.retry,
 		NoRetry:  q.noRetry,
 		Schedule: func() schedule.Schedule { return q.build(run, loops) },
 	}, nil
 }
-
-// row is one line of a selection table. The first row that holds wins, so every table ends with
-// one that always does.
-type row struct {
-	when     string
-	holds    func(*query) bool
-	executor executor
-}
-
-func always(*query) bool { return true }
-
-// choose walks the tables that apply to the call: those for unusual layouts, then the op's own.
-func (q *query) choose() *row {
-	for _, table := range [...][]row{anyProduct, q.product.layouts, q.product.tables[q.op]} {
-		for i := range table {
-			if table[i].holds(q) {
-				return &table[i]
-			}
-		}
-	}
-	panic("hccl: the table for " + q.op.String() + " has no last row")
-}
-
-func refusal(problem, fix string) *input.Error { return &input.Error{Problem: problem, Fix: fix} }
-
-// refused is the executor of a row that HCCL answers with an error.
-func refused(problem, fix string) executor { return executor{refuse: refusal(problem, fix)} }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"hcclsim/algorithms"
+	"hcclsim/model"
 	"hcclsim/model/env"
 )
 
@@ -20,11 +21,27 @@ func (q *query) notes(run executor, choice algorithms.Choice) []string {
 	add(q.aiv && !run.kernel && q.N > 1, "AIV does not cover this call, so HCCL falls back to "+choice.Driver.String())
 	add(q.call.ZeroCopy && !q.zeroCopy,
 		"zero-copy has no effect: it needs A3, AI CPU expansion, and equal servers of several ranks")
-	if q.layout.equalServers && !q.layout.equalPods && !q.uncut && q.isCollective() {
-		add(true, fmt.Sprintf("HCCL recuts the unequal superpods into %d of %d server(s), joined by RoCE", q.P, q.s))
-	}
+	add(true, q.recutNote())
+	add(run.aicpu && q.product.driver(q) != model.AICPUDriver, "HCCL expands "+run.name+" on the AI CPU, whatever HCCL_OP_EXPANSION_MODE says")
+	add(q.op == model.ReduceScatterV && !q.inline && !q.product.superpods,
+		"HCCL has an executor for this reduction, but its API may refuse the call first")
+	add(true, q.releaseNote())
 	add(true, run.outline)
 	return notes
+}
+
+// recutNote says what becomes of unequal superpods, which decides the links that a call may use.
+func (q *query) recutNote() string {
+	switch {
+	case !q.layout.equalServers || q.layout.equalPods || q.op.Plain() == model.SendRecv || q.op == model.Gather:
+		return ""
+	case !q.uncut:
+		return fmt.Sprintf("HCCL recuts the unequal superpods into %d of %d server(s), joined by RoCE", q.P, q.s)
+	case !isAHC(q.named.Level1) || !q.is(model.AllReduce, model.AllGather, model.ReduceScatter):
+		return "AHC is named for some op, so HCCL leaves the unequal superpods uncut for every op"
+	default:
+		return ""
+	}
 }
 
 func (q *query) levelNote(run executor, level int, named env.Algorithm, runs string) string {

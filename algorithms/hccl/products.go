@@ -18,8 +18,7 @@ type product struct {
 	driver func(*query) model.Driver
 
 	level1, level2 *renamings
-	layouts        []row // come before the op's own table
-	tables         *[model.OpCount][]row
+	tables         map[model.Release]func() *tables
 
 	superpods  bool // servers of a superpod share HCCS, and op retry and zero-copy exist
 	aiv        bool
@@ -31,28 +30,28 @@ type product struct {
 var products = map[model.Product]product{
 	model.A3: {
 		module: 16, level0: a3Wiring, inline: inlineOnA2, driver: a3Driver,
-		level1: &a3Level1, level2: &a3Level2, layouts: a3Layouts, tables: &a3Tables,
+		level1: &a3Level1, level2: &a3Level2, tables: perRelease(a3Tables),
 		superpods: true, aiv: true, nicReduces: true,
 	},
 	model.A2: {
 		module: 8, level0: a2Wiring, inline: inlineOnA2, driver: a2Driver,
-		level1: &a2Level1, layouts: a2Layouts, tables: &a2Tables, aiv: true, nicReduces: true,
+		level1: &a2Level1, tables: perRelease(a2Tables), aiv: true, nicReduces: true,
 	},
 	model.A2Box16: {
 		module: 8, level0: a2Wiring, inline: inlineOnA2, driver: a2Driver,
-		level1: &a2Level1, layouts: slices.Concat(box16Layouts, a2Layouts), tables: &a2Tables, aiv: true, nicReduces: true,
+		level1: &a2Level1, tables: perRelease(box16Tables), aiv: true, nicReduces: true,
 	},
 	model.Ascend910: {
 		module: 8, accepts: accept910, level0: wiring910, inline: inlineOn910, driver: hostDriver,
-		level1: &level1On910, layouts: layouts910, tables: &tables910,
+		level1: &level1On910, tables: perRelease(tables910),
 	},
 	model.Atlas300TPro: {
 		module: 8, level0: ringWiring, inline: inlineOn910, driver: hostDriver,
-		level1: &level1On910, layouts: layouts910, tables: &tables910, cardsOverRoCE: true,
+		level1: &level1On910, tables: perRelease(tables910), cardsOverRoCE: true,
 	},
 	model.Atlas300IDuo: {
 		module: 32, accepts: accept300I, level0: ringWiring, inline: inlineOn910, driver: driver300I,
-		layouts: layouts300I, tables: &[model.OpCount][]row{},
+		tables: perRelease(tables300I),
 	},
 }
 
@@ -129,7 +128,7 @@ func a3Driver(q *query) model.Driver {
 }
 
 func a2Driver(q *query) model.Driver {
-	if q.aicpuMode() && (q.op == model.AllGather || q.op.Plain() == model.AllToAll) {
+	if q.aicpuMode() && !q.call.Captured && (q.op == model.AllGather || q.op.Plain() == model.AllToAll) {
 		return model.AICPUDriver
 	}
 	return model.HostDriver

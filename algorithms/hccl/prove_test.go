@@ -8,9 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	"hcclsim/algorithms"
 	"hcclsim/internal/input"
 	"hcclsim/internal/testenv"
 	"hcclsim/model"
+	"hcclsim/model/env"
 )
 
 // mostLoops bounds the loops of a proof, because the checker unrolls every one.
@@ -81,7 +83,7 @@ func proveCandidates(t *testing.T, topology string, library *library, op model.O
 // together the cases reach every row of every table.
 func TestRandomCallsAreProvedOrRefused(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 11))
-	reached := map[*row]int{}
+	reached := map[string]int{}
 	for range 4000 {
 		topology, size, stride := randomLayout(random)
 		group, err := groupOf(topology, size, stride)
@@ -94,47 +96,69 @@ func TestRandomCallsAreProvedOrRefused(t *testing.T) {
 			continue
 		}
 		for range 40 {
+			release := pick(random, append(model.Releases(), model.CANN92)...)
 			items, call := randomSettings(random), randomCall(random, group.Ranks())
-			settings, err := settingsOf(group.Product(), items...)
-			if err != nil {
-				continue // HCCL's parser refuses it on this product
-			}
-			name := fmt.Sprintf("%s group %d:%d, %+v, %v", topology, size, stride, call, items)
-			run, err := opened.Run(call, settings)
-			if err != nil {
-				requireRefusal(t, name, err)
-			} else if run.Loops > mostLoops || call.Buffer(group.Ranks()) > mostLoops*settings.Buffer() {
-				continue
-			}
-			q, unset := opened.(*library).ask(call, settings)
-			if unset != nil {
-				continue
-			}
-			// Common rows are proved many times over, and then make way for the rare ones.
-			if reached[q.choose()]++; err == nil && reached[q.choose()] <= 60 {
-				if err := prove(run, call, group.Ranks()); err != nil {
-					t.Fatalf("%s: %v: %v", name, run.Choice, err)
+			// HCCL's parser refuses some settings on some products.
+			if settings, err := settingsOf(group.Product(), items...); err == nil {
+				name := func() string {
+					return fmt.Sprintf("%s group %d:%d, CANN %s, %+v, %v", topology, size, stride, release, call, items)
 				}
+				proveOrRefuse(t, name, opened.(*library).under(release), call, settings, reached)
 			}
 		}
+	}
+	for _, rare := range []struct {
+		topology, setting string
+		call              model.Call
+	}{
+		{shape("a3", 1, 1, 16), "OP_EXPANSION_MODE=AIV", model.Call{Bytes: 16 * mib}},
+		{shape("a3", 2, "[2, 1]", 4), "ALGO=level1:AHC", model.Call{Op: model.AllGather, Bytes: 64 * mib, ZeroCopy: true}},
+		{shape("a3", 2, "[2, 1]", 4), "ALGO=level1:AHC", model.Call{Op: model.ReduceScatter, Bytes: 64 * mib, ZeroCopy: true}},
+	} {
+		name := func() string { return fmt.Sprint(rare) }
+		proveOrRefuse(t, name, open(t, rare.topology), rare.call, testenv.Must(settingsOf(model.A3, rare.setting)), reached)
 	}
 	requireEveryRow(t, reached)
 }
 
-func requireEveryRow(t *testing.T, reached map[*row]int) {
-	seen := map[string]bool{}
-	for row := range reached {
-		seen[row.executor.name+": "+row.when] = true
+func proveOrRefuse(t *testing.T, name func() string, l *library, call model.Call, settings env.Settings, reached map[string]int) {
+	run, err := l.Run(call, settings)
+	if err != nil {
+		requireRefusal(t, name(), err)
+		if refusal, ok := errors.AsType[*algorithms.Refusal](err); !ok || !slices.Contains(refusal.Releases, l.Release()) {
+			t.Fatalf("%s: %v does not list the release that gave it", name(), err)
+		}
+	} else if run.Loops > mostLoops || call.Buffer(l.layout.ranks) > mostLoops*settings.Buffer() {
+		return
 	}
+	q, unset := l.ask(call, settings)
+	if unset != nil {
+		return
+	}
+	// Common rows are proved many times over, and then make way for the rare ones.
+	key := keyOf(q.choose())
+	if reached[key]++; err == nil && reached[key] <= 30 {
+		if err := prove(run, call, l.layout.ranks); err != nil {
+			t.Fatalf("%s: %v: %v", name(), run.Choice, err)
+		}
+	}
+}
+
+func requireEveryRow(t *testing.T, reached map[string]int) {
 	for _, product := range products {
-		for _, row := range slices.Concat(anyProduct, product.layouts, slices.Concat(product.tables[:]...)) {
-			if key := row.executor.name + ": " + row.when; !seen[key] {
-				seen[key] = true
-				t.Errorf("no case reached %s", key)
+		for _, tables := range product.tables {
+			for _, row := range slices.Concat(tables()[:]...) {
+				if key := keyOf(&row); reached[key] == 0 {
+					reached[key]++
+					t.Errorf("no case reached %s", key)
+				}
 			}
 		}
 	}
 }
+
+// keyOf is equal for the rows that several products, releases or ops have in common.
+func keyOf(r *row) string { return fmt.Sprint(r.executor.name, r.executor.refuse, ": ", r.words) }
 
 func requireRefusal(t *testing.T, name string, err error) {
 	if refusal, ok := errors.AsType[*input.Error](err); !ok || refusal.Problem == "" || refusal.Fix == "" {
@@ -176,7 +200,8 @@ func randomLayout(random *rand.Rand) (topology string, size, stride int) {
 	if product != "a3" {
 		return shape(product, 1, servers, list(ranks)), size, stride
 	}
-	return shape(product, len(pods), list(pods), list(ranks)), size, stride
+	topology = shape(product, len(pods), list(pods), list(ranks))
+	return strings.Replace(topology, "}", pick(random, "}", "}", ", hccs_ports: 6}"), 1), size, stride
 }
 
 func randomSettings(random *rand.Rand) []string {

@@ -45,6 +45,7 @@ type query struct {
 	uncut     bool // the superpods are unequal and AHC is named, so HCCL leaves them as they are
 	// graphMode says that a captured call runs as in graph mode: on user memory, and without loops.
 	graphMode bool
+	regrouped bool // the executor has formed a grid other than the layout's
 
 	noRetry string // why op retry is not active, if it was asked for
 }

@@ -1,42 +1,49 @@
 package hccl
 
-import "hcclsim/model"
+import (
+	"slices"
 
-var tables910 = [model.OpCount][]row{
-	model.AllReduce: append([]row{
-		{"4 ranks of one server, up to 1 MiB of an fp32 sum", func(q *query) bool {
-			return small910AllReduce(q) && q.inline && q.N == 4
-		}, doublingAllReduce.called("AllReduceDoublingDirect")},
-		{"one full server, up to 1 MiB of an fp32 sum", func(q *query) bool {
-			return small910AllReduce(q) && q.inline
-		}, doublingAllReduce.called("AllReduceDoubling")},
-		{"4 or 8 ranks of one server, up to 1 MiB", small910AllReduce, doublingAllReduce.called("AllReduceSmallCountFor910")},
-	}, plainRows(plainAllReduce, "AllReduceMeshExecutor", "AllReduceRingExecutor")...),
-	model.AllGather: plainRows(plainAllGather, "AllGatherMeshExecutor", "AllGatherRingExecutor"),
-	model.ReduceScatter: append([]row{
-		{"4 or 8 ranks of one server, up to 256 KiB per rank", func(q *query) bool {
-			return quadOrServer(q) && q.c <= 256*kib
-		}, flat(model.ReduceScatter, hdr)},
-	}, plainRows(plainReduceScatter, "ReduceScatterMeshExecutor", "ReduceScatterRingExecutor")...),
-	model.Broadcast: plainRows(plainBroadcast, "BroadCastMeshExecutor", "BroadCastRingExecutor"),
-	model.Reduce:    plainReduces,
-	model.Scatter:   plainScatters,
-	model.AllToAll:  unpipelinedAllToAlls, model.AllToAllV: unpipelinedAllToAlls, model.AllToAllVC: unpipelinedAllToAlls,
-}
-
-// The rooted ops choose alike on 910 and A2.
-var (
-	plainReduces  = plainRows(plainReduce, "ReduceMeshExecutor", "ReduceRingPlusHd")
-	plainScatters = plainRows(plainScatter, "ScatterMeshExecutor", "ScatterRingExecutor")
+	"hcclsim/model"
 )
 
-// plainRows ends a table with a two-level executor, which is named after the server's wiring.
-func plainRows(plain executor, onMesh, onRings string) []row {
-	return []row{
-		{"the server is a mesh", func(q *query) bool { return q.wiring == fullMesh }, plain.called(onMesh)},
-		{"the server is not a mesh", always, plain.called(onRings)},
+func tables910(*rules) tables {
+	quadOrAll := either(allRanks.exactly(4), allRanks.exactly(8))
+	smallServer := when(oneServer, callSize.upTo(mib))
+	fp32Sum := is("an fp32 sum", inline.holds)
+	uneven := []row{when().refuse("HCCL refuses allgatherv and reducescatterv on 910", "pad the counts, and use allgather or reducescatter")}
+	return tables{
+		model.AllReduce: slices.Concat(flatRows(model.AllReduce), []row{
+			when(smallServer, allRanks.exactly(4), fp32Sum).run(doublingAllReduce.called("AllReduceDoublingDirect")),
+			when(smallServer, allRanks.exactly(8), fp32Sum).run(doublingAllReduce.called("AllReduceDoubling")),
+			when(smallServer, quadOrAll).run(doublingAllReduce.called("AllReduceSmallCountFor910")),
+		}, plainRows(plainAllReduce, "AllReduceMeshExecutor", "AllReduceRingExecutor")),
+		model.AllGather: append(flatRows(model.AllGather), plainRows(plainAllGather, "AllGatherMeshExecutor", "AllGatherRingExecutor")...),
+		model.ReduceScatter: slices.Concat(flatRows(model.ReduceScatter), []row{
+			when(oneServer, quadOrAll, rankShare.upTo(256*kib)).run(flat(model.ReduceScatter, hdr)),
+		}, plainRows(plainReduceScatter, "ReduceScatterMeshExecutor", "ReduceScatterRingExecutor")),
+		model.Broadcast: append(flatRows(model.Broadcast), plainBroadcasts()...),
+		model.Reduce:    plainReduces(),
+		model.Scatter:   plainScatters(),
+		model.AllToAll:  unpipelinedAllToAlls(), model.AllToAllV: unpipelinedAllToAlls(), model.AllToAllVC: unpipelinedAllToAlls(),
+		model.AllGatherV: uneven, model.ReduceScatterV: uneven,
 	}
 }
 
-func quadOrServer(q *query) bool      { return q.S == 1 && (q.N == 4 || q.N == 8) }
-func small910AllReduce(q *query) bool { return quadOrServer(q) && q.n <= mib }
+// The rooted ops choose alike on 910 and A2.
+
+func plainBroadcasts() []row {
+	return plainRows(plainBroadcast, "BroadCastMeshExecutor", "BroadCastRingExecutor")
+}
+
+func plainReduces() []row {
+	return append(flatRows(model.Reduce), plainRows(plainReduce, "ReduceMeshExecutor", "ReduceRingPlusHd")...)
+}
+
+func plainScatters() []row {
+	return append(flatRows(model.Scatter), plainRows(plainScatter, "ScatterMeshExecutor", "ScatterRingExecutor")...)
+}
+
+// plainRows ends a table with a two-level executor, which is named after the server's wiring.
+func plainRows(plain executor, meshName, ringName string) []row {
+	return []row{onMesh.run(plain.called(meshName)), because("the server is not a mesh").run(plain.called(ringName))}
+}

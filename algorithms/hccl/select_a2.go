@@ -1,149 +1,149 @@
 package hccl
 
-import "hcclsim/model"
+import (
+	"fmt"
+	"slices"
 
-var a2Tables = [model.OpCount][]row{
-	model.AllReduce: a2AllReduce, model.AllGather: a2AllGather, model.ReduceScatter: a2ReduceScatter,
-	model.Broadcast: append([]row{
-		{"AIV in one server, up to 4 GiB", broadcastKernelFits, kernel("BroadcastMeshAivExecutor")},
-	}, plainRows(plainBroadcast, "BroadCastMeshExecutor", "BroadCastRingExecutor")...),
-	model.Reduce:   plainReduces,
-	model.Scatter:  plainScatters,
-	model.AllToAll: a2AllToAlls, model.AllToAllV: a2AllToAlls, model.AllToAllVC: a2AllToAlls,
-	model.AllGatherV: a2AllGatherV, model.ReduceScatterV: a2ReduceScatterV,
+	"hcclsim/model"
+)
+
+func a2Tables(all *rules) tables {
+	r := &all.a2
+	return tables{
+		model.AllReduce: r.allReduce(), model.AllGather: a2AllGather(), model.ReduceScatter: r.reduceScatter(),
+		model.Broadcast: slices.Concat(flatRows(model.Broadcast),
+			[]row{serverBroadcastKernel.run(kernel("BroadcastMeshAivExecutor"))}, plainBroadcasts()),
+		model.Reduce:   plainReduces(),
+		model.Scatter:  plainScatters(),
+		model.AllToAll: r.allToAll(model.AllToAll), model.AllToAllV: r.allToAll(model.AllToAllV),
+		model.AllToAllVC: r.allToAll(model.AllToAllVC),
+		model.AllGatherV: a2AllGatherV(), model.ReduceScatterV: a2ReduceScatterV(),
+	}
 }
 
-var a2AllReduce = []row{
-	{"strict order for floats on 3 or more ranks", a2StrictOrder, orderedAllReduce.called("AllReduceOrderPreservedExecutor")},
-	{"AIV in one server, deterministic, up to 8 MiB", func(q *query) bool {
-		return a2Kernel(q) && q.S == 1 && q.detTrue() && q.n <= 8*mib
-	}, kernel("AllReduceAivDeterSmallExecutor")},
-	{"AIV in one server, under 16 MiB", func(q *query) bool {
-		return a2Kernel(q) && q.S == 1 && q.detFalse() && q.n < 16*mib
-	}, kernel("AllReduceMeshAivSmallCountExecutor")},
-	{"AIV in one server", func(q *query) bool {
-		return a2Kernel(q) && q.S == 1 && q.detFalse()
-	}, kernel("AllReduceMeshAivExecutor")},
-	{"AIV on a power of two of servers, up to 190 KiB x ranks per server", func(q *query) bool {
-		return a2Kernel(q) && q.detFalse() && q.S > 1 && powerOfTwo(q.S) && q.n <= times(q.r, 190*kib)
-	}, smallKernelAllReduce},
-	{"AIV across servers, up to 16 MiB", aivBetweenServers, midKernelAllReduce},
-	{"one rank per server", onePerServer, plainAllReduce.called("AllReduceRingExecutor")},
-	{"level1 is pipeline: named, or unset from 1 MiB x ranks (2 MiB without RDMA lite)", func(q *query) bool {
-		return q.level1 == pipeline && q.detFalse() && q.S > 1 && q.nicReduce
-	}, pipelineAllReduce},
-	{"level1 is pipeline, deterministic", func(q *query) bool {
-		return q.level1 == pipeline && q.detOn() && q.r > 2 && q.n >= times(q.r, 128)
-	}, orderedPipeline.called("AllReduceDeterPipelineExecutor").within(wholeBuffer)},
-	{"one server, up to 256 KiB", func(q *query) bool {
-		return a2AnyOrderServer(q) && q.n <= 256*kib
-	}, smallMeshAllReduce},
-	{"one server", a2AnyOrderServer, twoShotAllReduce},
-	{"one server, deterministic, up to 128 KiB", func(q *query) bool {
-		return q.S == 1 && q.inline && q.n <= 128*kib
-	}, smallOrderedAllReduce},
-	{"one full server, deterministic", func(q *query) bool {
-		return q.S == 1 && q.inline && q.r == 8
-	}, summingAllReduce.called("AllReduceMeshMidCountLoopExecutor")},
-	{"part of a server, deterministic", func(q *query) bool { return q.S == 1 && q.inline }, rotatingAllReduce},
-	{"several servers, under 512 KiB (up to it when deterministic)", func(q *query) bool {
-		return q.S > 1 && q.r > 2 && q.inline && (q.n < 512*kib || q.detOn() && q.n == 512*kib)
-	}, unslicedAllReduce},
-	{"several servers, deterministic", func(q *query) bool {
-		return q.S > 1 && q.r > 2 && q.inline && q.detOn()
-	}, summingAllReduce.called("AllReduceMeshOpbaseMidCountDeterministicExecutor")},
-	{"no small-size or pipeline rule applies", always, plainAllReduce.called("AllReduceMeshExecutor")},
+var (
+	onPipeline    = is("level1 is pipeline", func(q *query) bool { return q.level1 == pipeline })
+	namedPipeline = is("level1:pipeline is named", func(q *query) bool { return q.named.Level1 == pipeline })
+	notPipeline   = because("level1 is not pipeline")
+	noOtherRule   = because("no small-size or pipeline rule applies")
+	a2Floats      = is("fp16, bf16 or fp32", func(q *query) bool { return q.call.DType.Float() && q.call.DType != model.FP64 })
+
+	a2Kernel         = when(aivMode, onMesh.unsaid(), bufferSize.atLeast(16*mib))
+	a2KernelAcross   = when(a2Kernel, severalServers, callSize.upTo(16*mib))
+	a2SmallKernel    = when(a2KernelAcross, either(rankShare.upTo(128*kib), when(rankShare.upTo(256*kib), allServers.powerOfTwo())))
+	a2ServerKernel   = when(aivMode, oneServer)
+	a2KernelShare    = rankShare.upTo(256 * mib)
+	a2SmallGather    = rankShare.upTo(700 * kib)
+	a2SmallReduction = rankShare.upTo(2 * mib)
+	// a2KernelAllReduce also keeps an unset level1 from becoming pipeline.
+	a2KernelAllReduce = when(a2KernelAcross, inline, anyOrder)
+)
+
+// pipelined is the condition of a row that follows level1, with the size from which an unset level1 is pipeline.
+func pipelined(op model.Op, ordered bool) condition {
+	from := pipelineFrom(op, ordered)
+	words := fmt.Sprintf("%s (named, or unset from %s per rank", onPipeline.words, from.withLite)
+	if from.withoutLite != from.withLite {
+		words += fmt.Sprintf("; %s without RDMA lite", from.withoutLite)
+	}
+	return is(words+")", onPipeline.holds)
 }
 
-var a2AllGather = []row{
-	{"AIV in one server, up to 700 KiB per rank", func(q *query) bool {
-		return q.aiv && q.S == 1 && q.c <= 700*kib
-	}, kernel("AllGatherMeshAivSmallCountExecutor")},
-	{"AIV in one server, up to 256 MiB per rank", a2ServerKernel, kernel("AllGatherMeshAivExecutor")},
-	{"AIV across servers, up to 16 MiB and 256 KiB per rank (128 KiB unless servers are a power of two)", a2SmallKernel, kernelAllGather},
-	{"one server", oneServer, directAllGather},
-	{"one rank per server", onePerServer, plainAllGather.called("AllGatherRingExecutor")},
-	{"level1 is pipeline: named, or unset from 32 KiB per rank (2 MiB without RDMA lite)", onPipeline, pipelineAllGather},
-	{"level1 is not pipeline", always, plainAllGather.called("AllGatherMeshExecutor")},
+// orderedPipelined is the same for a deterministic pipeline, which some releases run only by name.
+func (r *a2Rules) orderedPipelined(op model.Op) condition {
+	if !r.orderedPipelinesUnasked {
+		return when(namedPipeline, onPipeline.unsaid(), threeOrMore)
+	}
+	return when(pipelined(op, true), threeOrMore)
 }
 
-var a2ReduceScatter = []row{
-	{"strict order for floats on 3 or more ranks", a2StrictOrder, orderedReduceScatter.called("ReduceScatterOrderPreservedExecutor")},
-	{"AIV in one server, deterministic, up to 8 MiB", func(q *query) bool {
-		return q.aiv && q.inline && q.S == 1 && q.detTrue() && q.n <= 8*mib
-	}, kernel("ReduceScatterAivDeterSmallExecutor")},
-	{"AIV in one server, up to 2 MiB per rank", func(q *query) bool {
-		return a2ServerKernel(q) && q.inline && q.detFalse() && q.c <= 2*mib
-	}, kernel("ReduceScatterMeshAivSmallCountExecutor")},
-	{"AIV in one server, up to 256 MiB per rank", func(q *query) bool {
-		return a2ServerKernel(q) && q.inline && q.detFalse()
-	}, kernel("ReduceScatterMeshAivExecutor")},
-	{"AIV across servers, up to 16 MiB and 256 KiB per rank (128 KiB unless servers are a power of two)", func(q *query) bool {
-		return a2SmallKernel(q) && q.inline && q.detFalse()
-	}, kernelReduceScatter},
-	{"one rank per server", onePerServer, plainReduceScatter.called("ReduceScatterRingExecutor")},
-	{"level1 is pipeline, deterministic", func(q *query) bool {
-		return q.level1 == pipeline && q.detTrue() && q.r > 2
-	}, orderedPipeline.called("ReduceScatterDeterPipelineExecutor").within(orderedPipelineShare)},
-	{"one server, deterministic", func(q *query) bool { return q.S == 1 && q.inline && q.detOn() }, orderedServerReduceScatter},
-	{"one server", func(q *query) bool { return q.S == 1 && q.inline }, directReduceScatter},
-	{"level1 is pipeline: named, or unset from 32 KiB per rank (2 MiB without RDMA lite)", func(q *query) bool {
-		return q.level1 == pipeline && q.detFalse() && q.nicReduce
-	}, pipelineReduceScatter},
-	{"several servers, under 512 KiB (up to 512 KiB per rank when deterministic)", func(q *query) bool {
-		return q.S > 1 && q.inline && (q.n < 512*kib || q.detTrue() && q.c <= 512*kib)
-	}, smallReduceScatter},
-	{"no small-size or pipeline rule applies", always, plainReduceScatter.called("ReduceScatterMeshExecutor")},
+func (r *a2Rules) strict() condition {
+	return when(strictOrder, a2Floats, allRanks.atLeast(r.strictRanks))
 }
 
-var a2AllGatherV = []row{
-	{"AIV in one server, up to 700 KiB per rank", func(q *query) bool {
-		return a2ServerKernel(q) && q.c <= 700*kib
-	}, kernel("AllGatherVMeshAivSmallCountExecutor")},
-	{"AIV in one server, up to 256 MiB per rank", a2ServerKernel, kernel("AllGatherVMeshAivExecutor")},
-	{"level1 is pipeline: named, or unset from 32 KiB in the largest count (2 MiB without RDMA lite)", func(q *query) bool {
-		return q.level1 == pipeline && q.S > 1
-	}, pipelineAllGather.called("AllGatherVMeshOpbasePipelineExecutor")},
-	{"level1 is not pipeline", always, unevenOnA2(plainAllGather).called("AllGatherVMeshExecutor")},
+func (r *a2Rules) allReduce() []row {
+	const op = model.AllReduce
+	serverKernel := when(a2Kernel, inline, oneServer)
+	server, across := when(oneServer, inline), when(severalServers, threeOrMore, inline)
+	anyOrderServer := when(server, either(anyOrder, serverRanks.exactly(2)).unsaid())
+	smallOrdered := when(server, deterministic, callSize.upTo(128*kib))
+	return slices.Concat(r.strictRefusals(), flatRows(op), []row{
+		when(r.strict(), onlyIf(r.strictSparesSmall, not(smallOrdered).unsaid())).run(orderedAllReduce.called("AllReduceOrderPreservedExecutor")),
+		when(serverKernel, detTrue, callSize.upTo(8*mib)).run(kernel("AllReduceAivDeterSmallExecutor")),
+		when(serverKernel, anyOrder, callSize.under(16*mib)).run(kernel("AllReduceMeshAivSmallCountExecutor")),
+		when(serverKernel, anyOrder).run(kernel("AllReduceMeshAivExecutor")),
+		when(a2Kernel, inline, anyOrder, severalServers, allServers.powerOfTwo(), callSize.per(serverRanks).upTo(190*kib)).
+			run(smallKernelAllReduce),
+		a2KernelAllReduce.run(midKernelAllReduce),
+		onePerServer.run(plainAllReduce.called("AllReduceRingExecutor")),
+		when(pipelined(op, false), anyOrder, severalServers.unsaid(), nicReduces).run(pipelineAllReduce),
+		when(r.orderedPipelined(op), deterministic, callSize.per(serverRanks).atLeast(sliceAlignment).unsaid()).
+			run(orderedPipeline.called("AllReduceDeterPipelineExecutor").within(wholeBuffer)),
+		when(anyOrderServer, callSize.upTo(256*kib)).run(smallMeshAllReduce),
+		anyOrderServer.run(twoShotAllReduce),
+		smallOrdered.run(smallOrderedAllReduce),
+		when(server, deterministic, serverRanks.exactly(8)).run(summingAllReduce.called("AllReduceMeshMidCountLoopExecutor")),
+		when(server, deterministic).run(rotatingAllReduce),
+		when(across, deterministic, callSize.upTo(512*kib)).run(unslicedAllReduce),
+		when(has(r.smallInAnyOrder), across, callSize.under(512*kib)).run(unslicedAllReduce),
+		when(has(r.midDeterministic), across, deterministic).run(summingAllReduce.called("AllReduceMeshOpbaseMidCountDeterministicExecutor")),
+		noOtherRule.run(plainAllReduce.called("AllReduceMeshExecutor")),
+	})
 }
 
-var a2ReduceScatterV = []row{
-	{"a reduction that the copy engine cannot do", func(q *query) bool { return !q.inline },
-		refused("HCCL refuses reducescatterv on A2 with prod, 64-bit or unsigned types", "use sum, max or min on a type such as fp16, fp32 or int32")},
-	{"deterministic, on floats", func(q *query) bool {
-		return q.detOn() && q.call.DType.Float() && q.r > 1
-	}, orderedReduceScatter.called("ReduceScatterVDeterExecutor")},
-	{"AIV in one server, up to 2 MiB per rank", func(q *query) bool {
-		return a2ServerKernel(q) && q.detFalse() && q.c <= 2*mib
-	}, kernel("ReduceScatterVMeshAivSmallCountExecutor")},
-	{"AIV in one server, up to 256 MiB per rank", func(q *query) bool {
-		return a2ServerKernel(q) && q.detFalse()
-	}, kernel("ReduceScatterVAIVBigCountExecutor")},
-	{"one server", oneServer, directReduceScatter.called("ReduceScatterVMeshOpbaseExecutor")},
-	{"level1:pipeline is named", func(q *query) bool {
-		return q.level1 == pipeline && q.r > 1 && q.nicReduce
-	}, pipelineReduceScatter.called("ReduceScatterVMeshOpbasePipelineExecutor")},
-	{"level1 is not pipeline", always, unevenOnA2(plainReduceScatter).called("ReduceScatterVMeshOpbaseExecutor")},
+func a2AllGather() []row {
+	return append(flatRows(model.AllGather),
+		when(a2ServerKernel, a2SmallGather).run(kernel("AllGatherMeshAivSmallCountExecutor")),
+		when(a2ServerKernel, a2KernelShare).run(kernel("AllGatherMeshAivExecutor")),
+		a2SmallKernel.run(kernelAllGather),
+		oneServer.run(directAllGather),
+		onePerServer.run(plainAllGather.called("AllGatherRingExecutor")),
+		pipelined(model.AllGather, false).run(pipelineAllGather),
+		notPipeline.run(plainAllGather.called("AllGatherMeshExecutor")),
+	)
 }
 
-func oneServer(q *query) bool    { return q.S == 1 }
-func onePerServer(q *query) bool { return q.r == 1 }
-func onPipeline(q *query) bool   { return q.level1 == pipeline }
-
-func a2StrictOrder(q *query) bool {
-	return q.strict() && q.call.DType.Float() && q.call.DType != model.FP64 && q.N > 2
+func (r *a2Rules) reduceScatter() []row {
+	const op = model.ReduceScatter
+	serverKernel := when(a2ServerKernel, inline)
+	return slices.Concat(r.strictRefusals(), flatRows(op), []row{
+		r.strict().run(orderedReduceScatter.called("ReduceScatterOrderPreservedExecutor")),
+		when(serverKernel, detTrue, callSize.upTo(8*mib)).run(kernel("ReduceScatterAivDeterSmallExecutor")),
+		when(serverKernel, anyOrder, a2SmallReduction).run(kernel("ReduceScatterMeshAivSmallCountExecutor")),
+		when(serverKernel, anyOrder, a2KernelShare).run(kernel("ReduceScatterMeshAivExecutor")),
+		when(a2SmallKernel, inline, anyOrder).run(kernelReduceScatter),
+		onePerServer.run(plainReduceScatter.called("ReduceScatterRingExecutor")),
+		when(r.orderedPipelined(op), detTrue).run(orderedPipeline.called("ReduceScatterDeterPipelineExecutor").within(orderedPipelineShare)),
+		when(oneServer, inline, deterministic).run(orderedServerReduceScatter),
+		when(oneServer, inline).run(directReduceScatter),
+		when(pipelined(op, false), anyOrder, nicReduces).run(pipelineReduceScatter),
+		when(severalServers, inline, detTrue, rankShare.upTo(512*kib)).run(smallReduceScatter),
+		when(has(r.smallInAnyOrder), severalServers, inline, callSize.under(512*kib)).run(smallReduceScatter),
+		noOtherRule.run(plainReduceScatter.called("ReduceScatterMeshExecutor")),
+	})
 }
 
-func a2AnyOrderServer(q *query) bool { return q.S == 1 && q.inline && (q.detFalse() || q.r == 2) }
+func a2AllGatherV() []row {
+	return append(a2UnevenRefusals(),
+		when(a2ServerKernel, a2SmallGather).run(kernel("AllGatherVMeshAivSmallCountExecutor")),
+		when(a2ServerKernel, a2KernelShare).run(kernel("AllGatherVMeshAivExecutor")),
+		oneServer.run(directAllGather.called("AllGatherVMeshExecutor")),
+		pipelined(model.AllGatherV, false).run(pipelineAllGather.called("AllGatherVMeshOpbasePipelineExecutor")),
+		notPipeline.run(unevenOnA2(plainAllGather).called("AllGatherVMeshExecutor")),
+	)
+}
 
-// a2Kernel holds what every A2 allreduce kernel needs.
-func a2Kernel(q *query) bool { return q.aiv && q.inline && q.wiring == fullMesh && q.B >= 16*mib }
-
-func aivBetweenServers(q *query) bool { return a2Kernel(q) && q.detFalse() && q.S > 1 && q.n <= 16*mib }
-
-func a2ServerKernel(q *query) bool { return q.aiv && q.S == 1 && q.c <= 256*mib }
-
-func a2SmallKernel(q *query) bool {
-	small := q.c <= 128*kib || powerOfTwo(q.S) && q.c <= 256*kib
-	return q.aiv && q.wiring == fullMesh && q.S > 1 && q.B >= 16*mib && q.n <= 16*mib && small
+func a2ReduceScatterV() []row {
+	serverKernel := when(a2ServerKernel, anyOrder)
+	return append(a2UnevenRefusals(),
+		when(deterministic, a2Floats, serverRanks.atLeast(2)).run(orderedReduceScatter.called("ReduceScatterVDeterExecutor")),
+		notInline.refuse("HCCL refuses reducescatterv on A2 with prod, 64-bit or unsigned types",
+			"use sum, max or min on a type such as fp16, fp32 or int32"),
+		when(serverKernel, a2SmallReduction).run(kernel("ReduceScatterVMeshAivSmallCountExecutor")),
+		when(serverKernel, a2KernelShare).run(kernel("ReduceScatterVAIVBigCountExecutor")),
+		oneServer.run(directReduceScatter.called("ReduceScatterVMeshOpbaseExecutor")),
+		when(namedPipeline, onPipeline.unsaid(), serverRanks.atLeast(2), nicReduces).
+			run(pipelineReduceScatter.called("ReduceScatterVMeshOpbasePipelineExecutor")),
+		notPipeline.run(unevenOnA2(plainReduceScatter).called("ReduceScatterVMeshOpbaseExecutor")),
+	)
 }

@@ -1,204 +1,187 @@
 package hccl
 
-import "hcclsim/model"
+import (
+	"slices"
 
-var a3Tables = [model.OpCount][]row{
-	model.AllReduce: a3AllReduce, model.AllGather: a3AllGather, model.ReduceScatter: a3ReduceScatter,
-	model.Broadcast: a3Broadcast,
-	model.Reduce:    {{"any size", always, a3Reduce}},
-	model.Scatter:   {{"any size", always, a3Scatter}},
-	model.AllToAll:  a3AllToAlls, model.AllToAllV: a3AllToAlls, model.AllToAllVC: a3AllToAlls,
-	model.AllGatherV: {
-		{"the server is a double ring", onDoubleRing, a3RingAllGather.called("AlignedAllGatherVDoubleRingFor91093Executor")},
-		{"the server is a single ring", always, a3RingAllGather.called("AllGatherVRingFor91093Executor")},
-	},
-	model.ReduceScatterV: {
-		{"the server is a double ring", onDoubleRing, a3RingReduceScatter.called("ReduceScatterVFastDoubleRingFor91093Executor")},
-		{"the server is a single ring", always, a3RingReduceScatter.called("ReduceScatterVRingFor91093Executor")},
-	},
-}
+	"hcclsim/model"
+)
 
-var a3AllReduce = []row{
-	{"AIV in one superpod, across servers or deterministic: under 8 MiB above 8 ranks, else up to 512 KiB", func(q *query) bool {
-		return q.aiv && q.inline && !q.overRoCE() && (q.S > 1 || q.detOn()) && (q.N > 8 && q.n < 8*mib || q.N <= 8 && q.n <= 512*kib)
-	}, kernel("AllReduceMeshAivFor91093Executor")},
-	{"strict order that A3 cannot keep", a3StrictRefused, a3NoStrictOrder},
-	{"strict order for a float sum on 3 or more ranks", a3StrictOrder, orderedAllReduce.called("AllReduceOrderPreservedFor91093Executor")},
-	{"AIV in one server: up to 1 MiB x ranks, and under 16 MiB", func(q *query) bool {
-		return a3ServerKernel(q) && q.n < 16*mib
-	}, kernel("AllReduceMeshAivSmallCountExecutor")},
-	{"AIV in one server: up to 1 MiB x ranks", a3ServerKernel, kernel("AllReduceMeshAivExecutor")},
-	{"several superpods, up to 256 KiB", func(q *query) bool {
-		return q.P > 1 && q.n <= 256*kib && !q.retry
-	}, midCountAllReduce},
-	{"several servers of one superpod, up to 1 MiB x ranks per server", func(q *query) bool {
-		return q.P == 1 && q.S > 1 && q.r > 2 && q.n <= times(q.r, mib)
-	}, flat(model.AllReduce, nhr)},
-	{"a reduction that the copy engine cannot do: in one superpod, or up to 4 MiB x ranks per server", func(q *query) bool {
-		return !q.inline && (q.oneSuperpod() || podsOrNoHCCS(q) && q.n <= times(q.r, 4*mib))
-	}, flat(model.AllReduce, nhr)},
-	{"HCCS off between servers, up to 16 KiB x ranks per server", func(q *query) bool {
-		return q.noHCCS && !q.pair() && q.n <= times(q.r, 16*kib) && !q.retry
-	}, flat(model.AllReduce, nhr)},
-	{"one server, up to 512 KiB x ranks and a quarter of the buffer", func(q *query) bool {
-		return q.S == 1 && q.r > 2 && q.inline && q.n <= times(q.N, 512*kib) && q.n <= q.B/4
-	}, doublingAllReduce.called("AllReduceMeshSmallCountExecutor")},
-	{"zero-copy buffers", a3ZeroCopyWhole, zeroCopyAllReduce},
-	{"no small-size rule applies; the server is a double ring", onDoubleRing, a3RingAllReduce.called("AllReduceFastDoubleRingFor91093Executor")},
-	{"no small-size rule applies; the server is a single ring", always, a3RingAllReduce.called("AllReduceRingFor91093Executor")},
-}
-
-var a3AllGather = []row{
-	{"AIV in one server, up to 512 KiB per rank", func(q *query) bool {
-		return q.aiv && q.S == 1 && q.c <= 512*kib
-	}, kernel("AllGatherMeshAivSmallCountExecutor")},
-	{"AIV in one server, captured, up to 4 MiB per rank", func(q *query) bool {
-		return q.aiv && q.S == 1 && q.graphMode && q.c <= 4*mib
-	}, kernel("AllGatherMeshAivExecutor")},
-	{"captured, on the double ring of one server", func(q *query) bool {
-		return q.graphMode && q.S == 1 && onDoubleRing(q)
-	}, a3RingAllGather.called("AllGatherSemiRingExecutor")},
-	{"AIV in one superpod: per rank, up to 1 MiB on 6 ranks, 512 KiB on 16, else 32 KiB", func(q *query) bool {
-		return q.aiv && q.oneSuperpod() && q.c <= a3KernelShare(q, 32*kib)
-	}, kernel("AllGatherMeshAivFor91093Executor")},
-	{"over RoCE, up to 16 KiB per rank", func(q *query) bool {
-		return q.overRoCE() && !q.pair() && q.c <= 16*kib && !q.retry
-	}, flat(model.AllGather, hdr)},
-	{"one server, up to 512 KiB per rank and within the buffer", func(q *query) bool {
-		return q.S == 1 && q.r > 2 && q.c <= 512*kib && q.n <= q.B && !q.settings.NoInterHCCS
-	}, stagedAllGather},
-	{"one superpod, share x servers up to 1 MiB (512 KiB unless 4 divides the ranks per server)", func(q *query) bool {
-		share, buffers := 512*kib, 2-q.r%2
-		if q.r%4 == 0 {
-			share = mib
-		}
-		return q.oneSuperpod() && q.r > 2 && times(q.S, q.c) <= share && q.n <= times(buffers, q.B)
-	}, stagedAllGather},
-	{"several superpods, up to 256 KiB per rank", func(q *query) bool {
-		return q.P > 1 && q.c <= 256*kib && !q.retry && !q.graphMode
-	}, midCountAllGather},
-	{"zero-copy buffers, and level2 pipeline or unset from 2 MiB per rank", a3ZeroCopyPipeline, zeroCopyPipeline.called("AllGatherRingZerocopyPipelineExecutor")},
-	{"zero-copy buffers, under 4 servers or with AHC", a3ZeroCopyPlain, zeroCopyAllGather.called("AllGatherRingZerocopyExecutor")},
-	{"zero-copy buffers", a3ZeroCopyShares, exchanging(zeroCopyAllGather).called("AllGatherRingZerocopyExchangeExecutor")},
-	{"several superpods, above 608 MiB, with a buffer of 8 MiB x ranks", a3BlockPipeline, blockAllGather},
-	{"no small-size rule applies; the server is a double ring", onDoubleRing, a3RingAllGather.called("AlignedAllGatherDoubleRingFor91093Executor")},
-	{"no small-size rule applies; the server is a single ring", always, a3RingAllGather.called("AllGatherRingFor91093Executor")},
-}
-
-var a3ReduceScatter = []row{
-	{"AIV in one superpod, deterministic, under 8 MiB", func(q *query) bool {
-		return q.aiv && q.inline && q.P == 1 && q.detOn() && q.n < 8*mib
-	}, kernel("ReduceScatterMeshAivFor91093Executor")},
-	{"strict order that A3 cannot keep", a3StrictRefused, a3NoStrictOrder},
-	{"strict order for a float sum on 3 or more ranks", a3StrictOrder, orderedReduceScatter.called("ReduceScatterOrderPreservedFor91093Executor")},
-	{"AIV in one server, up to 1 MiB per rank", func(q *query) bool {
-		return q.aiv && q.inline && q.detFalse() && q.S == 1 && q.c <= mib
-	}, kernel("ReduceScatterMeshAivSmallCountExecutor")},
-	{"AIV in one superpod: per rank, up to 1 MiB on 6 ranks, 512 KiB on 16, else 128 KiB", func(q *query) bool {
-		return q.aiv && q.inline && q.detFalse() && q.oneSuperpod() && q.c <= a3KernelShare(q, 128*kib)
-	}, kernel("ReduceScatterMeshAivFor91093Executor")},
-	{"a reduction that the copy engine cannot do: in one superpod, or up to 4 MiB per rank (2 MiB unless ranks are a power of two)", func(q *query) bool {
-		small := q.c <= 2*mib || powerOfTwo(q.N) && q.c <= 4*mib
-		return !q.inline && (q.oneSuperpod() || podsOrNoHCCS(q) && small)
-	}, flat(model.ReduceScatter, hdr)},
-	{"one superpod, ranks not a power of two, up to 256 KiB per rank", func(q *query) bool {
-		return q.inline && q.oneSuperpod() && q.r > 2 && !powerOfTwo(q.N) && q.c <= 256*kib
-	}, flat(model.ReduceScatter, hdr)},
-	{"one superpod, ranks a power of two, share x servers up to 1 MiB (2 MiB with 6 HCCS ports)", func(q *query) bool {
-		return q.inline && q.oneSuperpod() && q.r > 2 && powerOfTwo(q.N) && times(q.S, q.c) <= 2*a3SmallShare(q) && q.n <= 2*q.B && !q.retry
-	}, halvingReduceScatter},
-	{"one server, up to 512 KiB per rank (1 MiB with 6 HCCS ports)", func(q *query) bool {
-		return q.inline && q.S == 1 && q.r > 2 && !q.settings.NoInterHCCS && q.c <= a3SmallShare(q) && (!powerOfTwo(q.N) || q.n <= 2*q.B)
-	}, summingReduceScatter},
-	{"zero-copy buffers, and level2 pipeline or unset from 2 MiB per rank", a3ZeroCopyPipeline, zeroCopyPipeline.called("ReduceScatterRingZerocopyExchangePipelineExecutor")},
-	{"zero-copy buffers, under 4 servers or with AHC", a3ZeroCopyPlain, zeroCopyReduceScatter.called("ReduceScatterRingZerocopyExecutor")},
-	{"zero-copy buffers", a3ZeroCopyShares, exchanging(zeroCopyReduceScatter).called("ReduceScatterRingZerocopyExchangeExecutor")},
-	{"several superpods, above 608 MiB, with a buffer of 8 MiB x ranks", func(q *query) bool {
-		return q.inline && a3BlockPipeline(q)
-	}, blockReduceScatter},
-	{"no small-size rule applies; the server is a double ring", onDoubleRing, a3RingReduceScatter.called("ReduceScatterFastDoubleRingFor91093Executor")},
-	{"no small-size rule applies; the server is a single ring", always, a3RingReduceScatter.called("ReduceScatterRingFor91093Executor")},
-}
-
-var a3Broadcast = []row{
-	{"AIV in one server, up to 4 GiB", broadcastKernelFits, kernel("BroadcastMeshAivExecutor")},
-	{"AIV in one superpod: up to 512 KiB on 8 ranks, else 1 MiB", func(q *query) bool {
-		return q.aiv && q.B >= 16*mib && q.oneSuperpod() && (q.n <= 512*kib || q.N > 8 && q.n <= mib)
-	}, kernel("BroadcastMeshAivFor91093Executor")},
-	{"several servers of one superpod, up to 1 MiB x ranks per server", func(q *query) bool {
-		return q.P == 1 && q.S > 1 && q.r > 2 && q.n <= times(q.r, mib)
-	}, flat(model.Broadcast, nhr)},
-	{"over RoCE, up to 16 KiB x ranks per server", func(q *query) bool {
-		return q.overRoCE() && !q.pair() && q.n <= times(q.r, 16*kib) && !q.retry
-	}, flat(model.Broadcast, nhr)},
-	{"two superpods of one server, up to 16 KiB x ranks per server", func(q *query) bool {
-		return !q.graphMode && q.pair() && q.n <= times(q.r, 16*kib) && !q.retry
-	}, midCountBroadcast},
-	{"one server, up to 512 KiB x ranks", func(q *query) bool {
-		return !q.graphMode && q.S == 1 && q.r > 2 && q.n <= times(q.N, 512*kib)
-	}, binomialBroadcast},
-	{"zero-copy buffers", a3ZeroCopyWhole, zeroCopyBroadcast},
-	{"no small-size rule applies", always, a3RingBroadcast},
-}
-
-var a3NoStrictOrder = refused(
-	"HCCL_DETERMINISTIC=strict on A3 refuses prod, fp64, HCCL_INTER_HCCS_DISABLE and unequal servers or superpods",
-	"use HCCL_DETERMINISTIC=true, or remove the cause")
-
-func a3StrictOrder(q *query) bool {
-	rounds := q.call.Reduction == model.Sum || q.call.Reduction == model.Prod
-	return q.strict() && q.N >= 3 && q.call.DType.Float() && rounds
-}
-
-func a3StrictRefused(q *query) bool {
-	return a3StrictOrder(q) && (!q.inline || q.noHCCS || !q.layout.equalServers || !q.layout.equalPods)
-}
-
-// podsOrNoHCCS reads HCCL_INTER_HCCS_DISABLE even on one server, as the rows that use it do.
-func podsOrNoHCCS(q *query) bool { return (q.P > 1 || q.settings.NoInterHCCS) && !q.retry }
-
-func a3ServerKernel(q *query) bool {
-	return q.aiv && q.inline && q.S == 1 && q.detFalse() && q.n <= times(q.r, mib)
-}
-
-// a3KernelShare is the largest share that a kernel takes across servers.
-func a3KernelShare(q *query, onManyRanks model.Bytes) model.Bytes {
-	switch {
-	case q.N <= 6:
-		return mib
-	case q.N <= 16:
-		return 512 * kib
-	default:
-		return onManyRanks
+func a3Tables(all *rules) tables {
+	r := &all.a3
+	return tables{
+		model.AllReduce: r.allReduce(), model.AllGather: r.allGather(), model.ReduceScatter: r.reduceScatter(),
+		model.Broadcast: r.broadcast(),
+		model.Reduce:    {either(a3Gridless, level0Null).run(flat(model.Reduce, ring)), when().run(a3Reduce)},
+		model.Scatter:   {either(a3Gridless, level0Null).run(flat(model.Scatter, auto)), when().run(a3Scatter)},
+		model.AllToAll:  r.allToAll(model.AllToAll), model.AllToAllV: r.allToAll(model.AllToAllV),
+		model.AllToAllVC: r.allToAll(model.AllToAllVC),
+		model.AllGatherV: append(a3UnevenRefusals(),
+			onDoubleRing.run(a3RingAllGather.called("AlignedAllGatherVDoubleRingFor91093Executor")),
+			onSingleRing.run(a3RingAllGather.called("AllGatherVRingFor91093Executor"))),
+		model.ReduceScatterV: append(a3UnevenRefusals(),
+			when(onDoubleRing, sevenPorts.unsaid()).run(a3RingReduceScatter.called("ReduceScatterVFastDoubleRingFor91093Executor")),
+			when(onDoubleRing, fewerPorts).run(a3RingReduceScatter.called("AlignedReduceScatterVDoubleRingFor91093Executor")),
+			onSingleRing.run(a3RingReduceScatter.called("ReduceScatterVRingFor91093Executor"))),
 	}
 }
 
-func a3SmallShare(q *query) model.Bytes {
-	if q.devices.HCCSPorts == 7 {
-		return 512 * kib
+var (
+	sevenPorts = is("7 HCCS ports", func(q *query) bool { return q.devices.HCCSPorts == 7 })
+	fewerPorts = is("6 HCCS ports", not(sevenPorts).holds)
+	// hccsOff holds even in one server, where the rows that use it still read the variable.
+	hccsOff     = is("HCCL_INTER_HCCS_DISABLE", func(q *query) bool { return q.settings.NoInterHCCS })
+	hccsOn      = not(hccsOff).unsaid()
+	threeOrMore = serverRanks.atLeast(3).unsaid()
+	underAHC    = is("AHC", func(q *query) bool { return q.level1 == ahc })
+	zeroCopy    = is("zero-copy buffers", func(q *query) bool { return q.zeroCopy })
+
+	a3Gridless       = either(unequalServers, uncutSuperpods)
+	a3Kernel         = when(aivMode, inline)
+	a3SmallOverRoCE  = when(joinedByRoCE, callSize.per(serverRanks).upTo(16*kib), withoutRetry)
+	a3SmallInPod     = when(withinSuperpod, severalServers, threeOrMore, callSize.per(serverRanks).upTo(mib))
+	a3HostOverRoCE   = when(notInline, either(acrossSuperpods, hccsOff), withoutRetry)
+	a3ZeroCopyWhole  = when(zeroCopy, either(onDoubleRing, callSize.per(allServers).above(16*mib)))
+	a3ZeroCopyShares = when(zeroCopy, either(onDoubleRing, shareTimes(serverRanks).above(16*mib)))
+)
+
+// The limits of kernels under capture lie between the sizes at which HCCL's code was run.
+const (
+	capturedKernelShare      = 4 * mib
+	capturedSmallKernelShare = 760 * kib
+)
+
+func (r *a3Rules) allReduce() []row {
+	const op = model.AllReduce
+	podKernel := when(a3Kernel, not(joinedByRoCE).unsaid(), withinSuperpod, either(severalServers, deterministic))
+	serverKernel := when(a3Kernel, anyOrder, oneServer, callSize.per(serverRanks).upTo(mib))
+	midCount := when(has(r.midCount), acrossSuperpods, onlyIf(r.midCountFrom > 0, callSize.atLeast(r.midCountFrom)),
+		callSize.upTo(256*kib), withoutRetry)
+	return slices.Concat(r.strictRefusals(unequalServers), r.onUnequalServers(op, a3RingAllReduce, "AllReduceARSFor91093Executor"), []row{
+		when(podKernel, allRanks.atLeast(9), callSize.under(8*mib)).run(kernel("AllReduceMeshAivFor91093Executor")),
+		when(podKernel, callSize.upTo(512*kib)).run(kernel("AllReduceMeshAivFor91093Executor")),
+	}, r.strictRows(orderedAllReduce.called("AllReduceOrderPreservedFor91093Executor")), []row{
+		when(serverKernel, callSize.under(16*mib)).run(kernel("AllReduceMeshAivSmallCountExecutor")),
+		serverKernel.run(kernel("AllReduceMeshAivExecutor")),
+		needsLevel2(when(has(!r.midCountSparesAHC), midCount), midCountAllReduce, ""),
+		when(midCount, not(uncutSuperpods).unsaid()).run(midCountAllReduce),
+		a3SmallInPod.run(flat(op, nhr)),
+		when(notInline, joinedByHCCS).run(flat(op, nhr)),
+		when(a3HostOverRoCE, callSize.per(serverRanks).upTo(4*mib)).run(flat(op, nhr)),
+		a3SmallOverRoCE.run(flat(op, nhr)),
+		when(oneServer, threeOrMore, inline, callSize.per(allRanks).upTo(512*kib), withinBuffers(0.25)).
+			run(doublingAllReduce.called("AllReduceMeshSmallCountExecutor")),
+		level0Null.run(flat(op, auto)),
+		a3ZeroCopyWhole.run(zeroCopyAllReduce),
+		when(noSmallRule, onDoubleRing).run(a3RingAllReduce.called("AllReduceFastDoubleRingFor91093Executor")),
+		when(noSmallRule, onSingleRing).run(a3RingAllReduce.called("AllReduceRingFor91093Executor")),
+	})
+}
+
+func (r *a3Rules) allGather() []row {
+	const op = model.AllGather
+	serverKernel := when(aivMode, oneServer)
+	smallInPod, shareOfAll := when(joinedByHCCS, threeOrMore), shareTimes(allServers)
+	midCount := when(has(r.midCount), acrossSuperpods, rankShare.upTo(256*kib), withoutRetry, notGraphMode)
+	return slices.Concat(r.onUnequalServers(op, a3RingAllGather, "AllGatherARSFor91093Executor"), []row{
+		when(serverKernel, notGraphMode, rankShare.upTo(512*kib)).run(kernel("AllGatherMeshAivSmallCountExecutor")),
+		when(serverKernel, inGraphMode, rankShare.upTo(capturedSmallKernelShare)).run(kernel("AllGatherMeshAivSmallCountExecutor")),
+		when(serverKernel, inGraphMode, rankShare.upTo(capturedKernelShare)).run(kernel("AllGatherMeshAivExecutor")),
+	}, podKernelRows(aivMode, 32*kib, kernel("AllGatherMeshAivFor91093Executor")), []row{
+		when(joinedByRoCE, onlyIf(r.pairExecutors, not(superpodPair).unsaid()), rankShare.upTo(16*kib), withoutRetry).run(flat(op, hdr)),
+		when(oneServer, threeOrMore, hccsOn, notGraphMode, rankShare.upTo(512*kib), withinBuffers(1)).run(stagedAllGather),
+		when(smallInPod, serverRanks.multipleOf(4), shareOfAll.upTo(mib), withinBuffers(2)).run(stagedAllGather),
+		when(smallInPod, serverRanks.multipleOf(2), shareOfAll.upTo(512*kib), withinBuffers(2)).run(stagedAllGather),
+		when(smallInPod, shareOfAll.upTo(512*kib), withinBuffers(1)).run(stagedAllGather),
+		needsLevel2(midCount, midCountAllGather, ""),
+		midCount.run(midCountAllGather),
+		level0Null.run(flat(op, auto)),
+	}, zeroCopyRows(zeroCopyPipeline.called("AllGatherRingZerocopyPipelineExecutor"), zeroCopyAllGather.called("AllGatherRingZerocopyExecutor"),
+		exchanging(zeroCopyAllGather).called("AllGatherRingZerocopyExchangeExecutor")), []row{
+		when(r.blockPipeline(), notGraphMode).run(blockAllGather),
+		when(inGraphMode, oneServer, onDoubleRing).run(a3RingAllGather.called("AllGatherSemiRingExecutor")),
+		when(noSmallRule, onDoubleRing).run(a3RingAllGather.called("AlignedAllGatherDoubleRingFor91093Executor")),
+		when(noSmallRule, onSingleRing).run(a3RingAllGather.called("AllGatherRingFor91093Executor")),
+	})
+}
+
+func (r *a3Rules) reduceScatter() []row {
+	const op = model.ReduceScatter
+	smallInPod := when(inline, joinedByHCCS, threeOrMore)
+	halving := when(smallInPod, allRanks.powerOfTwo(), withinBuffers(2), withoutRetry)
+	summing := when(inline, oneServer, threeOrMore, hccsOn, either(not(allRanks.powerOfTwo()), withinBuffers(2)).unsaid())
+	return slices.Concat(r.strictRefusals(unequalServers), r.onUnequalServers(op, a3RingReduceScatter, "ReduceScatterARSFor91093Executor"), []row{
+		when(a3Kernel, withinSuperpod, deterministic, callSize.under(8*mib)).run(kernel("ReduceScatterMeshAivFor91093Executor")),
+	}, r.strictRows(orderedReduceScatter.called("ReduceScatterOrderPreservedFor91093Executor")), []row{
+		when(a3Kernel, anyOrder, oneServer, rankShare.upTo(mib)).run(kernel("ReduceScatterMeshAivSmallCountExecutor")),
+	}, podKernelRows(when(a3Kernel, anyOrder), 128*kib, kernel("ReduceScatterMeshAivFor91093Executor")), []row{
+		when(notInline, joinedByHCCS).run(flat(op, hdr)),
+		when(a3HostOverRoCE, rankShare.upTo(2*mib)).run(flat(op, hdr)),
+		when(a3HostOverRoCE, allRanks.powerOfTwo(), rankShare.upTo(4*mib)).run(flat(op, hdr)),
+		when(has(r.flatReduceScatterUpTo > 0), joinedByRoCE, rankShare.upTo(r.flatReduceScatterUpTo), withoutRetry).run(flat(op, hdr)),
+		when(smallInPod, not(allRanks.powerOfTwo()), rankShare.upTo(256*kib)).run(flat(op, hdr)),
+		when(halving, shareTimes(allServers).upTo(mib)).run(halvingReduceScatter),
+		when(halving, fewerPorts, shareTimes(allServers).upTo(2*mib)).run(halvingReduceScatter),
+		when(summing, rankShare.upTo(512*kib)).run(summingReduceScatter),
+		when(summing, fewerPorts, rankShare.upTo(mib)).run(summingReduceScatter),
+		level0Null.run(flatAsNamed(op)),
+	}, zeroCopyRows(zeroCopyPipeline.called("ReduceScatterRingZerocopyExchangePipelineExecutor"),
+		zeroCopyReduceScatter.called("ReduceScatterRingZerocopyExecutor"),
+		exchanging(zeroCopyReduceScatter).called("ReduceScatterRingZerocopyExchangeExecutor")), []row{
+		when(inline, r.blockPipeline()).run(blockReduceScatter),
+		when(noSmallRule, onDoubleRing).run(a3RingReduceScatter.called("ReduceScatterFastDoubleRingFor91093Executor")),
+		when(noSmallRule, onSingleRing).run(a3RingReduceScatter.called("ReduceScatterRingFor91093Executor")),
+	})
+}
+
+func (r *a3Rules) broadcast() []row {
+	const op = model.Broadcast
+	podKernel := when(has(r.broadcastKernelAcross), broadcastKernel, joinedByHCCS)
+	return []row{
+		when(serverBroadcastKernel, allRanks.atMost(r.broadcastKernelRanks)).run(kernel("BroadcastMeshAivExecutor")),
+		when(podKernel, callSize.upTo(512*kib)).run(kernel("BroadcastMeshAivFor91093Executor")),
+		when(podKernel, allRanks.atLeast(9), callSize.upTo(mib)).run(kernel("BroadcastMeshAivFor91093Executor")),
+		when(a3Gridless, level0Null).run(flat(op, auto)),
+		a3Gridless.run(flat(op, nhr)),
+		a3SmallInPod.run(flat(op, nhr)),
+		when(a3SmallOverRoCE, onlyIf(r.pairExecutors, not(superpodPair).unsaid())).run(flat(op, nhr)),
+		when(has(r.pairExecutors), superpodPair, a3SmallOverRoCE, notGraphMode).run(midCountBroadcast),
+		when(oneServer, threeOrMore, notGraphMode, callSize.per(allRanks).upTo(512*kib)).run(binomialBroadcast),
+		level0Null.run(flat(op, auto)),
+		a3ZeroCopyWhole.run(zeroCopyBroadcast),
+		noSmallRule.run(a3RingBroadcast),
 	}
-	return mib
 }
 
-func a3BlockPipeline(q *query) bool {
-	return !q.graphMode && q.P > 1 && q.n > 608*mib && q.B >= times(q.N, 8*mib) && q.level1 != ahc
+var (
+	broadcastKernel       = when(aivMode, bufferSize.atLeast(16*mib))
+	serverBroadcastKernel = when(broadcastKernel, oneServer, callSize.upTo(4*gib))
+)
+
+// podKernelRows run a kernel across servers. The more ranks, the smaller the shares that it takes.
+func podKernelRows(usable condition, onManyRanks model.Bytes, run executor) []row {
+	usable = when(usable, joinedByHCCS)
+	return []row{
+		when(usable, allRanks.atMost(6), rankShare.upTo(mib)).run(run),
+		when(usable, allRanks.atMost(16), rankShare.upTo(512*kib)).run(run),
+		when(usable, rankShare.upTo(onManyRanks)).run(run),
+	}
 }
 
-func onDoubleRing(q *query) bool { return q.wiring == doubleRing }
-
-func a3ZeroCopyWhole(q *query) bool {
-	return q.zeroCopy && (onDoubleRing(q) || q.n > times(q.S, 16*mib))
+func (r *a3Rules) blockPipeline() condition {
+	return when(has(r.blockPipelines), acrossSuperpods, callSize.above(608*mib), bufferSize.per(allRanks).atLeast(8*mib), not(underAHC))
 }
 
-func a3ZeroCopyShares(q *query) bool {
-	return q.zeroCopy && (onDoubleRing(q) || times(q.r, q.c) > 16*mib)
+// zeroCopyRows choose among the three zero-copy forms of an allgather or a reduce-scatter.
+func zeroCopyRows(pipelined, plain, exchanged executor) []row {
+	named := is("level2:pipeline", func(q *query) bool { return q.level2 == pipeline })
+	unset := is("level2 unset", func(q *query) bool { return q.named.Level2 == auto })
+	overlapped := when(a3ZeroCopyShares, acrossSuperpods, either(named, when(unset, rankShare.atLeast(2*mib))))
+	// The pipeline keeps level1 inside the superpod, where AHC has no form.
+	pipelined = pipelined.narrowed(func(q *query) { q.level1 = only(q.level1, nhr, ring, nb) })
+	return []row{
+		needsLevel2(overlapped, pipelined, ", or name level2:NHR"),
+		overlapped.run(pipelined),
+		when(a3ZeroCopyShares, either(allServers.atMost(3), underAHC)).run(plain),
+		a3ZeroCopyShares.run(exchanged),
+	}
 }
-
-func a3ZeroCopyPlain(q *query) bool { return a3ZeroCopyShares(q) && (q.S < 4 || q.level1 == ahc) }
-
-func a3ZeroCopyPipeline(q *query) bool {
-	wanted := q.level2 == pipeline || q.named.Level2 == auto && q.c >= 2*mib
-	return a3ZeroCopyShares(q) && q.P > 1 && q.level1 != ahc && wanted
-}
-
-func broadcastKernelFits(q *query) bool { return q.aiv && q.S == 1 && q.B >= 16*mib && q.n <= 4*gib }
