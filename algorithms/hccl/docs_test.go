@@ -4,9 +4,11 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
+	"hcclsim/internal/lists"
 	"hcclsim/internal/testenv"
 	"hcclsim/model"
 	"hcclsim/model/env"
@@ -20,19 +22,22 @@ const (
 	endMark   = "<!-- end of generated tables -->\n"
 )
 
-func TestDocsSayWhatNamesBecome(t *testing.T) {
+func TestDocsSayWhatRuns(t *testing.T) {
 	doc := string(testenv.Must(os.ReadFile(docPath)))
-	before, rest, _ := strings.Cut(doc, beginMark)
-	_, after, found := strings.Cut(rest, endMark)
-	if !found {
-		t.Fatalf("%s lacks the marks around its generated tables", docPath)
-	}
-	want := before + beginMark +
-		namesTable(t, "A3, level1 (2 superpods of 4 servers)", shape("a3", 2, 4, 16), 1) +
+	names := namesTable(t, "A3, level1 (2 superpods of 4 servers)", shape("a3", 2, 4, 16), 1) +
 		namesTable(t, "A3, level2 (the same cluster)", shape("a3", 2, 4, 16), 2) +
 		namesTable(t, "A2 and Box16, level1 (8 servers)", shape("a2", 1, 8, 8), 1) +
-		namesTable(t, "910 and 300T Pro, level1 (8 servers)", shape("910", 1, 8, 8), 1) +
-		"\n" + endMark + after
+		namesTable(t, "910 and 300T Pro, level1 (8 servers)", shape("910", 1, 8, 8), 1)
+	want, rest := "", doc
+	for _, generated := range []string{names, releasesTable(t)} {
+		before, inside, _ := strings.Cut(rest, beginMark)
+		var found bool
+		if _, rest, found = strings.Cut(inside, endMark); !found {
+			t.Fatalf("%s lacks the marks around its generated tables", docPath)
+		}
+		want += before + beginMark + generated + "\n" + endMark
+	}
+	want += rest
 	if *update {
 		if err := os.WriteFile(docPath, []byte(want), 0o644); err != nil {
 			t.Fatal(err)
@@ -42,7 +47,7 @@ func TestDocsSayWhatNamesBecome(t *testing.T) {
 	}
 }
 
-// namesTable asks the library what a 256 MiB call runs under each name.
+// namesTable asks the library what a 256 MiB call runs under each name. Ops that answer alike share a line.
 func namesTable(t *testing.T, title, topology string, level int) string {
 	library, names := open(t, topology), append([]env.Algorithm{auto}, columns[:]...)
 	text := "\n### " + title + "\n\n| Op | unset |"
@@ -50,24 +55,79 @@ func namesTable(t *testing.T, title, topology string, level int) string {
 		text += " " + name.String() + " |"
 	}
 	text += "\n" + strings.Repeat("|---", len(names)+1) + "|\n"
+	var lines []string
+	opsOf := map[string][]string{}
 	for _, op := range model.Ops() {
 		if op == model.Gather || op == model.AllToAllVC || op.Plain() == model.SendRecv {
 			continue
 		}
-		text += "| " + op.String() + " |"
+		line := ""
 		for _, name := range names {
 			settings := testenv.Must(settingsOf(model.A3, fmt.Sprintf("ALGO=level0:NA;level%d:%s", level, name)))
 			run, err := library.Run(model.Call{Op: op, Bytes: 256 * mib}, settings)
 			switch runs := [...]string{1: run.Level1, 2: run.Level2}[level]; {
 			case err != nil:
-				text += " **error** |"
+				line += " **error** |"
 			case runs == name.String():
-				text += " = |"
+				line += " = |"
 			default:
-				text += " " + runs + " |"
+				line += " " + runs + " |"
 			}
+		}
+		lines, opsOf[line] = lists.AppendNew(lines, line), append(opsOf[line], op.String())
+	}
+	for _, line := range lines {
+		text += "| " + strings.Join(opsOf[line], ", ") + " |" + line + "\n"
+	}
+	return text
+}
+
+// releasesTable asks each release for one call of each kind in which they differ.
+func releasesTable(t *testing.T) string {
+	pods, unequalPods, a2 := shape("a3", 2, 2, 16), shape("a3", 2, "[4, 3]", 16), shape("a2", 1, 4, 8)
+	const onAHC, strict, aiv = "ALGO=allreduce=level0:NA;level1:AHC", "DETERMINISTIC=strict", "OP_EXPANSION_MODE=AIV"
+	text := "\n| Layout and setting | Call |"
+	for _, release := range model.Releases() {
+		text += " " + release.String() + " |"
+	}
+	text += "\n" + strings.Repeat("|---", len(model.Releases())+2) + "|\n"
+	for _, c := range []struct {
+		title, topology, setting string
+		op                       model.Op
+		bytes                    model.Bytes
+	}{
+		{"A3, 2+2 servers", pods, "", model.AllReduce, 32 * kib},
+		{"", pods, "", model.AllGather, 8 * mib},
+		{"", pods, "", model.ReduceScatter, mib},
+		{"The same, buffer of 512 MiB", pods, "BUFFSIZE=512", model.AllGather, gib},
+		{"A3, 1+1 servers", shape("a3", 2, 1, 16), "", model.AllToAll, 64 * mib},
+		{"A3, 4+3 servers, AHC", unequalPods, onAHC, model.AllReduce, 128 * kib},
+		{"", unequalPods, onAHC, model.AllGather, 16 * mib},
+		{"A3, 4+3 servers, strict", unequalPods, strict, model.AllReduce, 64 * mib},
+		{"A3, servers of 16 and 8 ranks", shape("a3", 1, 2, "[16, 8]"), "", model.AllReduce, 64 * mib},
+		{"A3, 2 servers, AIV", shape("a3", 1, 2, 16), aiv, model.Broadcast, mib},
+		{"A2, 4 servers", a2, "", model.AllToAll, 64 * mib},
+		{"", a2, "", model.AllToAllV, 64 * mib},
+		{"", a2, "", model.AllReduce, 64 * kib},
+		{"The same, deterministic", a2, "DETERMINISTIC=true", model.AllReduce, 64 * mib},
+		{"A2, one rank per server, strict", shape("a2", 1, 4, 1), strict, model.AllReduce, 64 * mib},
+	} {
+		text += fmt.Sprintf("| %s | %s, %s |", c.title, c.op, c.bytes)
+		library, previous := open(t, c.topology), ""
+		for _, release := range model.Releases() {
+			run, err := library.Under(release).Run(model.Call{Op: c.op, Bytes: c.bytes}, testenv.Must(settingsOf(model.A3, c.setting)))
+			cell := sharedWords.ReplaceAllString(run.Executor, "")
+			if err != nil {
+				cell = "**error**"
+			} else if cell == previous {
+				text += " = |"
+				continue
+			}
+			text, previous = text+" "+cell+" |", cell
 		}
 		text += "\n"
 	}
 	return text
 }
+
+var sharedWords = regexp.MustCompile(`(?i)^(Run|Aligned)|AllReduce|AllGather|ReduceScatter|Broadcast|AlltoAllV?|For91093|Executor`)

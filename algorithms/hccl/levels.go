@@ -40,7 +40,7 @@ type cells = [len(columns)]env.Algorithm
 
 var (
 	a3Sliced   = &renaming{a3Static, cells{ring, nhr, nhr, nhr, nb, nhr, ahc, auto}}
-	a3Uneven   = &renaming{a3Static, cells{ring, nhr, nhr, nhr, nb, nhr, nhr, auto}}
+	a3Uneven   = &renaming{a3Static, cells{ring, nhr, nhr, nhr, nb, nhr, auto, auto}}
 	a3AllToAll = &renaming{fixed(pipeline), cells{auto, auto, auto, mesh, mesh, auto, auto, auto}}
 	a3Level1   = renamings{
 		model.AllReduce: a3Sliced, model.AllGather: a3Sliced, model.ReduceScatter: a3Sliced,

@@ -177,7 +177,12 @@ func zeroCopyRows(pipelined, plain, exchanged executor) []row {
 	unset := is("level2 unset", func(q *query) bool { return q.named.Level2 == auto })
 	overlapped := when(a3ZeroCopyShares, acrossSuperpods, either(named, when(unset, rankShare.atLeast(2*mib))))
 	// The pipeline keeps level1 inside the superpod, where AHC has no form.
-	pipelined = pipelined.narrowed(func(q *query) { q.level1 = only(q.level1, nhr, ring, nb) })
+	pipelined = pipelined.narrowed(func(q *query) {
+		if q.level1 == ahc && q.op == model.ReduceScatter {
+			q.level1 = ring
+		}
+		q.level1 = only(q.level1, nhr, ring, nb)
+	})
 	return []row{
 		needsLevel2(overlapped, pipelined, ", or name level2:NHR"),
 		overlapped.run(pipelined),
