@@ -17,15 +17,23 @@ type Data struct {
 	Bytes  schedule.Volume // the whole vector; in an alltoall, all that one member has to give
 	Pieces int             // separate pieces of memory in each slice; 0 means 1
 	Root   int
-	// RDMA says that the members are joined by RDMA links. It matters only where the steps themselves
-	// differ by link: in a ring's broadcast and in NB's allreduce of small data.
+	// RDMA says that the members are joined by RDMA links, over which some steps and their flags differ.
 	RDMA bool
 	// NoBarrier says that the caller has turned the optional barriers off.
 	NoBarrier bool
 
-	empty int  // how many of the last slices hold nothing; Bytes counts them as if they did
-	even  bool // slices have no smallest size
+	empty  int          // how many of the last slices hold nothing; Bytes counts them as if they did
+	even   bool         // slices have no smallest size
+	larger largerSlices // only a ring heeds them
 }
+
+// largerSlices are those from first to before end, each of which is share times the usual slice.
+type largerSlices struct {
+	first, end int32
+	share      float64
+}
+
+func (d Data) uneven() bool { return d.empty > 0 || d.larger.first < d.larger.end }
 
 // Algorithm builds a schedule for each operation that it has a form of. The others are nil.
 type Algorithm struct {
@@ -76,7 +84,7 @@ func (d Data) wrap(member int) int { return mod(member, d.Ranks) }
 
 // among is the data of one phase: full slices of the given size among other members, rooted at the first.
 func (d Data) among(ranks int, slice schedule.Volume) Data {
-	d.Ranks, d.Bytes, d.Root, d.empty = ranks, slice*schedule.Volume(ranks), 0, 0
+	d.Ranks, d.Bytes, d.Root, d.empty, d.larger = ranks, slice*schedule.Volume(ranks), 0, 0, largerSlices{}
 	return d
 }
 

@@ -142,12 +142,26 @@ func (c cube) equalUnits(edge, flip int32) schedule.Leg {
 func (c cube) unitsToRoot(edge, flip int32) schedule.Leg {
 	leg := c.equalUnits(edge, flip)
 	leg.Pattern = c.alignedWith(c.root^edge, edge)
-	return leg
+	return c.lopsided(leg)
 }
 
 // spread is a step of the broadcast tree.
 func (c cube) spread(step int) schedule.Leg {
-	return c.data.moveAll(c.alignedWith(c.root, 1<<(c.levels-1-step)), fenced)
+	leg := c.data.moveAll(c.alignedWith(c.root, 1<<(c.levels-1-step)), fenced)
+	if step == 0 {
+		return leg
+	}
+	return c.lopsided(leg)
+}
+
+// lopsided is an exchange in which one side has nothing to send. Over RDMA it still writes no bytes and
+// posts its flags, so that one round of them passes while the other side's bytes flow.
+func (c cube) lopsided(leg schedule.Leg) schedule.Leg {
+	if c.data.RDMA {
+		leg.Handshakes.RDMA--
+		leg.Overlapped, leg.Notifies, leg.Beside = 1, 1, -1
+	}
+	return leg
 }
 
 // alignedWith has the corners send that agree with the given one in the edge's bit and all lower ones.
@@ -173,7 +187,7 @@ func (c cube) betweenPairs(leg schedule.Leg) schedule.Schedule {
 	if c.pairs == 0 {
 		return schedule.Schedule{}
 	}
-	return schedule.Step(leg)
+	return schedule.Step(c.lopsided(leg))
 }
 
 func (c cube) foldAll() schedule.Schedule {

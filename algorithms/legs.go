@@ -10,6 +10,8 @@ var (
 	confirmed = schedule.Handshakes{SDMA: 2, RDMA: 3}
 	// fenced also follows an SDMA copy with a barrier.
 	fenced = schedule.Handshakes{SDMA: 4, RDMA: 3}
+	// rdmaFlag and sdmaFlag are a flag that only that transport has.
+	rdmaFlag, sdmaFlag = schedule.Handshakes{RDMA: 1}, schedule.Handshakes{SDMA: 1}
 	// oneFlag is half an exchange.
 	oneFlag = schedule.Handshakes{SDMA: 1, RDMA: 1}
 )
@@ -71,6 +73,33 @@ func adding(leg schedule.Leg) schedule.Leg {
 func pushed(leg schedule.Leg) schedule.Leg {
 	leg.Pushed = true
 	return leg
+}
+
+// oneWay marks a leg whose ranks only send or only receive.
+func oneWay(leg schedule.Leg) schedule.Leg {
+	leg.OneWay = true
+	return leg
+}
+
+// flagHidden is a one-way leg with a flag that is not waited for: it came early, or the path through the
+// schedule leaves its sender. Its task then only holds the stream.
+func (d Data) flagHidden(leg schedule.Leg, hidden schedule.Handshakes) schedule.Leg {
+	leg.Handshakes.SDMA -= hidden.SDMA
+	leg.Handshakes.RDMA -= hidden.RDMA
+	if d.RDMA {
+		leg.Notifies += hidden.RDMA
+	} else {
+		leg.Notifies += hidden.SDMA
+	}
+	return oneWay(leg)
+}
+
+// fromRoot is step k of a tree that spreads from the root. Later receivers have long said that they are ready.
+func (d Data) fromRoot(k int, leg schedule.Leg, ready schedule.Handshakes) schedule.Leg {
+	if k == 0 {
+		return oneWay(leg)
+	}
+	return d.flagHidden(leg, ready)
 }
 
 // forked runs the effort's transfers on that many side streams, which are forked and joined so many times. The main

@@ -21,7 +21,9 @@ func NBBinary() Algorithm {
 	return define(Algorithm{
 		Name: "NB",
 		Broadcast: func(d Data) schedule.Schedule {
-			return steps(d.depth(), func(k int) schedule.Leg { return d.moveAll(d.tree(k, 1), readyAndDone.Plus(oneFlag)) })
+			return steps(d.depth(), func(k int) schedule.Leg {
+				return d.fromRoot(k, d.moveAll(d.tree(k, 1), readyAndDone.Plus(oneFlag)), oneFlag)
+			})
 		},
 	})
 }
@@ -37,7 +39,7 @@ func nbReduceScatter(d Data) schedule.Schedule {
 	parts := make([]schedule.Schedule, d.depth())
 	for k := range parts {
 		slices := d.stride(1<<k, k+1, d.halved(k))
-		parts[k] = d.skippingEmpty(adding(d.stridedLeg(1<<k, slices, fenced)))
+		parts[k] = d.skippingEmpty(adding(d.stridedLeg(1<<k, slices, fenced)), d.filled() <= 1<<k && (k < d.depth()-1 || !d.turnsOnOneMember()))
 	}
 	return schedule.Sequence(parts...)
 }
@@ -47,13 +49,18 @@ func nbAllGather(d Data) schedule.Schedule {
 	parts := make([]schedule.Schedule, d.depth())
 	for k := range parts {
 		count := min(1<<k, d.Ranks-1<<k)
-		parts[k] = d.skippingEmpty(d.stridedLeg(1<<k, d.stride(1-count, 0, count), fenced))
+		parts[k] = d.skippingEmpty(d.stridedLeg(1<<k, d.stride(1-count, 0, count), fenced), d.filled() == 1 && (k > 0 || !d.turnsOnOneMember()))
 	}
 	return schedule.Sequence(parts...)
 }
 
+// turnsOnOneMember reports whether the last member to send to member 0 is also the first to receive from it.
+// No flag between them is then early.
+func (d Data) turnsOnOneMember() bool { return d.Ranks-1<<(d.depth()-1) == 1 }
+
 // skippingEmpty is the leg's step without the transfers that carry nothing. Over SDMA their barrier stays.
-func (d Data) skippingEmpty(leg schedule.Leg) schedule.Schedule {
+// In a step of a tree, no rank both sends and receives.
+func (d Data) skippingEmpty(leg schedule.Leg, tree bool) schedule.Schedule {
 	loaded, isSparse := leg.Pattern.(sparse)
 	if !isSparse {
 		return schedule.Step(leg)
@@ -61,14 +68,21 @@ func (d Data) skippingEmpty(leg schedule.Leg) schedule.Schedule {
 	idle := loaded
 	loaded.keeps, idle.keeps = loadedTransfers, emptyTransfers
 	leg.Pattern = loaded
+	if tree {
+		leg = d.flagHidden(leg, oneFlag)
+	}
 	if d.RDMA {
 		return schedule.Step(leg)
 	}
-	return schedule.Step(leg, handshake(idle, schedule.Handshakes{SDMA: readyAndDone.SDMA}))
+	barrier := handshake(idle, schedule.Handshakes{SDMA: readyAndDone.SDMA})
+	barrier.Elsewhere = true
+	return schedule.Step(leg, barrier)
 }
 
 func nbScatter(d Data) schedule.Schedule {
 	return schedule.Sequence(
-		steps(d.depth(), func(k int) schedule.Leg { return d.treeLeg(k, 1, readyAndDone.Plus(oneFlag)) }),
+		steps(d.depth(), func(k int) schedule.Leg {
+			return d.fromRoot(k, d.treeLeg(k, 1, readyAndDone.Plus(oneFlag)), oneFlag)
+		}),
 		d.optional(barrier(d.Ranks)))
 }

@@ -39,7 +39,9 @@ func (d Data) nhrReduce(k int) schedule.Leg {
 
 func (d Data) nhrGather(k int) schedule.Leg { return d.stridedLeg(1<<k, d.nhrSlices(k, 0), confirmed) }
 
-func (d Data) nhrScatter(k int) schedule.Leg { return d.treeLeg(k, -1, confirmed) }
+func (d Data) nhrScatter(k int) schedule.Leg {
+	return d.fromRoot(k, d.treeLeg(k, -1, confirmed), rdmaFlag)
+}
 
 // withStepBarrier adds the optional barrier that follows each of NHR's reducing steps over RDMA.
 func (d Data) withStepBarrier(flags schedule.Handshakes) schedule.Handshakes {
@@ -70,11 +72,11 @@ func NHRTree() Algorithm {
 	return define(Algorithm{
 		Name:      "NHR",
 		Reduce:    nhrTreeReduce,
-		Broadcast: nhrTreeBroadcast,
+		Broadcast: func(d Data) schedule.Schedule { return nhrTreeBroadcast(d, 0) },
 		AllReduce: func(d Data) schedule.Schedule {
 			d.Root = 0
 			copyAtRoot := schedule.Step(LocalCopy(1, d.Bytes, d.pieces()))
-			return schedule.Sequence(nhrTreeReduce(d), copyAtRoot, nhrTreeBroadcast(d))
+			return schedule.Sequence(nhrTreeReduce(d), copyAtRoot, nhrTreeBroadcast(d, d.depth()))
 		},
 	})
 }
@@ -82,12 +84,15 @@ func NHRTree() Algorithm {
 func nhrTreeReduce(d Data) schedule.Schedule {
 	return steps(d.depth(), func(k int) schedule.Leg {
 		children := spaced(d.Ranks, d.Root+1<<k, d.halved(k), 2<<k, -1<<k)
-		return adding(d.moveAll(children, d.withStepBarrier(readyAndDone)))
+		// Over SDMA the parent reads, and goes on without waiting for its last flag to arrive.
+		return adding(d.flagHidden(d.moveAll(children, readyAndDone), sdmaFlag))
 	})
 }
 
-func nhrTreeBroadcast(d Data) schedule.Schedule {
-	return d.backwards(func(k int) schedule.Leg {
-		return d.moveAll(spaced(d.Ranks, d.Root, d.halved(k), 2<<k, 1<<k), confirmed)
+// nhrTreeBroadcast follows so many steps of the same tree.
+func nhrTreeBroadcast(d Data, before int) schedule.Schedule {
+	return steps(d.depth(), func(step int) schedule.Leg {
+		k := d.depth() - 1 - step
+		return d.fromRoot(before+step, d.moveAll(spaced(d.Ranks, d.Root, d.halved(k), 2<<k, 1<<k), confirmed), rdmaFlag)
 	})
 }

@@ -50,9 +50,43 @@ func (d Data) gatherTurn(step int) turn {
 }
 
 func (d Data) ringLeg(t turn) schedule.Leg {
-	return d.move(window(d.Ranks, t.first, t.count, 1), d.slice(), readyAndDone, func(hop schedule.Hop) []schedule.Piece {
+	senders := window(d.Ranks, t.first, t.count, 1)
+	leg := d.move(senders, d.slice(), readyAndDone, func(hop schedule.Hop) []schedule.Piece {
 		return oneSlot(d.wrap(hop.From + t.offsetAt(hop)))
 	})
+	if d.uneven() {
+		leg.Pattern = unevenTurn{senders, int32(d.wrap(t.offset)), int32(d.filled()), d.larger}
+	}
+	return leg
+}
+
+// unevenTurn is a turn whose slices differ in size.
+type unevenTurn struct {
+	senders        shift
+	offset, filled int32
+	larger         largerSlices
+}
+
+func (u unevenTurn) Sends(rank int32, out []schedule.Send) []schedule.Send {
+	known := len(out)
+	if out = u.senders.Sends(rank, out); len(out) == known {
+		return out
+	}
+	switch slice := ahead(rank, u.offset, u.senders.ranks); {
+	case slice >= u.filled:
+		out[known].Share = 0
+	case u.larger.first <= slice && slice < u.larger.end:
+		out[known].Share = u.larger.share
+	}
+	return out
+}
+
+// everyTurn is a pass in which all the members send in each step.
+func (d Data) everyTurn(leg func(turn) schedule.Leg, turnAt func(step int) turn) schedule.Schedule {
+	if d.uneven() {
+		return d.ringPass(leg, turnAt)
+	}
+	return schedule.Sequence(schedule.Repeat(d.Ranks-1, schedule.Step(leg(turnAt(0).repeated()))), d.optional(barrier(d.Ranks)))
 }
 
 // ringPass is a pass whose senders change from step to step.
@@ -63,16 +97,10 @@ func (d Data) ringPass(leg func(turn) schedule.Leg, turnAt func(step int) turn) 
 }
 
 func ringReduceScatter(d Data) schedule.Schedule {
-	return schedule.Sequence(
-		schedule.Repeat(d.Ranks-1, schedule.Step(adding(d.ringLeg(d.reduceTurn(0).repeated())))),
-		d.optional(barrier(d.Ranks)))
+	return d.everyTurn(func(t turn) schedule.Leg { return adding(d.ringLeg(t)) }, d.reduceTurn)
 }
 
-func ringAllGather(d Data) schedule.Schedule {
-	return schedule.Sequence(
-		schedule.Repeat(d.Ranks-1, schedule.Step(d.ringLeg(d.allGatherTurn(0).repeated()))),
-		d.optional(barrier(d.Ranks)))
-}
+func ringAllGather(d Data) schedule.Schedule { return d.everyTurn(d.ringLeg, d.allGatherTurn) }
 
 func ringAllReduce(d Data) schedule.Schedule {
 	return schedule.Sequence(ringReduceScatter(d.withoutBarrier()), d.copySlice(), ringAllGather(d))
@@ -80,9 +108,14 @@ func ringAllReduce(d Data) schedule.Schedule {
 
 // ringReduce is a chain of the whole vector, with no chunks to overlap.
 func ringReduce(d Data) schedule.Schedule {
-	return d.chain(steps(d.Ranks-1, func(step int) schedule.Leg {
-		return adding(d.moveAll(window(d.Ranks, d.Root+1+step, 1, 1), readyAndDone))
-	}))
+	hops := steps(d.Ranks-1, func(step int) schedule.Leg {
+		hop := adding(d.flagHidden(d.moveAll(window(d.Ranks, d.Root+1+step, 1, 1), readyAndDone), oneFlag))
+		hop.Elsewhere = step > 0
+		return hop
+	})
+	atRoot := LocalCopy(d.Ranks, d.Bytes, d.pieces())
+	atRoot.Pattern = schedule.Local{First: int32(d.Root), Last: int32(d.Root)}
+	return d.chain(schedule.Sequence(hops, schedule.Step(atRoot)))
 }
 
 // ringBroadcast streams as many chunks as there are members. Over SDMA a member cannot read the next
@@ -101,15 +134,22 @@ func ringBroadcast(d Data) schedule.Schedule {
 			continue
 		}
 		senders := spaced(d.Ranks, d.Root+nearest, (farthest-nearest)/gap+1, gap, 1)
-		parts = append(parts, schedule.Step(d.move(senders, d.slice(), readyAndDone, func(hop schedule.Hop) []schedule.Piece {
+		leg := d.move(senders, d.slice(), readyAndDone, func(hop schedule.Hop) []schedule.Piece {
 			return oneSlot((step - d.wrap(hop.From-d.Root)) / gap)
-		})))
+		})
+		switch {
+		case d.RDMA && step <= lastSender: // the first chunk finds every member ready
+			leg = d.flagHidden(leg, oneFlag)
+			leg.Elsewhere = step > 0
+		case d.RDMA && lastSender > 0: // a member takes the next chunk, and says so, before it passes it on
+			leg.Notifies, leg.Beside = 2, -2
+		}
+		parts = append(parts, schedule.Step(leg))
 	}
 	return d.chain(schedule.Sequence(parts...))
 }
 
-// chain opens and closes a reduce or broadcast with a flag between neighbours.
+// chain opens a reduce or broadcast with a flag between neighbours, and closes it with a barrier.
 func (d Data) chain(body schedule.Schedule) schedule.Schedule {
-	flag := schedule.Step(handshake(rotation(d.Ranks, 1), oneFlag))
-	return schedule.Sequence(flag, body, flag)
+	return schedule.Sequence(schedule.Step(handshake(rotation(d.Ranks, 1), oneFlag)), body, schedule.Step(barrier(d.Ranks)))
 }

@@ -150,12 +150,12 @@ func TestFlagsInSeries(t *testing.T) {
 	}{
 		{"ring allreduce", Ring().AllReduce, false, 14*2 + 2, 14*2 + 2},
 		{"ring allreduce", Ring().AllReduce, true, 14 * 2, 14 * 2},
-		{"ring broadcast", Ring().Broadcast, false, 21*2 + 2, 14*2 + 2},
+		{"ring broadcast", Ring().Broadcast, false, 1 + 21*2 + 2, 1 + 7 + 7*2 + 2},
 		{"H-D_R allreduce", HalvingDoubling().AllReduce, false, 6 * 4, 6 * 3},
 		{"NHR reducescatter", NHR().ReduceScatter, false, 3 * 2, 3 * 6},
 		{"NHR reducescatter", NHR().ReduceScatter, true, 3 * 2, 3 * 3},
-		{"NHR tree allreduce", NHRTree().AllReduce, false, 6 * 2, 3*5 + 3*3},
-		{"NB broadcast", NB().Broadcast, false, 3*3 + 3*4, 3*3 + 3*3},
+		{"NHR tree allreduce", NHRTree().AllReduce, false, 3 + 3*2, 3*2 + 3*2},
+		{"NB broadcast", NB().Broadcast, false, 3 + 2*2 + 3*4, 3 + 2*2 + 3*3},
 		{"pairwise", Pairwise().AllToAll, false, 7 * 4, 7 * 4},
 		// Four passes of two steps, of which two are empty, and a ring of two.
 		{"AHC_BROKE allgather", AHCBroke([]int{4, 4}).AllGather, true, 8*2 + 2, 8*3 + 2},

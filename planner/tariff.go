@@ -62,7 +62,7 @@ func (t libraryTariff) copyEnginePrice(effort *schedule.Effort, path engine.Path
 		model.Time(effort.Notifies)*postAndWait/2 + model.Time(effort.Syncs)*t.costs.Fork
 	if path.Link == model.RoCE {
 		// The NIC sends while the stream posts the next write, and the flag behind the writes shares their latency.
-		price.Least = model.Time(effort.Copies) * t.costs.Copy
+		price.Least = max(model.Time(effort.Copies)*t.costs.Copy, model.Time(effort.Overlapped)*(latency+postAndWait))
 	} else {
 		price.Wait += model.Time(effort.Copies) * (t.costs.Copy + latency)
 	}

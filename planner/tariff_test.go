@@ -43,6 +43,7 @@ func TestTariff(t *testing.T) {
 		{"in a server", effort{Handshakes: flags, Copies: 4}, hccs, price{Wait: 2*(1+10) + 4*(1+100)}},
 		{"between servers", effort{Handshakes: flags, Copies: 1}, far, price{Wait: 2*(1001+10) + 1001 + 100}},
 		{"RoCE", effort{Handshakes: flags, Copies: 4}, roce, price{Wait: 3 * (5 + 20), Least: 400}},
+		{"flags beside the bytes", effort{Handshakes: flags, Overlapped: 2}, roce, price{Wait: 75, Least: 50}},
 		{"early flags", effort{Notifies: 3}, hccs, price{Wait: 15}},
 		{"streams", effort{Peers: 3, Syncs: 8, Beside: 4}, hccs, price{Wait: 80000, Slowdown: 0.125}},
 		{"local work", effort{Copies: 1, Compute: 9, Lockstep: true, Alignment: 2}, memory, price{Wait: 109}},

@@ -67,7 +67,7 @@ func (q *query) phase(op model.Op, algorithm algorithms.Algorithm, on axis, n sc
 	}
 	rdma := on.Via == model.RoCE
 	data := q.grid().Data(on, n)
-	data.RDMA, data.NoBarrier = rdma, q.wiring == fullMesh && rdma && algorithm.Name == nhr.String()
+	data.RDMA, data.NoBarrier = rdma, !q.product.superpods && algorithm.Name == nhr.String()
 	body := q.onDevice(algorithm.For(op)(data), rdma)
 	return q.grid().OnShares(body, on).Named(on.Name + " " + algorithm.Name + " " + op.String())
 }

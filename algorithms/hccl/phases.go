@@ -84,31 +84,34 @@ func (q *query) onLevel2(op model.Op, on axis, n schedule.Volume) schedule.Sched
 	return q.phase(op, q.sliced(q.level2), on, n)
 }
 
-// nesting gives the ops that an allreduce, a broadcast or a reduce runs on an inner level, on the way
-// out and on the way back, and on which of its groups.
-type nesting struct {
-	out, back           model.Op
-	outGroups, inGroups compose.Subset
-}
-
-func nestingOf(op model.Op) nesting {
-	switch op {
-	case model.Broadcast:
-		return nesting{model.Scatter, model.AllGather, compose.RootsBlock, compose.AllGroups}
-	case model.Reduce:
-		return nesting{model.ReduceScatter, model.Gather, compose.AllGroups, compose.RootsBlock}
-	default:
-		return nesting{model.ReduceScatter, model.AllGather, compose.AllGroups, compose.AllGroups}
-	}
-}
-
 type levelFunc func(model.Op, axis, schedule.Volume) schedule.Schedule
 
 // nest surrounds the outer levels of an allreduce, a broadcast or a reduce with an inner one.
 func (q *query) nest(level levelFunc, on axis, n schedule.Volume, outer schedule.Schedule) schedule.Schedule {
-	ops := nestingOf(q.op)
 	on = on.Sliced()
-	return schedule.Sequence(level(ops.out, on.Only(ops.outGroups), n), outer, level(ops.back, on.Only(ops.inGroups), n))
+	switch q.op {
+	case model.Broadcast:
+		return schedule.Sequence(q.voidOutsideRootsBlock(on, level(model.Scatter, on, n)), outer, level(model.AllGather, on, n))
+	case model.Reduce:
+		return schedule.Sequence(level(model.ReduceScatter, on, n), outer, level(model.Gather, on.Only(compose.RootsBlock), n))
+	default:
+		return schedule.Sequence(level(model.ReduceScatter, on, n), outer, level(model.AllGather, on, n))
+	}
+}
+
+// voidOutsideRootsBlock is for a broadcast's scatter. HCCL runs it in every group, though only the root's block has the data.
+func (q *query) voidOutsideRootsBlock(on axis, scatter schedule.Schedule) schedule.Schedule {
+	block := on.Size * on.Stride
+	return scatter.EachLeg(func(leg *schedule.Leg) {
+		if cargo := leg.Cargo; cargo != nil {
+			leg.Cargo = func(hop schedule.Hop) []schedule.Piece {
+				if hop.From/block != q.call.Root/block {
+					return nil
+				}
+				return cargo(hop)
+			}
+		}
+	})
 }
 
 // betweenServers is levels 1 and 2 of any collective but scatter, once level0 has sliced the data.

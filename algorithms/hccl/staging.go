@@ -25,19 +25,47 @@ func (q *query) onRoot(work schedule.Schedule) schedule.Schedule {
 	return work.EachLeg(func(leg *schedule.Leg) { leg.Pattern = schedule.Local{First: root, Last: root} })
 }
 
+// offRoot keeps the root out of local work.
+func (q *query) offRoot(work schedule.Schedule) schedule.Schedule {
+	return work.EachLeg(func(leg *schedule.Leg) { leg.Pattern, leg.Elsewhere = allBut{int32(q.call.Root)}, true })
+}
+
+// allBut is the pattern in which every rank but one works on its own.
+type allBut struct{ idle int32 }
+
+func (a allBut) Sends(rank int32, out []schedule.Send) []schedule.Send {
+	if rank == a.idle {
+		return out
+	}
+	return append(out, schedule.Send{To: rank, Share: 1})
+}
+
+// copyInShares stages a loop's part of every rank's share. Only a call's whole input is one stretch of memory.
+func (q *query) copyInShares(p part) schedule.Schedule {
+	if p.c == schedule.Volume(q.c) && q.op == model.ReduceScatter {
+		return q.copyIn(p.n)
+	}
+	return q.localCopy("copy in", p.n, q.N)
+}
+
 // staged surrounds phases with the copies of a plain executor, all of them in series.
 func (q *query) staged(p part, phases ...schedule.Schedule) schedule.Schedule {
 	body := schedule.Sequence(phases...)
-	switch q.op.Plain() {
-	case model.AllGather:
+	onUserMemory := q.call.Captured && q.product.superpods
+	switch op := q.op.Plain(); {
+	case op == model.AllGather && onUserMemory:
+		return schedule.Sequence(q.copyIn(p.c), body)
+	case op == model.Broadcast && onUserMemory:
+		return body
+	case op == model.AllGather:
 		return schedule.Sequence(q.localCopy("copy in", 2*p.c, 2), body, q.localCopy("copy out", p.n, q.N))
-	case model.ReduceScatter:
-		return schedule.Sequence(q.localCopy("copy in", p.n, q.N), body, q.localCopy("copy out", 2*p.c, 2))
-	case model.Scatter:
+	case op == model.ReduceScatter:
+		return schedule.Sequence(q.copyInShares(p), body, q.localCopy("copy out", 2*p.c, 2))
+	case op == model.Scatter:
 		return schedule.Sequence(q.onRoot(q.localCopy("copy in", p.n, q.N)), body, q.copyOut(p.c))
-	case model.Broadcast:
-		return schedule.Sequence(q.onRoot(q.copyIn(p.n)), body, q.copyOut(p.n))
-	case model.Reduce:
+	case op == model.Broadcast:
+		return schedule.Sequence(q.onRoot(q.copyIn(p.n)), body, q.offRoot(q.copyOut(p.n)))
+	case op == model.Reduce:
 		return schedule.Sequence(q.copyIn(p.n), body, q.onRoot(q.copyOut(p.n)))
 	default:
 		return schedule.Sequence(q.copyIn(p.n), body, q.copyOut(p.n))

@@ -27,6 +27,8 @@ type Leg struct {
 type Effort struct {
 	// Handshakes are the flags whose way to the peer is waited for: a post, the link's latency and a wait.
 	Handshakes Handshakes
+	// Overlapped are more flags over RDMA, which fly the other way while the bytes flow.
+	Overlapped int
 	// Notifies are posts to other ranks, or waits for them, that only hold the stream, as when the flag came early.
 	Notifies int
 	// Syncs are posts and waits between the rank's own streams.
@@ -38,6 +40,10 @@ type Effort struct {
 	// Beside corrects the count of tasks for those that the fields above leave out, since they run beside the
 	// transfer. They cost the device nothing, but the host still issues them.
 	Beside int
+	// OneWay says that a rank only sends or only receives, and so has one task of each flag, early or not.
+	OneWay bool
+	// Elsewhere says that the rank with the most tasks has no part in the leg, as in the other hops of a chain.
+	Elsewhere bool
 	// Lockstep says that a rank's Peers transfers start together, and so split its inflow evenly.
 	Lockstep bool
 	// Inline says that the transfer itself reduces on arrival.
@@ -122,7 +128,13 @@ func (l *Leg) tasks() int {
 	const tasksPerFlag = 2 // a post and a wait
 	flags := l.Handshakes.SDMA
 	if l.Via == model.RoCE {
-		flags = l.Handshakes.RDMA
+		flags = l.Handshakes.RDMA + l.Overlapped
+	}
+	switch {
+	case l.Elsewhere:
+		return 0
+	case l.OneWay:
+		return flags + l.Notifies + l.Copies + l.Syncs + l.Beside
 	}
 	return max(1, l.Peers)*(tasksPerFlag*flags+l.Copies) + l.Notifies + l.Syncs + l.Beside
 }
