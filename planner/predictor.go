@@ -71,7 +71,11 @@ func (p *Predictor) Run(call model.Call, settings env.Settings) (algorithms.Run,
 	if err := validate(call, p.Ranks()); err != nil {
 		return algorithms.Run{}, err
 	}
-	return library.Run(call, settings)
+	run, err := library.Run(call, settings)
+	if run.NoRetry != "" {
+		run.Notes = append(slices.Clip(run.Notes), env.RetryName+" has no effect: "+run.NoRetry)
+	}
+	return run, err
 }
 
 // Prepared is a call that is ready to be timed. It holds no costs, so it can be timed again under others,
@@ -85,6 +89,9 @@ type Prepared struct {
 
 // Prepare builds the steps of what Run gave for the call, and has the engine analyse them.
 func (p *Predictor) Prepare(ctx context.Context, call model.Call, run algorithms.Run) (*Prepared, error) {
+	if err := checkReplayable(call, p.Ranks()); err != nil {
+		return nil, err
+	}
 	steps, start := p.steps(run)
 	start.captured = call.Captured
 	if call.Op == model.AllGather || call.Op == model.ReduceScatter {

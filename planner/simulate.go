@@ -36,8 +36,10 @@ type Prediction struct {
 	Estimate
 	Bound model.Time `json:"bound_us"`
 	algorithms.Choice
-	Loops int              `json:"loops"`
-	Terms algorithms.Terms `json:"-"` // zero for a bare schedule
+	Loops int `json:"loops"`
+	// Retries says that operator retry is active for the call.
+	Retries bool             `json:"retry"`
+	Terms   algorithms.Terms `json:"-"` // zero for a bare schedule
 	// AlgorithmRate is the size over the time, and BusRate that by the convention of nccl-tests.
 	AlgorithmRate model.Rate `json:"algbw_bytes_per_s"`
 	BusRate       model.Rate `json:"busbw_bytes_per_s"`
@@ -112,7 +114,7 @@ func (p *Predictor) predict(ctx context.Context, call model.Call, run algorithms
 	return Prediction{
 		Op: call.Op, Ranks: p.Ranks(), Bytes: call.Bytes,
 		Estimate: p.estimate(prepared, times, timing, bound), Bound: bound,
-		Choice: run.Choice, Loops: run.Loops, Terms: terms,
+		Choice: run.Choice, Loops: run.Loops, Retries: run.Retries, Terms: terms,
 		AlgorithmRate: rate, BusRate: rate * model.Rate(call.Op.BusFactor(p.Ranks())),
 		Why: why, Notes: append([]string{}, run.Notes...), Timeline: timeline,
 	}, err

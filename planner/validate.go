@@ -13,18 +13,23 @@ const maxBytes = 16 * model.TiB
 // mostAllToAllRanks is about where the pairs pass the engine's limit, which it finds only once all steps are built.
 const mostAllToAllRanks = 1 << 16
 
+// checkReplayable refuses a call that a library may run, but whose steps are too many to build.
+func checkReplayable(call model.Call, ranks int) error {
+	if call.Op.Plain() == model.AllToAll && ranks > mostAllToAllRanks {
+		return &input.Error{
+			Problem: fmt.Sprintf("%v on %d ranks is above the limit of %d", call.Op, ranks, mostAllToAllRanks),
+			Fix:     "choose a smaller --group, or leave this op out",
+		}
+	}
+	return nil
+}
+
 // validate refuses a call that no library could run on so many ranks.
 func validate(call model.Call, ranks int) error {
 	if call.Bytes <= 0 || call.Bytes > maxBytes {
 		return &input.Error{
 			Field: "size", Problem: fmt.Sprintf("%v is out of range", call.Bytes),
 			Fix: fmt.Sprintf("give one rank's largest buffer, from 1 B to %v", maxBytes),
-		}
-	}
-	if call.Op.Plain() == model.AllToAll && ranks > mostAllToAllRanks {
-		return &input.Error{
-			Problem: fmt.Sprintf("%v on %d ranks is above the limit of %d", call.Op, ranks, mostAllToAllRanks),
-			Fix:     "choose a smaller --group, or leave this op out",
 		}
 	}
 	if err := validateRank("root", call.Root, ranks); err != nil {

@@ -62,8 +62,12 @@ func (r Retry) printSetting(p *page) {
 	estimate := func(label string, e planner.Estimate) {
 		p.item(fmt.Sprintf("  %-16s", label), "%v (%v range %v to %v)", e.Time, e.Evidence, e.Low, e.High)
 	}
-	estimate("Without retry", r.Plain)
-	if r.Active {
+	if r.PlainRefusal == "" {
+		estimate("Without retry", r.Plain)
+	} else {
+		p.item("  Without retry   ", "it fails, so the time with retry stands in for it below: %s", r.PlainRefusal)
+	}
+	if r.Active || r.PlainRefusal != "" {
 		estimate("With retry", r.WithRetry)
 	}
 	if r.Shared != nil {

@@ -71,7 +71,7 @@ func TestACommunicatorOutranksTheVariables(t *testing.T) {
 		{"hcclBufferSize=0", Refused, "buffer_mib=400"},
 		{"hccl_algo=allreduce=level1:ring", OK, "allreduce.level1=ring allgather.level1=NB"},
 		{"hccl_algo=reduce=level1:ring/other=level1:ring/scatter=level1:ring", OK, "reduce.level1=ring scatter.level1=NB"},
-		{"hccl_op_expansion_mode=3", OK, "mode=AIV retry_l1=0 aiv_exec_s=600"},
+		{"hccl_op_expansion_mode=3", OK, "mode=AIV aiv_exec_s=600"},
 		{"hccl_op_expansion_mode=5", Ignored, "mode=AI_CPU"},
 		{"hccl_exec_timeout=0.05", Ignored, "exec_s=600"},
 		{"hccl_retry_enable=L3:1", Ignored, "retry_l1=1"},

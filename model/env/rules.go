@@ -12,13 +12,6 @@ func (r *reading) settle() {
 	r.checkIntraPair()
 	r.settleIntraPath()
 	r.settleSelector()
-	if r.name = RetryName; r.Retry != (Retry{}) && (r.Mode == AIV || r.Mode == Host) {
-		r.Retry = Retry{}
-		r.add(Finding{
-			Severity: Warning, idle: true, Message: fmt.Sprintf("has no effect in the %s expansion mode", r.Mode),
-			Advice: "remove it, or set " + ModeName + "=AI_CPU",
-		})
-	}
 }
 
 // checkIntraPair holds on every product, even where the pair has no effect.
@@ -129,9 +122,6 @@ func (r *reading) adviseDeterminism() {
 		r.note("strict reductions run on the AI CPU, not in the %s mode", r.Mode)
 	case r.Mode == AIV && !ascend950.has(r.Product):
 		r.note("determinism outranks AIV, which may go unused")
-	}
-	if strict && r.NoInterHCCS {
-		r.add(Finding{Severity: Warning, Message: "HCCL's guide does not support strict with " + NoInterHCCSName + "=true on several servers", Advice: "drop one of the two"})
 	}
 	if strict && a2.has(r.Product) && !r.Algo.choosesNothing() {
 		r.note("HCCL's guide advises against strict together with %s", AlgoName)

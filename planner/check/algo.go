@@ -4,67 +4,108 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"hcclsim/internal/input"
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner"
-	"hcclsim/topology"
 )
 
 var (
-	reductionsAndGather = []model.Op{model.AllReduce, model.AllGather, model.ReduceScatter}
-	layeredOps          = append(slices.Clip(reductionsAndGather), model.Broadcast, model.Reduce, model.Scatter)
-	pricedOps           = append(slices.Clip(layeredOps), model.AllToAll)
-	pricedSizes         = []model.Bytes{64 * model.KiB, 4 * model.MiB, 256 * model.MiB}
+	pricedOps = []model.Op{
+		model.AllReduce, model.AllGather, model.ReduceScatter, model.Broadcast, model.Reduce, model.Scatter, model.AllToAll,
+	}
+	pricedSizes = []model.Bytes{64 * model.KiB, 4 * model.MiB, 256 * model.MiB}
 )
 
-// checkAlgoNames says what needs no topology: which names the product has, and whether level1 exists.
-func (j *job) checkAlgoNames() {
+// checkAlgoNames tells of each name at level1 that the library obeys for no call.
+func (j *job) checkAlgoNames(answers []answer) {
 	const noLevel1 = "level1 chooses the algorithm between servers, so it does nothing on one server, and %s"
-	algo, product := j.effective.Algo, j.request.Product
-	names := func(ops []model.Op, algorithms ...env.Algorithm) bool {
-		return slices.ContainsFunc(ops, func(op model.Op) bool { return slices.Contains(algorithms, algo.For(op).Level1) })
+	if j.request.Cluster == nil {
+		answers = slices.DeleteFunc(slices.Clone(answers), func(a answer) bool { return a.on.unequal })
 	}
-	for _, name := range []env.Algorithm{env.HDR, env.NHRV1} {
-		if product == model.A3 && names(layeredOps, name) {
-			v, _ := j.Lookup(env.AlgoName)
-			f := env.Finding{
-				Severity: env.Warning, Variable: env.AlgoName, Advice: "use NHR, or leave it unset",
-				Message: "level1:" + name.String() + " is not listed for A3, where HCCL runs NHR or ring in its place",
-			}
-			if j.oneServer() {
-				f.Advice = "remove it"
-			} else if mended := strings.ReplaceAll(v.Value, "level1:"+name.String(), "level1:NHR"); mended != v.Value {
-				f.Corrected = env.Var{Name: env.AlgoName, Value: mended}
-			}
-			j.report(f)
+	runs := running(answers)
+	lacksLevel1 := j.oneServer() && !slices.ContainsFunc(runs, func(a answer) bool { return a.call.Op == model.AllReduce && a.run.Level1 != "" })
+	v, _ := j.Lookup(env.AlgoName)
+	if j.found.Verdict(env.AlgoName) == env.Refused && lacksLevel1 && strings.Contains(v.Value, "level1") {
+		j.say(env.Note, env.AlgoName, "", noLevel1, j.whyOneServer())
+	}
+	var names []env.Algorithm
+	for _, a := range runs {
+		if name := a.level1(); name != env.Auto {
+			names = lists.AppendNew(names, name)
 		}
 	}
-	isA2 := product == model.A2 || product == model.A2Box16
-	if isA2 && names(reductionsAndGather, env.AHC, env.AHCBroke) && j.request.Cluster == nil && j.mayHaveLevel1() {
-		j.say(env.Warning, env.AlgoName, "use NHR, or give --topo to see", "AHC parses, but on A2 a call across servers can fail with it")
-	}
-	if j.mayHaveLevel1() {
+	if names != nil && lacksLevel1 && !slices.ContainsFunc(answers, answer.feelsAlgo) {
+		j.say(env.Warning, env.AlgoName, "remove it", noLevel1, j.whyOneServer())
+		j.mark(env.AlgoName, env.Ignored)
 		return
 	}
-	// One server still reads level1 for a pairwise alltoall, and for A2's deterministic pipelines.
-	read := algo.For(model.AllToAll).Level1 == env.Pairwise || isA2 && j.effective.Determinism != env.AnyOrder
-	switch v, _ := j.Lookup(env.AlgoName); {
-	case j.found.Verdict(env.AlgoName) == env.Refused && strings.Contains(v.Value, "level1"):
-		j.say(env.Note, env.AlgoName, "", noLevel1, j.whyOneServer())
-	case !read && slices.ContainsFunc(algo.Clauses(), func(l env.Levels) bool { return l.Level1 != env.Auto && l.Level0 != env.Null }):
-		j.say(env.Warning, env.AlgoName, "remove it", noLevel1, j.whyOneServer())
-		j.markIgnored(env.AlgoName)
+	for _, name := range names {
+		named := slices.DeleteFunc(slices.Clone(runs), func(a answer) bool { return a.level1() != name })
+		refusedSomewhere := slices.ContainsFunc(answers, func(a answer) bool { return a.refusal != nil && a.level1() == name && a.feelsAlgo() })
+		if refusedSomewhere || slices.ContainsFunc(named, answer.obeysLevel1) {
+			continue
+		}
+		if noted := slices.DeleteFunc(named, func(a answer) bool { return a.level1Note() == "" }); len(noted) > 0 {
+			j.reportUnobeyed(noted)
+		}
 	}
 }
 
-// mayHaveLevel1 allows for a Box16, whose two meshes HCCL joins as it does servers.
-func (j *job) mayHaveLevel1() bool {
-	product, cluster := j.request.Product, j.request.Cluster
-	return !j.oneServer() || product == model.A2Box16 && (cluster == nil || cluster.Ranks() > topology.ServerShapeOf(product).Span)
+// reportUnobeyed quotes the library on the first op's largest call. What it runs there is the evident correction.
+func (j *job) reportUnobeyed(named []answer) {
+	shown := named[0]
+	for _, a := range named {
+		if a.on == shown.on && a.call.Op == shown.call.Op {
+			shown = a
+		}
+	}
+	where := "on this topology"
+	if j.request.Cluster == nil {
+		where = "on the usual layouts of " + j.request.Product.String()
+	}
+	setting := "level1:" + shown.level1().String()
+	f := env.Finding{
+		Severity: env.Warning, Variable: env.AlgoName, Advice: "leave it unset, or see `hcclsim plan`",
+		Message: fmt.Sprintf("naming %s selects it for no call %s. %s", setting, where, shown.level1Note()),
+	}
+	v, _ := j.Lookup(env.AlgoName)
+	mended := env.Var{Name: env.AlgoName, Value: strings.ReplaceAll(v.Value, setting, "level1:"+shown.run.Level1)}
+	if _, _, err := env.Parse(j.request.Product, []env.Var{mended}); err == nil && shown.run.Level1 != "" && mended.Value != v.Value {
+		f.Corrected = mended
+	}
+	j.report(f)
+}
+
+// level1 is what HCCL_ALGO names between servers for the call.
+func (a answer) level1() env.Algorithm { return a.settings.Algo.For(a.call.Op).Level1 }
+
+// obeysLevel1 takes the library's silence for a yes. On one server, the name must also make a difference.
+func (a answer) obeysLevel1() bool {
+	return a.level1Note() == "" && (!a.on.oneServer || a.feelsAlgo())
+}
+
+// level1Note is what the library says where it does not obey that name.
+func (a answer) level1Note() string {
+	for _, note := range a.run.Notes {
+		if strings.Contains(note, "level1:"+a.level1().String()) {
+			return note
+		}
+	}
+	return ""
+}
+
+// feelsAlgo reports whether the call would fare differently without HCCL_ALGO.
+func (a answer) feelsAlgo() bool {
+	unset := a.settings
+	unset.Algo = env.Algo{}
+	without := a.on.ask(a.call, unset)
+	return (a.refusal == nil) != (without.refusal == nil) || a.run.Choice != without.run.Choice
 }
 
 // priceAlgo replays each op that HCCL_ALGO names, with it and without.
@@ -73,35 +114,25 @@ func (j *job) priceAlgo(ctx context.Context) error {
 	if j.request.Cluster == nil || set.Algo == (env.Algo{}) {
 		return nil
 	}
-	predictor, unset := planner.New(j.request.Cluster.All(), planner.Options{}), set
+	on, unset := j.layouts()[0], set
 	unset.Algo = env.Algo{}
 	var calls []model.Call
 	for _, op := range pricedOps {
 		for _, size := range pricedSizes {
 			call := model.Call{Op: op, Bytes: size, DType: model.FP16}
-			if set.Algo.For(op) == (env.Levels{}) {
-				break
+			if set.Algo.For(op) != (env.Levels{}) && on.ask(call, unset).refusal == nil && on.ask(call, set).refusal == nil {
+				calls = append(calls, call)
 			}
-			if _, err := predictor.Run(call, unset); err != nil {
-				if err := j.leaveUnpriced(err); err != nil {
-					return err
-				}
-				continue
-			}
-			if _, err := predictor.Run(call, set); err != nil {
-				return j.refuseAlgo(err)
-			}
-			calls = append(calls, call)
 		}
 	}
 	if len(calls) == 0 {
 		return nil
 	}
-	with, err := predictor.Simulate(ctx, planner.Request{Calls: calls, Settings: set, Timing: model.Queued})
+	with, err := on.predictor.Simulate(ctx, planner.Request{Calls: calls, Settings: set, Timing: model.Queued})
 	if err != nil {
 		return j.leaveUnpriced(err)
 	}
-	without, err := predictor.Simulate(ctx, planner.Request{Calls: calls, Settings: unset, Timing: model.Queued})
+	without, err := on.predictor.Simulate(ctx, planner.Request{Calls: calls, Settings: unset, Timing: model.Queued})
 	if err != nil {
 		return j.leaveUnpriced(err)
 	}
@@ -125,20 +156,11 @@ func (j *job) leaveUnpriced(err error) error {
 	return nil
 }
 
-func (j *job) refuseAlgo(err error) error {
-	bad, ok := errors.AsType[*input.Error](err)
-	if !ok {
-		return err
-	}
-	j.say(env.Error, env.AlgoName, bad.Fix, "%s", bad.Problem)
-	return nil
-}
-
 func (j *job) summariseAlgo() {
 	const advice = "`hcclsim plan` finds the best value"
 	effects := j.summary.Algo
 	if !slices.ContainsFunc(effects, func(e AlgoEffect) bool { return e.Set.Choice != e.Default.Choice }) {
-		j.say(env.Note, env.AlgoName, advice, "on this topology HCCL runs the same as by default, at every size tried")
+		j.say(env.Note, env.AlgoName, advice, "on this topology HCCL runs the same as by default, for every call that was timed")
 		return
 	}
 	byRatio := func(a, b AlgoEffect) int { return cmp.Compare(a.Ratio, b.Ratio) }

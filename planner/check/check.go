@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"hcclsim/internal/input"
 	"hcclsim/internal/ranktable"
@@ -65,7 +66,9 @@ func Run(ctx context.Context, request Request) (*Result, error) {
 	if len(jobs) == 0 {
 		jobs = append(jobs, newJob(&request, result, "", script.Job{Kind: script.Environment}))
 	}
+	layouts := sync.OnceValue(request.layouts)
 	for _, j := range jobs {
+		j.layouts = layouts
 		if err := j.check(ctx); err != nil {
 			return nil, err
 		}

@@ -118,6 +118,34 @@ func TestRules(t *testing.T) {
 	}
 }
 
+func TestTheLibraryJudgesWithoutATopology(t *testing.T) {
+	for _, c := range []struct {
+		product            model.Product
+		vars, faults, says string
+	}{
+		{model.A3, "HCCL_OP_RETRY_ENABLE=L1:1,L2:1 HCCL_OP_EXPANSION_MODE=AIV", "W0", "needs AI CPU expansion"},
+		{model.A3, "HCCL_OP_RETRY_ENABLE=L2:1", "", "give --topo"},
+		{model.A3, "HCCL_DETERMINISTIC=strict", "", "allreduce, reducescatter would fail"},
+		{model.A3, "HCCL_DETERMINISTIC=strict HCCL_INTER_HCCS_DISABLE=true", "W0", "would fail"},
+		{model.A3, "HCCL_ALGO=level0:NA;level1:H-D_R", "W0", "level1:NHR"},
+		{model.A2, "HCCL_ALGO=level0:NA;level1:H-D_R", "", "give --topo"},
+		{model.A2, "HCCL_ALGO=allreduce=level0:NA;level1:AHC", "W0", "on 4 servers, allreduce"},
+	} {
+		request := Request{Product: c.product}
+		for text := range strings.FieldsSeq(c.vars) {
+			name, value, _ := strings.Cut(text, "=")
+			request.Vars = append(request.Vars, env.Var{Name: name, Value: value})
+		}
+		r := run(t, request)
+		if faults(r) != c.faults || !says(r, c.says) {
+			t.Errorf("%s: got %q, want %q and %q in %+v", c.vars, faults(r), c.faults, c.says, r.Findings)
+		}
+		if strings.Contains(c.vars, "AIV") && (r.Effective.Retry != env.Retry{} || r.Jobs[0].Variables[0].Verdict != env.Ignored) {
+			t.Errorf("%s: retry stays on in %+v", c.vars, r.Jobs[0])
+		}
+	}
+}
+
 func TestClusterTooLargeToReplayIsStillChecked(t *testing.T) {
 	spec, err := topology.Parse("big.yaml", []byte("product: a3\nsuperpods: 128\nservers_per_superpod: 48\nfabric: {servers_per_leaf: 4, oversubscription: 2}"))
 	if err != nil {

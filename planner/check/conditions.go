@@ -90,24 +90,3 @@ var aivCores = map[model.Product]string{
 	model.A3: " Where vector cores are rationed, N ranks want N for broadcast and max(2, ceil(N / 20)) for other ops," +
 		" an even number for allreduce, alltoall and deterministic reducescatter.",
 }
-
-// checkStrict holds the topology against what strict determinism needs.
-func (j *job) checkStrict() {
-	if j.effective.Determinism != env.Strict {
-		return
-	}
-	isA2 := j.request.Product == model.A2 || j.request.Product == model.A2Box16
-	if j.request.Product == model.A3 {
-		j.condition("On A3, strict covers only sums of fp16, fp32 or bf16.")
-	}
-	if j.request.Cluster == nil {
-		j.condition("What strict needs of the layout was not checked: give --topo.")
-		return
-	}
-	switch layout := j.request.Cluster.Describe(); {
-	case len(layout.RanksPerServer) > 1 && (isA2 || j.request.Product == model.A3):
-		j.say(env.Warning, env.DeterminismName, "use true", "strict needs equal servers, and this topology's differ")
-	case layout.Ranks < 3 && !isA2:
-		j.say(env.Warning, env.DeterminismName, "use true", "strict needs at least 3 ranks")
-	}
-}

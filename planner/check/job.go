@@ -20,6 +20,7 @@ type job struct {
 	found     env.Inspection
 	effective env.Effective
 	summary   Job
+	layouts   func() []layout // shared by the jobs, and made on first use
 }
 
 func newJob(request *Request, result *Result, file string, launch script.Job) *job {
@@ -47,7 +48,7 @@ func (j *job) inspect(seen []script.Var) env.Inspection {
 }
 
 func (j *job) check(ctx context.Context) error {
-	j.summary = Job{Name: j.Name, File: j.file, Line: j.Line, Effective: j.effective, Variables: []Variable{}}
+	j.summary = Job{Name: j.Name, File: j.file, Line: j.Line, Variables: []Variable{}}
 	for _, v := range hcclVars(j.Job) {
 		j.summary.Variables = append(j.summary.Variables, Variable{v.Name, v.Value, v.Known, v.Line, j.found.Verdict(v.Name)})
 		j.checkAlternatives(v)
@@ -58,11 +59,19 @@ func (j *job) check(ctx context.Context) error {
 	j.checkGroupBuffers()
 	j.checkMemory()
 	j.checkFloor()
-	j.checkAlgoNames()
-	j.checkStrict()
+	typical := j.askLibrary()
+	own, err := j.askOfWorkload()
+	if err != nil {
+		return err
+	}
+	j.checkRefusals(typical, own)
+	j.noteOtherReductions(typical)
+	j.checkAlgoNames(typical)
+	j.checkRetry(typical)
 	j.listTimers()
 	j.listConditions()
-	err := j.priceAlgo(ctx)
+	err = j.priceAlgo(ctx)
+	j.summary.Effective = j.effective
 	j.result.Jobs = append(j.result.Jobs, j.summary)
 	return err
 }
@@ -111,11 +120,11 @@ func (j *job) say(severity env.Severity, variable, advice, format string, args .
 	j.report(env.Finding{Severity: severity, Variable: variable, Advice: advice, Message: fmt.Sprintf(format, args...)})
 }
 
-// markIgnored is for a variable that HCCL accepts, but that changes nothing in this job.
-func (j *job) markIgnored(name string) {
+// mark worsens the verdict on a variable that HCCL reads, but that changes nothing in this job or stops a call of it.
+func (j *job) mark(name string, verdict env.Verdict) {
 	for i, v := range j.summary.Variables {
 		if v.Name == name {
-			j.summary.Variables[i].Verdict = max(v.Verdict, env.Ignored)
+			j.summary.Variables[i].Verdict = max(v.Verdict, verdict)
 		}
 	}
 }

@@ -49,9 +49,11 @@ type Job struct {
 	Effective env.Effective `json:"effective"`
 	Timers    []Timer       `json:"timers"`
 	// Conditions are what the settings rely on or cost, and what was not checked.
-	Conditions []string     `json:"conditions"`
-	Algo       []AlgoEffect `json:"algo,omitempty"`
-	Caveats    []string     `json:"caveats,omitempty"` // of the times in Algo
+	Conditions []string `json:"conditions"`
+	// Refused are the typical calls that would not run on the topology.
+	Refused []RefusedCall `json:"refused,omitempty"`
+	Algo    []AlgoEffect  `json:"algo,omitempty"`
+	Caveats []string      `json:"caveats,omitempty"` // of the times in Algo
 }
 
 // Variable is one variable as a job sees it.

@@ -82,8 +82,9 @@ type CallCost struct {
 	// Contention is the time over Alone.
 	Contention float64 `json:"contention"`
 	algorithms.Choice
-	Loops int          `json:"loops"`
-	Links []model.Link `json:"links"`
+	Loops   int          `json:"loops"`
+	Retries bool         `json:"retry"`
+	Links   []model.Link `json:"links"`
 	Sum
 	Observed *Observation `json:"observed,omitempty"`
 }
@@ -141,7 +142,8 @@ func (g *group) price(ctx context.Context, settings env.Settings) (GroupCost, er
 			Source: traffic.Source, Op: traffic.Call.Op, Bytes: traffic.Call.Bytes, DType: traffic.Call.DType,
 			Count: traffic.Count, Hidden: traffic.Hidden, Captured: traffic.Call.Captured, Estimate: t.estimate, Alone: alone[i].estimate.Time,
 			Contention: ratio(t.estimate.Time, alone[i].estimate.Time),
-			Choice:     t.run.Choice, Loops: t.run.Loops, Links: append([]model.Link{}, t.links...), Sum: sumOf(traffic, t.estimate),
+			Choice:     t.run.Choice, Loops: t.run.Loops, Retries: t.run.Retries,
+			Links: append([]model.Link{}, t.links...), Sum: sumOf(traffic, t.estimate),
 		}
 		if traffic.Observed != nil {
 			call.Observed = observe(*traffic.Observed, traffic.Count, t.estimate)

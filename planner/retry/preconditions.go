@@ -1,10 +1,12 @@
 package retry
 
 import (
+	"cmp"
 	"fmt"
 
 	"hcclsim/model"
 	"hcclsim/model/env"
+	"hcclsim/planner"
 	"hcclsim/topology"
 )
 
@@ -30,11 +32,11 @@ type Unmet struct {
 const advisedCommunicators = 5
 
 // reach is how far a communicator extends.
-type reach struct{ servers, superpods bool }
+type reach struct{ superpods bool }
 
 func reachOf(group *topology.Group) reach {
 	first, last := group.Place(0), group.Place(group.Ranks()-1)
-	return reach{servers: first.Server != last.Server, superpods: first.Superpod != last.Superpod}
+	return reach{superpods: first.Superpod != last.Superpod}
 }
 
 // levels are those to enable: the one that covers the communicator, and L1 too if HCCS is at stake.
@@ -42,24 +44,52 @@ func (r reach) levels(hccs bool) env.Retry {
 	return env.Retry{L1: !r.superpods || hccs, L2: r.superpods}
 }
 
+// obstacles asks the library whether retry is active for the call. If not, it asks again with one thing
+// changed at a time, to learn which of them stand in the way.
+func obstacles(p *planner.Predictor, group *topology.Group, r Request) ([]Unmet, error) {
+	run, err := p.Run(r.Call, r.Settings)
+	if err != nil || run.Retries {
+		return []Unmet{}, err
+	}
+	usual, both := model.Call{Op: model.AllReduce, Bytes: model.MiB, DType: model.FP16}, env.Retry{L1: true, L2: true}
+	if best, _ := p.Run(usual, env.Settings{Retry: both}); !best.Retries { // a refusal counts as no retry
+		message := cmp.Or(best.NoRetry, fmt.Sprintf("%v has no operator retry", group.Product()))
+		if group.Product() == model.A3 {
+			return []Unmet{{"scope", true, message, "ask about a group that spans servers"}}, nil
+		}
+		return []Unmet{{"product", true, message, "rely on checkpoints"}}, nil
+	}
+	var unmet []Unmet
+	if given, _ := p.Run(usual, env.Settings{Retry: r.Settings.Retry}); !given.Retries {
+		message := cmp.Or(given.NoRetry, env.RetryName+" enables no level")
+		unmet = append(unmet, Unmet{"level", true, message, "set L1:1 within a superpod, or L2:1 across superpods"})
+	}
+	r.Settings.Retry = both
+	if enabled, _ := p.Run(r.Call, r.Settings); enabled.NoRetry != "" || unmet == nil {
+		fix := "unset " + env.ModeName
+		if r.Settings.Mode = env.DefaultMode; !retries(p, r) {
+			fix = "use a type and a reduction that the AI CPU expands, such as a sum of fp32"
+		}
+		unmet = append(unmet, Unmet{"expansion-mode", true, cmp.Or(enabled.NoRetry, run.NoRetry), fix})
+	}
+	return unmet, nil
+}
+
+func retries(p *planner.Predictor, r Request) bool {
+	run, err := p.Run(r.Call, r.Settings)
+	return err == nil && run.Retries
+}
+
+// preconditions are those that the library cannot know of, as they lie in the job or its rank table.
 func preconditions(group *topology.Group, r Request) []Unmet {
-	unmet := []Unmet{}
+	var unmet []Unmet
 	add := func(applies bool, u Unmet) {
 		if applies {
 			unmet = append(unmet, u)
 		}
 	}
 	const blocks, advises = true, false
-	a3, spans, on, mode := group.Product() == model.A3, reachOf(group), r.Settings.Retry, r.Settings.Mode
-	onAICPU := mode == env.DefaultMode || mode == env.AICPU || mode == env.AICPUCacheDisable
-	add(!a3, Unmet{"product", blocks, fmt.Sprintf("only a3 has operator retry, and this is %v", group.Product()), "rely on checkpoints"})
-	add(!spans.servers, Unmet{"scope", blocks, "a communicator inside one server is never retried", "ask about a group that spans servers"})
-	add(a3 && onAICPU && spans.servers && !on.L1 && (!on.L2 || !spans.superpods), Unmet{
-		"level", blocks, "HCCL_OP_RETRY_ENABLE does not cover this communicator", "set L1:1 within a superpod, or L2:1 across superpods",
-	})
-	add(a3 && !onAICPU, Unmet{
-		"expansion-mode", blocks, fmt.Sprintf("retry needs AI CPU expansion, and the mode is %v", mode), "unset HCCL_OP_EXPANSION_MODE",
-	})
+	a3, spans, on := group.Product() == model.A3, reachOf(group), r.Settings.Retry
 	add(r.Job.InPlace, Unmet{"in-place", blocks, "an in-place op overwrites the input that a re-run needs", "give the op an output buffer of its own"})
 	add(r.Call.ZeroCopy && r.Call.Op.Reduces(), Unmet{"zero-copy", blocks, "a zero-copy reduction overwrites the input that a re-run needs", "turn zero-copy off"})
 	add(r.Job.GraphMode, Unmet{"graph-mode", blocks, "in graph mode the op works on its input directly, so it cannot run again", "run in single-op mode"})

@@ -45,6 +45,8 @@ type Study struct {
 	Plain     planner.Estimate  `json:"without_retry"`
 	WithRetry planner.Estimate  `json:"with_retry"`
 	Shared    *planner.Estimate `json:"after_failover"`
+	// PlainRefusal says why the op does not run without retry. Its time with retry then stands in for Plain.
+	PlainRefusal string `json:"refused_without_retry,omitempty"`
 
 	Limits   []Limit   `json:"limits"`
 	Timeline *Timeline `json:"timeline,omitempty"`
@@ -86,10 +88,16 @@ func Run(ctx context.Context, group *topology.Group, request Request) (*Study, e
 	if request.ChooseLevels {
 		request.Settings.Retry = reachOf(group).levels(request.threatens(model.HCCS))
 	}
-	s := &Study{Unmet: preconditions(group, request), Enable: spellLevels(request.Settings.Retry), Params: request.Params, Timers: request.Timers}
+	predictor := planner.New(group, request.Options)
+	unmet, err := obstacles(predictor, group, request)
+	if err != nil {
+		return nil, err
+	}
+	unmet = append(unmet, preconditions(group, request)...)
+	s := &Study{Unmet: unmet, Enable: spellLevels(request.Settings.Retry), Params: request.Params, Timers: request.Timers}
 	s.Active = !slices.ContainsFunc(s.Unmet, func(u Unmet) bool { return u.Blocks })
 	q := inquiry{Request: request, Study: s, group: group}
-	if err := q.timeOp(ctx); err != nil {
+	if err := q.timeOp(ctx, predictor); err != nil {
 		return nil, err
 	}
 	s.Limits = q.limits()
@@ -109,9 +117,12 @@ func (r Request) threatens(link model.Link) bool {
 }
 
 // timeOp replays the op without retry, with it, and with it after a failover.
-func (q *inquiry) timeOp(ctx context.Context) (err error) {
-	s, plain, predictor := q.Study, q.Settings, planner.New(q.group, q.Options)
+func (q *inquiry) timeOp(ctx context.Context, predictor *planner.Predictor) (err error) {
+	s, plain := q.Study, q.Settings
 	plain.Retry = env.Retry{}
+	if _, err := predictor.Run(q.Call, plain); err != nil { // retry changes the executor, and only its own runs
+		s.PlainRefusal, plain = err.Error(), q.Settings
+	}
 	if s.Plain, q.links, err = q.predict(ctx, predictor, plain); err != nil {
 		return err
 	}
