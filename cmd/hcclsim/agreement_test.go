@@ -224,9 +224,11 @@ func TestRetryIsOffWhereTheHostExpands(t *testing.T) {
 func TestPlanAdvisesNothingThatFailsAListedCall(t *testing.T) {
 	calls := []string{"--topo", "a3-unequal.yaml", "--op", "allreduce,allgather", "--size", "16MiB..1GiB"}
 	simulate := append([]string{"simulate"}, calls...)
-	wantSaid(t, exitUsage, "allgather", append(simulate, "--env", "HCCL_ALGO=allreduce=level0:NA;level1:AHC")...)
+	wantSaid(t, exitUsage, "AllGatherMidCount", append(simulate, "--env", "HCCL_ALGO=allreduce=level0:NA;level1:AHC")...)
 	for name, value := range decode[struct{ Env map[string]string }](t, append([]string{"plan"}, calls...)...).Env {
 		simulate = append(simulate, "--env", name+"="+value)
 	}
 	succeed(t, simulate...)
+	wantSaid(t, exitFailure, "allgather of 2 MiB to 16 MiB would fail",
+		"check", "--topo", "a3-unequal.yaml", "--env", "HCCL_ALGO=allreduce=level0:NA;level1:AHC")
 }

@@ -3,6 +3,7 @@ package algo
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"hcclsim/algorithms"
@@ -49,8 +50,20 @@ func (s *search) deploy(ctx context.Context, minGain float64) (deployment, error
 		if next.beats(kept) {
 			kept = next
 		}
+		s.noteRefusedClause(e.Op, next)
 	}
 	return kept, nil
+}
+
+// noteRefusedClause says why an op's winner is not advised, if some call of the plan does not run beside it.
+func (s *search) noteRefusedClause(op model.Op, tried deployment) {
+	for _, t := range slices.Concat(tried.trials...) {
+		if t.refused != nil {
+			s.notes = append(s.notes, fmt.Sprintf("the best setting for %v is left out, as %v of %v does not run under it: %v",
+				op, t.call.Op, t.call.Bytes, t.refused))
+			return
+		}
+	}
 }
 
 func (d deployment) beats(other deployment) bool {
