@@ -57,7 +57,7 @@ func (r Plan) printLeftOut(p *page) {
 		{algo.DefaultBest, "The default is already the best for %s."},
 		{algo.Lopsided, "For %s, a setting gains at some sizes but loses more time at others. Narrow --size to what your job sends."},
 		{algo.Uncertain, "For %s, the gain is within the uncertainty of the costs. Measure with `hcclsim calibrate run` to settle it."},
-		{algo.Coupled, "A clause for %s would add nothing: one op's clause can change other ops."},
+		{algo.Coupled, "A clause for %s is left out: it changes other ops too, and then adds nothing or makes a call fail."},
 	} {
 		var ops []string
 		for _, advice := range r.Ops {

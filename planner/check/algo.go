@@ -25,9 +25,6 @@ var (
 // checkAlgoNames tells of each name at level1 that the library obeys for no call.
 func (j *job) checkAlgoNames(answers []answer) {
 	const noLevel1 = "level1 chooses the algorithm between servers, so it does nothing on one server, and %s"
-	if j.request.Cluster == nil {
-		answers = slices.DeleteFunc(slices.Clone(answers), func(a answer) bool { return a.on.unequal })
-	}
 	runs := running(answers)
 	lacksLevel1 := j.oneServer() && !slices.ContainsFunc(runs, func(a answer) bool { return a.call.Op == model.AllReduce && a.run.Level1 != "" })
 	v, _ := j.Lookup(env.AlgoName)
@@ -67,7 +64,7 @@ func (j *job) reportUnobeyed(named []answer) {
 	}
 	where := "on this topology"
 	if j.request.Cluster == nil {
-		where = "on the usual layouts of " + j.request.Product.String()
+		where = "on any sample layout of " + j.request.Product.String()
 	}
 	setting := "level1:" + shown.level1().String()
 	f := env.Finding{

@@ -2,7 +2,6 @@ package check
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"hcclsim/algorithms"
@@ -120,7 +119,7 @@ func (j *job) askOfWorkload() ([]answer, error) {
 		if err != nil {
 			return nil, err
 		}
-		on, settings := layout{name: fmt.Sprintf("the workload's communicator %s", c.Name), predictor: predictor}, j.effective.Settings
+		on, settings := layout{name: "the workload's communicator " + c.Name, predictor: predictor}, j.effective.Settings
 		if c.Buffer.Size > 0 {
 			settings.BuffSize = c.Buffer.Size
 		}
