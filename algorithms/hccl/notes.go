@@ -38,7 +38,7 @@ func (q *query) recutNote() string {
 	case !q.uncut:
 		return fmt.Sprintf("HCCL recuts the unequal superpods into %d of %d server(s), joined by RoCE", q.P, q.s)
 	case !isAHC(q.named.Level1) || !q.is(model.AllReduce, model.AllGather, model.ReduceScatter):
-		return "AHC is named for some op, so HCCL leaves the unequal superpods uncut for every op"
+		return "once AHC is named, HCCL leaves the unequal superpods uncut for every op"
 	default:
 		return ""
 	}

@@ -26,7 +26,8 @@ type query struct {
 	op       model.Op
 
 	// The ranks form a grid of r in a server, s servers in a superpod and P superpods. S counts all the
-	// servers and N all the ranks. Unequal superpods have been recut to make it so.
+	// servers and N all the ranks. Where equal servers form unequal superpods, s and P are those of HCCL's
+	// recut, which does not happen if uncut is set. Unequal servers form no grid, and are never recut.
 	r, s, P, S, N int
 	// n is one rank's largest buffer, c one rank's share of it, and B the staging buffer.
 	n, c, B model.Bytes

@@ -1,14 +1,9 @@
 package hccl
 
 import (
-	"compress/gzip"
-	"encoding/csv"
 	"fmt"
-	"io"
-	"os"
 	"strconv"
 	"strings"
-	"testing"
 
 	"hcclsim/internal/testenv"
 	"hcclsim/model"
@@ -17,26 +12,6 @@ import (
 )
 
 // The tables that these helpers read record what HCCL's own code did when it was run on a CPU.
-
-// readRecorded reads a table, which may be compressed.
-func readRecorded(t testing.TB, path string) []testenv.Row {
-	t.Helper()
-	if !strings.HasSuffix(path, ".gz") {
-		return testenv.ReadCSV(t, path)
-	}
-	file := testenv.Must(os.Open(path))
-	defer file.Close()
-	var text io.Reader = testenv.Must(gzip.NewReader(file))
-	records := testenv.Must(csv.NewReader(text).ReadAll())
-	rows := make([]testenv.Row, len(records)-1)
-	for i, record := range records[1:] {
-		rows[i] = make(testenv.Row, len(record))
-		for column, name := range records[0] {
-			rows[i][name] = record[column]
-		}
-	}
-	return rows
-}
 
 // recordedCall is the question that a row asks.
 type recordedCall struct {

@@ -44,7 +44,7 @@ func TestRecordedReleases(t *testing.T) {
 				continue
 			}
 			if err != nil || run.Executor != row[column] {
-				return fmt.Errorf("CANN %s gives %s, %v", release, run.Executor, err)
+				return errors.Join(fmt.Errorf("CANN %s gives %q", release, run.Executor), err)
 			}
 		}
 		return nil
@@ -68,7 +68,7 @@ func holdTo(t *testing.T, table string, check rowCheck) {
 func holdToFile(t *testing.T, path string, check rowCheck) {
 	const mostShown = 10
 	calls, checked, wrong := recordedCalls{}, 0, 0
-	for i, row := range readRecorded(t, path) {
+	for i, row := range testenv.ReadCSV(t, path) {
 		if row["capture"] == "with_reductions" {
 			continue // aclGraphZeroCopyEnable is not modelled
 		}
@@ -92,7 +92,7 @@ func sameChoice(row testenv.Row, c recordedCall) error {
 	run, err := c.library.Run(c.call, c.settings)
 	fails := row["outcome"] != "ok" && row["outcome"] != ""
 	if fails != (err != nil) || !fails && (run.Executor != row["executor"] || run.Driver.String() != row["ran_as"]) {
-		return fmt.Errorf("got %+v, %v", run.Choice, err)
+		return errors.Join(fmt.Errorf("got %+v", run.Choice), err)
 	}
 	return nil
 }

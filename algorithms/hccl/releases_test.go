@@ -30,7 +30,7 @@ func TestARefusalNamesItsReleases(t *testing.T) {
 		want              []string
 	}{
 		{unequalPods, "", model.Call{Op: model.AllGather, Bytes: 16 * mib}, "ALGO=allreduce=level1:AHC",
-			[]string{"AllGatherMidCountFor91093Executor fails", "up to 256 KiB per rank", "in CANN 9.0, 9.1 and 9.2, but not in 8.5"}},
+			[]string{"fails in AllGatherMidCountFor91093Executor", "up to 256 KiB per rank", "in CANN 9.0, 9.1 and 9.2, but not in 8.5"}},
 		{unequalPods, "9.0.0", model.Call{Bytes: 128 * kib}, "ALGO=level1:AHC",
 			[]string{"at least 64 KiB, up to 256 KiB", "in CANN 9.0 and 9.1, but not in 8.5 or 9.2"}},
 		{unequalPods, "9.1", model.Call{Bytes: gib}, "DETERMINISTIC=strict", []string{"strict on A3 refuses unequal superpods"}},

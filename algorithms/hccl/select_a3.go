@@ -44,7 +44,8 @@ var (
 	a3ZeroCopyShares = when(zeroCopy, either(onDoubleRing, shareTimes(serverRanks).above(16*mib)))
 )
 
-// The limits of kernels under capture lie between the sizes at which HCCL's code was run.
+// The kernels' limits under capture. The smaller one only changes the executor's name, and the runs of HCCL's
+// code place it only between 512 KiB and 2 MiB.
 const (
 	capturedKernelShare      = 4 * mib
 	capturedSmallKernelShare = 760 * kib
@@ -56,7 +57,8 @@ func (r *a3Rules) allReduce() []row {
 	serverKernel := when(a3Kernel, anyOrder, oneServer, callSize.per(serverRanks).upTo(mib))
 	midCount := when(has(r.midCount), acrossSuperpods, onlyIf(r.midCountFrom > 0, callSize.atLeast(r.midCountFrom)),
 		callSize.upTo(256*kib), withoutRetry)
-	return slices.Concat(r.strictRefusals(unequalServers), r.onUnequalServers(op, a3RingAllReduce, "AllReduceARSFor91093Executor"), []row{
+	unequal := r.onUnequalServers(op, a3RingAllReduce, "AllReduceARSFor91093Executor")
+	return slices.Concat(r.strictRefusals(unequalServers), unequal, []row{
 		when(podKernel, allRanks.atLeast(9), callSize.under(8*mib)).run(kernel("AllReduceMeshAivFor91093Executor")),
 		when(podKernel, callSize.upTo(512*kib)).run(kernel("AllReduceMeshAivFor91093Executor")),
 	}, r.strictRows(orderedAllReduce.called("AllReduceOrderPreservedFor91093Executor")), []row{
@@ -95,7 +97,8 @@ func (r *a3Rules) allGather() []row {
 		needsLevel2(midCount, midCountAllGather, ""),
 		midCount.run(midCountAllGather),
 		level0Null.run(flat(op, auto)),
-	}, zeroCopyRows(zeroCopyPipeline.called("AllGatherRingZerocopyPipelineExecutor"), zeroCopyAllGather.called("AllGatherRingZerocopyExecutor"),
+	}, zeroCopyRows(zeroCopyPipeline.called("AllGatherRingZerocopyPipelineExecutor"),
+		zeroCopyAllGather.called("AllGatherRingZerocopyExecutor"),
 		exchanging(zeroCopyAllGather).called("AllGatherRingZerocopyExchangeExecutor")), []row{
 		when(r.blockPipeline(), notGraphMode).run(blockAllGather),
 		when(inGraphMode, oneServer, onDoubleRing).run(a3RingAllGather.called("AllGatherSemiRingExecutor")),
@@ -109,7 +112,8 @@ func (r *a3Rules) reduceScatter() []row {
 	smallInPod := when(inline, joinedByHCCS, threeOrMore)
 	halving := when(smallInPod, allRanks.powerOfTwo(), withinBuffers(2), withoutRetry)
 	summing := when(inline, oneServer, threeOrMore, hccsOn, either(not(allRanks.powerOfTwo()), withinBuffers(2)).unsaid())
-	return slices.Concat(r.strictRefusals(unequalServers), r.onUnequalServers(op, a3RingReduceScatter, "ReduceScatterARSFor91093Executor"), []row{
+	unequal := r.onUnequalServers(op, a3RingReduceScatter, "ReduceScatterARSFor91093Executor")
+	return slices.Concat(r.strictRefusals(unequalServers), unequal, []row{
 		when(a3Kernel, withinSuperpod, deterministic, callSize.under(8*mib)).run(kernel("ReduceScatterMeshAivFor91093Executor")),
 	}, r.strictRows(orderedReduceScatter.called("ReduceScatterOrderPreservedFor91093Executor")), []row{
 		when(a3Kernel, anyOrder, oneServer, rankShare.upTo(mib)).run(kernel("ReduceScatterMeshAivSmallCountExecutor")),

@@ -43,7 +43,7 @@ func (r *a3Rules) onUnequalServers(op model.Op, rings executor, name string) []r
 // needsLevel2 fails an executor that HCCL picks although it has not built the groups that the executor works on.
 func needsLevel2(picked condition, run executor, otherFix string) row {
 	failing := when(picked, uncutSuperpods.unsaid()).refuse(
-		"with AHC named on unequal superpods HCCL builds no level2 groups, so "+run.name+" fails. It is picked for: ",
+		"with AHC named on unequal superpods HCCL builds no level2 groups, and so fails in "+run.name+", which it picks for: ",
 		"take AHC out of HCCL_ALGO, or set it only for a communicator that makes no such call"+otherFix)
 	failing.quoted = true
 	return failing
