@@ -2,7 +2,7 @@ package algorithms
 
 import "hcclsim/internal/schedule"
 
-// Mesh has each member deal with all its peers at once, a stream each, as inside an A2 server.
+// Mesh has each member deal with all its peers at once, a stream each.
 // In its reducescatter and allgather the receivers read; its allreduce is the two-shot one.
 func Mesh() Algorithm {
 	return define(Algorithm{
@@ -89,14 +89,19 @@ func RotatingMesh() Algorithm {
 	})
 }
 
-// rotatingRounds has a member's first part come from its neighbour in the given direction first.
 func (d Data) rotatingRounds(flags schedule.Handshakes, direction int) schedule.Schedule {
+	return schedule.Repeat(d.Ranks-1, schedule.Step(d.streamed(d.rotatingRound(flags, direction), forkAndJoin)))
+}
+
+// rotatingRound has a member's first part come from its neighbour in the given direction first.
+func (d Data) rotatingRound(flags schedule.Handshakes, direction int) schedule.Leg {
 	parts := d.Ranks - 1
 	leg := d.move(allToAll(d.Ranks), d.slice()/schedule.Volume(parts), flags, func(hop schedule.Hop) []schedule.Piece {
 		part := mod(d.wrap(direction*(hop.From-hop.To))-1-hop.Turn, parts)
 		return schedule.Parts(oneSlot(hop.To), ratio(part, parts), ratio(part+1, parts))
 	})
-	return schedule.Repeat(parts, schedule.Step(adding(d.streamed(leg, forkAndJoin))))
+	leg.Peers = parts
+	return adding(leg)
 }
 
 // OneShotMesh has each member add every other's whole input to its own, or read the root's. As device tasks HCCL runs it on
@@ -113,20 +118,6 @@ func OneShotMesh() Algorithm {
 		},
 		Broadcast: func(d Data) schedule.Schedule {
 			return schedule.Step(d.streamed(d.moveAll(fanOut{int32(d.Ranks), int32(d.Root)}, readyAndDone), 0))
-		},
-	})
-}
-
-// SmallMesh has all members add their input into member 0, and then read the sum from it.
-func SmallMesh() Algorithm {
-	return define(Algorithm{
-		Name: "small-mesh",
-		AllReduce: func(d Data) schedule.Schedule {
-			collect := pushed(adding(d.moveAll(fanIn{ranks: int32(d.Ranks)}, readyAndDone)))
-			spread := d.moveAll(fanOut{ranks: int32(d.Ranks)}, readyAndDone)
-			return schedule.Sequence(
-				schedule.Step(d.streamed(collect, forkAndJoin)),
-				schedule.Step(d.streamed(spread, forkAndJoin)))
 		},
 	})
 }

@@ -1,44 +1,115 @@
 package algorithms
 
 import (
+	"math/bits"
+
 	"hcclsim/internal/schedule"
 )
 
 // The order-preserving reduce-scatters. Slices arrive unreduced, each in a slot of its own, and their
 // owner sums them in a fixed tree.
 
-// OrderedMesh has every rank write to its peers in batches of distances, at most batch-1 at once.
+// OrderedRounds is the part inside a group of ranks. There is a round for the slices of each group of the call,
+// and a stream of its own sums one round's slices while the next round's arrive.
+type OrderedRounds struct {
+	Data // of one round
+	// Batch is how many distances, from 0, a member writes to at once. Without one it writes to all its peers, in their order.
+	Batch int
+}
+
+// OrderedMesh is a single round and its sums.
 func OrderedMesh(batch int) Algorithm {
 	return define(Algorithm{Name: "fixed-order mesh", ReduceScatter: func(d Data) schedule.Schedule {
-		var steps []schedule.Schedule
-		for from := 0; from < d.Ranks; from += batch {
-			near, far := max(1, from), min(from+batch, d.Ranks)-1
-			if near <= far {
-				steps = append(steps, toOwners(d, distances{int32(d.Ranks), int32(near), int32(far)}, meshEffort(far-near+1)))
-			}
-		}
-		return summed(d, steps)
+		rounds := OrderedRounds{d, batch}
+		return schedule.Sequence(rounds.First(), rounds.LastSums())
 	}})
+}
+
+// First is the first round, which has nothing to sum yet.
+func (o OrderedRounds) First() schedule.Schedule {
+	idle := everyRankWorks(0, 0)
+	idle.Streams = sumTree(o.Ranks, 0).Streams
+	return o.round(idle)
+}
+
+// Later is any other round.
+func (o OrderedRounds) Later() schedule.Schedule { return o.round(sumTree(o.Ranks, o.slice())) }
+
+// LastSums follows the last round.
+func (o OrderedRounds) LastSums() schedule.Schedule {
+	if o.Ranks == 1 {
+		return schedule.Schedule{}
+	}
+	return schedule.Step(onOwnStream(sumTree(o.Ranks, o.slice())))
+}
+
+// round copies the member's own slice and writes the others. The sums are shared out evenly among the batches.
+func (o OrderedRounds) round(sums schedule.Leg) schedule.Schedule {
+	if o.Ranks == 1 {
+		return o.copySlice()
+	}
+	batches := o.batches()
+	sums.Bytes /= schedule.Volume(len(batches))
+	parts := []schedule.Schedule{schedule.Step(withForks(o.ownSlice(), mainFork(1)))}
+	for _, writes := range batches {
+		parts = append(parts, schedule.Step(writes, sums))
+		sums.Effort = schedule.Effort{Streams: sums.Streams}
+	}
+	return schedule.Sequence(parts...)
+}
+
+func (o OrderedRounds) batches() []schedule.Leg {
+	write := func(pattern schedule.Pattern, peers int, ready, copies fork) schedule.Leg {
+		return withForks(o.toOwners(pattern, schedule.Effort{Handshakes: readyAndDone, Peers: peers}), ready, copies)
+	}
+	if o.Batch == 0 {
+		return []schedule.Leg{write(allToAll(o.Ranks), o.Ranks-1, crossedFork(o.Ranks-2), straightFork(o.Ranks-2))}
+	}
+	var legs []schedule.Leg
+	streams := straightFork(min(o.Ranks, o.Batch) - 1)
+	for from := 0; from < o.Ranks; from += o.Batch {
+		near, far := max(1, from), min(from+o.Batch, o.Ranks)-1
+		legs = append(legs, write(distances{int32(o.Ranks), int32(near), int32(far)}, far-near+1, streams, streams))
+	}
+	return legs
 }
 
 // OrderedExchange has every rank exchange with the others in ascending order, one at a time.
 func OrderedExchange() Algorithm {
 	return define(Algorithm{Name: "fixed-order pairwise", ReduceScatter: func(d Data) schedule.Schedule {
-		var steps []schedule.Schedule
+		parts := []schedule.Schedule{d.copySlice()}
 		for _, pattern := range meetings(d.Ranks, nil) {
-			steps = append(steps, toOwners(d, pattern, schedule.Effort{Handshakes: confirmed, Copies: 1}))
+			parts = append(parts, schedule.Step(d.toOwners(pattern, schedule.Effort{Handshakes: confirmed})))
 		}
-		return summed(d, steps)
+		return schedule.Sequence(append(parts, schedule.Step(sumTree(d.Ranks, d.slice())))...)
 	}})
 }
 
-func toOwners(d Data, pattern schedule.Pattern, effort schedule.Effort) schedule.Schedule {
-	return schedule.Step(schedule.Leg{Pattern: pattern, Bytes: d.slice(), Cargo: receiversSlice, Adds: true, Effort: effort})
+func (d Data) toOwners(pattern schedule.Pattern, effort schedule.Effort) schedule.Leg {
+	effort.Copies, effort.Pushed = 1, true
+	return schedule.Leg{Pattern: pattern, Bytes: d.slice(), Cargo: receiversSlice, Adds: true, Effort: effort}
 }
 
-// summed puts the copy of the rank's own slice before the transfers, and the tree of sums after them.
-func summed(d Data, transfers []schedule.Schedule) schedule.Schedule {
-	return schedule.Sequence(d.copySlice(), schedule.Sequence(transfers...), schedule.Step(localSums(d.slice(), d.Ranks-1)))
+// sumTree adds up that many slices. Each level leaves the next lower power of two, and shares its sums among up to four streams.
+func sumTree(slices int, slice schedule.Volume) schedule.Leg {
+	const mostStreams = 4
+	leg := everyRankWorks(slice*schedule.Volume(slices-1), 0)
+	for slices > 1 {
+		left := 1 << (bits.Len(uint(slices-1)) - 1)
+		sums := slices - left
+		streams := min(sums, mostStreams)
+		inSeries := (sums + streams - 1) / streams
+		leg.Copies += inSeries
+		leg.Beside += sums - inSeries
+		leg, slices = withForks(leg, straightFork(streams-1)), left
+	}
+	return leg
+}
+
+// onOwnStream has the main stream hand the work to another, and wait for it.
+func onOwnStream(leg schedule.Leg) schedule.Leg {
+	leg.Syncs += crossedFork(1).syncs
+	return leg
 }
 
 // distances is every rank sending to those near..far places ahead of it.

@@ -9,11 +9,18 @@ func Pipeline(servers, devices int) Algorithm {
 		return func(d Data) schedule.Schedule { return build(pipeline{d, servers, devices}) }
 	}
 	return define(Algorithm{
-		Name:          "pipeline",
-		ReduceScatter: on(func(p pipeline) schedule.Schedule { return schedule.Sequence(p.reduce(), p.copySlice()) }),
-		AllGather:     on(func(p pipeline) schedule.Schedule { return schedule.Sequence(p.copySlice(), p.gather(1)) }),
-		AllReduce:     on(func(p pipeline) schedule.Schedule { return schedule.Sequence(p.reduce(), p.gather(-1)) }),
-		AllToAll:      on(pipeline.allToAll),
+		Name: "pipeline",
+		ReduceScatter: on(func(p pipeline) schedule.Schedule {
+			return schedule.Sequence(p.reduce(ringOnSide(devices), crossedFork(devices-1), readyAndDone), p.copySlice())
+		}),
+		AllGather: on(func(p pipeline) schedule.Schedule {
+			return schedule.Sequence(p.copySlice(), p.gather(1, ringOnSide(devices)))
+		}),
+		AllReduce: on(func(p pipeline) schedule.Schedule {
+			streams := ringOnMain(devices)
+			return schedule.Sequence(p.reduce(streams, streams.fork, schedule.Handshakes{}), p.gather(-1, streams))
+		}),
+		AllToAll: on(pipeline.allToAll),
 	})
 }
 
@@ -53,16 +60,43 @@ func (p pipeline) betweenServers(by int, flags schedule.Handshakes, cargo schedu
 	return leg
 }
 
+// stageStreams is the fork of one stage, as the mesh meets it, and how many of its syncs lie in series with the ring.
+type stageStreams struct {
+	fork
+	ringSyncs int
+}
+
+// ringOnSide gives the ring the first side stream, which is started first and waited for first, and the mesh the others.
+func ringOnSide(side int) stageStreams { return stageStreams{shiftedFork(side), side + 3} }
+
+// ringOnMain keeps the ring on the main stream. The mesh leaves the last side streams idle.
+func ringOnMain(side int) stageStreams { return stageStreams{shiftedFork(side), mainFork(side).syncs} }
+
+// inside is a stage's leg in the server. A member that is alone there still forks.
+func (p pipeline) inside(streams fork, edit func(schedule.Leg) schedule.Leg, cargo schedule.Cargo) schedule.Leg {
+	if p.devices == 1 {
+		return withForks(LocalCopy(p.Ranks, 0, 0), streams)
+	}
+	leg := p.move(everyPeer{int32(p.Ranks), int32(p.devices)}, p.slice(), readyAndDone, cargo)
+	leg.Peers = p.devices - 1
+	return withForks(edit(leg), streams)
+}
+
+// onward is a stage's step of the ring between the servers.
+func (p pipeline) onward(streams stageStreams, by int, flags schedule.Handshakes, cargo schedule.Cargo) schedule.Leg {
+	return within(p.move(rotation(p.Ranks, by*p.devices), p.slice(), flags, cargo), streams.ringSyncs)
+}
+
 // gather passes slices round the servers in the given direction, and shares each out as it arrives.
-func (p pipeline) gather(direction int) schedule.Schedule {
+func (p pipeline) gather(direction int, streams stageStreams) schedule.Schedule {
 	cargo := func(at stage) schedule.Cargo {
 		return func(hop schedule.Hop) []schedule.Piece { return oneSlot(p.serversOn(hop.From, -direction*at(hop))) }
 	}
+	inside := func(at stage) schedule.Leg { return p.inside(streams.fork, asRead, cargo(at)) }
 	both := func(at stage, flags schedule.Handshakes) schedule.Schedule {
-		legs := append(p.inServer(asRead, cargo(at)), p.betweenServers(direction, flags, cargo(at)))
-		return schedule.Sequence(schedule.Step(legs...), p.copySlice())
+		return schedule.Sequence(alongside(inside(at), p.onward(streams, direction, flags, cargo(at))), p.copySlice())
 	}
-	last := schedule.Sequence(schedule.Step(p.inServer(asRead, cargo(onlyStage(p.servers-1)))...), p.copySlice())
+	last := schedule.Sequence(schedule.Step(inside(onlyStage(p.servers-1))), p.copySlice())
 	if p.servers == 1 {
 		return last
 	}
@@ -73,20 +107,21 @@ func (p pipeline) gather(direction int) schedule.Schedule {
 }
 
 // reduce sums one server's slices inside each server in every stage, while the last stage's sums move on.
-func (p pipeline) reduce() schedule.Schedule {
-	inside := func(at stage) []schedule.Leg {
-		return p.inServer(asAddingWrite, func(hop schedule.Hop) []schedule.Piece { return oneSlot(p.serversOn(hop.To, at(hop)+1)) })
+// The first stage has no ring, and a fork of its own. The ring ends with the closing flags.
+func (p pipeline) reduce(streams stageStreams, firstFork fork, closing schedule.Handshakes) schedule.Schedule {
+	inside := func(at stage, f fork) schedule.Leg {
+		return p.inside(f, asAddingWrite, func(hop schedule.Hop) []schedule.Piece { return oneSlot(p.serversOn(hop.To, at(hop)+1)) })
 	}
 	both := func(at stage, flags schedule.Handshakes) schedule.Schedule {
-		onward := p.betweenServers(-1, flags, func(hop schedule.Hop) []schedule.Piece { return oneSlot(p.serversOn(hop.From, at(hop))) })
-		return schedule.Sequence(p.copySlice(), schedule.Step(append(inside(at), adding(onward))...))
+		onward := p.onward(streams, -1, flags, func(hop schedule.Hop) []schedule.Piece { return oneSlot(p.serversOn(hop.From, at(hop))) })
+		return schedule.Sequence(p.copySlice(), alongside(inside(at, streams.fork), adding(onward)))
 	}
-	first := schedule.Sequence(p.copySlice(), schedule.Step(inside(onlyStage(0))...))
+	first := schedule.Sequence(p.copySlice(), schedule.Step(inside(onlyStage(0), firstFork)))
 	if p.servers == 1 {
 		return first
 	}
 	return schedule.Sequence(
 		first,
 		schedule.Repeat(p.servers-2, both(everyStageFrom(1), confirmed)),
-		both(onlyStage(p.servers-1), confirmed.Plus(readyAndDone)))
+		both(onlyStage(p.servers-1), confirmed.Plus(closing)))
 }

@@ -23,7 +23,9 @@ func Rings(name string, orders [][]int) Algorithm {
 					return []schedule.Piece{{Slot: order[slot], From: float64(i) * width, To: float64(i+1) * width}}
 				})
 			}
-			return schedule.Beside(rings...)
+			// The main stream forks the others, runs a ring, and joins them.
+			forks := withForks(LocalCopy(d.Ranks, 0, 0), mainFork(len(orders)-1))
+			return schedule.Sequence(schedule.Step(forks), schedule.Beside(rings...))
 		}
 	}
 	ring := Ring()
@@ -31,4 +33,12 @@ func Rings(name string, orders [][]int) Algorithm {
 		Name: name, ReduceScatter: onAll(ring.ReduceScatter), AllGather: onAll(ring.AllGather),
 		Scatter: onAll(ring.Scatter), Gather: onAll(ring.Gather),
 	}
+}
+
+// InOrder is an allreduce of whole vectors whose members take their places in the given order.
+func InOrder(order []int, a Algorithm) Algorithm {
+	group := schedule.NewGroups(len(order), [][]int{order})
+	return Algorithm{Name: a.Name, AllReduce: func(d Data) schedule.Schedule {
+		return schedule.Across(group, a.AllReduce(d), func(_, slot int) []schedule.Piece { return oneSlot(order[slot]) })
+	}}
 }

@@ -10,7 +10,13 @@ import (
 
 var plainAllReduce = executor{
 	limit: wholeBuffer,
-	loop:  func(q *query, p part) schedule.Schedule { return q.staged(p, q.allLevels(p.n)) },
+	loop: func(q *query, p part) schedule.Schedule {
+		if q.S == 1 && q.op.Reduces() {
+			// Level1 still runs, on one member: it copies the summed slice from the input buffer to the output buffer.
+			return q.staged(p, q.nest(q.inServer, q.level0Axis(), p.n, q.localCopy("copy between levels", p.c, 1)))
+		}
+		return q.staged(p, q.allLevels(p.n))
+	},
 }
 
 var plainBroadcast, plainReduce = plainAllReduce, plainAllReduce
@@ -33,7 +39,13 @@ var plainAllGather = executor{
 var plainReduceScatter = executor{
 	limit: bufferShare,
 	loop: func(q *query, p part) schedule.Schedule {
-		return q.staged(p, q.onLevel1(model.ReduceScatter, q.level1Axis(), p.n), q.inServer(model.ReduceScatter, q.level0Axis().Blocked(), p.n))
+		inServer := q.level0Algorithm(model.ReduceScatter)
+		if q.keepsToOneRing(p) {
+			inServer = q.parts.oneRing()
+		}
+		return q.staged(p,
+			q.onLevel1(model.ReduceScatter, q.level1Axis(), p.n),
+			q.phase(model.ReduceScatter, inServer, q.level0Axis().Blocked(), p.n))
 	},
 }
 
@@ -41,6 +53,19 @@ var plainReduceScatter = executor{
 func unevenOnA2(plain executor) executor {
 	plain.narrow = func(q *query) { q.level1 = only(q.level1, nhr, ring, nb) }
 	return plain
+}
+
+// unevenAllGather is the direct allgather in one server, and the plain one across servers.
+var unevenAllGather = unevenOnA2(executor{
+	limit: func(q *query) model.Bytes { return unevenAllGatherForm(q).limit(q) },
+	loop:  func(q *query, p part) schedule.Schedule { return unevenAllGatherForm(q).loop(q, p) },
+})
+
+func unevenAllGatherForm(q *query) executor {
+	if q.S == 1 {
+		return directAllGather
+	}
+	return plainAllGather
 }
 
 var smallReduceScatter = executor{
@@ -68,12 +93,12 @@ var unslicedAllReduce = executor{
 		q.level1 = only(q.level1, nhr, ring, hdr)
 	},
 	loop: func(q *query, p part) schedule.Schedule {
-		inServer, between := algorithms.SmallMesh(), q.sized(q.level1, model.AllReduce, p.n, q.S)
+		inServer, between := algorithms.SummingSmallMesh(), q.sized(q.level1, model.AllReduce, p.n, q.S)
 		if powerOfTwo(q.r) {
-			inServer = algorithms.Doubling()
+			inServer = algorithms.SummingDoubling()
 		}
 		if powerOfTwo(q.S) {
-			between = algorithms.Doubling()
+			between = algorithms.SummingDoubling()
 		}
 		return q.staged(p, q.phase(model.AllReduce, inServer, q.level0Axis(), p.n), q.phase(model.AllReduce, between, q.level1Axis(), p.n))
 	},
@@ -95,15 +120,16 @@ var pipelineReduceScatter = executor{
 
 var orderedPipeline = executor{
 	pipelined: true,
-	loop: func(q *query, p part) schedule.Schedule {
-		return algorithms.ReducedLocally(pipelineLoop(q, p))
-	},
-	outline: "the deterministic pipeline is modelled as the ordinary one, with a local sum after each stage",
+	loop:      func(q *query, p part) schedule.Schedule { return q.pipelined(algorithms.OrderedPipeline(q.S, q.r), p) },
 }
 
 func pipelineLoop(q *query, p part) schedule.Schedule {
+	return q.pipelined(algorithms.Pipeline(q.S, q.r), p)
+}
+
+func (q *query) pipelined(algorithm algorithms.Algorithm, p part) schedule.Schedule {
 	op := q.op.Plain()
-	stages := algorithms.Pipeline(q.S, q.r).For(op)(algorithms.Data{Ranks: q.N, Bytes: p.n})
+	stages := algorithm.For(op)(algorithms.Data{Ranks: q.N, Bytes: p.n})
 	if op.Shared() {
 		stages = q.unaligned(stages)
 	}

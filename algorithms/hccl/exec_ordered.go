@@ -11,6 +11,9 @@ import (
 var orderedReduceScatter = executor{
 	always: mesh, limit: bufferShare,
 	loop: func(q *query, p part) schedule.Schedule {
+		if q.op == model.ReduceScatter && !q.product.superpods && q.S == 1 && q.halvesInOrder() {
+			return halvingLoop(q, p)
+		}
 		return schedule.Sequence(q.orderedSums(p), q.copyOut(p.c))
 	},
 }
@@ -25,7 +28,7 @@ var orderedAllReduce = executor{
 	},
 	loop: func(q *query, p part) schedule.Schedule {
 		inner, outer := q.orderedAxes()
-		inGroup, across := algorithms.Mesh(), q.sliced(q.level1)
+		inGroup, across := algorithms.ServerMesh(), q.sliced(q.level1)
 		if q.product.superpods {
 			inGroup, across = algorithms.NHR(), q.sliced(q.level2)
 		}
@@ -41,9 +44,10 @@ var summingAllReduce = executor{
 	limit: wholeBuffer,
 	loop: func(q *query, p part) schedule.Schedule {
 		return schedule.Sequence(
-			q.phase(model.ReduceScatter, algorithms.OrderedMesh(q.r), q.level0Axis(), p.n),
+			q.phase(model.ReduceScatter, algorithms.OrderedMesh(0), q.level0Axis(), p.n),
 			q.betweenServers(p.n),
-			q.inServer(model.AllGather, q.level0Axis(), p.n))
+			q.inServer(model.AllGather, q.level0Axis(), p.n),
+			q.copyOut(p.n))
 	},
 }
 
@@ -57,11 +61,21 @@ func (q *query) orderedAxes() (inner, outer axis) {
 
 // orderedSums leaves every rank with its share, summed in one order whatever the size.
 func (q *query) orderedSums(p part) schedule.Schedule {
-	const peersAtOnce = 8
 	inner, outer := q.orderedAxes()
-	round := algorithms.OrderedMesh(peersAtOnce).ReduceScatter(algorithms.Data{Ranks: inner.Size, Bytes: p.n / schedule.Volume(outer.Size)})
+	rounds := algorithms.OrderedRounds{Data: algorithms.Data{Ranks: inner.Size, Bytes: p.n / schedule.Volume(outer.Size)}}
+	if q.product.superpods {
+		const distancesAtOnce = 8
+		rounds.Batch = distancesAtOnce
+	}
+	place := func(steps schedule.Schedule) schedule.Schedule {
+		return q.grid().Place(steps, inner, q.grid().Shares(inner))
+	}
 	// There is one round for each outer group's slices. Chunks of every slice cost the same.
-	rounds := schedule.Chunks(outer.Size, 0, 1, q.grid().Place(round, inner, q.grid().Shares(inner)))
-	return schedule.Sequence(rounds.Named(inner.Name+" fixed-order reducescatter"),
+	edge := 1 / float64(outer.Size)
+	inGroup := schedule.Sequence(
+		schedule.Chunks(1, 0, edge, place(rounds.First())),
+		schedule.Chunks(outer.Size-1, edge, 1, place(rounds.Later())),
+		place(rounds.LastSums()))
+	return schedule.Sequence(inGroup.Named(inner.Name+" fixed-order reducescatter"),
 		q.phase(model.ReduceScatter, algorithms.OrderedExchange(), outer.Sliced(), p.n))
 }

@@ -21,8 +21,10 @@ func (q *query) level0Algorithm(op model.Op) algorithms.Algorithm {
 	switch {
 	case q.wiring == fullMesh && op == model.ReduceScatter && (!q.inline || q.detOn()):
 		return algorithms.RotatingMesh()
-	case q.wiring == fullMesh:
+	case q.wiring == fullMesh && q.op == model.Scatter:
 		return algorithms.Mesh()
+	case q.wiring == fullMesh:
+		return algorithms.ServerMesh()
 	case q.wiring == doubleRing:
 		return algorithms.DoubleRing()
 	case q.wiring == fourRings:

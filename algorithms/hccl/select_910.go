@@ -13,9 +13,9 @@ func tables910(*rules) tables {
 	uneven := []row{when().refuse("HCCL refuses allgatherv and reducescatterv on 910", "pad the counts, and use allgather or reducescatter")}
 	return tables{
 		model.AllReduce: slices.Concat(flatRows(model.AllReduce), []row{
-			when(smallServer, allRanks.exactly(4), fp32Sum).run(doublingAllReduce.called("AllReduceDoublingDirect")),
+			when(smallServer, allRanks.exactly(4), fp32Sum).run(directDoublingAllReduce.called("AllReduceDoublingDirect")),
 			when(smallServer, allRanks.exactly(8), fp32Sum).run(doublingAllReduce.called("AllReduceDoubling")),
-			when(smallServer, quadOrAll).run(doublingAllReduce.called("AllReduceSmallCountFor910")),
+			when(smallServer, quadOrAll).run(summingDoublingAllReduce.called("AllReduceSmallCountFor910")),
 		}, plainRows(plainAllReduce, "AllReduceMeshExecutor", "AllReduceRingExecutor")),
 		model.AllGather: append(flatRows(model.AllGather), plainRows(plainAllGather, "AllGatherMeshExecutor", "AllGatherRingExecutor")...),
 		model.ReduceScatter: slices.Concat(flatRows(model.ReduceScatter), []row{

@@ -82,7 +82,7 @@ func (r *a2Rules) allReduce() []row {
 		when(anyOrderServer, callSize.upTo(256*kib)).run(smallMeshAllReduce),
 		anyOrderServer.run(twoShotAllReduce),
 		smallOrdered.run(smallOrderedAllReduce),
-		when(server, deterministic, serverRanks.exactly(8)).run(summingAllReduce.called("AllReduceMeshMidCountLoopExecutor")),
+		when(server, deterministic, serverRanks.exactly(8)).run(summingServerAllReduce),
 		when(server, deterministic).run(rotatingAllReduce),
 		when(across, deterministic, callSize.upTo(512*kib)).run(unslicedAllReduce),
 		when(has(r.smallInAnyOrder), across, callSize.under(512*kib)).run(unslicedAllReduce),
@@ -129,7 +129,7 @@ func a2AllGatherV() []row {
 		when(a2ServerKernel, a2KernelShare).run(kernel("AllGatherVMeshAivExecutor")),
 		oneServer.run(directAllGather.called("AllGatherVMeshExecutor")),
 		pipelined(model.AllGatherV, false).run(pipelineAllGather.called("AllGatherVMeshOpbasePipelineExecutor")),
-		notPipeline.run(unevenOnA2(plainAllGather).called("AllGatherVMeshExecutor")),
+		notPipeline.run(unevenAllGather.called("AllGatherVMeshExecutor")),
 	)
 }
 
