@@ -17,6 +17,8 @@ const mostRanks = 33
 var flatAlgorithms = map[string]Algorithm{
 	"ring": Ring(), "double ring": DoubleRing(),
 	"mesh": Mesh(), "rotating mesh": RotatingMesh(), "one-shot mesh": OneShotMesh(), "small mesh": SmallMesh(),
+	"server mesh": ServerMesh(), "direct mesh": DirectMesh(), "rotating server mesh": RotatingServerMesh(),
+	"summing mesh": SummingMesh(), "summing small mesh": SummingSmallMesh(),
 	"H-D_R": HalvingDoubling(), "NHR": NHR(), "NHR tree": NHRTree(), "NHR_V1": NHRV1(),
 	"NB": NB(), "NB binary": NBBinary(), "star": star(), "pairwise": Pairwise(),
 	"doubling": Doubling(), "staged doubling": StagedDoubling(), "halving": Halving(),

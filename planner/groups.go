@@ -148,14 +148,14 @@ func (p *Predictor) onEveryCohort(ask func(alone *Predictor) (algorithms.Run, er
 // steps builds the run's schedule on every group, and the launch of a rank of the busiest.
 func (p *Predictor) steps(run algorithms.Run) (schedule.Schedule, launch) {
 	own := run.Schedule()
-	start := launch{driver: run.Driver, tasks: own.Tasks(), streams: own.Streams(), spansServers: p.spansServers()}
+	start := launch{driver: run.Driver, tasks: own.Tasks(), streams: own.CopyStreams(), spansServers: p.spansServers()}
 	if p.cohorts == nil {
 		return own, start
 	}
 	parts := []schedule.Schedule{schedule.Across(p.cohorts[0].groups, own, sameSlot)}
 	for i, other := range run.Alongside {
 		steps := other.Schedule()
-		start.tasks, start.streams = max(start.tasks, steps.Tasks()), max(start.streams, steps.Streams())
+		start.tasks, start.streams = max(start.tasks, steps.Tasks()), max(start.streams, steps.CopyStreams())
 		parts = append(parts, schedule.Across(p.cohorts[i+1].groups, steps, sameSlot))
 	}
 	return schedule.Sequence(parts...), start // on disjoint ranks, so they overlap in time

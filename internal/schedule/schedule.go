@@ -146,3 +146,21 @@ func (s Schedule) Streams() int {
 	}
 	return streams
 }
+
+// CopyStreams is the most streams on which a rank copies to or from other ranks at once. Those that only signal are left out.
+func (s Schedule) CopyStreams() int {
+	streams := 0
+	for i := range s.Legs {
+		if s.Legs[i].Cargo != nil {
+			streams += max(1, s.Legs[i].Peers)
+		}
+	}
+	for _, part := range s.Parts {
+		if s.Kind == SideBySide {
+			streams += part.CopyStreams()
+		} else {
+			streams = max(streams, part.CopyStreams())
+		}
+	}
+	return streams
+}
