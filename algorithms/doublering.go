@@ -2,36 +2,48 @@ package algorithms
 
 import "hcclsim/internal/schedule"
 
-// DoubleRing runs two opposite rings in lockstep, each on half of every slice, as inside an A3 server.
-// Its reducescatter includes the copies from the user's input, and its allgather those to the user's
-// output, because they run beside the steps.
+// DoubleRing runs two opposite rings, each on half of every slice, as inside an A3 server. Each is a
+// plain ring on a stream of its own, and the streams meet only before and after a pass.
 func DoubleRing() Algorithm {
+	reduceScatter := func(d Data) schedule.Schedule {
+		return d.onTwoStreams(schedule.Repeat(d.Ranks-1, schedule.Step(adding(d.doubleRingLeg(d.reduceTurn(0).repeated())))))
+	}
+	allGather := func(d Data) schedule.Schedule {
+		return d.onTwoStreams(schedule.Repeat(d.Ranks-1, schedule.Step(d.doubleRingLeg(d.allGatherTurn(0).repeated()))))
+	}
 	return define(Algorithm{
 		Name:          "double-ring",
-		ReduceScatter: doubleRingReduceScatter,
-		AllGather:     doubleRingAllGather,
-		AllReduce: func(d Data) schedule.Schedule {
-			return schedule.Sequence(doubleRingReduceScatter(d), doubleRingAllGather(d))
+		ReduceScatter: reduceScatter,
+		AllGather:     allGather,
+		AllReduce:     func(d Data) schedule.Schedule { return schedule.Sequence(reduceScatter(d), allGather(d)) },
+		Scatter: func(d Data) schedule.Schedule {
+			return d.ringPass(func(t turn) schedule.Leg { return rejoined(d.doubleRingLeg(t), 2, d.pieces()) }, d.scatterTurn)
 		},
-		Scatter: func(d Data) schedule.Schedule { return d.ringPass(d.doubleRingLeg, d.scatterTurn) },
-		Gather:  func(d Data) schedule.Schedule { return d.ringPass(d.doubleRingLeg, d.gatherTurn) },
+		Gather: func(d Data) schedule.Schedule {
+			return d.onTwoStreams(steps(d.Ranks-1, func(step int) schedule.Leg { return d.doubleRingLeg(d.gatherTurn(step)) }))
+		},
 	})
 }
 
-func doubleRingReduceScatter(d Data) schedule.Schedule {
-	lastStep := d.Ranks - 2
-	stageNext := LocalCopy(d.Ranks, d.slice(), d.pieces())
-	return schedule.Sequence(
-		schedule.Step(LocalCopy(d.Ranks, d.slices(2), 2*d.pieces())),
-		schedule.Repeat(lastStep, schedule.Step(adding(d.doubleRingLeg(d.reduceTurn(0).repeated())), stageNext)),
-		schedule.Step(adding(d.doubleRingLeg(d.reduceTurn(lastStep)))))
+// onTwoStreams closes a pass of both rings with a barrier on each, and counts their fork and join there.
+func (d Data) onTwoStreams(pass schedule.Schedule) schedule.Schedule {
+	return schedule.Sequence(pass, schedule.Step(rejoined(d.barrierOnBothRings(), 1, 1)))
 }
 
-func doubleRingAllGather(d Data) schedule.Schedule {
-	copyOut := LocalCopy(d.Ranks, d.slice(), d.pieces())
-	return schedule.Sequence(
-		schedule.Repeat(d.Ranks-1, schedule.Step(d.doubleRingLeg(d.allGatherTurn(0).repeated()), copyOut)),
-		d.optional(barrier(d.Ranks)))
+func (d Data) barrierOnBothRings() schedule.Leg {
+	both := barrier(d.Ranks)
+	both.Peers = 2
+	return both
+}
+
+// rejoined has the main stream fork and join that many side streams, so many times. Each costs a post and a
+// wait both ways. In series lie the main stream's tasks, or else those of the first side stream, which waits
+// while the main stream collects the others.
+func rejoined(leg schedule.Leg, sideStreams, times int) schedule.Leg {
+	inSeries := max(2*sideStreams, sideStreams+3)
+	leg.Syncs += times * inSeries
+	leg.Beside += times * (4*sideStreams - inSeries)
+	return leg
 }
 
 // doubleRingLeg is a turn of the ring together with its mirror image about the root.
@@ -42,19 +54,25 @@ func (d Data) doubleRingLeg(t turn) schedule.Leg {
 	}
 	leg := d.move(rings, d.slice()/2, readyAndDone, func(hop schedule.Hop) []schedule.Piece {
 		offset := t.offsetAt(hop)
-		if hop.Nth == 0 && hop.To == d.wrap(hop.From+1) {
+		if d.forwards(hop) {
 			return schedule.Parts(oneSlot(d.wrap(hop.From+offset)), 0, 0.5)
 		}
 		return schedule.Parts(oneSlot(d.wrap(hop.From-offset)), 0.5, 1)
 	})
-	// The streams join and fork before every piece.
-	leg.Peers, leg.Syncs, leg.Lockstep = 2, 5*d.pieces(), true
+	leg.Peers, leg.Lockstep = 2, true
 	return leg
 }
+
+// forwards tells the rings apart, also where two members are each other's only neighbour.
+func (d Data) forwards(hop schedule.Hop) bool { return hop.Nth == 0 && hop.To == d.wrap(hop.From+1) }
 
 // opposite is a step of both rings.
 type opposite struct{ forward, backward shift }
 
 func (o opposite) Sends(rank int32, out []schedule.Send) []schedule.Send {
 	return o.backward.Sends(rank, o.forward.Sends(rank, out))
+}
+
+func (o opposite) Period(ranks int32) int32 {
+	return max(o.forward.Period(ranks), o.backward.Period(ranks))
 }

@@ -8,13 +8,18 @@ import (
 
 // StagedDoubling is A3's allgather of small data, for odd<<levels members. Each writes its slice to a
 // partner, chosen so that every later transfer is one stretch of memory. NHR runs over the odd factor.
-// Doubling does the rest, farthest partner first, with the last two steps merged into one of three reads.
+// Doubling does the rest, farthest partner first. The last two steps are merged into one of three reads,
+// which go straight to the user's output, beside a copy of what the member already holds.
 func StagedDoubling() Algorithm {
-	return define(Algorithm{Name: "staged-doubling", AllGather: stagedAllGather})
+	return define(Algorithm{Name: "staged-doubling", AllGather: func(d Data) schedule.Schedule { return stagedAllGather(d, true) }})
 }
 
-func stagedAllGather(d Data) schedule.Schedule {
-	const mergedLevels = 2
+// DirectDoubling is StagedDoubling on user memory, which needs no copy out and so merges no steps.
+func DirectDoubling() Algorithm {
+	return define(Algorithm{Name: "staged-doubling", AllGather: func(d Data) schedule.Schedule { return stagedAllGather(d, false) }})
+}
+
+func stagedAllGather(d Data, copiesOut bool) schedule.Schedule {
 	levels := bits.TrailingZeros(uint(d.Ranks))
 	odd := d.Ranks >> levels
 	order := blockOrder{odd: int32(odd), levels: int32(levels)}
@@ -33,20 +38,32 @@ func stagedAllGather(d Data) schedule.Schedule {
 			return oneSlot(order.firstSlice(column) + row)
 		}),
 	}
-	left := levels
-	for ; left > mergedLevels; left-- {
-		pattern := swap{int32(d.Ranks), 1 << (left - 1)}
-		parts = append(parts, schedule.Step(d.move(pattern, d.slices(d.Ranks>>left), confirmed, held(left))))
+	merged := 0
+	if copiesOut {
+		merged = min(levels, 2)
 	}
-	if left > 0 {
-		last := d.move(everyPeer{int32(d.Ranks), 1 << left}, d.slices(d.Ranks>>left), confirmed, held(left))
-		if left == mergedLevels {
-			last.Peers = 1<<left - 1
-			last.Effort = forked(last.Effort, last.Peers, 1)
+	for left := levels; left > merged; left-- {
+		read := doneBeside(d.move(swap{int32(d.Ranks), 1 << (left - 1)}, d.slices(d.Ranks>>left), confirmed, held(left)), left < levels)
+		if left == merged+1 { // no read follows, so it closes itself
+			read.Handshakes, read.Beside = confirmed, read.Beside-2
 		}
-		parts = append(parts, schedule.Step(last))
+		parts = append(parts, schedule.Step(read))
 	}
-	return schedule.Sequence(parts...)
+	if !copiesOut {
+		return schedule.Sequence(parts...)
+	}
+	copyOut := LocalCopy(d.Ranks, d.slices(d.Ranks>>merged), 1)
+	last := d.move(everyPeer{int32(d.Ranks), 1 << merged}, copyOut.Bytes, confirmed, held(merged))
+	switch merged {
+	case 0:
+		return schedule.Sequence(append(parts, schedule.Step(copyOut))...)
+	case 1:
+		last = rejoined(last, 1, 1)
+	default: // the main stream takes one of the opening flags, and then the copy
+		last.Peers = 3
+		last.Effort = forked(rejoined(last, 2, 1).Effort, 3, 1)
+	}
+	return schedule.Sequence(append(parts, schedule.Step(last, copyOut))...)
 }
 
 // blockOrder deals the slices out in blocks of odd. A block goes to the members whose low bits are its

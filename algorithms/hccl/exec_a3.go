@@ -3,50 +3,85 @@ package hccl
 import (
 	"math"
 
+	"hcclsim/algorithms"
 	"hcclsim/internal/schedule"
 	"hcclsim/model"
 	"hcclsim/model/env"
 )
 
-// A3's three-level ring executors. They hide most staging copies beside level0's steps, where a copy
-// is always quicker than the transfer; only the copies that lie in series are scheduled.
+// A3's three-level ring executors. Level0's rings make most of the staging copies themselves, on side streams.
 
 var a3RingAllReduce = executor{
 	limit: wholeBuffer,
 	loop: func(q *query, p part) schedule.Schedule {
-		return q.unlessOnRing(p, schedule.Sequence(q.ringCopyIn(p), q.allLevels(p.n)))
+		if q.r == 1 {
+			return q.staged(p, q.betweenServers(p.n))
+		}
+		return schedule.Sequence(q.ringReduceScatter(algorithms.CopiesFirst, p.n), q.reduceBetweenServers(p.n), q.ringAllGather(p))
 	},
 }
 
 var a3RingAllGather = executor{
 	limit: bufferShare,
 	loop: func(q *query, p part) schedule.Schedule {
-		return q.unlessOnRing(p, schedule.Sequence(q.copyIn(p.c), q.betweenServers(p.n), q.inServer(model.AllGather, q.level0Axis(), p.n)))
+		if q.S == 1 && q.wiring == doubleRing {
+			return q.ringAllGather(p)
+		}
+		return schedule.Sequence(q.copyIn(p.c), q.betweenServers(p.n), q.ringAllGather(p))
 	},
 }
 
-var a3RingReduceScatter = executor{
-	limit: bufferShare,
+var semiRingAllGather = executor{
+	name: "AllGatherSemiRingExecutor",
 	loop: func(q *query, p part) schedule.Schedule {
-		inServer := schedule.Sequence(q.ringCopyIn(p), q.inServer(model.ReduceScatter, q.level0Axis(), p.n))
-		if q.S == 1 {
-			return inServer
-		}
-		return schedule.Sequence(inServer, q.betweenServers(p.n), q.copyOut(p.c))
+		return schedule.Sequence(q.copyIn(p.c), q.phase(model.AllGather, algorithms.SemiRing(), q.level0Axis(), p.n))
 	},
+}
+
+var (
+	a3RingReduceScatter    = ringReduceScatterWith(algorithms.CopiesFirst)
+	a3AlignedReduceScatter = ringReduceScatterWith(algorithms.CopiesBeside)
+)
+
+func ringReduceScatterWith(copies algorithms.RingCopies) executor {
+	return executor{
+		limit: bufferShare,
+		loop: func(q *query, p part) schedule.Schedule {
+			if q.S == 1 {
+				return q.ringReduceScatter(copies, p.n)
+			}
+			return schedule.Sequence(q.ringReduceScatter(copies, p.n), q.betweenServers(p.n), q.copyOut(p.c))
+		},
+	}
 }
 
 var a3RingBroadcast = executor{
 	name: "BroadCastRingFor91093Executor", limit: wholeBuffer,
 	loop: func(q *query, p part) schedule.Schedule {
-		if q.r == 1 {
-			return q.staged(p, q.allLevels(p.n))
+		var scatter, allGather algorithms.Algorithm
+		switch {
+		case q.r == 1 && !q.graphMode:
+			return schedule.Sequence(q.copyIn(p.n), q.betweenServers(p.n), q.copyOut(p.n))
+		case q.wiring == doubleRing && q.graphMode:
+			scatter, allGather = algorithms.AlignedDoubleRing(algorithms.NoCopyStreams), algorithms.DoubleRing()
+		case q.wiring == doubleRing:
+			scatter, allGather = algorithms.AlignedDoubleRing(algorithms.CopiesBeside), algorithms.DirectDoubleRing()
+		case q.graphMode:
+			scatter, allGather = algorithms.Ring(), algorithms.Ring()
+		default:
+			scatter, allGather = algorithms.DirectRing(), algorithms.DirectRing()
 		}
-		return q.allLevels(p.n)
+		return schedule.Sequence(q.scatterInEveryServer(scatter, p.n), q.betweenServers(p.n),
+			q.phase(model.AllGather, allGather, q.level0Axis(), p.n))
 	},
 }
 
-var a3Reduce = plainReduce.called("ReduceRingFor91093Executor")
+var a3Reduce = executor{
+	name: "ReduceRingFor91093Executor", limit: wholeBuffer,
+	loop: func(q *query, p part) schedule.Schedule {
+		return q.staged(p, q.nest(q.inServer, q.level0Axis(), p.n, q.reduceBetweenServers(p.n)))
+	},
+}
 
 var a3Scatter = executor{
 	name: "ScatterRingFor91093Executor", limit: bufferShare,
@@ -59,34 +94,82 @@ var a3Scatter = executor{
 		q.level2 = only(q.level2, otherwise, ring, nhr, nb)
 	},
 	loop: func(q *query, p part) schedule.Schedule {
-		return q.unlessOnRing(p, schedule.Sequence(q.onRoot(q.localCopy("copy in", p.n, q.N)), q.scatterLevels(p.n)))
+		body := schedule.Sequence(q.onRoot(q.localCopy("copy in", p.n, q.N)), q.scatterLevels(p.n))
+		if q.r == 1 { // no level0 ring hides the copy out
+			return schedule.Sequence(body, q.copyOut(p.c))
+		}
+		return body
 	},
 }
 
-// ringCopyIn is what a reduce-scatter stages before its first step: two slices of a single ring. A
-// double ring stages those itself, but needs the rest of one ring's half too.
-func (q *query) ringCopyIn(p part) schedule.Schedule {
-	slice := p.n / schedule.Volume(q.r)
-	if q.wiring == doubleRing {
-		return q.copyIn(p.n/2 - slice)
+// ringReduceScatter is level0 of a reduction, from the user's input.
+func (q *query) ringReduceScatter(copies algorithms.RingCopies, n schedule.Volume) schedule.Schedule {
+	switch {
+	case q.r == 1:
+		return q.localCopy("copy in", n, q.N)
+	case q.wiring == doubleRing:
+		return q.phase(model.ReduceScatter, algorithms.AlignedDoubleRing(copies), q.level0Axis(), n)
+	default:
+		return q.phase(model.ReduceScatter, algorithms.DirectRing(), q.level0Axis(), n)
 	}
-	return q.copyIn(min(p.n, 2*slice))
 }
 
-// unlessOnRing adds the copy out when there is no level0 ring to hide it in.
-func (q *query) unlessOnRing(p part, body schedule.Schedule) schedule.Schedule {
-	switch {
-	case q.r > 1:
-		return body
-	case q.op == model.Scatter:
-		return schedule.Sequence(body, q.copyOut(p.c))
-	default:
-		return schedule.Sequence(body, q.copyOut(p.n))
+// ringAllGather is level0 of an allgather or an allreduce, into the user's output.
+func (q *query) ringAllGather(p part) schedule.Schedule {
+	on := func(rings algorithms.Algorithm) schedule.Schedule {
+		return q.phase(model.AllGather, rings, q.level0Axis(), p.n)
 	}
+	switch {
+	case q.wiring == doubleRing && q.graphMode:
+		return on(algorithms.AlignedDoubleRing(algorithms.NoCopyStreams))
+	case q.wiring == doubleRing:
+		var unstaged schedule.Volume
+		if q.S == 1 && q.op.Shared() {
+			unstaged = p.c
+		}
+		rings := on(algorithms.AlignedDoubleRing(algorithms.CopiesBeside))
+		return schedule.Sequence(algorithms.OpenDoubleRing(q.N, unstaged).Named(rings.Phase), rings)
+	case q.graphMode:
+		return on(algorithms.Ring())
+	case q.r == 1:
+		return q.localCopy("copy out", p.n, q.N)
+	default:
+		return on(algorithms.DirectRing())
+	}
+}
+
+// reduceBetweenServers is betweenServers for an allreduce or a reduce. On one server, level1 still copies its slice.
+func (q *query) reduceBetweenServers(n schedule.Volume) schedule.Schedule {
+	if q.S == 1 {
+		return q.localCopy("copy between levels", n/schedule.Volume(q.r), 1)
+	}
+	return q.betweenServers(n)
+}
+
+// scatterInEveryServer starts a broadcast. The other servers run the root's steps too, on data that mean nothing.
+func (q *query) scatterInEveryServer(rings algorithms.Algorithm, n schedule.Volume) schedule.Schedule {
+	if q.r == 1 {
+		return schedule.Schedule{}
+	}
+	grid, on := q.grid(), q.level0Axis()
+	shares := grid.Shares(on)
+	return grid.Place(rings.Scatter(grid.Data(on, n)), on, func(first, slot int) []schedule.Piece {
+		if first/q.r != q.call.Root/q.r {
+			return nil
+		}
+		return shares(first, slot)
+	}).Named(on.Name + " " + rings.Name + " " + model.Scatter.String())
 }
 
 // regrouping runs a ring executor on unequal servers, which HCCL regroups into logical rings (ARS).
+// These are plain rings, with all the copies in series.
 func regrouping(rings executor) executor {
+	rings.loop = func(q *query, p part) schedule.Schedule {
+		if q.op.Shared() {
+			return q.staged(p, q.innerFirst(q.inServer(q.op, q.level0Axis(), p.n), q.betweenServers(p.n)))
+		}
+		return q.staged(p, q.allLevels(p.n))
+	}
 	rings.narrow = func(q *query) {
 		perPod := q.layout.podRanks[0]
 		q.level1 = only(q.level1, nhr, ring, nb)
@@ -98,7 +181,7 @@ func regrouping(rings executor) executor {
 			q.wiring = doubleRing
 		}
 	}
-	return rings.inOutline("the logical rings of unequal servers are modelled as ordinary servers, at every size")
+	return rings
 }
 
 // cheapestRing is the logical ring's size by HCCL's own formula and constants, which are not our costs.

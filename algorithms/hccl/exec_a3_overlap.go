@@ -12,8 +12,9 @@ var blockAllGather = executor{
 	name: "AllGatherPipelineFor91093Executor", limit: halfBufferShare,
 	whole: func(q *query, l loops) schedule.Schedule {
 		p := q.equalBlock(l)
-		outer := schedule.Sequence(q.copyIn(p.c), q.onLevel2(model.AllGather, q.level2Axis().Sliced(), p.n))
-		return algorithms.BlockPipeline(l.Count(), outer, q.inSuperpod(p.n)).Named("L2 overlapped with L1 and L0")
+		outer := schedule.Sequence(q.localCopy("copy in", 2*p.c, 2), q.onLevel2(model.AllGather, q.level2Axis().Sliced(), p.n))
+		inner := schedule.Sequence(q.onLevel1(model.AllGather, q.level1Axis().Sliced(), p.n), q.ringAllGather(p))
+		return algorithms.BlockPipeline(l.Count(), outer, inner).Named("L2 overlapped with L1 and L0")
 	},
 }
 
@@ -23,7 +24,8 @@ var blockReduceScatter = executor{
 	whole: func(q *query, l loops) schedule.Schedule {
 		p := q.equalBlock(l)
 		outer := schedule.Sequence(q.onLevel2(model.ReduceScatter, q.level2Axis().Sliced(), p.n), q.copyOut(p.c))
-		inner := schedule.Sequence(q.ringCopyIn(p), q.inSuperpod(p.n))
+		inner := schedule.Sequence(q.ringReduceScatter(algorithms.CopiesBeside, p.n),
+			q.onLevel1(model.ReduceScatter, q.level1Axis().Sliced(), p.n))
 		return algorithms.BlockPipeline(l.Count(), inner, outer).Named("L0 and L1 overlapped with L2")
 	},
 }
@@ -33,11 +35,6 @@ func halfBufferShare(q *query) model.Bytes { return aligned(q.B / model.Bytes(2*
 
 func (q *query) equalBlock(l loops) part {
 	return q.part(schedule.Volume(l.Total) / schedule.Volume(l.Count()))
-}
-
-// inSuperpod is levels 0 and 1 of an allgather or a reduce-scatter.
-func (q *query) inSuperpod(n schedule.Volume) schedule.Schedule {
-	return q.innerFirst(q.inServer(q.op, q.level0Axis(), n), q.onLevel1(q.op, q.level1Axis().Sliced(), n))
 }
 
 // With zero-copy, level0 runs once on the user's buffers; only the levels above go through the staging buffer.
@@ -62,26 +59,53 @@ func zeroCopyLimit(q *query) model.Bytes {
 }
 
 func zeroCopyNested(q *query, l loops) schedule.Schedule {
-	return q.nest(q.inServer, q.level0Axis(), schedule.Volume(q.n), q.each(l, stagedBetweenServers))
+	n, rings := schedule.Volume(q.n), algorithms.Ring()
+	var opening schedule.Schedule
+	if q.wiring == doubleRing {
+		rings, opening = algorithms.AlignedDoubleRing(algorithms.CopiesSkipped), algorithms.OpenDoubleRing(q.N, 0)
+	}
+	back := q.phase(model.AllGather, rings, q.level0Axis(), n)
+	back = schedule.Sequence(opening, back).Named(back.Phase)
+	if q.op == model.Broadcast {
+		return schedule.Sequence(q.scatterInEveryServer(rings, n), q.each(l, stagedBetweenServers), back)
+	}
+	between := q.each(l, stagedBetweenServers)
+	if q.S == 1 {
+		between = q.reduceBetweenServers(n)
+	}
+	return schedule.Sequence(q.phase(model.ReduceScatter, rings, q.level0Axis(), n), between, back)
 }
 
 func zeroCopyShared(q *query, l loops) schedule.Schedule {
-	return q.innerFirst(q.inServer(q.op, q.level0Axis(), schedule.Volume(q.n)), q.each(l, stagedBetweenServers))
+	between := q.each(l, stagedBetweenServers)
+	if q.S == 1 {
+		between = q.localCopy("copy own share", schedule.Volume(q.c), 1)
+	}
+	return q.innerFirst(q.zeroCopyInServer(schedule.Volume(q.n)), between)
+}
+
+// zeroCopyInServer is level0 of an allgather or a reduce-scatter.
+func (q *query) zeroCopyInServer(n schedule.Volume) schedule.Schedule {
+	if q.wiring == doubleRing {
+		return q.phase(q.op, algorithms.SemiRing(), q.level0Axis(), n)
+	}
+	return q.inServer(q.op, q.level0Axis(), n)
 }
 
 func stagedBetweenServers(q *query, p part) schedule.Schedule {
 	if q.S == 1 {
 		return schedule.Schedule{}
 	}
-	in, out := p.n/schedule.Volume(q.r), p.n/schedule.Volume(q.r)
+	slice := p.n / schedule.Volume(q.r)
+	in, out := q.copyIn(slice), q.copyOut(slice)
 	switch q.op {
 	case model.AllGather:
-		in = p.c
+		in, out = q.copyIn(p.c), q.localCopy("copy out", slice, q.S)
 	case model.ReduceScatter:
-		out = p.c
+		in, out = q.localCopy("copy in", slice, q.S), q.copyOut(p.c)
 	default:
 	}
-	return schedule.Sequence(q.copyIn(in), q.betweenServers(p.n), q.copyOut(out))
+	return schedule.Sequence(in, q.betweenServers(p.n), out)
 }
 
 // exchanging adds the exchange that lets the levels work on contiguous slices.
@@ -107,7 +131,9 @@ var zeroCopyPipeline = executor{
 		pod := *q
 		pod.N, pod.S, pod.P = q.r*q.s, q.s, 1
 		groups := q.parts.seating.Groups(q.N, q.superpodAxis(), 0)
-		stages := algorithms.SuperpodRing(q.op, groups, q.P, p.c, pod.inSuperpod(p.n/schedule.Volume(q.P)))
+		n := p.n / schedule.Volume(q.P)
+		inner := pod.innerFirst(pod.zeroCopyInServer(n), pod.onLevel1(q.op, pod.level1Axis().Sliced(), n))
+		stages := algorithms.SuperpodRing(q.op, groups, q.P, p.c, inner)
 		return stages.Named("L2 ring overlapped with L1 and L0")
 	},
 	outline: "the exchanges that restore the order of slices are left out",

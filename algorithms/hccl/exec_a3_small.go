@@ -19,7 +19,7 @@ var doublingAllReduce = executor{
 var binomialBroadcast = executor{
 	name: "BroadCastSmallCountExecutor", always: hdr, limit: wholeBuffer,
 	loop: func(q *query, p part) schedule.Schedule {
-		return q.staged(p, q.phase(model.Broadcast, algorithms.Doubling(), q.flatAxis(), p.n))
+		return q.phase(model.Broadcast, algorithms.StagedBinomial(), q.flatAxis(), p.n)
 	},
 }
 
@@ -28,21 +28,23 @@ var stagedAllGather = executor{
 	name: "AllGatherSmallCount", always: hdr,
 	limit: func(q *query) model.Bytes { return aligned(times(compose.GCD(q.N, 4), q.B) / model.Bytes(q.N)) },
 	loop: func(q *query, p part) schedule.Schedule {
+		if q.graphMode {
+			return q.phase(model.AllGather, algorithms.DirectDoubling(), q.flatAxis(), p.n)
+		}
 		return q.phase(model.AllGather, algorithms.StagedDoubling(), q.flatAxis(), p.n)
 	},
 }
 
 var halvingReduceScatter = executor{name: "ReduceScatterDeterExecutor", always: hdr, loop: halvingLoop}
 
-// halvingLoop stages only the half of the input that the rank keeps in the first step.
 func halvingLoop(q *query, p part) schedule.Schedule {
-	return schedule.Sequence(q.copyIn(p.n/2), q.phase(model.ReduceScatter, algorithms.Halving(), q.flatAxis(), p.n), q.copyOut(p.c))
+	return q.phase(model.ReduceScatter, algorithms.StagedHalving(), q.flatAxis(), p.n)
 }
 
 var summingReduceScatter = executor{name: "ReduceScatterDeterExecutor", always: mesh, limit: summingShare, loop: summingLoop}
 
 func summingLoop(q *query, p part) schedule.Schedule {
-	return schedule.Sequence(q.phase(model.ReduceScatter, algorithms.OrderedMesh(q.N), q.flatAxis(), p.n), q.copyOut(p.c))
+	return q.phase(model.ReduceScatter, algorithms.SummingMesh(), q.flatAxis(), p.n)
 }
 
 // summingShare leaves a slot of the buffer for each peer.

@@ -20,7 +20,7 @@ func a3Tables(all *rules) tables {
 			onSingleRing.run(a3RingAllGather.called("AllGatherVRingFor91093Executor"))),
 		model.ReduceScatterV: append(a3UnevenRefusals(),
 			when(onDoubleRing, sevenPorts.unsaid()).run(a3RingReduceScatter.called("ReduceScatterVFastDoubleRingFor91093Executor")),
-			when(onDoubleRing, fewerPorts).run(a3RingReduceScatter.called("AlignedReduceScatterVDoubleRingFor91093Executor")),
+			when(onDoubleRing, fewerPorts).run(a3AlignedReduceScatter.called("AlignedReduceScatterVDoubleRingFor91093Executor")),
 			onSingleRing.run(a3RingReduceScatter.called("ReduceScatterVRingFor91093Executor"))),
 	}
 }
@@ -101,7 +101,7 @@ func (r *a3Rules) allGather() []row {
 		zeroCopyAllGather.called("AllGatherRingZerocopyExecutor"),
 		exchanging(zeroCopyAllGather).called("AllGatherRingZerocopyExchangeExecutor")), []row{
 		when(r.blockPipeline(), notGraphMode).run(blockAllGather),
-		when(inGraphMode, oneServer, onDoubleRing).run(a3RingAllGather.called("AllGatherSemiRingExecutor")),
+		when(inGraphMode, oneServer, onDoubleRing).run(semiRingAllGather),
 		when(noSmallRule, onDoubleRing).run(a3RingAllGather.called("AlignedAllGatherDoubleRingFor91093Executor")),
 		when(noSmallRule, onSingleRing).run(a3RingAllGather.called("AllGatherRingFor91093Executor")),
 	})
