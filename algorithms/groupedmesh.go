@@ -9,7 +9,7 @@ import (
 // time; beside that it serves the ranks outside over RoCE, one at a time.
 type GroupedMesh struct {
 	Groups *Superpods
-	Block  model.Bytes // what a rank has for one peer
+	Blocks Blocks
 	Buffer model.Bytes
 	Uneven bool // the call is alltoallv or alltoallvc
 }
@@ -20,10 +20,12 @@ const (
 	groupedLargeBlock = model.MiB
 )
 
+func (g GroupedMesh) large() bool { return g.Blocks.Largest > groupedLargeBlock }
+
 // InsideChunk is the most that one pass moves for a peer inside the group.
 func (g GroupedMesh) InsideChunk() model.Bytes {
 	chunk := g.Buffer / model.Bytes(min(groupedPeers, g.Groups.largest))
-	if g.Uneven || g.Block > groupedLargeBlock {
+	if g.Uneven || g.large() {
 		chunk /= 2
 	}
 	return chunk.RoundDown(16 * model.KiB)
@@ -31,35 +33,95 @@ func (g GroupedMesh) InsideChunk() model.Bytes {
 
 // AllToAll builds the schedule.
 func (g GroupedMesh) AllToAll() schedule.Schedule {
-	ranks := len(g.Groups.homes)
-	cargo := func(hop schedule.Hop) []schedule.Piece { return schedule.Slots(hop.From*ranks+hop.To, 1) }
-	ownBlock := schedule.Step(LocalCopy(ranks, schedule.Volume(g.Block), 1))
-	return schedule.Beside(schedule.Sequence(ownBlock, g.inside(cargo)), g.outside(cargo))
+	ownBlock := everyRankWorks(g.Blocks.Mean, 1)
+	passes := max(1, int(g.Blocks.Largest.CeilDiv(g.InsideChunk())))
+	chunk := g.Blocks.Mean / schedule.Volume(passes)
+	if len(g.Groups.homes) > g.Groups.largest {
+		inside := schedule.Chunks(passes, 0, 1, g.pass(chunk))
+		return schedule.Beside(schedule.Sequence(schedule.Step(ownBlock), inside), g.outside())
+	}
+	// With no peers outside, the main stream copies the own block during the first reads.
+	edge := ratio(1, passes)
+	return schedule.Sequence(
+		schedule.Chunks(1, 0, edge, g.pass(chunk, ownBlock)),
+		schedule.Chunks(passes-1, edge, 1, g.pass(chunk)))
 }
 
-func (g GroupedMesh) inside(cargo schedule.Cargo) schedule.Schedule {
-	ranks, others := len(g.Groups.homes), g.Groups.largest-1
-	passes := max(1, g.Block.CeilDiv(g.InsideChunk()))
-	chunk := schedule.Volume(g.Block) / schedule.Volume(passes)
-	var ahead schedule.Schedule
-	var rounds []schedule.Schedule
+func (g GroupedMesh) blockForReceiver(hop schedule.Hop) []schedule.Piece {
+	return oneSlot(hop.From*len(g.Groups.homes) + hop.To)
+}
+
+// pass moves a chunk between all the ranks of a group. The work in first runs beside its first round.
+func (g GroupedMesh) pass(chunk schedule.Volume, first ...schedule.Leg) schedule.Schedule {
+	others := g.Groups.largest - 1
+	width := min(groupedPeers, others)
+	var steps []schedule.Schedule
 	for served := 0; served < others; served += groupedPeers {
 		peers := min(groupedPeers, others-served)
-		stage := schedule.Step(LocalCopy(ranks, chunk*schedule.Volume(peers), peers))
-		if g.Block <= groupedLargeBlock {
-			rounds = append(rounds, stage)
+		stage := g.stage(served, chunk)
+		if !g.large() {
+			steps = append(steps, schedule.Step(stage))
 		} else if served == 0 {
-			ahead = stage
+			steps = append(steps, schedule.Step(spreadOver(width, stage)))
 		}
-		rounds = append(rounds, schedule.Step(schedule.Leg{
-			Pattern: neighbours{g.Groups, int32(served/2 + 1), int32((served + groupedPeers) / 2)},
-			Bytes:   chunk, Cargo: cargo, Effort: meshEffort(peers),
-		}))
+		read := schedule.Leg{Pattern: g.round(served), Bytes: chunk, Cargo: g.blockForReceiver, Effort: groupedRound(peers)}
+		if g.large() {
+			read.Streams += width
+		}
+		legs := []schedule.Leg{read}
+		if g.large() && served+groupedPeers < others {
+			// The next round's copies are forked while the reads run, and joined after them.
+			next := g.stage(served+groupedPeers, chunk)
+			next.Beside, next.Copies = next.Copies-1, 1
+			legs[0].Syncs += width
+			legs[0].Beside += (syncsPerStream - 1) * width
+			legs = append(legs, next)
+		}
+		if served == 0 {
+			legs = append(legs, first...)
+		}
+		if len(legs) > 1 {
+			legs[0].Streams -= len(legs) - 1 // each local leg counts one
+		}
+		steps = append(steps, schedule.Step(legs...))
 	}
-	return schedule.Sequence(ahead, schedule.Chunks(int(passes), 0, 1, schedule.Sequence(rounds...)))
+	if others == 0 {
+		return schedule.Step(first...)
+	}
+	return schedule.Sequence(steps...)
 }
 
-func (g GroupedMesh) outside(cargo schedule.Cargo) schedule.Schedule {
+// round pairs each rank with the peers that follow the nearest served ones, half on either side.
+func (g GroupedMesh) round(served int) neighbours {
+	return neighbours{g.Groups, int32(served/2 + 1), int32((served + groupedPeers) / 2)}
+}
+
+// stage copies the chunks for a round's peers into the buffer.
+func (g GroupedMesh) stage(served int, chunk schedule.Volume) schedule.Leg {
+	peers := min(groupedPeers, g.Groups.largest-1-served)
+	if g.Groups.equal {
+		return everyRankWorks(chunk*schedule.Volume(peers), peers)
+	}
+	return schedule.Leg{Pattern: sendersOf{g.round(served)}, Bytes: chunk, Effort: schedule.Effort{Copies: peers}}
+}
+
+// groupedRound forks and joins a stream for each peer twice: for the ready flags, then for the reads and their flags.
+// The peers before a rank take the first half of its streams, so its first stream waits for the middle one of its peer.
+func groupedRound(peers int) schedule.Effort {
+	effort := schedule.Effort{Handshakes: readyAndDone, Copies: 1, Peers: peers, Streams: peers + 1}
+	inSeries := (peers/2 + 1) + 2 + peers // posts up to the middle stream, its wait and its post, and all the joins
+	return withSyncs(effort, meshForks*peers, meshForks*inSeries)
+}
+
+// spreadOver gives each of a local leg's copies a stream. They share the memory, and the first half end early enough
+// to be joined while the others still run.
+func spreadOver(streams int, copies schedule.Leg) schedule.Leg {
+	copies.Beside, copies.Copies = copies.Copies-1, 1
+	copies.Effort = withSyncs(copies.Effort, streams, 3+(streams+1)/2)
+	return copies
+}
+
+func (g GroupedMesh) outside() schedule.Schedule {
 	ranks := len(g.Groups.homes)
 	var patterns []schedule.Pattern
 	if g.Groups.equal {
@@ -69,12 +131,16 @@ func (g GroupedMesh) outside(cargo schedule.Cargo) schedule.Schedule {
 	} else {
 		patterns = meetings(ranks, g.Groups)
 	}
-	steps := make([]schedule.Schedule, len(patterns))
-	for i, pattern := range patterns {
-		steps[i] = throughBuffer(g.Buffer/2, schedule.Leg{
-			Pattern: pattern, Bytes: schedule.Volume(g.Block), Cargo: cargo, Via: model.RoCE,
-			Effort: forked(schedule.Effort{Handshakes: confirmed, Copies: 1}, 1, 1),
-		}, g.Groups.equal)
+	// A control stream, itself forked from the main one, forks and joins the working stream for each peer.
+	control := everyRankWorks(0, 0)
+	control.Effort = forked(schedule.Effort{Streams: 2}, 1, 1)
+	steps := append(make([]schedule.Schedule, 0, 1+len(patterns)), schedule.Step(control))
+	for _, pattern := range patterns {
+		write := schedule.Leg{
+			Pattern: pattern, Bytes: g.Blocks.Mean, Cargo: g.blockForReceiver, Via: model.RoCE,
+			Effort: forked(schedule.Effort{Handshakes: confirmed, Copies: 1, Pushed: true}, 1, 1),
+		}
+		steps = append(steps, throughBuffer(write, g.Blocks.chunks(1, g.Buffer/2), g.Groups.equal))
 	}
 	return schedule.Sequence(steps...)
 }

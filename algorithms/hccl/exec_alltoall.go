@@ -11,16 +11,37 @@ var groupedAllToAll = executor{
 	name: "RunAlltoAllDirectFullmesh", always: mesh,
 	limit: func(q *query) model.Bytes { return q.groupedMesh().InsideChunk() },
 	whole: func(q *query, _ loops) schedule.Schedule {
-		return pushed(q.unaligned(q.groupedMesh().AllToAll())).Named("grouped full mesh")
+		return q.unalignedBlocks(q.groupedMesh().AllToAll()).Named("grouped full mesh")
 	},
 }
 
 func (q *query) groupedMesh() algorithms.GroupedMesh {
 	groups := q.parts.pods
-	if q.noHCCS {
+	switch {
+	case q.noHCCS || !q.product.superpods:
 		groups = q.parts.servers
+	case q.layout.equalServers && !q.layout.equalPods && !q.uncut:
+		groups = q.parts.recutPods
 	}
-	return algorithms.GroupedMesh{Groups: groups(), Block: q.c, Buffer: q.B, Uneven: q.op != model.AllToAll}
+	return algorithms.GroupedMesh{Groups: groups(), Blocks: q.blocks(), Buffer: q.B, Uneven: q.op != model.AllToAll}
+}
+
+func (q *query) blocks() algorithms.Blocks {
+	return algorithms.Blocks{Mean: schedule.Volume(q.n) / schedule.Volume(q.N), Largest: q.c}
+}
+
+// unalignedBlocks marks the copy engines' transfers with the alignment of the user's blocks. RDMA writes come
+// out of the staging buffer.
+func (q *query) unalignedBlocks(steps schedule.Schedule) schedule.Schedule {
+	alignment := q.c & -q.c
+	if alignment >= slotAlignment {
+		return steps
+	}
+	return steps.EachLeg(func(leg *schedule.Leg) {
+		if leg.Cargo != nil && leg.Via != model.RoCE {
+			leg.Alignment = alignment
+		}
+	})
 }
 
 var symmetricAllToAll = executor{
@@ -31,78 +52,111 @@ var symmetricAllToAll = executor{
 	outline: "the alltoall on symmetric memory is modelled as one mesh phase without staging",
 }
 
+const relayPhase = "L1 overlapped with L0"
+
+func (q *query) relay(via model.Link) algorithms.Relay {
+	return algorithms.Relay{Servers: q.S, Devices: q.r, Block: q.blocks().Mean, Via: via}
+}
+
 var twoLevelAllToAll = executor{
-	name: "RunAlltoAllVTwoLevelPipeline", pipelined: true, limit: relayLimit,
-	whole: func(q *query, l loops) schedule.Schedule {
-		stages := q.each(l, pipelineLoop)
-		if q.n > q.B {
-			// The ping-pong form writes a whole half buffer, however little of it is used.
-			stages = stages.EachLeg(func(leg *schedule.Leg) {
-				if leg.Cargo != nil && q.leavesServer(leg) {
-					leg.Bytes = schedule.Volume(q.B / 2)
-				}
-			})
+	name: "RunAlltoAllVTwoLevelPipeline", pipelined: true,
+	// One server's blocks must fit into half of the buffer, unless everything fits at once.
+	limit: func(q *query) model.Bytes {
+		if q.n <= q.B {
+			return q.B
 		}
-		return q.afterCounts(stages)
+		return q.B / model.Bytes(2*q.r)
+	},
+	whole: func(q *query, l loops) schedule.Schedule {
+		relay := q.relay(q.level1Axis().Via)
+		if q.n <= q.B {
+			return q.afterCounts(q.unalignedBlocks(relay.TwoLevel()).Named(relayPhase))
+		}
+		return q.afterCounts(q.unalignedBlocks(l.Each(func(size schedule.Volume) schedule.Schedule {
+			chunk := relay
+			chunk.Block *= size / schedule.Volume(q.c)
+			return chunk.PingPong(q.B / 2)
+		})).Named(relayPhase))
 	},
 }
 
+// relayAllToAll is the continuous pipeline, between A2's servers or A3's pair of superpods.
 var relayAllToAll = executor{
-	always: pipeline, limit: relayLimit, loop: pipelineLoop,
-	outline: "this alltoall pipeline is modelled as A2's two-level one, without its padded writes",
+	always: pipeline, limit: continuousChunk,
+	whole: func(q *query, l loops) schedule.Schedule {
+		relay := q.relay(overRoCEIf(q.product.superpods || q.serversOverRoCE()))
+		return q.unalignedBlocks(relay.Continuous(l.Limit, l.Total)).Named(relayPhase)
+	},
 }
 
-// relayLimit fits one server's blocks into half of the buffer, unless everything fits at once.
-func relayLimit(q *query) model.Bytes {
-	if q.n <= q.B {
-		return q.B
+// continuousChunk is a slot of the buffer. There is one for each rank, and on two servers a second to alternate
+// with. The buffer also holds the counts, so a slot is always less than an even share.
+func continuousChunk(q *query) model.Bytes {
+	slots := model.Bytes(q.N)
+	if q.S == 2 {
+		slots *= 2
 	}
-	return q.B / model.Bytes(2*q.r)
+	return max((q.B/slots - 1).RoundDown(slotAlignment), sliceAlignment)
 }
 
 var pairwiseAllToAll = executor{
 	name: "RunAlltoAllVFullMesh", always: pairwise, limit: wholeBuffer,
 	whole: func(q *query, _ loops) schedule.Schedule {
-		return q.afterCounts(algorithms.Buffered(q.phase(model.AllToAll, algorithms.Pairwise(), q.flatAxis(), q.part(schedule.Volume(q.c)).n), q.B))
+		on, n := q.flatAxis(), schedule.Volume(q.n)
+		body := algorithms.Pairwise().AllToAll(algorithms.Data{Ranks: q.N, Bytes: n})
+		steps := q.grid().OnShares(body, on).Named(on.Name + " pairwise alltoall")
+		if q.n > q.B {
+			return q.afterCounts(algorithms.Buffered(steps, q.blocks(), q.B))
+		}
+		return q.afterCounts(schedule.Sequence(q.copyIn(n), q.unalignedBlocks(steps), q.copyOut(n)))
 	},
 }
 
 var stagedAllToAll = executor{
 	name: "RunAlltoAllVStaged", always: pairwise,
-	loop: func(q *query, p part) schedule.Schedule {
-		inServer := algorithms.Buffered(q.regroupInServer(algorithms.Pairwise(), p), q.B)
-		if q.n <= q.B {
-			// As in a pairwise step, a barrier follows each transfer.
-			regroup := q.regroupInServer(algorithms.Mesh(), p).EachLeg(func(leg *schedule.Leg) {
-				leg.Handshakes = leg.Handshakes.Plus(leg.Handshakes)
-			})
-			inServer = schedule.Sequence(q.localCopy("copy in", p.n, q.N), q.unaligned(regroup))
+	loop: func(q *query, _ part) schedule.Schedule {
+		mesh, n := q.r, schedule.Volume(q.n)
+		if q.wiring == fourRings {
+			mesh /= 2 // each half of a 910 server is a mesh of its own
 		}
-		return q.afterCounts(schedule.Sequence(inServer, algorithms.Buffered(q.exchangeBetweenServers(p), q.B)))
+		between := q.exchangeBetweenMeshes(mesh, n, mesh)
+		if q.n > q.B {
+			both := schedule.Sequence(q.regroupInMesh(algorithms.Pairwise(), mesh, n), between)
+			return q.afterCounts(algorithms.Buffered(both, q.blocks(), q.B))
+		}
+		steps := schedule.Sequence(q.copyIn(n), q.regroupInMesh(algorithms.StagedMesh(), mesh, n))
+		if mesh < q.N { // a lone mesh reads straight into the output
+			steps = schedule.Sequence(steps, between, q.copyOut(n))
+		}
+		return q.afterCounts(q.unalignedBlocks(steps))
 	},
 }
 
-// regroupInServer hands each rank its server's blocks for the ranks with its own local index.
-func (q *query) regroupInServer(algorithm algorithms.Algorithm, p part) schedule.Schedule {
-	body := algorithm.AllToAll(algorithms.Data{Ranks: q.r, Bytes: p.n, Pieces: q.S})
-	return q.grid().Place(body, q.level0Axis(), func(first, slot int) []schedule.Piece {
-		sender, index := first+slot/q.r, slot%q.r
-		pieces := make([]schedule.Piece, q.S)
-		for server := range pieces {
-			pieces[server] = schedule.Whole(sender*q.N + server*q.r + index)
+// regroupInMesh hands each rank the blocks of its mesh, of that many ranks, for the ranks with its own place in theirs.
+func (q *query) regroupInMesh(algorithm algorithms.Algorithm, mesh int, n schedule.Volume) schedule.Schedule {
+	on, meshes := q.level0Axis(), q.N/mesh
+	on.Size = mesh
+	body := algorithm.AllToAll(algorithms.Data{Ranks: mesh, Bytes: n, Pieces: meshes})
+	return q.grid().Place(body, on, func(first, slot int) []schedule.Piece {
+		sender, index := first+slot/mesh, slot%mesh
+		pieces := make([]schedule.Piece, meshes)
+		for nth := range pieces {
+			pieces[nth] = schedule.Whole(sender*q.N + nth*mesh + index)
 		}
 		return pieces
 	}).Named("L0 " + algorithm.Name + " alltoall")
 }
 
-// exchangeBetweenServers delivers the regrouped blocks, a server's worth at a time.
-func (q *query) exchangeBetweenServers(p part) schedule.Schedule {
-	body := algorithms.Pairwise().AllToAll(algorithms.Data{Ranks: q.S, Bytes: p.n})
-	return q.grid().Place(body, q.level1Axis(), func(index, slot int) []schedule.Piece {
-		server, receiver := slot/q.S, slot%q.S*q.r+index
-		pieces := make([]schedule.Piece, q.r)
+// exchangeBetweenMeshes delivers the regrouped blocks, a mesh's worth at a time, in so many copies.
+func (q *query) exchangeBetweenMeshes(mesh int, n schedule.Volume, copies int) schedule.Schedule {
+	on, meshes := q.level1Axis(), q.N/mesh
+	on.Size, on.Stride = meshes, mesh
+	body := algorithms.Pairwise().AllToAll(algorithms.Data{Ranks: meshes, Bytes: n, Pieces: copies})
+	return q.grid().Place(body, on, func(index, slot int) []schedule.Piece {
+		first, receiver := slot/meshes*mesh, slot%meshes*mesh+index
+		pieces := make([]schedule.Piece, mesh)
 		for sender := range pieces {
-			pieces[sender] = schedule.Whole((server*q.r+sender)*q.N + receiver)
+			pieces[sender] = schedule.Whole((first+sender)*q.N + receiver)
 		}
 		return pieces
 	}).Named("L1 pairwise alltoall")

@@ -76,6 +76,7 @@ func kernelBelowLevel1(q *query, p part) schedule.Schedule {
 var kernelStagedAllToAll = executor{
 	name: "AlltoAllStagedAIVRdmaExecutor", always: pairwise, kernel: true, outline: kernelOutline,
 	loop: func(q *query, p part) schedule.Schedule {
-		return schedule.Sequence(compose.AsKernel(schedule.BulkKernel, 1, q.regroupInServer(algorithms.Mesh(), p)), q.exchangeBetweenServers(p))
+		regroup := compose.AsKernel(schedule.BulkKernel, 1, q.regroupInMesh(algorithms.Mesh(), q.r, p.n))
+		return schedule.Sequence(regroup, q.exchangeBetweenMeshes(q.r, p.n, 1))
 	},
 }

@@ -1,6 +1,7 @@
 package hccl
 
 import (
+	"slices"
 	"sync"
 
 	"hcclsim/algorithms"
@@ -11,6 +12,7 @@ import (
 // sizes and candidates equal, so that the engine analyses them once.
 type parts struct {
 	pods         func() *algorithms.Superpods
+	recutPods    func() *algorithms.Superpods // the equal superpods that HCCL makes of unequal ones
 	servers      func() *algorithms.Superpods // every server as a superpod of its own
 	ahc          func() algorithms.Algorithm
 	ahcBroke     func() algorithms.Algorithm
@@ -23,7 +25,10 @@ type parts struct {
 
 func newParts(l *layout) *parts {
 	return &parts{
-		pods:         sync.OnceValue(func() *algorithms.Superpods { return algorithms.NewSuperpods(l.podRanks) }),
+		pods: sync.OnceValue(func() *algorithms.Superpods { return algorithms.NewSuperpods(l.podRanks) }),
+		recutPods: sync.OnceValue(func() *algorithms.Superpods {
+			return algorithms.NewSuperpods(slices.Repeat([]int{l.recut() * l.servers[0]}, len(l.servers)/l.recut()))
+		}),
 		servers:      sync.OnceValue(func() *algorithms.Superpods { return algorithms.NewSuperpods(l.servers) }),
 		ahc:          sync.OnceValue(func() algorithms.Algorithm { return algorithms.AHC(l.pods) }),
 		ahcBroke:     sync.OnceValue(func() algorithms.Algorithm { return algorithms.AHCBroke(l.pods) }),
