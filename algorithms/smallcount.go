@@ -43,9 +43,9 @@ func withSideStream(leg schedule.Leg) schedule.Leg {
 	return leg
 }
 
-// SummingMesh has every member write each slice to its owner, on a stream for each peer. The owner then sums
+// StagedSummingMesh has every member write each slice to its owner, on a stream for each peer. The owner then sums
 // them in a tree, with a stream for each sum of a round, and the last sum lands in the user's output.
-func SummingMesh() Algorithm {
+func StagedSummingMesh() Algorithm {
 	return define(Algorithm{Name: "fixed-order mesh", ReduceScatter: summingReduceScatter})
 }
 

@@ -14,8 +14,8 @@ func StagedDoubling() Algorithm {
 	return define(Algorithm{Name: "staged-doubling", AllGather: func(d Data) schedule.Schedule { return stagedAllGather(d, true) }})
 }
 
-// DirectDoubling is StagedDoubling on user memory, which needs no copy out and so merges no steps.
-func DirectDoubling() Algorithm {
+// UnstagedDoubling is StagedDoubling on user memory, which needs no copy out and so merges no steps.
+func UnstagedDoubling() Algorithm {
 	return define(Algorithm{Name: "staged-doubling", AllGather: func(d Data) schedule.Schedule { return stagedAllGather(d, false) }})
 }
 

@@ -29,7 +29,7 @@ var stagedAllGather = executor{
 	limit: func(q *query) model.Bytes { return aligned(times(compose.GCD(q.N, 4), q.B) / model.Bytes(q.N)) },
 	loop: func(q *query, p part) schedule.Schedule {
 		if q.graphMode {
-			return q.phase(model.AllGather, algorithms.DirectDoubling(), q.flatAxis(), p.n)
+			return q.phase(model.AllGather, algorithms.UnstagedDoubling(), q.flatAxis(), p.n)
 		}
 		return q.phase(model.AllGather, algorithms.StagedDoubling(), q.flatAxis(), p.n)
 	},
@@ -44,7 +44,7 @@ func halvingLoop(q *query, p part) schedule.Schedule {
 var summingReduceScatter = executor{name: "ReduceScatterDeterExecutor", always: mesh, limit: summingShare, loop: summingLoop}
 
 func summingLoop(q *query, p part) schedule.Schedule {
-	return q.phase(model.ReduceScatter, algorithms.SummingMesh(), q.flatAxis(), p.n)
+	return q.phase(model.ReduceScatter, algorithms.StagedSummingMesh(), q.flatAxis(), p.n)
 }
 
 // summingShare leaves a slot of the buffer for each peer.
