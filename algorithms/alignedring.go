@@ -88,13 +88,18 @@ func OpenDoubleRing(ranks int, bytes schedule.Volume) schedule.Schedule {
 	return schedule.Step(rejoined(copies, 1, 1))
 }
 
-// scatter is the first half of a broadcast. The members read in every step, also before the root's data have
-// reached their neighbour; only the last of each ring waits for the last step. The root reads its own staged
-// data back, unless it works on user memory.
+// blindScatterAbove is the size above which a scatter's members read in every step, also before the root's data
+// have reached their neighbour. HCCL's recorded tasks put it between 4 and 12 MiB.
+const blindScatterAbove = 8 << 20
+
+// scatter is the first half of a broadcast. The root reads its own staged data back, unless it works on user memory.
 func (c RingCopies) scatter(d Data) schedule.Schedule {
 	staged := c == CopiesBeside || c == CopiesFirst
-	read := func(t turn, senders int) schedule.Leg {
-		leg := d.doubleRingLeg(turn{first: d.Root, count: senders, offset: t.offset, repeats: t.repeats})
+	read := func(t turn) schedule.Leg {
+		if staged { // the root's neighbour sends too
+			t.first, t.count = t.first-1, t.count+1
+		}
+		leg := d.doubleRingLeg(t)
 		slice := leg.Cargo
 		leg.Cargo = func(hop schedule.Hop) []schedule.Piece {
 			fromRoot := d.wrap(d.Root - hop.From)
@@ -109,15 +114,25 @@ func (c RingCopies) scatter(d Data) schedule.Schedule {
 		// The rings' streams meet for the first flag, and all the streams for the read.
 		return rejoined(rejoined(leg, 1, 1), c.sideStreams(), d.pieces())
 	}
-	lastStep := d.Ranks - 2
-	if !staged {
-		return schedule.Sequence(
-			schedule.Repeat(lastStep, c.beside(d, read(d.scatterTurn(0).repeated(), d.Ranks-2), 2)),
-			c.beside(d, read(d.scatterTurn(lastStep), d.Ranks-1), 2))
+	step := func(t turn) schedule.Schedule {
+		if staged {
+			return schedule.Step(read(t), d.atRoot(d.halfSlices(2)))
+		}
+		return c.beside(d, read(t), 2)
 	}
-	return schedule.Sequence(
-		schedule.Step(d.atRoot(LocalCopy(d.Ranks, d.slice(), 2*d.pieces()))),
-		schedule.Repeat(d.Ranks-1, schedule.Step(read(d.scatterTurn(0).repeated(), d.Ranks), d.atRoot(d.halfSlices(2)))))
+	var parts []schedule.Schedule
+	if staged {
+		parts = append(parts, schedule.Step(d.atRoot(LocalCopy(d.Ranks, d.slice(), 2*d.pieces()))))
+	}
+	if d.Bytes > blindScatterAbove {
+		every := d.scatterTurn(0).repeated()
+		every.count = d.Ranks - 1
+		return schedule.Sequence(append(parts, schedule.Repeat(d.Ranks-1, step(every)))...)
+	}
+	for nth := range d.Ranks - 1 {
+		parts = append(parts, step(d.scatterTurn(nth)))
+	}
+	return schedule.Sequence(parts...)
 }
 
 // atRoot confines local work to the root.

@@ -170,5 +170,5 @@ func (q *query) afterCounts(exchange schedule.Schedule) schedule.Schedule {
 	const bytesPerPeer = 32
 	counts := algorithms.NHR().AllGather(algorithms.Data{Ranks: q.N, Bytes: schedule.Volume(bytesPerPeer * q.N * q.N)})
 	counts = counts.EachLeg(func(leg *schedule.Leg) { leg.Cargo = nil })
-	return schedule.Sequence(counts.Named("allgather of counts"), exchange)
+	return schedule.Sequence(q.grid().OnShares(counts, q.flatAxis()).Named("allgather of counts"), exchange)
 }
