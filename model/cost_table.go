@@ -46,7 +46,8 @@ func CostTable() []Cost {
 		timeCost("aicpu_hidden", "a call this long hides the AI CPU's launch of the next", func(c *Costs) *Time { return &c.AICPUHidden }),
 		timeCost("host_period", "the shortest period at which the host issues calls", func(c *Costs) *Time { return &c.HostPeriod }),
 		timeCost("host_task", "the host's time for each task that it expands", func(c *Costs) *Time { return &c.HostTask }),
-		timeCost("host_stream", "the host's time for each stream that a call uses", func(c *Costs) *Time { return &c.HostStream }),
+		timeCost("host_stream", "the host's time for each side stream that a call copies on", func(c *Costs) *Time { return &c.HostStream }),
+		timeCost("host_alltoall", "the host's further time for each task of an alltoall", func(c *Costs) *Time { return &c.HostAllToAll }),
 		timeCost("host_sync", "one call's launch and synchronisation on the host", func(c *Costs) *Time { return &c.HostSync }),
 		timeCost("host_tensor", "the host's time for each tensor of a synchronised call that takes a list of them", func(c *Costs) *Time { return &c.HostTensor }).
 			seeded(float64(30*Microsecond)),

@@ -31,12 +31,13 @@ type Costs struct {
 	AICPULaunch  Time // the same for a call that the AI CPU expands
 	AICPUHidden  Time // a call this long hides the AI CPU's launch of the next one
 
-	HostPeriod  Time // the shortest period at which the host issues calls
-	HostTask    Time // the host's time for each task that it expands
-	HostStream  Time // the same for each stream that the call uses
-	HostSync    Time // one call's launch and synchronisation, as the host sees it
-	HostTensor  Time // each rank's tensor in a synchronised allgather or reducescatter, where the caller passes a list of them
-	ExposedTask Time // each task's issue, which a synchronised call cannot hide
+	HostPeriod   Time // the shortest period at which the host issues calls
+	HostTask     Time // the host's time for each task that it expands
+	HostStream   Time // the same for each stream that the call copies on, beyond the first
+	HostAllToAll Time // added to HostTask in an alltoall
+	HostSync     Time // one call's launch and synchronisation, as the host sees it
+	HostTensor   Time // each rank's tensor in a synchronised allgather or reducescatter, where the caller passes a list of them
+	ExposedTask  Time // each task's issue, which a synchronised call cannot hide
 }
 
 // LinkCosts are the costs of one kind of link.

@@ -8,6 +8,7 @@ type launch struct {
 	tasks, streams int
 	tensors        int // that a caller may pass as a list, one for each rank
 	spansServers   bool
+	allToAll       bool
 	// captured says that the host recorded the call once, and now launches only the graph. The device's start-up
 	// remains: the tasks' under host expansion, the kernel's under AIV, and the AI CPU's, which expands every replay.
 	captured bool
@@ -90,8 +91,12 @@ func (l launch) hostPeriod(costs *model.Costs) model.Time {
 	if l.captured {
 		return 0
 	}
-	if l.driver == model.HostDriver {
-		return max(costs.HostPeriod, model.Time(l.tasks)*costs.HostTask+model.Time(l.streams)*costs.HostStream)
+	if l.driver != model.HostDriver {
+		return costs.HostPeriod
 	}
-	return costs.HostPeriod
+	task := costs.HostTask
+	if l.allToAll {
+		task += costs.HostAllToAll
+	}
+	return max(costs.HostPeriod, model.Time(l.tasks)*task+model.Time(max(0, l.streams-1))*costs.HostStream)
 }

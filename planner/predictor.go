@@ -93,7 +93,7 @@ func (p *Predictor) Prepare(ctx context.Context, call model.Call, run algorithms
 		return nil, err
 	}
 	steps, start := p.steps(run)
-	start.captured = call.Captured
+	start.captured, start.allToAll = call.Captured, call.Op.Plain() == model.AllToAll
 	if call.Op == model.AllGather || call.Op == model.ReduceScatter {
 		start.tensors = p.Ranks()
 	}

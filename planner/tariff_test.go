@@ -16,7 +16,7 @@ func roundCosts() *model.Costs {
 		SeveralPeers: 0.125, UnalignedCopy: 0.25, UnalignedMesh: 0.5, ReduceBeatLink: 2, ReduceBeatInflow: 7,
 		VectorFlag: 3, VectorHop: 40, VectorRate: 20, VectorRateSIO: 50, VectorBulk: 90, VectorTotal: 360,
 		HostLaunch: 7, VectorLaunch: 2, AICPULaunch: 74, AICPUHidden: 174,
-		HostPeriod: 44, HostTask: 2, HostStream: 10, HostSync: 150, ExposedTask: 1,
+		HostPeriod: 44, HostTask: 2, HostStream: 10, HostAllToAll: 3, HostSync: 150, ExposedTask: 1,
 	}
 	costs.Links[model.SIO] = model.LinkCosts{Latency: 1, Handshake: 10}
 	costs.Links[model.HCCS] = model.LinkCosts{Latency: 1, Handshake: 10}
@@ -80,7 +80,8 @@ func TestLaunch(t *testing.T) {
 		{launch{driver: model.HostDriver, tasks: 1000}, 5, 12, 2000, 2000},
 		{launch{driver: model.VectorDriver, tasks: 100}, 5, 7, 44, 5 + 2 + 150},
 		{launch{driver: model.VectorDriver, spansServers: true}, 5, 47, 47, 5 + 42 + 150},
-		{launch{driver: model.HostDriver, tasks: 10, streams: 7}, 5, 12, 90, 5 + 7 + 150 + 10},
+		{launch{driver: model.HostDriver, tasks: 10, streams: 8}, 5, 12, 90, 5 + 7 + 150 + 10},
+		{launch{driver: model.HostDriver, tasks: 10, streams: 8, allToAll: true}, 5, 12, 120, 5 + 7 + 150 + 10},
 		{launch{driver: model.AICPUDriver, tasks: 1000}, 20, 94, 94, 20 + 74 + 150 + 1000},
 		{launch{driver: model.AICPUDriver, tasks: 0}, 150, 174, 174, 150 + 74 + 150},
 		{launch{driver: model.AICPUDriver, tasks: 0}, 500, 500, 500, 500 + 74 + 150},

@@ -30,8 +30,8 @@ func (q *query) blocks() algorithms.Blocks {
 	return algorithms.Blocks{Mean: schedule.Volume(q.n) / schedule.Volume(q.N), Largest: q.c}
 }
 
-// unalignedBlocks marks the copy engines' transfers with the alignment of the user's blocks. RDMA writes come
-// out of the staging buffer.
+// unalignedBlocks marks the copy engines' transfers with the alignment of the user's blocks. Measured on A2, the grouped
+// mesh's reads then lose what unaligned mesh writes do, while the staged and pairwise executors lose nothing.
 func (q *query) unalignedBlocks(steps schedule.Schedule) schedule.Schedule {
 	alignment := q.c & -q.c
 	if alignment >= slotAlignment {
@@ -39,7 +39,7 @@ func (q *query) unalignedBlocks(steps schedule.Schedule) schedule.Schedule {
 	}
 	return steps.EachLeg(func(leg *schedule.Leg) {
 		if leg.Cargo != nil && leg.Via != model.RoCE {
-			leg.Alignment = alignment
+			leg.Alignment, leg.Pushed = alignment, true
 		}
 	})
 }
@@ -70,13 +70,13 @@ var twoLevelAllToAll = executor{
 	whole: func(q *query, l loops) schedule.Schedule {
 		relay := q.relay(q.level1Axis().Via)
 		if q.n <= q.B {
-			return q.afterCounts(q.unalignedBlocks(relay.TwoLevel()).Named(relayPhase))
+			return q.afterCounts(relay.TwoLevel().Named(relayPhase))
 		}
-		return q.afterCounts(q.unalignedBlocks(l.Each(func(size schedule.Volume) schedule.Schedule {
+		return q.afterCounts(l.Each(func(size schedule.Volume) schedule.Schedule {
 			chunk := relay
 			chunk.Block *= size / schedule.Volume(q.c)
 			return chunk.PingPong(q.B / 2)
-		})).Named(relayPhase))
+		}).Named(relayPhase))
 	},
 }
 
@@ -85,7 +85,7 @@ var relayAllToAll = executor{
 	always: pipeline, limit: continuousChunk,
 	whole: func(q *query, l loops) schedule.Schedule {
 		relay := q.relay(overRoCEIf(q.product.superpods || q.serversOverRoCE()))
-		return q.unalignedBlocks(relay.Continuous(l.Limit, l.Total)).Named(relayPhase)
+		return relay.Continuous(l.Limit, l.Total).Named(relayPhase)
 	},
 }
 
@@ -108,7 +108,7 @@ var pairwiseAllToAll = executor{
 		if q.n > q.B {
 			return q.afterCounts(algorithms.Buffered(steps, q.blocks(), q.B))
 		}
-		return q.afterCounts(schedule.Sequence(q.copyIn(n), q.unalignedBlocks(steps), q.copyOut(n)))
+		return q.afterCounts(schedule.Sequence(q.copyIn(n), steps, q.copyOut(n)))
 	},
 }
 
@@ -128,7 +128,7 @@ var stagedAllToAll = executor{
 		if mesh < q.N { // a lone mesh reads straight into the output
 			steps = schedule.Sequence(steps, between, q.copyOut(n))
 		}
-		return q.afterCounts(q.unalignedBlocks(steps))
+		return q.afterCounts(steps)
 	},
 }
 

@@ -27,6 +27,7 @@ costs:
   host_launch: {value: 10 us, origin: quoted, source: "Ascend/msmodeling, device.py: each collective"}
   host_period: {value: 50 us, origin: guessed, source: &order "an order of magnitude"}
   host_task: {value: 0.5 us, origin: guessed, source: *order}
+  host_alltoall: {value: 0.5 us, origin: guessed, source: *order}
   host_stream: {value: 10 us, origin: guessed, source: *order}
   several_peers: {value: 0.05, origin: guessed, source: *order}
   unaligned_copy: {value: 0.3, origin: guessed, source: *order}

@@ -28,7 +28,8 @@ take a3-kernel-broadcast-2to32
 # Its allgather and reducescatter use PyTorch's list-of-tensors calls, whose extra copies are not HCCL's.
 take a3-torch-16to32 '/^allgather,/d; /^reducescatter,/d'
 take a3-torch-aiv-vs-aicpu '/^allgather,/d'
-take a3-torch-sendrecv
+# Its 1 MiB rows show PyTorch's own period, which would become a floor under every call.
+take a3-torch-sendrecv '/,1048576,/d'
 fit a3 2
 
 take a100-single-node
