@@ -33,6 +33,28 @@ type recorded struct {
 
 func number(text string) float64 { return testenv.Must(strconv.ParseFloat(cmp.Or(text, "0"), 64)) }
 
+// onSampleAndAll runs a test on the folder of the four layouts that the repository holds, and on that of all of them.
+func onSampleAndAll(t *testing.T, test func(t *testing.T, calls []recorded, files *graphFiles)) {
+	in := func(t *testing.T, folder string) {
+		test(t, recordedCalls(t, filepath.Join(folder, "tasks.csv")), &graphFiles{folder: filepath.Join(folder, "tasks")})
+	}
+	t.Run("sample", func(t *testing.T) { in(t, "testdata") })
+	t.Run("all", func(t *testing.T) { in(t, testenv.Shared(t, "hccl-runs")) })
+}
+
+// wantWithin fails unless the median and the 90th percentile of the errors are within the limits.
+func wantWithin(t *testing.T, errs []float64, median, p90 float64) {
+	t.Helper()
+	if len(errs) == 0 {
+		t.Skip("no call was compared")
+	}
+	gotMedian, gotP90 := quantile(errs, 0.5), quantile(errs, 0.9)
+	t.Logf("%d calls: median %.2f%%, p90 %.2f%%", len(errs), 100*gotMedian, 100*gotP90)
+	if gotMedian > median || gotP90 > p90 {
+		t.Errorf("want at most %g%% and %g%%", 100*median, 100*p90)
+	}
+}
+
 func recordedCalls(t *testing.T, path string) []recorded {
 	var calls []recorded
 	wanted := regexp.MustCompile(*only)

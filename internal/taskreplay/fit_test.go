@@ -43,9 +43,7 @@ func TestSchedulesOnLargeLayouts(t *testing.T) {
 			fmt.Printf("%+6.1f%% %9.2f us for %9.2f; %s\n", 100*apart(float64(got), float64(c.Time)), got, c.Time, name)
 		}
 	}
-	if len(errs) > 0 {
-		t.Logf("%d calls: median %.2f%%, p90 %.2f%%", len(errs), 100*quantile(errs, 0.5), 100*quantile(errs, 0.9))
-	}
+	wantWithin(t, errs, 0.01, 0.03)
 }
 
 // After a fit to some replayed times, the others are predicted: the costs can express what the tasks do.
@@ -54,7 +52,6 @@ func TestAFitPredictsTheReplay(t *testing.T) {
 	for _, product := range []model.Product{model.A2, model.A3} {
 		cluster, cases := replayedCases(t, product, func(*topology.Spec) {})
 		fits[product] = testenv.Must(fit.Costs(t.Context(), product, cases, cluster.Basis(), nil)).Calibration
-		t.Log(product, fits[product].Costs)
 	}
 	groups := newPredictors(func(spec *topology.Spec) { spec.Calibration = fits[spec.Product] })
 	var errs []float64
@@ -67,16 +64,18 @@ func TestAFitPredictsTheReplay(t *testing.T) {
 			}
 		}
 	}
-	t.Logf("%d calls: median %.2f%%, p90 %.2f%%", len(errs), 100*quantile(errs, 0.5), 100*quantile(errs, 0.9))
+	wantWithin(t, errs, 0.01, 0.04)
 }
 
 // A gain is claimed under the preset, as a user meets it, and then looked for in HCCL's tasks.
-func TestClaimedGainsHoldInTheReplay(t *testing.T) {
+func TestClaimedGainsHoldInTheReplay(t *testing.T) { onSampleAndAll(t, claimedGainsHold) }
+
+func claimedGainsHold(t *testing.T, calls []recorded, _ *graphFiles) {
 	const worthClaiming = 0.03
 	type times struct{ predicted, replayed float64 }
 	groups, defaults := newPredictors(func(*topology.Spec) {}), map[string]times{}
 	claims, halved, lost := 0, 0, 0
-	for _, c := range recordedCalls(t, testenv.Shared(t, "hccl-runs/tasks.csv")) {
+	for _, c := range calls {
 		predictor, group := groups.of(c)
 		run, err := predictor.Run(c.call, c.settings)
 		if err != nil || c.row["replay_us"] == "" {
@@ -101,4 +100,7 @@ func TestClaimedGainsHoldInTheReplay(t *testing.T) {
 		}
 	}
 	t.Logf("%d gains claimed: %d keep under half, and %d are losses", claims, halved, lost)
+	if claims == 0 || lost > 0 || 10*halved > claims {
+		t.Error("want some gains, no losses, and nine in ten keeping half")
+	}
 }

@@ -4,15 +4,16 @@ import (
 	"math"
 	"testing"
 
-	"hcclsim/internal/testenv"
 	"hcclsim/topology"
 )
 
 // The times in tasks.csv come from another program, which follows the same rules.
-func TestReplayReproducesTheRecordedTimes(t *testing.T) {
-	files, groups := graphFiles{folder: testenv.Shared(t, "hccl-runs/tasks")}, newPredictors(func(*topology.Spec) {})
+func TestReplayReproducesTheRecordedTimes(t *testing.T) { onSampleAndAll(t, replayReproducesTheRecordedTimes) }
+
+func replayReproducesTheRecordedTimes(t *testing.T, calls []recorded, files *graphFiles) {
+	groups := newPredictors(func(*topology.Spec) {})
 	seen, worst := map[string]bool{}, 0.0
-	for _, c := range recordedCalls(t, testenv.Shared(t, "hccl-runs/tasks.csv")) {
+	for _, c := range calls {
 		want, key := number(c.row["replay_us"]), c.row["file"]+c.row["graph"]
 		if want == 0 || seen[key] {
 			continue

@@ -77,15 +77,18 @@ func sizes(values []float64) []float64 {
 }
 
 // Under the replay's own costs, nothing is fitted: any difference is the schedule's.
-func TestSchedulesFollowTheTasks(t *testing.T) {
-	files, groups := graphFiles{folder: testenv.Shared(t, "hccl-runs/tasks")}, newPredictors(withReplayCosts)
+func TestSchedulesFollowTheTasks(t *testing.T) { onSampleAndAll(t, schedulesFollowTheTasks) }
+
+func schedulesFollowTheTasks(t *testing.T, calls []recorded, files *graphFiles) {
+	const farthest = 0.2 // in time, for any one call
+	groups := newPredictors(withReplayCosts)
 	executors, seen := map[string]*differences{}, map[string]bool{}
 	var times []float64
-	for _, c := range recordedCalls(t, testenv.Shared(t, "hccl-runs/tasks.csv")) {
+	for _, c := range calls {
 		predictor, group := groups.of(c)
 		run, err := predictor.Run(c.call, c.settings)
 		if err != nil || run.Executor != c.row["executor"] {
-			t.Logf("%v: runs %q, %v", c, run.Executor, err)
+			t.Errorf("%v: runs %q, %v", c, run.Executor, err)
 			continue
 		}
 		key := fmt.Sprint(c.row["file"], c.row["graph"], run.Choice)
@@ -109,6 +112,9 @@ func TestSchedulesFollowTheTasks(t *testing.T) {
 		d.time, d.tasks = append(d.time, apart(got, want)), append(d.tasks, apart(float64(steps.Tasks()), float64(tasks)))
 		d.streams = append(d.streams, apart(float64(steps.Streams()), float64(streams)))
 		d.links, d.copies, times = append(d.links, link), append(d.copies, copies), append(times, apart(got, want))
+		if math.Abs(apart(got, want)) > farthest || math.Abs(link) > 0.05 {
+			t.Errorf("%v: %.1f us for %.1f, and a link's bytes differ by %+.0f%%", c, got, want, 100*link)
+		}
 		if *only != "" {
 			fmt.Printf("%+6.1f%% %9.2f us for %9.2f; tasks %d for %d; streams %d for %d; links %+.0f%%; copies %+.0f%%; %v %v\n",
 				100*apart(got, want), got, want, steps.Tasks(), tasks, steps.Streams(), streams, 100*link, 100*copies, c, run.Levels())
@@ -119,7 +125,7 @@ func TestSchedulesFollowTheTasks(t *testing.T) {
 		t.Logf("time %s (median %4.1f%%) tasks %s streams %s links %s copies %s %3d %s", span(d.time), 100*quantile(sizes(d.time), 0.5),
 			span(d.tasks), span(d.streams), span(d.links), span(d.copies), len(d.time), name)
 	}
-	t.Logf("%d schedules: median %.2f%%, p90 %.2f%%", len(times), 100*quantile(sizes(times), 0.5), 100*quantile(sizes(times), 0.9))
+	wantWithin(t, sizes(times), 0.005, 0.03)
 }
 
 func TestBytesOnEachKindOfLink(t *testing.T) {
@@ -128,7 +134,7 @@ func TestBytesOnEachKindOfLink(t *testing.T) {
 		predictor, group := groups.of(c)
 		run, err := predictor.Run(c.call, c.settings)
 		if (err != nil) == (c.row["outcome"] == "ok") {
-			t.Logf("%v is %s: %v", c, c.row["outcome"], err)
+			t.Errorf("%v is %s: %v", c, c.row["outcome"], err)
 		}
 		if all++; err != nil {
 			if c.row["outcome"] != "ok" {
@@ -149,4 +155,7 @@ func TestBytesOnEachKindOfLink(t *testing.T) {
 		}
 	}
 	t.Logf("%d of %d calls are within 2%% on every kind of link", within, all)
+	if float64(within) < 0.99*float64(all) {
+		t.Error("want 99%")
+	}
 }

@@ -21,4 +21,5 @@ costs:
   ub_clos.latency: {value: 1.4 us, origin: quoted, source: *step}
   ub_mesh.handshake: {value: 1 us, origin: quoted, source: &notify "HCCL-VM, sim_config.json: a remote notify or wait"}
   ub_clos.handshake: {value: 1 us, origin: quoted, source: *notify}
+  vector_launch: {value: 4.4 us, origin: guessed, source: "as on a3, with the two thirds of that step that a kernel's one latency leaves"}
   fork: {value: 0.03 us, origin: quoted, source: "HCCL-VM, sim_config.json: a local notify or wait"}
