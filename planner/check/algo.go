@@ -45,7 +45,9 @@ func (j *job) checkAlgoNames(answers []answer) {
 	for _, name := range names {
 		named := slices.DeleteFunc(slices.Clone(runs), func(a answer) bool { return a.level1() != name })
 		refusedSomewhere := slices.ContainsFunc(answers, func(a answer) bool { return a.refusal != nil && a.level1() == name && a.feelsAlgo() })
-		if refusedSomewhere || slices.ContainsFunc(named, answer.obeysLevel1) {
+		// An alltoall has no algorithms, so a name in its own clause does its work by turning the pipeline off.
+		onlyAllToAll := !slices.ContainsFunc(named, func(a answer) bool { return a.call.Op.Plain() != model.AllToAll })
+		if refusedSomewhere || onlyAllToAll && slices.ContainsFunc(named, answer.feelsAlgo) || slices.ContainsFunc(named, answer.obeysLevel1) {
 			continue
 		}
 		if noted := slices.DeleteFunc(named, func(a answer) bool { return a.level1Note() == "" }); len(noted) > 0 {

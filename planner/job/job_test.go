@@ -137,11 +137,11 @@ func TestPrintedSettingsGiveThePlannedTimes(t *testing.T) {
 // The same two sizes get different advice, by which of them the job spends its time on.
 func TestCountsDecideTheAlgorithm(t *testing.T) {
 	advice := func(small, large int) string {
-		c := communicator("dp", 64, 64, 1, calls(model.AllReduce, model.MiB, small), calls(model.AllReduce, 40*model.MiB, large))
+		c := communicator("dp", 64, 64, 1, calls(model.ReduceScatter, 2*model.MiB, small), calls(model.ReduceScatter, 64*model.MiB, large))
 		c.Buffer = scenarios.Buffer{Size: 200 * model.MiB}
 		return testenv.Must(Make(t.Context(), requestFor("product: a2\nservers: 8\n", c), 0.03)).Env["HCCL_ALGO"]
 	}
-	if small, large := advice(100000, 1), advice(1, 100000); small == large || !strings.Contains(large, "pipeline") {
+	if small, large := advice(100000, 1), advice(1, 100000); large != "" || !strings.Contains(small, "NHR") {
 		t.Errorf("got %q for mostly small calls, and %q for mostly large ones", small, large)
 	}
 }
