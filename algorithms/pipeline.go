@@ -39,26 +39,9 @@ func onlyStage(number int) stage { return func(schedule.Hop) int { return number
 // serversOn is the member with the same place in the server that many further on.
 func (p pipeline) serversOn(member, servers int) int { return p.wrap(member + servers*p.devices) }
 
-// inServer is the legs in which each member sends a slice to its server's others: none if it is alone.
-func (p pipeline) inServer(edit func(schedule.Leg) schedule.Leg, cargo schedule.Cargo) []schedule.Leg {
-	if p.devices == 1 {
-		return nil
-	}
-	leg := p.move(everyPeer{int32(p.Ranks), int32(p.devices)}, p.slice(), readyAndDone, cargo)
-	leg.Peers = p.devices - 1
-	leg.Effort = forked(leg.Effort, leg.Peers, 1)
-	return []schedule.Leg{edit(leg)}
-}
-
 func asRead(leg schedule.Leg) schedule.Leg { return leg }
 
 func asAddingWrite(leg schedule.Leg) schedule.Leg { return pushed(adding(leg)) }
-
-func (p pipeline) betweenServers(by int, flags schedule.Handshakes, cargo schedule.Cargo) schedule.Leg {
-	leg := p.move(rotation(p.Ranks, by*p.devices), p.slice(), flags, cargo)
-	leg.Effort = forked(leg.Effort, 1, 1)
-	return leg
-}
 
 // stageStreams is the fork of one stage, as the mesh meets it, and how many of its syncs lie in series with the ring.
 type stageStreams struct {

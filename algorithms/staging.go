@@ -6,11 +6,6 @@ import (
 	"hcclsim/internal/schedule"
 )
 
-// meshEffort is one mesh phase: fork, a flag, join, fork, the copies, a flag, join.
-func meshEffort(peers int) schedule.Effort {
-	return forked(schedule.Effort{Handshakes: readyAndDone, Copies: 1, Peers: peers}, peers, 2)
-}
-
 // everyRankWorks is local work on all the ranks, however many there are.
 func everyRankWorks(bytes schedule.Volume, copies int) schedule.Leg {
 	return LocalCopy(math.MaxInt32, bytes, copies)

@@ -59,7 +59,7 @@ func (r WhatIf) printHeading(p *page) {
 	if r.layoutsDiffer() {
 		inputs.Layout = "a layout for each case"
 	}
-	if slices.ContainsFunc(r.Cases, func(c *vary.Case) bool { return c.CANN.Rules.Named() && c.CANN != inputs.CANN }) {
+	if slices.ContainsFunc(r.Cases, func(c *vary.Case) bool { return c.Rules.Named() && c.CANN != inputs.CANN }) {
 		inputs.CANN = model.CANN{} // each case's name has its own
 	}
 	heading(p, inputs)

@@ -96,8 +96,3 @@ func (q *query) unaligned(steps schedule.Schedule) schedule.Schedule {
 		}
 	})
 }
-
-// pushed marks transfers as written by their senders.
-func pushed(steps schedule.Schedule) schedule.Schedule {
-	return steps.EachLeg(func(leg *schedule.Leg) { leg.Pushed = leg.Cargo != nil })
-}

@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,7 +32,7 @@ func TestEveryCommandNamesTheRelease(t *testing.T) {
 		{"check"}, {"topo", "show"}, {"validate", points}, {"calibrate", "fit", points},
 		{"simulate", "--size", "1M", "--vary", "servers=1,2"},
 	} {
-		args := append(line, "--topo", topo)
+		args := slices.Concat(line, []string{"--topo", topo})
 		wantSaid(t, 0, "CANN 9.0", args...)
 		wantSaid(t, 0, `"cann": "9.1"`, append(args, "--cann", "9.1.0-beta.1", "--format", "json")...)
 	}
