@@ -31,6 +31,8 @@ type Terms struct {
 	Name     string   // such as "HCCL"
 	Choosers []string // the variables that choose algorithms
 	Buffer   string   // the variable that sizes the buffer through which a call loops; empty if none does
+	// Option chooses the algorithms of a single communicator, in its hccl_config; empty if nothing does.
+	Option string
 	// Warning, if set, is what the user must know of any setting that Deploy gives.
 	Warning string
 }
@@ -81,7 +83,7 @@ type Alternative struct {
 	Advisable bool
 }
 
-// Choice is what a library picked. For one call and buffer size, equal choices run alike.
+// Choice is what a library picked.
 type Choice struct {
 	Executor string       `json:"executor"` // as the library logs it
 	Level1   string       `json:"level1"`
@@ -107,6 +109,8 @@ type Run struct {
 	Loops  int      // passes through the staging buffer
 	Reason string   // the condition that chose the executor
 	Notes  []string // settings that were ignored or replaced, and parts modelled only in outline
+	// Variant spells whatever else the steps take from the settings, such as a buffer size that the call feels.
+	Variant string
 	// Retries says that operator retry is really active for the call.
 	Retries bool
 	// NoRetry says why not, if the settings ask for retry, as in "the group lies in one server".
@@ -117,9 +121,9 @@ type Run struct {
 	Alongside []Run
 }
 
-// Key is equal for the runs of one call and buffer size that run alike.
+// Key is equal for the runs of one call that have the same steps, whatever their settings and releases.
 func (r Run) Key() string {
-	key := fmt.Sprint(r.Choice)
+	key := fmt.Sprint(r.Choice, r.Reason, r.Loops, r.Variant)
 	for _, other := range r.Alongside {
 		key += other.Key()
 	}

@@ -57,6 +57,11 @@ func (o Op) Plain() Op {
 	}
 }
 
+// Common reports whether training and serving jobs spend their time on the operation.
+func (o Op) Common() bool {
+	return o == AllReduce || o == AllGather || o == ReduceScatter || o == AllToAll || o == AllToAllV
+}
+
 // TakesCounts reports whether ranks may have shares of different sizes.
 func (o Op) TakesCounts() bool { return o.Plain() != o && o != BatchSendRecv }
 

@@ -49,6 +49,9 @@ func New(group *topology.Group, options Options) *Predictor {
 	}
 }
 
+// Group is the ranks whose calls it predicts. Of several groups it is the most widely spread.
+func (p *Predictor) Group() *topology.Group { return p.group }
+
 // Ranks is the size of the group.
 func (p *Predictor) Ranks() int { return p.group.Ranks() }
 
@@ -61,12 +64,29 @@ func (p *Predictor) Library() (algorithms.Library, error) { return p.library() }
 
 // Run validates a call and says what the library would run for it. It is cheap, as it builds no steps.
 func (p *Predictor) Run(call model.Call, settings env.Settings) (algorithms.Run, error) {
+	return p.RunOn(model.Release{}, call, settings)
+}
+
+// Releases lists the releases that the user may be running, the one whose rules apply last. With a release
+// named, or a product that has none, that is only the zero Release, which stands for the cluster's own.
+func (p *Predictor) Releases() []model.Release {
+	if p.group.Cluster().Release().Named() || !p.group.Product().HasReleases() {
+		return []model.Release{{}}
+	}
+	return model.Releases()
+}
+
+// RunOn is Run under one of Releases.
+func (p *Predictor) RunOn(release model.Release, call model.Call, settings env.Settings) (algorithms.Run, error) {
 	if p.cohorts != nil {
-		return p.onEveryCohort(func(alone *Predictor) (algorithms.Run, error) { return alone.Run(call, settings) })
+		return p.onEveryCohort(func(alone *Predictor) (algorithms.Run, error) { return alone.RunOn(release, call, settings) })
 	}
 	library, err := p.library()
 	if err != nil {
 		return algorithms.Run{}, err
+	}
+	if versioned, ok := library.(algorithms.Versioned); ok && release.Named() {
+		library = versioned.Under(release)
 	}
 	if err := validate(call, p.Ranks()); err != nil {
 		return algorithms.Run{}, err

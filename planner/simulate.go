@@ -19,12 +19,15 @@ type Request struct {
 	Explain bool
 	// Timeline asks for that of the largest call.
 	Timeline bool
+	// Cliffs asks which calls are far slower than their neighbours.
+	Cliffs   bool
 	Progress Progress
 }
 
 // Simulation is the answer to a Request.
 type Simulation struct {
 	Results []Prediction `json:"results"`
+	Cliffs  []Cliff      `json:"cliffs,omitempty"`
 	Caveats []string     `json:"caveats"`
 }
 
@@ -81,8 +84,11 @@ func (p *Predictor) Simulate(ctx context.Context, request Request) (*Simulation,
 			kinds[i] = result.Evidence
 		}
 		simulation.Caveats = append(p.Caveats(kinds...), CaptureCaveats(request.Calls...)...)
+		if request.Cliffs {
+			simulation.Cliffs, err = p.NewCache(request.Timing, request.Progress).Cliffs(ctx, request.Calls, request.Settings)
+		}
 	}
-	return simulation, nil
+	return simulation, err
 }
 
 func (p *Predictor) choose(call model.Call, request Request) (algorithms.Run, error) {

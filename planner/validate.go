@@ -2,6 +2,7 @@ package planner
 
 import (
 	"fmt"
+	"slices"
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
@@ -84,4 +85,15 @@ func validateCounts(call model.Call, ranks int) error {
 		}
 	}
 	return nil
+}
+
+// SlowToReplay reports whether one call of the op may take seconds: an alltoall has a flow for each pair of
+// ranks, and on a large group with a fault or with unequal parts the engine finds no symmetry to fold them by.
+func (p *Predictor) SlowToReplay(op model.Op) bool {
+	const manyRanks = 256
+	if op.Plain() != model.AllToAll || p.Ranks() <= manyRanks {
+		return false
+	}
+	unequal := func(counts []int) bool { return slices.Min(counts) != slices.Max(counts) }
+	return unequal(p.members(serverOf)) || unequal(p.members(superpodOf)) || p.group.Cluster().Degraded()
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"hcclsim/internal/lists"
 	"hcclsim/model/env"
 	"hcclsim/planner"
 	"hcclsim/planner/buffer"
@@ -61,7 +62,7 @@ func (r BuffSize) printQuestion(p *page) {
 	if len(sizes) == 0 {
 		sizes = []string{r.Inputs.Counts}
 	}
-	p.prose("Time is for one %s of %s.", list(ops), list(sizes))
+	p.prose("Time is for one %s of %s.", lists.And(ops), lists.And(sizes))
 }
 
 func (r BuffSize) printSweep(p *page) {
@@ -162,7 +163,7 @@ func (r BuffSize) printAdvice(p *page) {
 	if r.Workload == "" {
 		p.prose("The variable reaches a job's other communicators too; --workload sizes it for all of them.")
 	}
-	exportBuffer(p, r.RecommendedMB)
+	r.printSetting(p)
 }
 
 func (r BuffSize) printFlatAdvice(p *page, advised buffer.Point) {
@@ -173,7 +174,7 @@ func (r BuffSize) printFlatAdvice(p *page, advised buffer.Point) {
 	present, _ := r.At(r.PresentMB)
 	p.prose("The variable changes the time of no call here, so the floor decides: %d takes %d MiB per rank in all, and the present size %d.",
 		r.RecommendedMB, advised.MemoryMiB, present.MemoryMiB)
-	exportBuffer(p, r.RecommendedMB)
+	r.printSetting(p)
 }
 
 func (r BuffSize) constraints() string {
@@ -181,13 +182,16 @@ func (r BuffSize) constraints() string {
 	if r.FloorMB > 0 {
 		limits = append(limits, "the floor")
 	}
+	if r.RecommendedMB == r.LeastMB && r.LeastMB > r.FloorMB {
+		limits = append(limits, "that no buffer is cut below its largest message or 10")
+	}
 	if r.BudgetMiB > 0 {
 		limits = append(limits, fmt.Sprintf("a budget of %d MiB", r.BudgetMiB))
 	}
 	if limits == nil {
 		return ""
 	}
-	return ", given " + list(limits)
+	return ", given " + lists.And(limits)
 }
 
 // beside words another size, to compare with the recommendation.
@@ -202,8 +206,17 @@ func (r BuffSize) beside(name string, sizeMB int) string {
 	return fmt.Sprintf(" %s, %d, gives %v for %d MiB.", name, sizeMB, point.Time, point.MemoryMiB)
 }
 
-func exportBuffer(p *page, sizeMB int) {
-	p.line(env.Var{Name: env.BuffSizeName, Value: strconv.Itoa(sizeMB)}.Export())
+// printSetting gives a line to paste only if it harms no call.
+func (r BuffSize) printSetting(p *page) {
+	v := env.Var{Name: env.BuffSizeName, Value: strconv.Itoa(r.RecommendedMB)}
+	if !r.Safe {
+		p.prose("Set %s=%s only if the job sends nothing else that is large, such as a checkpoint: it %v.", v.Name, v.Value, r.Unlisted)
+		return
+	}
+	if r.Unlisted != nil {
+		p.prose("Should the job send larger messages too, that size %v.", r.Unlisted)
+	}
+	p.line(v.Export())
 }
 
 func (r BuffSize) records() [][]string {

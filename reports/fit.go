@@ -6,6 +6,7 @@ import (
 
 	"hcclsim/calibrate"
 	"hcclsim/calibrate/fit"
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 )
 
@@ -59,7 +60,7 @@ func costCells(c fit.Change) []string {
 
 func (r Fit) printUndetermined(p *page) {
 	if len(r.Undetermined) > 0 {
-		p.prose("The measurements do not determine %s; these keep their values.", list(r.Undetermined))
+		p.prose("The measurements do not determine %s; these keep their values.", lists.And(r.Undetermined))
 		p.blank()
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"hcclsim/internal/chart"
+	"hcclsim/internal/lists"
+	"hcclsim/model/env"
 	"hcclsim/planner/buffer"
 )
 
@@ -71,7 +73,7 @@ func (r Floors) printFloors(p *page, obeyed string) {
 			if f.Name == obeyed {
 				label = "Error: "
 			}
-			p.item(label, "no size lets %s run: %s.", f.Name, list(f.Broken))
+			p.item(label, "no size lets %s run: %s.", f.Name, lists.And(f.Broken))
 		}
 		if f.Remark != "" {
 			p.item("Note: ", "%s: %s.", f.Name, f.Remark)
@@ -119,7 +121,7 @@ func (r Floors) printVerdict(p *page, f buffer.Floor) {
 	}
 	p.item("Error: ", "HCCL_BUFFSIZE=%d is below the floor of %d. %s, or raise the size for %d MiB more per rank:",
 		r.PresentMB, f.AdvisedMB, r.smallerBatch(f), change)
-	exportBuffer(p, f.AdvisedMB)
+	p.line(env.Var{Name: env.BuffSizeName, Value: strconv.Itoa(f.AdvisedMB)}.Export())
 }
 
 func (r Floors) smallerBatch(f buffer.Floor) string {

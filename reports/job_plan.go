@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"hcclsim/internal/chart"
+	"hcclsim/internal/lists"
 	"hcclsim/planner/algo"
 	"hcclsim/planner/job"
 )
@@ -62,7 +63,7 @@ func algorithmReasons(ops []algo.Advice) []string {
 	var sentences []string
 	for _, advice := range ops {
 		if advice.Verdict == algo.Set {
-			sentences = append(sentences, fmt.Sprintf("Naming its algorithm saves %s of %v (%s if the costs are off).",
+			sentences = append(sentences, fmt.Sprintf("Naming its algorithm saves %s of %v, and at least %s under other likely costs.",
 				percent(advice.Deployed.Gain), advice.Op, percent(advice.LeastGain)))
 		}
 	}
@@ -73,6 +74,7 @@ func algorithmReasons(ops []algo.Advice) []string {
 		{[]algo.Verdict{algo.Ignored}, "HCCL ignores HCCL_ALGO here for %s."},
 		{[]algo.Verdict{algo.DefaultBest}, "The default algorithm is best for %s."},
 		{[]algo.Verdict{algo.SmallGain, algo.Lopsided, algo.Coupled}, "No algorithm gains enough for %s."},
+		{[]algo.Verdict{algo.Unsafe}, "For %s, the fastest algorithm fails on some release of CANN; name yours with --cann."},
 		{[]algo.Verdict{algo.Uncertain}, "For %s, another algorithm's gain is within the uncertainty of the costs."},
 	} {
 		var names []string
@@ -82,7 +84,7 @@ func algorithmReasons(ops []algo.Advice) []string {
 			}
 		}
 		if names != nil {
-			sentences = append(sentences, fmt.Sprintf(reason.text, list(names)))
+			sentences = append(sentences, fmt.Sprintf(reason.text, lists.And(names)))
 		}
 	}
 	return sentences

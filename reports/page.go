@@ -46,7 +46,12 @@ func (p *page) line(text string) {
 	}
 }
 
-func (p *page) blank() { p.line("") }
+// blank parts two blocks, with one empty line however often it is called.
+func (p *page) blank() {
+	if !strings.HasSuffix(p.text.String(), "\n\n") {
+		p.line("")
+	}
+}
 
 // prose writes a paragraph, wrapped to the page.
 func (p *page) prose(format string, args ...any) { p.item("", format, args...) }

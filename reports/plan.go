@@ -10,33 +10,41 @@ import (
 type Plan struct {
 	Inputs planner.Inputs `json:"inputs"`
 	*algo.Plan
+	// Explain asks for every size and the details in the text.
+	Explain bool `json:"-"`
 	// Cluster, if given, is drawn on the page.
 	Cluster *topology.Description `json:"-"`
 }
 
-// print ends with the setting to deploy, where a reader's eye comes to rest.
+// print starts with what to set, and keeps the details for Explain.
 func (r Plan) print(p *page) {
 	heading(p, r.Inputs)
 	p.blank()
-	r.printRanges(p)
+	r.printLevers(p)
+	p.blank()
+	r.printTable(p, r.Explain)
+	p.blank()
+	r.printLeftOut(p, r.Explain)
+	r.printSweptCliffs(p)
 	printNotes(p, r.Notes)
-	r.printAlternatives(p)
+	if r.Explain {
+		r.printDetails(p)
+	} else {
+		r.printEvidence(p)
+	}
 	r.printGiven(p)
-	caveats(p, r.Caveats)
-	p.blank()
-	r.printReasons(p)
-	p.blank()
-	r.printSetting(p)
 	if r.Rules != nil {
 		p.blank()
 		r.printRules(p)
 	}
 }
 
-func (r Plan) printAlternatives(p *page) {
-	for _, alternative := range r.Alternatives {
-		r.printAlternative(p, alternative)
-	}
+func (r Plan) printDetails(p *page) {
+	p.blank()
+	r.printWinners(p)
+	r.printDeployed(p)
+	r.printAlternatives(p)
+	caveats(p, r.Caveats)
 }
 
 func (r Plan) records() [][]string {

@@ -1,10 +1,8 @@
 package reports
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"hcclsim/internal/chart"
 	"hcclsim/model"
@@ -18,11 +16,10 @@ func (r Plan) compose(d *document) {
 	heading(p, r.Inputs)
 
 	d.heading("Recommendation")
-	r.printSetting(p)
-	if len(r.Change) == 0 {
-		d.code("unset " + strings.Join(r.Terms.Choosers, " "))
-	}
-	r.printReasons(p)
+	r.printLevers(p)
+	r.printTable(p, false)
+	r.printLeftOut(p, false)
+	r.printSweptCliffs(p)
 	d.item("Evidence:", "every time here is predicted by a simulation, over %s (%s).",
 		counted(len(sizes), "size"), span(sizes[0].String(), sizes[len(sizes)-1].String()))
 	if r.Inputs.Costs != "" {
@@ -40,7 +37,8 @@ func (r Plan) compose(d *document) {
 	d.prose("Each cell names the fastest algorithm, and under it is the time saved against the default. " +
 		"A split cell has the algorithm between servers on top, and the one between superpods below.")
 	d.chart("winners", winners(r.Inputs.Layout, ops, sizes))
-	r.printRanges(p)
+	r.printWinners(p)
+	r.printDeployed(p)
 	printNotes(p, r.Notes)
 
 	if len(sizes) == 1 {
@@ -125,7 +123,7 @@ func winners(layout string, ops []opCurves, sizes []model.Bytes) chart.Map {
 }
 
 func winner(row algo.Row) chart.Cell {
-	cell := chart.Cell{Algorithm: cmp.Or(levels(row.Best.Choice), shortChoice(row.Best.Choice)), Outcome: chart.NoChoice}
+	cell := chart.Cell{Algorithm: winnerName(row), Outcome: chart.NoChoice}
 	if len(row.Best.Change) > 0 {
 		cell.Outcome, cell.Note = chart.SettingWins, percent(row.Gain())
 	} else if hasRival(row) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"hcclsim/algorithms"
+	"hcclsim/internal/lists"
 	"hcclsim/planner/algo"
 )
 
@@ -64,6 +65,6 @@ func (r Plan) printUncertainRules(p *page) {
 		ops = append(ops, fmt.Sprintf("%v (%s)", op.Op, counted(len(op.Uncertain), "size")))
 	}
 	if len(ops) > 0 {
-		p.prose("The default stays where a gain is within the uncertainty of the costs: %s. Measure with `hcclsim calibrate run` to settle it.", list(ops))
+		p.prose("The default stays where a gain is within the uncertainty of the costs: %s. Measure with `hcclsim calibrate run` to settle it.", lists.And(ops))
 	}
 }

@@ -31,6 +31,10 @@ func (s Simulation) print(p *page) {
 		p.blank()
 		p.prose("Bandwidths are in GB/s. The limit is the physical one, for any algorithm. Give one size, or --explain, for the phases.")
 	}
+	if len(s.Cliffs) > 0 {
+		p.blank()
+		printCliffs(p, s.Cliffs)
+	}
 	caveats(p, s.Caveats)
 }
 

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/planner"
 	"hcclsim/planner/vary"
@@ -67,7 +68,7 @@ func (r WhatIf) printHeading(p *page) {
 
 // printCaseSetting leaves the reasons to a plan of the case alone, but none of the warnings.
 func printCaseSetting(p *page, c *vary.Case) {
-	Plan{Plan: c.Plan}.printWarnings(p)
+	printWarnings(p, c.Plan.Warnings)
 	printExports(p, c.Plan.Change)
 }
 
@@ -81,7 +82,7 @@ func adviceSummary(c *vary.Case) string {
 			gains = append(gains, fmt.Sprintf("%v %s", advice.Op, percent(advice.Deployed.Gain)))
 		}
 	}
-	return "Mean gain over the default: " + list(gains) + "."
+	return "Mean gain over the default: " + lists.And(gains) + "."
 }
 
 func (r WhatIf) layoutsDiffer() bool {
@@ -165,7 +166,7 @@ func (r WhatIf) remarks() []string {
 		case 1:
 			sentences[i] = "case " + numbers[0] + ": " + sentence
 		default:
-			sentences[i] = "cases " + list(numbers) + ": " + sentence
+			sentences[i] = "cases " + lists.And(numbers) + ": " + sentence
 		}
 	}
 	return append(sentences, r.Notes...)

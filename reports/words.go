@@ -55,7 +55,7 @@ func under(heading string, cann model.CANN) string {
 func assignments(variables planner.Variables) string {
 	var words []string
 	for _, v := range variables.Sorted() {
-		words = append(words, strings.TrimPrefix(v.Export(), "export "))
+		words = append(words, v.Assignment())
 	}
 	return strings.Join(words, " ")
 }
@@ -117,14 +117,6 @@ func span(from, to string) string {
 		return from
 	}
 	return from + ".." + to
-}
-
-// list joins words as a sentence does.
-func list(words []string) string {
-	if len(words) < 2 {
-		return strings.Join(words, "")
-	}
-	return strings.Join(words[:len(words)-1], ", ") + " and " + words[len(words)-1]
 }
 
 func caveats(p *page, sentences []string) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"hcclsim/internal/chart"
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/planner"
 	"hcclsim/planner/job"
@@ -81,7 +82,7 @@ func (r Workload) printCalls(p *page) {
 	}
 	if len(idle) > 0 {
 		p.blank()
-		p.prose("No timed call, but a buffer each: %s.", list(idle))
+		p.prose("No timed call, but a buffer each: %s.", lists.And(idle))
 	}
 }
 

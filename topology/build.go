@@ -19,6 +19,7 @@ const (
 // Build checks the spec and lays it over its product's preset. Later edits to the spec do not reach the cluster.
 func Build(spec Spec) (*Cluster, error) {
 	c := &Cluster{
+		spec:    spec,
 		product: spec.Product,
 		release: spec.Release,
 		preset:  loadQuoted(spec.Product),

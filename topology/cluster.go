@@ -12,6 +12,7 @@ import (
 
 // Cluster is a checked topology. It never changes, and is safe for concurrent use.
 type Cluster struct {
+	spec          Spec // what it was built from
 	product       model.Product
 	release       model.Release
 	preset        preset // with the spec laid over it
@@ -176,4 +177,15 @@ func (c *Cluster) leafOf(nic port) int {
 func (c *Cluster) uplinkRate() model.Rate {
 	nics := c.fabric.ServersPerLeaf * c.nicsPerServer / c.leavesPerBlock()
 	return model.Rate(float64(nics) * c.preset.bandwidth[c.preset.outermost().link].value / c.fabric.Oversubscription)
+}
+
+// Degraded reports whether any link is slower than its kind.
+func (c *Cluster) Degraded() bool { return len(c.degraded) > 0 }
+
+// Regrouped is the same servers, in equal superpods of so many.
+func (c *Cluster) Regrouped(serversPerSuperpod int) (*Cluster, error) {
+	spec := c.spec
+	spec.Servers, spec.Superpods = 0, len(c.servers)/serversPerSuperpod
+	spec.ServersPerSuperpod, spec.serversPerLogicalSuperpod = []int{serversPerSuperpod}, nil
+	return Build(spec)
 }

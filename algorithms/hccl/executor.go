@@ -131,6 +131,20 @@ func (q *query) choice(run executor) algorithms.Choice {
 	return choice
 }
 
+// variant is what the steps depend on beyond the call and the choice.
+func (q *query) variant(run executor, l loops) string {
+	var buffer model.Bytes
+	message := q.n
+	if run.name == groupedAllToAll.name {
+		message = q.c
+	}
+	// The alltoall and point-to-point executors also cut messages by half of the buffer, which no loop counts.
+	if l.Count() > 1 || !q.isCollective() && 2*message > q.B {
+		buffer = q.B
+	}
+	return fmt.Sprint(int64(buffer), q.uncut, q.noHCCS, q.settings.IntraRoCE, q.graphMode, q.op.Reduces() && q.detOn())
+}
+
 // The limits that several executors share.
 
 func wholeBuffer(q *query) model.Bytes { return q.B }

@@ -66,7 +66,7 @@ func (l *library) Shape() string {
 
 // Terms implements algorithms.Library.
 func (l *library) Terms() algorithms.Terms {
-	return algorithms.Terms{Name: "HCCL", Choosers: []string{env.AlgoName}, Buffer: env.BuffSizeName}
+	return algorithms.Terms{Name: "HCCL", Choosers: []string{env.AlgoName}, Buffer: env.BuffSizeName, Option: "hccl_algo"}
 }
 
 // Run implements algorithms.Library.
@@ -115,6 +115,7 @@ func (l *library) run(call model.Call, settings env.Settings) (algorithms.Run, e
 		Loops:    loops.Count(),
 		Reason:   reason,
 		Notes:    q.notes(run, choice),
+		Variant:  q.variant(run, loops),
 		Retries:  q.retry,
 		NoRetry:  q.noRetry,
 		Schedule: func() schedule.Schedule { return q.build(run, loops) },

@@ -77,7 +77,7 @@ func (l *library) Run(call model.Call, settings env.Settings) (algorithms.Run, e
 	picked, notes := q.choose()
 	loops := q.cut(picked)
 	return algorithms.Run{
-		Choice: picked.choice(q.op), Loops: loops.Count(), Reason: picked.when,
+		Choice: picked.choice(q.op), Loops: loops.Count(), Reason: picked.when, Variant: q.variant(loops),
 		Notes:    append(notes, q.outlines(picked)...),
 		Schedule: func() schedule.Schedule { return q.build(picked, loops) },
 	}, nil
@@ -171,9 +171,10 @@ func (q *query) messages() algorithms.Run {
 		note = compose.GatherOutline
 	}
 	buffer := q.settings.Buffer()
+	loops := compose.Loops{Total: size, Limit: buffer}
 	return algorithms.Run{
 		Choice: algorithms.Choice{Executor: aicpu.title + name, Driver: aicpu.driver},
-		Loops:  compose.Loops{Total: size, Limit: buffer}.Count(), Reason: "point to point", Notes: []string{note},
+		Loops:  loops.Count(), Variant: q.variant(loops), Reason: "point to point", Notes: []string{note},
 		Schedule: func() schedule.Schedule {
 			staged := func(model.Pair) algorithms.Delivery { return algorithms.Delivery{} }
 			return algorithms.Messages(pairs, size, buffer, staged).Named("send and receive")

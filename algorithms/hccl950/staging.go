@@ -1,6 +1,7 @@
 package hccl950
 
 import (
+	"fmt"
 	"slices"
 
 	"hcclsim/algorithms"
@@ -22,6 +23,11 @@ func (q *query) cut(p pick) compose.Loops {
 	element := q.call.DType.Size()
 	limit := q.settings.Buffer() / model.Bytes(job{q, p}.scratch())
 	return compose.Loops{Total: total, Limit: max(element, limit.RoundDown(element))}
+}
+
+// variant is what the steps depend on beyond the call and the choice.
+func (q *query) variant(loops compose.Loops) string {
+	return fmt.Sprint(int64(min(loops.Limit, loops.Total)), q.settings.Split.MeshFirst())
 }
 
 // scratch is how many times a loop's size the algorithm needs of the buffer.

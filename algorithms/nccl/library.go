@@ -72,6 +72,7 @@ func (l *library) Run(call model.Call, settings env.Settings) (algorithms.Run, e
 		if err != nil {
 			return run, err
 		}
+		run.Variant = fmt.Sprint(int64(settings.NCCL.BuffSize))
 		run.Executor, run.Notes = chosen.String(), l.rivals(call.Op, settings.NCCL.Algo)
 		run.Reason = fmt.Sprintf("of what is allowed, it has the least time by NCCL's own estimate (%v)", estimate)
 		run.Schedule = func() schedule.Schedule { return l.collective(chosen, call, settings.NCCL.BuffSize) }

@@ -47,7 +47,7 @@ func TestAccuracyOfTheChoiceBetweenRingAndTree(t *testing.T) {
 			if len(c.Vars) > 0 {
 				continue
 			}
-			row := testenv.Must(algo.Make(context.Background(), c.Predictor, algo.Request{Calls: []model.Call{c.Call}})).Rows[0]
+			row := testenv.Must(algo.Make(context.Background(), c.Predictor.NewCache(model.Queued, nil), algo.Request{Calls: []model.Call{c.Call}})).Rows[0]
 			good := 1.05 * min(measured(c.Bytes, "Ring"), measured(c.Bytes, "Tree"))
 			if sizes++; measured(c.Bytes, row.Best.Executor) <= good {
 				ours++

@@ -197,7 +197,7 @@ func (f *buffsizeFlags) sweep(command *cobra.Command, request buffer.Request, re
 	}
 	progress, stop := showProgress(command.ErrOrStderr())
 	request.Timing, request.Progress = report.Inputs.Timing, progress
-	report.Result, err = buffer.Sweep(command.Context(), request)
+	report.Result, err = buffer.Advise(command.Context(), request)
 	stop()
 	if err != nil {
 		return err

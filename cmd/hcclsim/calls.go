@@ -52,6 +52,16 @@ func (f *callFlags) parse(flags *pflag.FlagSet, inputs *planner.Inputs) ([]model
 	if err := f.parseCommon(flags, inputs); err != nil {
 		return nil, err
 	}
+	return f.callsFor(inputs)
+}
+
+// evenly makes the calls anew, at sizes that so many ranks share evenly, and records those.
+func (f *callFlags) evenly(inputs *planner.Inputs, ranks int) ([]model.Call, error) {
+	inputs.Sizes = planner.EvenSizes(inputs.Sizes, ranks)
+	return f.callsFor(inputs)
+}
+
+func (f *callFlags) callsFor(inputs *planner.Inputs) ([]model.Call, error) {
 	var calls []model.Call
 	for _, op := range inputs.Ops {
 		ofOp, err := f.callsOf(op, inputs)

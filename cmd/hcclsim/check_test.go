@@ -111,13 +111,13 @@ func TestWhatIsRecommendedPassesCheck(t *testing.T) {
 		}
 	}
 	checked := 0
-	passes := func(target string, variables map[string]string) {
+	passes := func(target string, variables map[string]string, mayBeSlowElsewhere bool) {
 		args := append([]string{"check"}, strings.Fields(target)...)
 		for name, value := range variables {
 			args, checked = append(args, "--env", name+"="+value), checked+1
 		}
 		for _, f := range decode[checkResult](t, args...).Findings {
-			if f.Severity != "note" {
+			if f.Severity != "note" && (!mayBeSlowElsewhere || !strings.HasPrefix(f.Message, "on this topology it slows")) {
 				t.Errorf("%q: %+v", args, f)
 			}
 		}
@@ -136,9 +136,9 @@ func TestWhatIsRecommendedPassesCheck(t *testing.T) {
 		if got.RecommendedMB > 0 {
 			got.Env = map[string]string{"HCCL_BUFFSIZE": strconv.Itoa(got.RecommendedMB)}
 		}
-		passes(target, got.Env)
+		passes(target, got.Env, false)
 		for _, row := range got.Rows {
-			passes(target, row.Best.Env)
+			passes(target, row.Best.Env, true)
 		}
 	}
 	if checked < 5 {

@@ -15,7 +15,7 @@ func TestFlagsReadAlikeInEveryCommand(t *testing.T) {
 	ownWording := map[string][]string{
 		"op": {"overlap", "retry"}, "size": {"overlap", "retry"}, "out": {"run", "fit"},
 		"product": {"buffsize", "check", "init", "import"},
-		"env":     {"check"}, "env-file": {"check"}, "model": {"check"}, "moe-rule": {"check"},
+		"explain": {"plan"}, "env": {"check"}, "env-file": {"check"}, "model": {"check"}, "moe-rule": {"check"},
 	}
 	wording := map[string]string{}
 	var visit func(command *cobra.Command)

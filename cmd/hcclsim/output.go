@@ -35,6 +35,12 @@ func (f *outputFlags) check() error {
 	return reports.CheckFolder(f.report)
 }
 
+// onlyTable reports whether nothing but text for a reader is asked for.
+func (f *outputFlags) onlyTable() bool {
+	format, _ := reports.ParseFormat(f.format)
+	return format == reports.Table && f.report == ""
+}
+
 // write prints a report, and writes its folder if one was asked for.
 func (f *outputFlags) write(command *cobra.Command, report reports.Pageable) error {
 	format, err := reports.ParseFormat(f.format)

@@ -14,19 +14,21 @@ import (
 
 func newPlanCommand() *cobra.Command {
 	flags := questionFlags{calls: callFlags{
-		ops:   []string{"allreduce", "allgather", "reducescatter", "broadcast", "reduce", "scatter", "alltoall"},
+		ops:   []string{"allreduce", "allgather", "reducescatter", "broadcast", "reduce", "scatter", "alltoall", "alltoallv"},
 		sizes: []string{"1KiB..4GiB"},
 	}}
 	var minGain string
+	var explain bool
 	var forJob planJobFlags
 	var rules rulesFlags
 	command := &cobra.Command{
 		Use:   "plan --topo FILE",
-		Short: "Find the HCCL_ALGO to deploy, or learn that the default is best",
-		Long: `For each op and size, plan compares what HCCL does by default with the best that HCCL_ALGO can
-reach. It ends with the one setting that is best over all the sizes. Variables given with --env
-stay fixed, except HCCL_ALGO, which is compared with the plan's. On NVIDIA products it does the same
-with NCCL_ALGO and NCCL_PROTO. There and on the 950, --tuner-rules also writes a choice per size.
+		Short: "Find what to set, or learn that the defaults are best",
+		Long: `plan says what to set and what that saves: HCCL_ALGO, and beside it the buffer size, the expansion
+mode and the layout. A value is exported only if it makes no call fail and slows no other op by over
+10%. Variables given with --env stay fixed, except HCCL_ALGO, which is compared with the plan's. On
+NVIDIA products it does the same with NCCL_ALGO and NCCL_PROTO. There and on the 950, --tuner-rules
+also writes a choice per size.
 
 With --workload or --profile, it chooses the algorithms, buffer size and expansion mode of each of
 a job's communicators, and prints the variables and PyTorch options that set them.`,
@@ -44,7 +46,7 @@ a job's communicators, and prints the variables and PyTorch options that set the
 			if forJob.given() {
 				return forJob.plan(command, &flags, minGain)
 			}
-			return plan(command, &flags, minGain, rulesRequest)
+			return plan(command, &flags, minGain, explain, rulesRequest)
 		},
 	}
 	flags.register(command.Flags())
@@ -52,28 +54,41 @@ a job's communicators, and prints the variables and PyTorch options that set the
 	forJob.register(command.Flags())
 	rules.register(command.Flags())
 	command.Flags().StringVar(&minGain, "min-gain", "3%", "leave out an op whose mean gain is under this `PERCENT`")
+	command.Flags().BoolVar(&explain, "explain", false, "show every op and size, the executors, and each setting's gains and losses")
 	return command
 }
 
-func plan(command *cobra.Command, flags *questionFlags, minGain string, rules *algo.RulesRequest) error {
+// planRequest reads what plan asks of one cluster or of several.
+func planRequest(command *cobra.Command, flags *questionFlags, minGain string) (algo.Request, error) {
+	request := algo.Request{AnyOp: !command.Flags().Changed("op"), AnySize: !command.Flags().Changed("size") && flags.calls.counts == ""}
+	// An op that the user named must be planned or fail; one that came with the defaults may be left out.
+	request.SkipRefused = request.AnyOp || flags.calls.allOps()
+	return request, parseFlag(&request.MinGain, "--min-gain", minGain, parsePercent)
+}
+
+func plan(command *cobra.Command, flags *questionFlags, minGain string, explain bool, rules *algo.RulesRequest) error {
+	request, err := planRequest(command, flags, minGain)
+	if err != nil {
+		return err
+	}
 	if flags.vary != nil {
-		return planCases(command, flags, minGain)
+		return planCases(command, flags, request)
 	}
 	q, err := flags.parse(command)
 	if err != nil {
 		return err
 	}
-	request := algo.Request{Calls: q.calls, Fixed: q.settings, Timing: q.inputs.Timing, Rules: rules}
-	// An op that the user named must be planned or fail; one that came with the defaults may be left out.
-	request.SkipRefused = !command.Flags().Changed("op") || flags.calls.allOps()
-	if err := parseFlag(&request.MinGain, "--min-gain", minGain, parsePercent); err != nil {
-		return err
+	if request.AnySize && q.predictor.FeelsAlignment() {
+		if q.calls, err = flags.calls.evenly(&q.inputs, q.inputs.Ranks); err != nil {
+			return err
+		}
 	}
+	request.Calls, request.Fixed, request.Rules = q.calls, q.settings, rules
+	request.Brief = !explain && rules == nil && flags.output.onlyTable()
 	q.inputs.MinGain = &request.MinGain
 
 	progress, stop := showProgress(command.ErrOrStderr())
-	request.Progress = progress
-	result, err := algo.Make(command.Context(), q.predictor, request)
+	result, err := algo.Make(command.Context(), q.predictor.NewCache(q.inputs.Timing, progress), request)
 	stop()
 	if err == nil && rules != nil {
 		err = writeRules(command, result.Rules)
@@ -81,7 +96,7 @@ func plan(command *cobra.Command, flags *questionFlags, minGain string, rules *a
 	if err != nil {
 		return err
 	}
-	return flags.output.write(command, reports.Plan{Inputs: q.inputs, Plan: result, Cluster: &q.cluster})
+	return flags.output.write(command, reports.Plan{Inputs: q.inputs, Plan: result, Explain: explain, Cluster: &q.cluster})
 }
 
 // parsePercent reads "3" or "3%" as the share 0.03. It refuses a bare "0.03", which may mean either.

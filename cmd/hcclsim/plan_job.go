@@ -22,7 +22,7 @@ func (f *planJobFlags) register(flags *pflag.FlagSet) {
 func (f *planJobFlags) given() bool { return *f != planJobFlags{} }
 
 func (f *planJobFlags) plan(command *cobra.Command, flags *questionFlags, minGain string) error {
-	if err := refuseFlags(command, "does not go with a workload, which has its own groups and calls", leaveOut, append([]string{"vary"}, oneCallFlags...)...); err != nil {
+	if err := refuseFlags(command, "does not go with a workload, which has its own groups and calls", leaveOut, append([]string{"vary", "explain"}, oneCallFlags...)...); err != nil {
 		return err
 	}
 	var least float64

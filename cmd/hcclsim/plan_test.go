@@ -38,7 +38,7 @@ func TestPlanRowsReplay(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			topo := writeFile(t, "cluster.yaml", c.spec)
 			plan := decode[planJSON](t, append([]string{"plan", "--topo", topo, "--size", "4K,1000000,40M,1G"}, strings.Fields(c.fixed)...)...)
-			if len(plan.Rows) != 7*4 || plan.Env == nil {
+			if len(plan.Rows) != 8*4 || plan.Env == nil {
 				t.Fatalf("%d rows, env %v", len(plan.Rows), plan.Env)
 			}
 			for _, row := range plan.Rows {
@@ -64,7 +64,7 @@ func TestPlanRowsReplay(t *testing.T) {
 func TestPlanOnOneServerSetsNothing(t *testing.T) {
 	args := []string{"plan", "--topo", "a3.yaml", "--group", "16"}
 	table := succeed(t, args...)
-	for _, want := range []string{"leave HCCL_ALGO unset", "HCCL ignores HCCL_ALGO here", "HCCL_OP_EXPANSION_MODE", "inference"} {
+	for _, want := range []string{"leave HCCL_ALGO unset", "HCCL ignores it here", "HCCL_OP_EXPANSION_MODE", "inference"} {
 		if !strings.Contains(table, want) {
 			t.Errorf("no %q in:\n%s", want, table)
 		}

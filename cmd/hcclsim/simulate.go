@@ -50,6 +50,7 @@ func simulate(command *cobra.Command, flags *questionFlags, request planner.Requ
 	if trace != "" && len(q.calls) > 1 {
 		return &input.Error{Field: "--trace", Problem: "follows one call", Fix: "give one op and one size"}
 	}
+	request.Cliffs = true
 	request.Timeline = trace != "" || flags.output.report != ""
 	request.Calls, request.Settings, request.Timing = q.calls, q.settings, q.inputs.Timing
 	if request.Schedule != "" {

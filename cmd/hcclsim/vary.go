@@ -29,19 +29,25 @@ type whatIf struct {
 	axes   []vary.Axis
 }
 
-func planCases(command *cobra.Command, flags *questionFlags, minGain string) error {
+func planCases(command *cobra.Command, flags *questionFlags, request algo.Request) error {
+	if err := refuseFlags(command, "is about one case, and --vary makes several", dropOne, "explain"); err != nil {
+		return err
+	}
 	w, err := flags.parseWhatIf(command)
 	if err != nil {
 		return err
 	}
-	request := algo.Request{Timing: w.inputs.Timing}
-	if err := parseFlag(&request.MinGain, "--min-gain", minGain, parsePercent); err != nil {
-		return err
-	}
 	w.inputs.MinGain = &request.MinGain
-
+	if request.AnySize {
+		w.base.EvenCalls = func(ranks, sharedBy int) ([]model.Call, error) {
+			if _, err := w.base.Calls(ranks); err != nil {
+				return nil, err
+			}
+			return flags.calls.evenly(&w.inputs, sharedBy)
+		}
+	}
 	progress, stop := showProgress(command.ErrOrStderr())
-	request.Progress = progress
+	w.base.Timing, w.base.Progress = w.inputs.Timing, progress
 	study, err := vary.Plan(command.Context(), w.base, w.axes, request)
 	stop()
 	if err != nil {

@@ -1,7 +1,11 @@
 // Package lists holds the operations on slices that several packages need, and the standard library lacks.
 package lists
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // AppendNew appends the items that the list lacks.
 func AppendNew[T comparable](list []T, items ...T) []T {
@@ -25,4 +29,16 @@ func Stride(numbers []int) int {
 		}
 	}
 	return stride
+}
+
+// And joins items as a sentence does.
+func And[T any](items []T) string {
+	words := make([]string, len(items))
+	for i, item := range items {
+		words[i] = fmt.Sprint(item)
+	}
+	if len(words) < 2 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:len(words)-1], ", ") + " and " + words[len(words)-1]
 }

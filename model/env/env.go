@@ -27,12 +27,15 @@ func ParseVar(text string) (Var, error) {
 func (v Var) String() string { return v.Name + "=" + v.Value }
 
 // Export is a shell command that sets the variable. The shell expands nothing in it.
-func (v Var) Export() string {
+func (v Var) Export() string { return "export " + v.Assignment() }
+
+// Assignment is NAME=VALUE as a shell would read it.
+func (v Var) Assignment() string {
 	name := v.Name
 	if !isShellName(name) {
 		name = quote(name)
 	}
-	return "export " + name + "=" + quote(v.Value)
+	return name + "=" + quote(v.Value)
 }
 
 // quote prefers double quotes, as HCCL's guide does, where the shell leaves their content alone.

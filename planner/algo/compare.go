@@ -20,7 +20,7 @@ func saving(time, reference model.Time) float64 {
 
 // meanRatio compares the trials' times with the references'.
 func meanRatio(trials, references []trial) float64 {
-	return ratioOf(trials, func(i int) (model.Time, model.Time) { return trials[i].time(), references[i].time() })
+	return ratioOf(trials, func(i int) (model.Time, model.Time) { return trials[i].Time, references[i].Time })
 }
 
 // ratioOf joins a pair of times for each trial into one ratio. With weights it is that of the weighted sums,
@@ -36,17 +36,7 @@ func ratioOf(trials []trial, times func(i int) (time, reference model.Time)) flo
 	if references > 0 {
 		return float64(sum / references)
 	}
-	return math.Exp(logs / float64(len(trials)))
-}
-
-// refusal is the first reason for which the library refused any of the trials.
-func refusal(trials []trial) error {
-	for _, t := range trials {
-		if err := t.refusal(); err != nil {
-			return err
-		}
-	}
-	return nil
+	return math.Exp(logs / float64(max(1, len(trials))))
 }
 
 func compare(trials, defaults []trial) Comparison {
@@ -55,12 +45,12 @@ func compare(trials, defaults []trial) Comparison {
 	}
 	c := Comparison{Gain: 1 - meanRatio(trials, defaults)}
 	for i, t := range trials {
-		gain := saving(t.time(), defaults[i].time())
+		gain := saving(t.Time, defaults[i].Time)
 		if gain > max(tie, c.BestGain) {
-			c.BestGain, c.BestGainAt = gain, t.call.Bytes
+			c.BestGain, c.BestGainAt, c.BestBefore, c.BestAfter = gain, t.Call.Bytes, defaults[i].Time, t.Time
 		}
 		if -gain > max(tie, c.WorstLoss) {
-			c.WorstLoss, c.WorstLossAt = -gain, t.call.Bytes
+			c.WorstLoss, c.WorstLossAt = -gain, t.Call.Bytes
 		}
 	}
 	return c

@@ -12,6 +12,7 @@ import (
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner"
+	"hcclsim/planner/impact"
 )
 
 // Request is what to plan for.
@@ -22,37 +23,28 @@ type Request struct {
 	// the weighted sum of the times, rather than geometric means.
 	Weights []float64
 	// Fixed is kept, apart from its choice of algorithms, which is only compared with the plan's.
-	Fixed  env.Settings
-	Timing model.Timing
+	Fixed env.Settings
 	// MinGain is the least mean gain, as a share, for which an op is worth naming in the setting.
 	MinGain float64
+	// AnyOp says that the user named no ops. Then nothing is set for those that jobs hardly send.
+	AnyOp bool
+	// AnySize says that the user named no sizes. Then a setting may not lose much at any of them.
+	AnySize bool
 	// SkipRefused leaves out an op that the library or the engine refuses, with a note, where it would fail the plan.
 	SkipRefused bool
-	// NoAlternatives leaves out the settings that change more than the algorithms.
-	NoAlternatives bool
+	// OneCommunicator plans for a communicator that makes only these calls. The setting need not be safe for a
+	// whole job, and nothing but algorithms is weighed.
+	OneCommunicator bool
+	// Brief leaves out the rows that are neither headlines nor needed for the advice, which stays the same.
+	Brief bool
 	// Rules, if given, asks for a choice per size as well.
-	Rules    *RulesRequest
-	Progress planner.Progress
+	Rules *RulesRequest
 }
-
-// contest is the candidates of one op, each tried at all the op's sizes.
-type contest struct {
-	op         model.Op
-	subjects   []subject
-	candidates []env.Settings
-	trials     [][]trial // by candidate, then by size
-	given      []trial   // nil unless the user chose algorithms
-
-	winner    finalist
-	verdict   Verdict // before the winners are joined
-	leastGain float64
-}
-
-func (c *contest) defaults() []trial { return c.trials[0] }
 
 // search is the state of one plan.
 type search struct {
-	bench
+	Request
+	cache    *planner.Cache
 	library  algorithms.Library
 	base     env.Settings // the user's, with the choice of algorithms left to the library
 	contests []*contest
@@ -61,122 +53,134 @@ type search struct {
 }
 
 // Make replays every distinct way in which the library could run the calls, and picks the winners.
-func Make(ctx context.Context, predictor *planner.Predictor, request Request) (*Plan, error) {
-	library, err := predictor.Library()
+func Make(ctx context.Context, cache *planner.Cache, request Request) (*Plan, error) {
+	library, err := cache.Library()
 	if err != nil {
 		return nil, err
 	}
 	s := &search{
-		bench:   bench{predictor: predictor, timing: request.Timing, progress: request.Progress},
-		library: library,
-		base:    library.Deploy(request.Fixed, nil),
-		notes:   []string{},
+		Request: request, cache: cache, library: library, base: library.Deploy(request.Fixed, nil),
+		notes: []string{},
 	}
 	var rules *ruler
 	if request.Rules != nil {
-		if rules, err = s.newRuler(request); err != nil {
+		if rules, err = s.newRuler(); err != nil {
 			return nil, err
 		}
 	}
-	if err := s.enter(request); err != nil {
+	if err := s.enter(ctx); err != nil {
 		return nil, err
 	}
-	if err := s.flush(ctx); err != nil {
-		return nil, err
-	}
-	if err := s.dropRefused(); err != nil {
-		return nil, err
-	}
-	var alternatives []weighing
-	if !request.NoAlternatives {
-		alternatives = s.enterAlternatives()
-	}
-	if err := s.flush(ctx); err != nil {
-		return nil, err
-	}
-	chosen, err := s.deploy(ctx, request.MinGain)
+	chosen, err := s.deploy(ctx)
 	if err != nil {
 		return nil, err
 	}
-	plan := s.report(request, chosen)
-	plan.Settings = chosen.settings
-	plan.AlsoChanges = s.sideEffects(chosen.settings)
-	plan.Alternatives = s.reportAlternatives(alternatives)
+	plan := &Plan{Settings: chosen.settings, Terms: library.Terms(), OwnSizes: !request.AnySize}
+	if !request.OneCommunicator {
+		if err := s.weighTheRest(ctx, plan, chosen); err != nil {
+			return nil, err
+		}
+	}
+	s.report(plan, chosen)
 	if rules != nil {
 		err = rules.addRules(ctx, plan, chosen)
 	}
 	return plan, err
 }
 
-// enter queues every op's candidates.
-func (s *search) enter(request Request) error {
-	choseAlgorithms := len(planner.VariablesOf(request.Fixed).Beyond(planner.VariablesOf(s.base))) > 0
-	s.contests = groupByOp(request.Calls, request.Weights)
-	for _, c := range s.contests {
-		c.candidates = s.library.Candidates(c.op, s.base)
-		c.trials = [][]trial{s.try(c.subjects, c.candidates[0])}
-		if err := refusal(c.defaults()); err != nil {
-			if !request.SkipRefused {
-				return err
-			}
-			continue
-		}
-		for _, t := range c.defaults() {
-			t.vital = !request.SkipRefused
-		}
-		for _, candidate := range c.candidates[1:] {
-			c.trials = append(c.trials, s.try(c.subjects, candidate))
-		}
-		if choseAlgorithms {
-			c.given = s.try(c.subjects, request.Fixed)
+// weighTheRest adds what lies beside the one setting: its price, and the other levers.
+func (s *search) weighTheRest(ctx context.Context, plan *Plan, chosen deployment) (err error) {
+	plan.Slowdowns, plan.AlsoChanges = append([]impact.Slowdown{}, chosen.impact.Slowdowns...), []model.Op{}
+	for _, op := range chosen.impact.Changed {
+		if !slices.ContainsFunc(s.contests, func(c *contest) bool { return c.op == op }) {
+			plan.AlsoChanges = append(plan.AlsoChanges, op)
 		}
 	}
-	return nil
+	if plan.Releases, err = s.onEachRelease(ctx, chosen); err != nil {
+		return err
+	}
+	if plan.Alternatives, err = s.alternatives(ctx); err != nil {
+		return err
+	}
+	if plan.Offers, err = s.offers(ctx, chosen); err != nil {
+		return err
+	}
+	if plan.Layouts, err = s.betterLayouts(ctx); err != nil {
+		return err
+	}
+	var calls []model.Call
+	for _, c := range s.common() {
+		calls = append(calls, c.calls...)
+	}
+	plan.Cliffs, err = s.cache.Cliffs(ctx, calls, chosen.settings)
+	return err
 }
 
-// dropRefused leaves out the ops whose default has no time. It fails if none is left.
-func (s *search) dropRefused() error {
-	var kept []*contest
-	var reason error = &input.Error{Problem: "there is nothing to plan", Fix: "give at least one op and size"}
-	for _, c := range s.contests {
-		if err := refusal(c.defaults()); err != nil {
-			s.notes, reason = append(s.notes, fmt.Sprintf("%v is left out: %v", c.op, err)), err
-			s.leftOut = append(s.leftOut, c.op)
-			continue
+// common is the contests for which something may be set.
+func (s *search) common() []*contest {
+	return slices.DeleteFunc(slices.Clone(s.contests), func(c *contest) bool { return c.rare })
+}
+
+// enter times every op's default, and then its other candidates. It fails if no op is left.
+func (s *search) enter(ctx context.Context) error {
+	contests := contestsOf(s.Request)
+	var wanted []planner.Answer
+	for _, c := range contests {
+		c.candidates, c.trials = []env.Settings{s.base}, [][]trial{s.try(c, s.base)}
+		if err := refusal(c.defaults()); err != nil && !s.SkipRefused {
+			return err
 		}
-		s.noteUntimed(c)
-		kept = append(kept, c)
+		for size, t := range c.defaults() {
+			if !s.Brief || !c.rare && c.isHeadline(size) {
+				wanted = append(wanted, t.Answer)
+			}
+		}
 	}
-	if s.contests = kept; len(kept) == 0 {
+	if err := s.cache.Time(ctx, wanted...); err != nil {
+		return err
+	}
+	var reason error = &input.Error{Problem: "there is nothing to plan", Fix: "give at least one op and size"}
+	for _, c := range contests {
+		switch err := refusal(c.defaults()); {
+		case err == nil:
+			s.contests = append(s.contests, c)
+		case !s.SkipRefused:
+			return err
+		default:
+			s.notes, s.leftOut, reason = append(s.notes, fmt.Sprintf("%v is left out: %v", c.op, err)), append(s.leftOut, c.op), err
+		}
+	}
+	if len(s.contests) == 0 {
 		return reason
 	}
+	return s.enterRivals(ctx)
+}
+
+func (s *search) enterRivals(ctx context.Context) error {
+	choseAlgorithms := len(planner.VariablesOf(s.Fixed).Beyond(planner.VariablesOf(s.base))) > 0
+	var wanted []planner.Answer
+	for _, c := range s.contests {
+		if choseAlgorithms {
+			c.given = s.try(c, s.Fixed)
+			wanted = append(wanted, differing(c.given, c.defaults())...)
+		}
+		if s.Brief && c.rare {
+			continue
+		}
+		c.candidates = s.library.Candidates(c.op, s.base)
+		for _, candidate := range c.candidates[1:] {
+			trials := s.try(c, candidate)
+			c.trials, wanted = append(c.trials, trials), append(wanted, differing(trials, c.defaults())...)
+		}
+	}
+	if err := s.cache.Time(ctx, wanted...); err != nil {
+		return err
+	}
+	for _, c := range s.contests {
+		all := slices.Concat(c.trials...)
+		if i := slices.IndexFunc(all, trial.TooLarge); i >= 0 {
+			s.notes = append(s.notes, fmt.Sprintf("some candidates for %v were not timed: %v", c.op, all[i].Refusal))
+		}
+	}
 	return nil
-}
-
-// noteUntimed owns up to candidates that the library would run, but that were too large to replay.
-func (s *search) noteUntimed(c *contest) {
-	for _, trials := range c.trials {
-		for _, t := range trials {
-			if t.refused != nil && t.run.Schedule != nil {
-				s.notes = append(s.notes, fmt.Sprintf("some candidates for %v were not timed: %v", c.op, t.refused))
-				return
-			}
-		}
-	}
-}
-
-func groupByOp(calls []model.Call, weights []float64) []*contest {
-	var contests []*contest
-	for at, call := range calls {
-		s := subject{call: call, replays: map[string]*replay{}}
-		if weights != nil {
-			s.weight = weights[at]
-		}
-		i := slices.IndexFunc(contests, func(c *contest) bool { return c.op == call.Op })
-		if i < 0 {
-			i, contests = len(contests), append(contests, &contest{op: call.Op})
-		}
-		contests[i].subjects = append(contests[i].subjects, s)
-	}
-	return contests
 }

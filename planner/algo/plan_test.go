@@ -2,12 +2,15 @@ package algo
 
 import (
 	"math"
+	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner"
+	"hcclsim/planner/impact"
 	"hcclsim/topology"
 )
 
@@ -31,7 +34,7 @@ func callsOf(ops ...model.Op) (calls []model.Call) {
 
 func mustPlan(t *testing.T, predictor *planner.Predictor, request Request) *Plan {
 	t.Helper()
-	plan, err := Make(t.Context(), predictor, request)
+	plan, err := Make(t.Context(), predictor.NewCache(model.Queued, nil), request)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -76,25 +79,30 @@ func everyClause() (clauses []env.Levels) {
 	return clauses
 }
 
-// HCCL recuts superpods of 2 and 3 servers into single servers joined by RoCE, unless AHC is named.
-func TestUnequalSuperpodsGetASetting(t *testing.T) {
+// HCCL recuts superpods of 2 and 3 servers into single servers joined by RoCE, unless AHC is named. That fails the V ops.
+func TestAHCOnUnequalSuperpodsIsForOneCommunicator(t *testing.T) {
 	predictor := predictorFor(t, topology.Spec{Product: model.A3, Superpods: 2, ServersPerSuperpod: []int{2, 3}, RanksPerServer: []int{4}})
-	fixed := env.Settings{BuffSize: 100 * model.MiB}
-	request := Request{Calls: callsOf(model.AllReduce), Fixed: fixed, MinGain: 0.03}
+	request := Request{Calls: callsOf(model.AllReduce)[1:], Fixed: env.Settings{BuffSize: 100 * model.MiB}, MinGain: 0.03}
 	plan := mustPlan(t, predictor, request)
-	advice := plan.Ops[0]
-	if advice.Verdict != Set || plan.Env["HCCL_BUFFSIZE"] != "100" || len(plan.Change) != 1 || plan.Change["HCCL_ALGO"] == "" {
-		t.Fatalf("advice %+v, env %v", advice, plan.Env)
+	if strings.Contains(plan.Env[env.AlgoName], "AHC") || plan.Env[env.BuffSizeName] != "100" || len(plan.Offers) != 1 {
+		t.Fatalf("env %v, offers %+v", plan.Env, plan.Offers)
 	}
-	if !slices.Contains(plan.AlsoChanges, model.Broadcast) || slices.Contains(plan.AlsoChanges, model.SendRecv) {
-		t.Errorf("AHC makes broadcast flat and leaves sendrecv alone, but the plan names %v", plan.AlsoChanges)
+	if offer := plan.Offers[0]; !strings.Contains(offer.Algo, "AHC") || !strings.Contains(offer.Harm.String(), "allgatherv") || offer.Harm.Slowdowns[0].Op != model.Reduce {
+		t.Errorf("got %+v", offer)
 	}
-	ratio, behind := 1.0, 1.0
+	if len(plan.Layouts) == 0 || plan.Layouts[0].Cure != "the same servers in one superpod" {
+		t.Errorf("got the layouts %+v", plan.Layouts)
+	}
+
+	request.OneCommunicator = true
+	plan = mustPlan(t, predictor, request)
+	advice, ratio, behind := plan.Ops[0], 1.0, 1.0
 	for _, row := range plan.Rows {
 		ratio *= float64(row.Deployed.Time / row.Default.Time)
 		behind *= float64(row.Deployed.Time / row.Best.Time)
 	}
-	if math.Abs(advice.Deployed.Gain-(1-math.Cbrt(ratio))) > 1e-12 || math.Abs(advice.GivesUp-max(0, math.Cbrt(behind)-1)) > 1e-12 {
+	if advice.Verdict != Set || !strings.Contains(plan.Change[env.AlgoName], "AHC") ||
+		math.Abs(advice.Deployed.Gain-(1-math.Sqrt(ratio))) > 1e-12 || math.Abs(advice.GivesUp-max(0, math.Sqrt(behind)-1)) > 1e-12 {
 		t.Errorf("%+v does not follow from the rows", advice)
 	}
 
@@ -104,10 +112,43 @@ func TestUnequalSuperpodsGetASetting(t *testing.T) {
 	}
 }
 
+// On 48 ranks NHR beats the pipeline at powers of two, only because their shares are unaligned.
+func TestAGainThatPaddingEndsIsNotSet(t *testing.T) {
+	calls := []model.Call{{Op: model.ReduceScatter, Bytes: model.GiB}}
+	plan := mustPlan(t, predictorFor(t, topology.Spec{Product: model.A2, Servers: 6}), Request{Calls: calls})
+	if plan.Rows[0].Gain() < 0.2 || plan.Ops[0].Verdict != Unaligned || len(plan.Change) > 0 {
+		t.Errorf("advice %+v, env %v", plan.Ops[0], plan.Env)
+	}
+	if len(plan.Cliffs) != 1 || plan.Cliffs[0].PadTo != model.GiB.RoundUp(48*16*model.KiB) || plan.Cliffs[0].Factor() < 5 {
+		t.Errorf("got the cliffs %+v", plan.Cliffs)
+	}
+}
+
+func TestABriefPlanGivesTheSameAdvice(t *testing.T) {
+	var calls []model.Call
+	for _, op := range []model.Op{model.AllReduce, model.ReduceScatter, model.Broadcast, model.AllToAll, model.AllToAllV} {
+		for _, size := range impact.Doublings() {
+			calls = append(calls, model.Call{Op: op, Bytes: size})
+		}
+	}
+	for _, spec := range []topology.Spec{{Product: model.A3, Superpods: 2, ServersPerSuperpod: []int{4, 3}}, {Product: model.A2, Servers: 8}} {
+		request := Request{Calls: calls, AnyOp: true, AnySize: true, MinGain: 0.03}
+		whole := mustPlan(t, predictorFor(t, spec), request)
+		request.Brief = true
+		brief := mustPlan(t, predictorFor(t, spec), request)
+		advice := func(p *Plan) []any {
+			return []any{p.Env, p.Offers, p.Layouts, p.Cliffs, p.Alternatives[0].Best(), p.Warnings}
+		}
+		if !reflect.DeepEqual(advice(brief), advice(whole)) || len(brief.Rows) >= len(whole.Rows) {
+			t.Errorf("%d rows give %+v, and %d give %+v", len(brief.Rows), advice(brief), len(whole.Rows), advice(whole))
+		}
+	}
+}
+
 func TestRefusedOps(t *testing.T) {
 	predictor := predictorFor(t, topology.Spec{Product: model.Ascend910, Servers: 2})
 	request := Request{Calls: callsOf(model.AllGatherV, model.AllReduce)}
-	if _, err := Make(t.Context(), predictor, request); err == nil {
+	if _, err := Make(t.Context(), predictor.NewCache(model.Queued, nil), request); err == nil {
 		t.Error("910 has no allgatherv, but it was planned")
 	}
 	request.SkipRefused = true

@@ -1,45 +1,108 @@
 package algo
 
 import (
+	"fmt"
 	"slices"
 
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner"
+	"hcclsim/planner/impact"
 )
 
-// report turns the finished trials into a Plan.
-func (s *search) report(request Request, chosen deployment) *Plan {
-	deployed, given := s.describe(chosen.settings), s.describe(request.Fixed)
-	plan := &Plan{Env: deployed.Env, Change: deployed.Change, LeftOut: s.leftOut, Notes: s.notes, Terms: s.library.Terms()}
+// report turns the finished trials into the plan's rows and verdicts.
+func (s *search) report(plan *Plan, chosen deployment) {
+	deployed := s.describe(chosen.settings)
+	plan.Env, plan.Change, plan.LeftOut, plan.Notes = deployed.Env, deployed.Change, s.leftOut, s.notes
 	var evidence []planner.Evidence
 	for i, c := range s.contests {
-		candidates := make([]Option, len(c.candidates))
-		for j, candidate := range c.candidates {
-			candidates[j] = s.describe(candidate)
-		}
-		rows, bests := make([]Row, len(c.subjects)), make([]trial, len(c.subjects))
-		for size := range rows {
-			rows[size], bests[size] = c.row(size, candidates)
-			rows[size].Bound = s.predictor.Bound(c.subjects[size].call)
-			rows[size].Deployed = deployed.timed(chosen.trials[i][size])
-			evidence = append(evidence, rows[size].Default.Evidence, rows[size].Best.Evidence)
-			if c.given != nil && c.given[size].refused == nil {
-				rows[size].Given = new(given.timed(c.given[size]))
-			}
-		}
 		advice := Advice{
-			Op: c.op, Verdict: verdict(rows, chosen.names(c), c.verdict),
-			Winner: candidates[c.winner.index].Change, WinnerGain: c.winner.gain, LeastGain: c.leastGain,
-			Deployed: compare(chosen.trials[i], c.defaults()), GivesUp: max(0, meanRatio(chosen.trials[i], bests)-1),
+			Op: c.op, Winner: s.describe(c.candidates[c.winner.index]).Change, WinnerGain: c.winner.gain, LeastGain: c.leastGain,
+			Alone: compare(c.trials[c.winner.index], c.defaults()), Deployed: compare(chosen.trials[i], c.defaults()), Harm: c.harm, Rare: c.rare,
 		}
 		if c.given != nil {
 			advice.Given = new(compare(c.given, c.defaults()))
 		}
+		rows, bests := s.rows(c, deployed, chosen.trials[i], advice.Deployed)
+		advice.Verdict, advice.GivesUp = verdict(rows, chosen.gives(i, c), c.verdict), max(0, meanRatio(chosen.trials[i], bests)-1)
+		for _, row := range rows {
+			if !c.rare {
+				evidence = append(evidence, row.Default.Evidence, row.Best.Evidence)
+			}
+		}
 		plan.Rows, plan.Ops = append(plan.Rows, rows...), append(plan.Ops, advice)
 	}
-	plan.Caveats = append(s.predictor.Caveats(evidence...), planner.CaptureCaveats(request.Calls...)...)
-	return plan
+	for _, alternative := range plan.Alternatives {
+		evidence = append(evidence, alternative.Best().Evidence)
+	}
+	for _, kind := range evidence {
+		plan.Evidence = plan.Evidence.Weaker(kind)
+	}
+	plan.Caveats = append(s.cache.Caveats(evidence...), planner.CaptureCaveats(s.Calls...)...)
+	plan.Warnings = warnings(plan)
+}
+
+// warnings are what whoever deploys the plan's setting must know.
+func warnings(plan *Plan) []string {
+	warnings := []string{}
+	if len(plan.Change) > 0 && plan.Terms.Warning != "" {
+		warnings = append(warnings, plan.Terms.Warning)
+	}
+	if losses := (impact.Report{Slowdowns: plan.Slowdowns}).Harm(); !losses.Clean() {
+		warnings = append(warnings, fmt.Sprintf("The setting %v. Set it only if your job sends no such call.", losses))
+	}
+	for _, r := range plan.Releases {
+		if r.Gain < -tie {
+			warnings = append(warnings, fmt.Sprintf("On CANN %v the setting loses %.1f%%. Name your release with --cann.", r.Release, -100*r.Gain))
+		}
+	}
+	return warnings
+}
+
+// rows has one for each size that was timed. It also gives the best trial of every size.
+func (s *search) rows(c *contest, setting Option, deployed []trial, effect Comparison) (rows []Row, bests []trial) {
+	candidates := make([]Option, len(c.candidates))
+	for i, candidate := range c.candidates {
+		candidates[i] = s.describe(candidate)
+	}
+	for size, call := range c.calls {
+		rivals, best := c.rivalsAt(size)
+		if bests = append(bests, c.trials[best][size]); !c.defaults()[size].Timed() {
+			continue
+		}
+		row := Row{
+			Op: c.op, Bytes: call.Bytes, Bound: s.cache.Bound(call), Best: candidates[best].timed(bests[size]),
+			Deployed: setting.timed(deployed[size]),
+			Headline: c.isHeadline(size) || call.Bytes == effect.BestGainAt || call.Bytes == effect.WorstLossAt,
+		}
+		for _, rival := range rivals {
+			row.Candidates = append(row.Candidates, candidates[rival].timed(c.trials[rival][size]))
+		}
+		if row.Default = row.Candidates[0]; c.given != nil && c.given[size].Refusal == nil {
+			row.Given = new(s.describe(s.Fixed).timed(c.given[size]))
+		}
+		rows = append(rows, row)
+	}
+	var shown float64
+	for _, row := range rows {
+		if row.Headline {
+			shown = max(shown, row.Gain())
+		}
+	}
+	if best := BestRow(rows); best != nil && best.Gain() >= shown+s.MinGain {
+		best.Headline = true
+	}
+	return rows, bests
+}
+
+// BestRow is the first of those with the largest gain, or nil if none gains.
+func BestRow(rows []Row) (best *Row) {
+	for i, row := range rows {
+		if row.Gain() > 0 && (best == nil || row.Gain() > best.Gain()) {
+			best = &rows[i]
+		}
+	}
+	return best
 }
 
 // describe is an option that has its variables, and no time yet.
@@ -49,37 +112,34 @@ func (s *search) describe(settings env.Settings) Option {
 }
 
 func (o Option) timed(t trial) Option {
-	o.Estimate, o.Choice = t.estimate, t.run.Choice
+	o.Estimate, o.Choice = t.Estimate, t.Run.Choice
 	return o
 }
 
-// row lists the distinct ways of running one size, and finds the best.
-func (c *contest) row(size int, candidates []Option) (Row, trial) {
-	row := Row{Op: c.op, Bytes: c.subjects[size].call.Bytes}
-	var distinct []trial
+// rivalsAt lists the first candidate for each distinct way of running one size, and finds the best of them.
+func (c *contest) rivalsAt(size int) (rivals []int, best int) {
 	var times []float64
 	for i, trials := range c.trials {
 		t := trials[size]
-		if t.refused != nil || slices.ContainsFunc(distinct, func(seen trial) bool { return seen.replay == t.replay }) {
-			continue
+		same := func(rival int) bool {
+			return c.trials[rival][size].Run.Choice == t.Run.Choice && c.trials[rival][size].Time == t.Time
 		}
-		distinct, times = append(distinct, t), append(times, float64(t.time()/model.Microsecond))
-		row.Candidates = append(row.Candidates, candidates[i].timed(t))
+		if i == 0 || t.Refusal == nil && !slices.ContainsFunc(rivals, same) {
+			rivals, times = append(rivals, i), append(times, float64(t.Time/model.Microsecond))
+		}
 	}
-	best := firstNearLeast(times)
-	row.Default, row.Best = row.Candidates[0], row.Candidates[best]
-	return row, distinct[best]
+	return rivals, rivals[firstNearLeast(times)]
 }
 
-func verdict(rows []Row, named bool, alone Verdict) Verdict {
+func verdict(rows []Row, deployed bool, alone Verdict) Verdict {
 	switch {
-	case named:
+	case deployed:
 		return Set
 	case alone == Set:
 		return Coupled
 	case alone != SmallGain:
 		return alone
-	case slices.ContainsFunc(rows, func(r Row) bool { return r.Gain() > 0 }):
+	case BestRow(rows) != nil:
 		return SmallGain
 	case slices.ContainsFunc(rows, func(r Row) bool { return len(r.Candidates) > 1 }):
 		return DefaultBest

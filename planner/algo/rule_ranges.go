@@ -2,11 +2,14 @@ package algo
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"hcclsim/algorithms"
 	"hcclsim/model"
 	"hcclsim/model/env"
+	"hcclsim/planner"
+	"hcclsim/planner/impact"
 )
 
 // largestProbe is the largest size at which the library is asked for its default. The last rule runs on from there.
@@ -19,14 +22,14 @@ func (r *ruler) departures(c *contest, picks []int) []algorithms.Rule {
 		bytes model.Bytes
 		index int
 	}
-	points, like := make([]point, len(picks)), c.subjects[0].call
-	for i, s := range c.subjects {
-		points[i] = point{s.call.Buffer(r.predictor.Ranks()), i}
+	points, like := make([]point, len(picks)), c.calls[0]
+	for i, call := range c.calls {
+		points[i] = point{call.Buffer(r.cache.Ranks()), i}
 	}
 	slices.SortStableFunc(points, func(a, b point) int { return cmp.Compare(a.bytes, b.bytes) })
 	points = slices.CompactFunc(points, func(a, b point) bool { return a.bytes == b.bytes })
 	like.Bytes = 1
-	unit := like.Buffer(r.predictor.Ranks()) // every buffer is a multiple of it
+	unit := like.Buffer(r.cache.Ranks()) // every buffer is a multiple of it
 	near := func(smaller, larger point) bool { return 2*larger.bytes <= 5*smaller.bytes }
 
 	var rules []algorithms.Rule
@@ -49,6 +52,29 @@ func (r *ruler) departures(c *contest, picks []int) []algorithms.Rule {
 		}
 	}
 	return rules
+}
+
+// withoutLosses pulls each end of a range back to its planned size, if the rule would be much slower than the default out there.
+func (r *ruler) withoutLosses(ctx context.Context, c *contest, rules []algorithms.Rule) ([]algorithms.Rule, error) {
+	for i := range rules {
+		rule := &rules[i]
+		planned := c.calls[slices.IndexFunc(c.calls, func(call model.Call) bool {
+			size := call.Buffer(r.cache.Ranks())
+			return rule.From <= size && size <= rule.To
+		})]
+		for _, end := range []*model.Bytes{&rule.From, &rule.To} {
+			call := planned
+			call.Bytes = *end
+			before, after := r.cache.Ask(planner.Query{Call: call, Settings: r.base}), r.cache.Ask(planner.Query{Call: call, Settings: rule.Settings})
+			if err := r.cache.Time(ctx, before, after); err != nil {
+				return nil, err
+			}
+			if after.Time > before.Time*(1+impact.Tolerance) {
+				*end = planned.Buffer(r.cache.Ranks())
+			}
+		}
+	}
+	return rules, nil
 }
 
 // cover fills the gaps between an op's departures with its defaults. It is empty if the library refuses the op.
@@ -95,7 +121,7 @@ type pickAt struct {
 func (r *ruler) choices(like model.Call, settings env.Settings, from, to model.Bytes) []algorithms.Rule {
 	ask := func(size model.Bytes) pickAt {
 		like.Bytes = size
-		run, err := r.predictor.Run(like, settings)
+		run, err := r.cache.Run(like, settings)
 		return pickAt{run.Choice, err != nil}
 	}
 	var rules []algorithms.Rule

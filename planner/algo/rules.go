@@ -44,11 +44,10 @@ type ruler struct {
 	*search
 	tuner algorithms.Tuner
 	RulesRequest
-	minGain float64
 }
 
 // newRuler refuses what no rule file can do, before any work is spent.
-func (s *search) newRuler(request Request) (*ruler, error) {
+func (s *search) newRuler() (*ruler, error) {
 	refuse := func(problem, fix string) error {
 		return &input.Error{Field: "--tuner-rules", Problem: problem, Fix: fix}
 	}
@@ -58,17 +57,17 @@ func (s *search) newRuler(request Request) (*ruler, error) {
 		return nil, refuse(fmt.Sprintf("%s has no tuner plugin on this product, so nothing would read the rules", terms.Name),
 			"leave it out, and deploy the plan's "+terms.Chooser("and"))
 	}
-	r := &ruler{s, tuner, *request.Rules, request.MinGain}
+	r := &ruler{s, tuner, *s.Rules}
 	revisions := tuner.Revisions()
 	r.Revision = cmp.Or(r.Revision, revisions[0])
 	switch {
 	case !slices.Contains(revisions, r.Revision):
 		return nil, input.InFlag(input.Unknown("revision", r.Revision, revisions), "--tuner-revision")
-	case s.predictor.Ranks() < 2:
+	case s.cache.Ranks() < 2:
 		return nil, refuse("a single rank has no algorithm to choose", "plan for two ranks or more")
-	case slices.ContainsFunc(request.Calls, func(c model.Call) bool { return c.Counts != nil }):
+	case slices.ContainsFunc(s.Calls, func(c model.Call) bool { return c.Counts != nil }):
 		return nil, refuse("a rule cannot tell uneven counts from even ones", "plan without --counts and --imbalance")
-	case !slices.ContainsFunc(request.Calls, func(c model.Call) bool { return tuner.Tunes(r.Revision, c.Op) }):
+	case !slices.ContainsFunc(s.Calls, func(c model.Call) bool { return tuner.Tunes(r.Revision, c.Op) }):
 		return nil, refuse(fmt.Sprintf("the rules of revision %s reach none of these ops", r.Revision), "plan another op, such as allreduce")
 	}
 	return r, nil
@@ -90,7 +89,10 @@ func (r *ruler) addRules(ctx context.Context, plan *Plan, chosen deployment) err
 			rows[size].Ruled = new(r.describe(c.candidates[candidate]).timed(trials[size]))
 		}
 		gain.Comparison, gain.OverSetting = compare(trials, c.defaults()), 1-meanRatio(trials, chosen.trials[i])
-		rules.Ops, departures[c.op], rows = append(rules.Ops, gain), r.departures(c, picks), rows[len(picks):]
+		rules.Ops, rows = append(rules.Ops, gain), rows[len(picks):]
+		if departures[c.op], err = r.withoutLosses(ctx, c, r.departures(c, picks)); err != nil {
+			return err
+		}
 	}
 	for _, op := range model.Ops() {
 		if r.tuner.Tunes(r.Revision, op) {
@@ -114,7 +116,7 @@ func (r *ruler) addRules(ctx context.Context, plan *Plan, chosen deployment) err
 // pick gives each size its candidate: the fastest that gains enough there and still gains under every
 // variant of the costs, or else the default. What the one setting runs has passed that test over all the sizes.
 func (r *ruler) pick(ctx context.Context, c *contest, deployed []trial) ([]int, RulesGain, error) {
-	picks, gain := make([]int, len(c.subjects)), RulesGain{Op: c.op, Uncertain: []model.Bytes{}}
+	picks, gain := make([]int, len(c.calls)), RulesGain{Op: c.op, Uncertain: []model.Bytes{}}
 	for size := range picks {
 		finalists := r.finalists(c, size)
 		for _, candidate := range finalists {
@@ -122,13 +124,13 @@ func (r *ruler) pick(ctx context.Context, c *contest, deployed []trial) ([]int, 
 			if err != nil {
 				return nil, gain, err
 			}
-			if least > 0 || c.trials[candidate][size].replay == deployed[size].replay {
+			if least > 0 || c.trials[candidate][size].Replay == deployed[size].Replay {
 				picks[size] = candidate
 				break
 			}
 		}
 		if len(finalists) > 0 && picks[size] == 0 {
-			gain.Uncertain = append(gain.Uncertain, c.subjects[size].call.Bytes)
+			gain.Uncertain = append(gain.Uncertain, c.calls[size].Bytes)
 		}
 	}
 	return picks, gain, nil
@@ -143,15 +145,15 @@ func (r *ruler) finalists(c *contest, size int) []int {
 	var finalists []int
 	for candidate, trials := range slices.Backward(c.trials) {
 		t := trials[size]
-		if t.refused != nil || !r.tuner.CanName(r.Revision, c.op, t.run.Choice) ||
-			slices.ContainsFunc(finalists, func(other int) bool { return c.trials[other][size].replay == t.replay }) {
+		if t.Refusal != nil || !r.tuner.CanName(r.Revision, c.op, t.Run.Choice) ||
+			slices.ContainsFunc(finalists, func(other int) bool { return c.trials[other][size].Replay == t.Replay }) {
 			continue
 		}
-		if gain := saving(t.time(), c.defaults()[size].time()); gain > tie && gain >= r.minGain {
+		if gain := saving(t.Time, c.defaults()[size].Time); gain > tie && gain >= r.MinGain {
 			finalists = append(finalists, candidate)
 		}
 	}
-	slices.SortStableFunc(finalists, func(a, b int) int { return cmp.Compare(c.trials[a][size].time(), c.trials[b][size].time()) })
+	slices.SortStableFunc(finalists, func(a, b int) int { return cmp.Compare(c.trials[a][size].Time, c.trials[b][size].Time) })
 	return finalists[:min(len(finalists), mostFinalists)]
 }
 
@@ -159,8 +161,8 @@ func (r *ruler) finalists(c *contest, size int) []int {
 func (r *ruler) callLike(op model.Op) model.Call {
 	for _, c := range r.contests {
 		if c.op == op {
-			return c.subjects[0].call
+			return c.calls[0]
 		}
 	}
-	return model.Call{Op: op, DType: r.contests[0].subjects[0].call.DType}
+	return model.Call{Op: op, DType: r.contests[0].calls[0].DType}
 }

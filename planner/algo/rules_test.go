@@ -29,7 +29,7 @@ func TestRulesHoldWhatThePlanPredicts(t *testing.T) {
 		{Product: model.Ascend950DT, Servers: 3, RanksPerServer: []int{4}},
 	} {
 		predictor := predictorFor(t, spec)
-		request := Request{Calls: callsOf(model.AllReduce, model.AllGather), MinGain: 0.03, NoAlternatives: true, Rules: &RulesRequest{Path: "/rules"}}
+		request := Request{Calls: callsOf(model.AllReduce, model.AllGather), MinGain: 0.03, Rules: &RulesRequest{Path: "/rules"}}
 		plan := mustPlan(t, predictor, request)
 		for i, row := range plan.Rows {
 			rule := ruleAt(t, plan.Rules, row.Op, row.Bytes)

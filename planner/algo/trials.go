@@ -2,104 +2,98 @@ package algo
 
 import (
 	"context"
-	"errors"
+	"slices"
 
-	"hcclsim/algorithms"
-	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner"
 )
 
-// trial is one call under one setting. Its time is known once the bench has been flushed.
+// trial is one call under one setting. Trials that run alike compare as equal even before they are timed.
 type trial struct {
-	call   model.Call
-	weight float64 // see subject
-	*replay
+	planner.Answer
+	weight float64 // how often a job makes the call; 0 in a plan without weights
 }
 
-// replay is shared by the trials of a call that the library runs alike.
-type replay struct {
-	run      algorithms.Run
-	estimate planner.Estimate
-	varied   []model.Time // under each variant of the costs; only for finalists
-	refused  error        // by the library, or by the engine as too large
-	vital    bool         // the plan cannot do without it, so a refusal stops the other replays
+// contest is the candidates of one op, each tried at all the op's sizes.
+type contest struct {
+	op      model.Op
+	calls   []model.Call
+	weights []float64
+	// rare says that the op came with the defaults, and that jobs hardly send it. Nothing is set for it.
+	rare bool
+
+	candidates []env.Settings
+	trials     [][]trial // by candidate, then by size
+	given      []trial   // nil unless the user chose algorithms
+
+	winner finalist
+	ruling // before the winners are joined
+	// barred says that a candidate would have won, but for the harm that it does to a whole job.
+	barred bool
 }
 
-func (t trial) time() model.Time { return t.estimate.Time }
-func (t trial) refusal() error   { return t.refused }
+func (c *contest) defaults() []trial { return c.trials[0] }
 
-// subject is one call of the plan, with the replays that it has needed so far.
-type subject struct {
-	call    model.Call
-	weight  float64            // how often a job makes the call; 0 in a plan without weights
-	replays map[string]*replay // by the run's key
-}
-
-// bench collects trials, and replays the distinct ones together.
-type bench struct {
-	predictor *planner.Predictor
-	timing    model.Timing
-	progress  planner.Progress
-	pending   []trial
-}
-
-// try queues every subject under settings that differ from the user's only in the choice of algorithms.
-func (b *bench) try(subjects []subject, settings env.Settings) []trial {
-	trials := make([]trial, len(subjects))
-	for i, s := range subjects {
-		run, err := b.predictor.Run(s.call, settings)
-		known, ok := s.replays[run.Key()]
-		if err == nil && ok {
-			trials[i] = trial{s.call, s.weight, known}
-			continue
+func contestsOf(request Request) []*contest {
+	var contests []*contest
+	for at, call := range request.Calls {
+		i := slices.IndexFunc(contests, func(c *contest) bool { return c.op == call.Op })
+		if i < 0 {
+			i, contests = len(contests), append(contests, &contest{op: call.Op, rare: request.AnyOp && !call.Op.Common()})
 		}
-		trials[i] = b.queue(s.call, s.weight, run, err)
-		if err == nil {
-			s.replays[run.Key()] = trials[i].replay
+		var weight float64
+		if request.Weights != nil {
+			weight = request.Weights[at]
 		}
+		contests[i].calls, contests[i].weights = append(contests[i].calls, call), append(contests[i].weights, weight)
+	}
+	return contests
+}
+
+// try asks what the op's calls run under a setting. It times nothing.
+func (s *search) try(c *contest, settings env.Settings) []trial {
+	return s.tryOn(model.Release{}, c, settings)
+}
+
+func (s *search) tryOn(release model.Release, c *contest, settings env.Settings) []trial {
+	trials := make([]trial, len(c.calls))
+	for i, call := range c.calls {
+		trials[i] = trial{s.cache.Ask(planner.Query{Call: call, Settings: settings, Release: release}), c.weights[i]}
 	}
 	return trials
 }
 
-// tryAlternative queues the defaults' calls under settings that differ in more than the algorithms.
-// An executor may then keep its name and change its steps, so the reason for it must match as well.
-func (b *bench) tryAlternative(defaults []trial, settings env.Settings) []trial {
-	trials := make([]trial, len(defaults))
-	for i, known := range defaults {
-		run, err := b.predictor.Run(known.call, settings)
-		if err == nil && run.Key() == known.run.Key() && run.Reason == known.run.Reason && run.Loops == known.run.Loops {
-			trials[i] = known
-		} else {
-			trials[i] = b.queue(known.call, known.weight, run, err)
-		}
-	}
-	return trials
+// against tries a setting, and times what is needed to compare it with the default.
+func (s *search) against(ctx context.Context, c *contest, settings env.Settings) ([]trial, error) {
+	trials := s.try(c, settings)
+	return trials, s.cache.Time(ctx, differing(trials, c.defaults())...)
 }
 
-func (b *bench) queue(call model.Call, weight float64, run algorithms.Run, refused error) trial {
-	t := trial{call, weight, &replay{run: run, refused: refused}}
-	if refused == nil {
-		b.pending = append(b.pending, t)
+func answers(trials []trial) []planner.Answer {
+	all := make([]planner.Answer, len(trials))
+	for i, t := range trials {
+		all[i] = t.Answer
 	}
-	return t
+	return all
 }
 
-// flush times the queued trials.
-func (b *bench) flush(ctx context.Context) error {
-	pending := b.pending
-	b.pending = nil
-	return planner.Each(ctx, len(pending), b.progress, func(ctx context.Context, i int) error {
-		t := pending[i]
-		prepared, err := b.predictor.Prepare(ctx, t.call, t.run)
-		if err == nil {
-			t.estimate, err = b.predictor.Estimate(ctx, prepared, b.timing)
-		}
-		if _, refused := errors.AsType[*input.Error](err); refused && !t.vital {
-			t.refused = err
-			return nil
-		}
-		return err
+func differing(trials, references []trial) []planner.Answer {
+	return planner.Differing(answers(trials), answers(references))
+}
+
+func refusal(trials []trial) error { return planner.FirstRefusal(answers(trials)) }
+
+// headlineSizes are those at which a reader wants to see a time: a token, a small tensor, a gradient bucket, and a large one.
+func headlineSizes() []model.Bytes {
+	return []model.Bytes{64 * model.KiB, 4 * model.MiB, 64 * model.MiB, model.GiB}
+}
+
+// isHeadline reports whether a size is among the few that stand for the op's. In a short list all are.
+func (c *contest) isHeadline(size int) bool {
+	distance := func(a, b model.Bytes) float64 { return float64(max(a, b)) / float64(min(a, b)) }
+	return len(c.calls) <= len(headlineSizes())+1 || slices.ContainsFunc(headlineSizes(), func(wanted model.Bytes) bool {
+		own := distance(c.calls[size].Bytes, wanted)
+		return !slices.ContainsFunc(c.calls, func(other model.Call) bool { return distance(other.Bytes, wanted) < own })
 	})
 }

@@ -3,11 +3,8 @@ package buffer
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
-	"hcclsim/algorithms"
-	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/planner"
 )
@@ -15,8 +12,8 @@ import (
 // load is a call on its communicator.
 type load struct {
 	Weighted
-	on           Communicator
-	id, position int // of the load, and of its communicator
+	on       Communicator
+	position int // of its communicator
 }
 
 // reached reports whether the variable can change the load's time.
@@ -28,37 +25,17 @@ func loadsOf(communicators []Communicator) []load {
 	var loads []load
 	for position, c := range communicators {
 		for _, weighted := range c.Calls {
-			loads = append(loads, load{weighted, c, len(loads), position})
+			loads = append(loads, load{weighted, c, position})
 		}
 	}
 	return loads
 }
 
-// replayKey is equal for the sizes at which a load runs alike.
-type replayKey struct {
-	load   int
-	choice algorithms.Choice
-	sizeMB int // 0 for every size that holds the whole call
-}
-
-type outcome struct {
-	planner.Estimate
-	err error // the call is too large for the engine at this size
-}
-
-// plan says what HCCL runs for a load when the variable has the given value.
-func (s *sweep) plan(l load, variableMB int) (replayKey, algorithms.Run, error) {
-	if l.kernel {
-		run, err := l.on.Predictor.RunKernel(l.Call)
-		return replayKey{load: l.id}, run, err
-	}
-	settings, sizeMB := s.Settings, l.on.sizeMB(variableMB)
-	settings.BuffSize = bytesOf(sizeMB)
-	run, err := l.on.Predictor.Run(l.Call, settings)
-	if run.Loops == 1 && !cutsMessages(l.Call.Op) {
-		sizeMB = 0
-	}
-	return replayKey{l.id, run.Choice, sizeMB}, run, err
+// ask says what HCCL runs for a load when the variable has the given value.
+func (s *sweep) ask(l load, variableMB int) planner.Answer {
+	settings := s.Settings
+	settings.BuffSize = bytesOf(l.on.sizeMB(variableMB))
+	return s.caches[l.position].Ask(planner.Query{Call: l.Call, Settings: settings, Kernel: l.kernel})
 }
 
 // cutsMessages reports whether an op passes each message through the buffer in pieces, which Loops does not count.
@@ -89,32 +66,18 @@ func (s *sweep) measure(ctx context.Context, sizes []int, probe bool) error {
 
 // replay times whatever runs at these sizes and has not been timed yet.
 func (s *sweep) replay(ctx context.Context, sizes []int) error {
-	var keys []replayKey
-	var runs []algorithms.Run
-	for _, size := range sizes {
+	for position, cache := range s.caches {
+		var answers []planner.Answer
 		for _, l := range s.loads {
-			key, run, err := s.plan(l, size)
-			if _, known := s.timed[key]; err == nil && !known {
-				s.timed[key], keys, runs = outcome{}, append(keys, key), append(runs, run)
+			for i := 0; i < len(sizes) && l.position == position; i++ {
+				answers = append(answers, s.ask(l, sizes[i]))
 			}
 		}
-	}
-	outcomes := make([]outcome, len(keys))
-	err := planner.Each(ctx, len(keys), s.Progress, func(ctx context.Context, i int) error {
-		l := s.loads[keys[i].load]
-		prepared, err := l.on.Predictor.Prepare(ctx, l.Call, runs[i])
-		if err == nil {
-			outcomes[i].Estimate, err = l.on.Predictor.Estimate(ctx, prepared, s.Timing)
+		if err := cache.Time(ctx, answers...); err != nil {
+			return err
 		}
-		if _, tooLarge := errors.AsType[*input.Error](err); tooLarge {
-			outcomes[i].err, err = err, nil
-		}
-		return err
-	})
-	for i, key := range keys {
-		s.timed[key] = outcomes[i]
 	}
-	return err
+	return nil
 }
 
 // point sums the loads, which replay has timed.
@@ -122,18 +85,17 @@ func (s *sweep) point(sizeMB int) (Point, error) {
 	point := Point{SizeMB: sizeMB, BelowFloor: bytesOf(sizeMB) < s.Floor}
 	aiv := make([]bool, len(s.Communicators))
 	for _, l := range s.loads {
-		key, run, err := s.plan(l, sizeMB)
-		timed, count := s.timed[key], model.Time(l.Count)
-		if err := cmp.Or(err, timed.err); err != nil {
-			return Point{}, err
+		timed, count := s.ask(l, sizeMB), model.Time(l.Count)
+		if timed.Refusal != nil {
+			return Point{}, timed.Refusal
 		}
 		point.Time += count * timed.Time
 		point.Low += count * timed.Low
 		point.High += count * timed.High
 		point.Evidence = point.Evidence.Weaker(timed.Evidence)
-		aiv[l.position] = aiv[l.position] || run.Driver == model.VectorDriver && !l.kernel
+		aiv[l.position] = aiv[l.position] || timed.Run.Driver == model.VectorDriver && !l.kernel
 		if l.reached() {
-			point.Loops = max(point.Loops, run.Loops)
+			point.Loops = max(point.Loops, timed.Run.Loops)
 		}
 	}
 	point.Evidence = cmp.Or(point.Evidence, planner.Assumed)

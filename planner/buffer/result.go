@@ -4,6 +4,7 @@ import (
 	"hcclsim/algorithms"
 	"hcclsim/model"
 	"hcclsim/planner"
+	"hcclsim/planner/impact"
 )
 
 // Tolerance is how much slower than the best a size may be, and still be recommended.
@@ -13,18 +14,24 @@ const Tolerance = 0.02
 type Result struct {
 	Points        []Point `json:"sweep"` // by size
 	RecommendedMB int     `json:"recommended_mb"`
-	// BestMB is the fastest size that meets the floor and the budget.
-	BestMB        int `json:"best_mb"`
-	PresentMB     int `json:"present_mb"`
+	// BestMB is the fastest size that may be recommended.
+	BestMB    int `json:"best_mb"`
+	PresentMB int `json:"present_mb"`
+	// LeastMB is the smallest size that is recommended, unless the budget allows none so large.
+	LeastMB       int `json:"least_mb"`
 	RuleOfThumbMB int `json:"rule_of_thumb_mb,omitempty"`
 	FloorMB       int `json:"floor_mb,omitempty"`
 	BudgetMiB     int `json:"memory_budget_mib,omitempty"`
 	// Flat says that the variable changes the time of no call. With no floor either, the present size is kept.
-	Flat          bool     `json:"flat"`
-	Jumps         []Jump   `json:"jumps"`
-	Communicators []Usage  `json:"communicators"`
-	Notes         []string `json:"notes"`
-	Caveats       []string `json:"caveats"`
+	Flat bool `json:"flat"`
+	// Safe says that the recommendation may be set for a whole job, whatever else that sends.
+	Safe bool `json:"safe_for_any_call"`
+	// Unlisted is what the recommendation costs other calls; nil if none fails or gets much slower.
+	Unlisted      *impact.Report `json:"unlisted,omitempty"`
+	Jumps         []Jump         `json:"jumps"`
+	Communicators []Usage        `json:"communicators"`
+	Notes         []string       `json:"notes"`
+	Caveats       []string       `json:"caveats"`
 }
 
 // Point is one value of HCCL_BUFFSIZE. Its time sums the calls, each as often as it is made.

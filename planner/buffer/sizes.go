@@ -19,13 +19,8 @@ const (
 
 // grid lists the sizes to start from: powers of two from bottom until every call fits twice, and the sizes with a meaning.
 func (s *sweep) grid(bottom int) []int {
-	var largest model.Bytes
-	for _, l := range s.loads {
-		if l.reached() {
-			largest = max(largest, l.Call.Bytes)
-		}
-	}
-	sizes := []int{ceilMB(env.DefaultBuffer), s.presentMB(), ceilMB(s.ruleOfThumb), ceilMB(s.Floor)}
+	largest := s.largest()
+	sizes := []int{ceilMB(env.DefaultBuffer), s.presentMB(), s.leastMB(), ceilMB(s.ruleOfThumb), ceilMB(s.Floor)}
 	top := min(max(leastTopMB, 2*ceilMB(largest)), mostTopMB)
 	for size := bottom; size < 2*top; size *= 2 {
 		sizes = append(sizes, size)
@@ -35,6 +30,19 @@ func (s *sweep) grid(bottom int) []int {
 	}
 	return tidy(sizes)
 }
+
+// largest is the largest message that the variable reaches.
+func (s *sweep) largest() (largest model.Bytes) {
+	for _, l := range s.loads {
+		if l.reached() {
+			largest = max(largest, l.Call.Bytes)
+		}
+	}
+	return largest
+}
+
+// leastMB is the smallest size to recommend, unless the budget allows none so large.
+func (s *sweep) leastMB() int { return ceilMB(Least(s.Settings.Buffer(), s.largest())) }
 
 // bottomMB spares the first round the slowest replays, of messages in very many pieces. The search for the
 // recommendation still goes below it.
@@ -94,8 +102,7 @@ func (s *sweep) jumpsBetween(l load, low, high int) []Jump {
 
 // choice is empty where HCCL refuses the call, which measure reports.
 func (s *sweep) choice(l load, sizeMB int) algorithms.Choice {
-	_, run, _ := s.plan(l, sizeMB)
-	return run.Choice
+	return s.ask(l, sizeMB).Run.Choice
 }
 
 // withJumps adds the sizes on both sides of the first jumps.

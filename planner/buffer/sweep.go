@@ -55,15 +55,34 @@ func (c Communicator) largest() model.Bytes {
 type sweep struct {
 	Request
 	loads   []load
-	timed   map[replayKey]outcome
-	points  []Point       // by size
-	refused map[int]error // the sizes at which some call cannot run
+	caches  []*planner.Cache // by communicator
+	points  []Point          // by size
+	refused map[int]error    // the sizes at which some call cannot run
+}
+
+// Advise is Sweep, with the recommendation priced on the calls that are not listed.
+func Advise(ctx context.Context, request Request) (*Result, error) {
+	s := newSweep(request)
+	result, err := s.run(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return result, s.vet(ctx, result)
 }
 
 // Sweep times the calls over a range of sizes, and recommends the smallest that is within Tolerance of
-// the best. It passes over sizes below the floor or over the budget.
-func Sweep(ctx context.Context, request Request) (*Result, error) {
-	s := &sweep{Request: request, loads: loadsOf(request.Communicators), timed: map[replayKey]outcome{}, refused: map[int]error{}}
+// the best. It passes over sizes below the floor or Least, or over the budget.
+func Sweep(ctx context.Context, request Request) (*Result, error) { return newSweep(request).run(ctx) }
+
+func newSweep(request Request) *sweep {
+	s := &sweep{Request: request, loads: loadsOf(request.Communicators), refused: map[int]error{}}
+	for _, c := range request.Communicators {
+		s.caches = append(s.caches, c.Predictor.NewCache(request.Timing, request.Progress))
+	}
+	return s
+}
+
+func (s *sweep) run(ctx context.Context) (*Result, error) {
 	jumps := s.jumps(s.grid(1))
 	if err := s.measure(ctx, withJumps(s.grid(s.bottomMB()), jumps), false); err != nil {
 		return nil, err
@@ -80,7 +99,7 @@ func Sweep(ctx context.Context, request Request) (*Result, error) {
 	for !s.idle() {
 		_, advised := s.choose()
 		below := s.triedBelow(advised.SizeMB)
-		if below+1 == advised.SizeMB {
+		if below+1 >= advised.SizeMB {
 			break
 		}
 		if err := s.measure(ctx, []int{(below + advised.SizeMB) / 2}, true); err != nil {
@@ -122,6 +141,8 @@ func (s *sweep) checkFeasible() error {
 // choose finds the fastest of the allowed points, and the first that comes close to it.
 func (s *sweep) choose() (best, advised Point) {
 	allowed := slices.DeleteFunc(slices.Clone(s.points), func(p Point) bool { return !p.allowed() })
+	least := min(s.leastMB(), allowed[len(allowed)-1].SizeMB)
+	allowed = slices.DeleteFunc(allowed, func(p Point) bool { return p.SizeMB < least })
 	best = slices.MinFunc(allowed, func(a, b Point) int { return cmp.Compare(a.Time, b.Time) })
 	if s.idle() {
 		present := slices.MinFunc(allowed, func(a, b Point) int { return cmp.Compare(s.distance(a), s.distance(b)) })
@@ -134,7 +155,7 @@ func (s *sweep) distance(p Point) int { return max(p.SizeMB-s.presentMB(), s.pre
 
 // triedBelow is the largest size under sizeMB that needs no more looking at.
 func (s *sweep) triedBelow(sizeMB int) int {
-	below := max(0, ceilMB(s.Floor)-1)
+	below := max(ceilMB(s.Floor), s.leastMB()) - 1
 	for _, point := range s.points {
 		if point.SizeMB < sizeMB {
 			below = max(below, point.SizeMB)
@@ -151,7 +172,7 @@ func (s *sweep) triedBelow(sizeMB int) int {
 func (s *sweep) result(jumps []Jump) *Result {
 	best, advised := s.choose()
 	r := &Result{
-		Points: s.points, RecommendedMB: advised.SizeMB, BestMB: best.SizeMB, PresentMB: s.presentMB(), RuleOfThumbMB: ceilMB(s.ruleOfThumb),
+		Points: s.points, RecommendedMB: advised.SizeMB, BestMB: best.SizeMB, PresentMB: s.presentMB(), LeastMB: s.leastMB(), RuleOfThumbMB: ceilMB(s.ruleOfThumb),
 		FloorMB: ceilMB(s.Floor), BudgetMiB: int(s.Budget / model.MiB), Flat: s.flat(), Jumps: jumps, Notes: s.notes(advised.SizeMB), Caveats: s.caveats(),
 	}
 	present, runs := r.At(r.PresentMB)
@@ -191,8 +212,7 @@ func (s *sweep) caveats() []string {
 	for _, l := range s.loads {
 		var kinds []planner.Evidence
 		for _, point := range s.points {
-			key, _, _ := s.plan(l, point.SizeMB)
-			kinds = append(kinds, s.timed[key].Evidence)
+			kinds = append(kinds, s.ask(l, point.SizeMB).Evidence)
 		}
 		caveats = lists.AppendNew(caveats, l.on.Predictor.Caveats(kinds...)...)
 		caveats = lists.AppendNew(caveats, planner.CaptureCaveats(l.Call)...)

@@ -58,10 +58,12 @@ func TestPointsEqualSimulations(t *testing.T) {
 				if want := alone.Results[0].Time; point.Time != want || point.MemoryMiB != 2*point.SizeMB+1 {
 					t.Errorf("%v on %d ranks: got %+v, want %v", op, p.Ranks(), point, want)
 				}
-				fastest = min(fastest, point.Time)
+				if point.SizeMB >= 24 { // none is cut below its largest message
+					fastest = min(fastest, point.Time)
+				}
 			}
-			first := slices.IndexFunc(result.Points, func(p Point) bool { return p.Time <= 1.02*fastest })
-			if size := result.Points[first].SizeMB; size != result.RecommendedMB || size > 1 && result.Points[first-1].SizeMB != size-1 {
+			first := slices.IndexFunc(result.Points, func(p Point) bool { return p.SizeMB >= 24 && p.Time <= 1.02*fastest })
+			if size := result.Points[first].SizeMB; size != result.RecommendedMB || size > 24 && result.Points[first-1].SizeMB != size-1 {
 				t.Errorf("%v on %d ranks: %d is recommended, and %d is the first within 2%%", op, p.Ranks(), result.RecommendedMB, size)
 			}
 		}

@@ -1,25 +1,13 @@
 package check
 
 import (
-	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"hcclsim/internal/input"
 	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
-)
-
-var (
-	pricedOps = []model.Op{
-		model.AllReduce, model.AllGather, model.ReduceScatter, model.Broadcast, model.Reduce, model.Scatter, model.AllToAll,
-	}
-	pricedSizes = []model.Bytes{64 * model.KiB, 4 * model.MiB, 256 * model.MiB}
 )
 
 // checkAlgoNames tells of each name at level1 that the library obeys for no call.
@@ -105,65 +93,4 @@ func (a answer) feelsAlgo() bool {
 	unset.Algo = env.Algo{}
 	without := a.on.ask(a.call, unset)
 	return (a.refusal == nil) != (without.refusal == nil) || a.run.Choice != without.run.Choice
-}
-
-// priceAlgo replays each op that HCCL_ALGO names, with it and without.
-func (j *job) priceAlgo(ctx context.Context) error {
-	set := j.effective.Settings
-	if j.request.Cluster == nil || set.Algo == (env.Algo{}) {
-		return nil
-	}
-	on, unset := j.layouts()[0], set
-	unset.Algo = env.Algo{}
-	var calls []model.Call
-	for _, op := range pricedOps {
-		for _, size := range pricedSizes {
-			call := model.Call{Op: op, Bytes: size, DType: model.FP16}
-			if set.Algo.For(op) != (env.Levels{}) && on.ask(call, unset).refusal == nil && on.ask(call, set).refusal == nil {
-				calls = append(calls, call)
-			}
-		}
-	}
-	if len(calls) == 0 {
-		return nil
-	}
-	with, err := on.predictor.Simulate(ctx, planner.Request{Calls: calls, Settings: set, Timing: model.Queued})
-	if err != nil {
-		return j.leaveUnpriced(err)
-	}
-	without, err := on.predictor.Simulate(ctx, planner.Request{Calls: calls, Settings: unset, Timing: model.Queued})
-	if err != nil {
-		return j.leaveUnpriced(err)
-	}
-	for i, p := range with.Results {
-		if base := without.Results[i]; base.Time > 0 {
-			j.summary.Algo = append(j.summary.Algo, AlgoEffect{Set: p, Default: base, Ratio: float64(p.Time / base.Time)})
-		}
-	}
-	j.summary.Caveats = with.Caveats
-	j.summariseAlgo()
-	return nil
-}
-
-// leaveUnpriced keeps a call that cannot be timed, whatever HCCL_ALGO says, from ending the check.
-func (j *job) leaveUnpriced(err error) error {
-	refusal, ok := errors.AsType[*input.Error](err)
-	if !ok {
-		return err
-	}
-	j.condition("For some calls, what %s costs was not predicted: %s.", env.AlgoName, refusal.Problem)
-	return nil
-}
-
-func (j *job) summariseAlgo() {
-	const advice = "`hcclsim plan` finds the best value"
-	effects := j.summary.Algo
-	if !slices.ContainsFunc(effects, func(e AlgoEffect) bool { return e.Set.Choice != e.Default.Choice }) {
-		j.say(env.Note, env.AlgoName, advice, "on this topology HCCL runs the same as by default, for every call that was timed")
-		return
-	}
-	byRatio := func(a, b AlgoEffect) int { return cmp.Compare(a.Ratio, b.Ratio) }
-	best, worst := slices.MinFunc(effects, byRatio), slices.MaxFunc(effects, byRatio)
-	j.say(env.Note, env.AlgoName, advice, "on this topology it is predicted to take from %.2f (%s, %s) to %.2f (%s, %s) times the default's time",
-		best.Ratio, best.Set.Op, best.Set.Bytes, worst.Ratio, worst.Set.Op, worst.Set.Bytes)
 }

@@ -9,16 +9,15 @@ import (
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner"
+	"hcclsim/planner/impact"
 	"hcclsim/topology"
 )
 
-// The typical calls are sums of fp16, of every op, at each power of two between these sizes.
-const smallestCall, largestCall = model.KiB, 4 * model.GiB
-
+// typicalCalls are sums of fp16, of every op, at each size at which a plan tries a setting.
 func typicalCalls() []model.Call {
 	var calls []model.Call
 	for _, op := range model.Ops() {
-		for size := smallestCall; size <= largestCall; size *= 2 {
+		for _, size := range impact.Doublings() {
 			calls = append(calls, model.Call{Op: op, Bytes: size, DType: model.FP16})
 		}
 	}

@@ -70,7 +70,7 @@ func (j *job) check(ctx context.Context) error {
 	j.checkRetry(typical)
 	j.listTimers()
 	j.listConditions()
-	err = j.priceAlgo(ctx)
+	err = j.price(ctx)
 	j.summary.Effective = j.effective
 	j.result.Jobs = append(j.result.Jobs, j.summary)
 	return err

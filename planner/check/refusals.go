@@ -9,6 +9,7 @@ import (
 	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
+	"hcclsim/planner/impact"
 )
 
 // topologyField stands in a finding for the variable, where no variable is to blame.
@@ -91,7 +92,7 @@ func sizesOf(first, last model.Call) string {
 	switch {
 	case first.Bytes == last.Bytes:
 		return fmt.Sprintf("%v of %v", first.Op, first.Bytes)
-	case first.Bytes == smallestCall && last.Bytes == largestCall:
+	case first.Bytes == impact.Smallest && last.Bytes == impact.Largest:
 		return first.Op.String()
 	}
 	return fmt.Sprintf("%v of %v to %v", first.Op, first.Bytes, last.Bytes)
@@ -103,7 +104,7 @@ func (j *job) checkRefusals(typical, own []answer) {
 		j.warnOfSamples(typical)
 		return
 	}
-	j.condition("Every op was tried on all the ranks, as a sum of fp16 from %v to %v.", smallestCall, largestCall)
+	j.condition("Every op was tried on all the ranks, as a sum of fp16 from %v to %v.", impact.Smallest, impact.Largest)
 	for _, f := range j.failures(typical) {
 		// An op that the hardware lacks is no fault of the launch, unless it is the one that every job makes.
 		severity := env.Error

@@ -7,6 +7,7 @@ import (
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner"
+	"hcclsim/planner/impact"
 )
 
 // Result is the answer to a Request.
@@ -53,7 +54,9 @@ type Job struct {
 	// Refused are the typical calls that would not run on the topology.
 	Refused []RefusedCall `json:"refused,omitempty"`
 	Algo    []AlgoEffect  `json:"algo,omitempty"`
-	Caveats []string      `json:"caveats,omitempty"` // of the times in Algo
+	// Impact has what each variable does to every op, where it makes one slower or fail.
+	Impact  []VariableImpact `json:"impact,omitempty"`
+	Caveats []string         `json:"caveats,omitempty"` // of the times in Algo
 }
 
 // Variable is one variable as a job sees it.
@@ -70,6 +73,12 @@ type AlgoEffect struct {
 	Set     planner.Prediction `json:"set"`
 	Default planner.Prediction `json:"default"`
 	Ratio   float64            `json:"time_ratio"` // above 1 is slower than the default
+}
+
+// VariableImpact holds the job's settings against the same without one variable.
+type VariableImpact struct {
+	Variable string `json:"variable"`
+	impact.Report
 }
 
 // Count is the number of findings of a severity.

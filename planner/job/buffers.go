@@ -10,16 +10,11 @@ import (
 	"hcclsim/planner/buffer"
 )
 
-const (
-	// memoryPrice is the share of the job's communication that one more GiB of buffers must save. It is a
-	// judgement, which stops a rare gradient reduction from taking gigabytes for a gain that nobody would see.
-	memoryPrice = 0.01
-	// leastBuffer leaves room for the calls that a workload does not list. MindSpeed gives its smallest groups as much.
-	leastBuffer = 10 * model.MiB
-)
+// memoryPrice is the share of the job's communication that one more GiB of buffers must save. It is a
+// judgement, which stops a rare gradient reduction from taking gigabytes for a gain that nobody would see.
+const memoryPrice = 0.01
 
-const shrinkNote = "Smaller buffers are sized for the calls of this workload. A larger message, as of a checkpoint or " +
-	"an evaluation, still runs but more slowly; a larger MoE batch may not run."
+const shrinkNote = "Smaller buffers are sized for the calls of this workload. A larger MoE batch may not run."
 
 // pool is communicators that must have one buffer size: one that can be set, or all that only the variable reaches.
 type pool []*member
@@ -46,7 +41,12 @@ func (s *search) chooseBuffers(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if size < p[0].now.Buffer() {
+		if !p[0].Buffer.Settable {
+			if size, reason, err = s.safeForTheJob(ctx, p, size, reason); err != nil {
+				return err
+			}
+		}
+		if size < p[0].now.Buffer() && s.window != nil {
 			s.notes = lists.AppendNew(s.notes, shrinkNote)
 		}
 		for _, m := range p {
@@ -84,13 +84,9 @@ func (s *search) sizeFor(ctx context.Context, p pool) (size model.Bytes, reason 
 		reason = fmt.Sprintf("A buffer of %d would save %.1f%% of its time, but only %.2f%% of the job's, for %d MiB more.",
 			best.SizeMB, 100*saving(now.Time, best.Time), 100*float64((now.Time-best.Time)/s.total), best.MemoryMiB-now.MemoryMiB)
 	}
-	// Little is measured of small buffers, so the vendor's rule holds: none is cut below its largest message.
-	smaller := max(model.Bytes(sweep.RecommendedMB)*model.MiB, largest.RoundUp(model.MiB), leastBuffer)
+	smaller := model.Bytes(sweep.RecommendedMB) * model.MiB
 	if smaller >= present {
 		return present, reason, nil
-	}
-	if time, err := p.total(ctx, smaller); err != nil || time > now.Time*(1+buffer.Tolerance) {
-		return present, reason, err
 	}
 	return smaller, fmt.Sprintf("A buffer of %d is enough, and frees memory.", megabytes(smaller)), nil
 }
@@ -99,7 +95,7 @@ func (s *search) sizeFor(ctx context.Context, p pool) (size model.Bytes, reason 
 func (s *search) sweepRequest(p pool) (request buffer.Request, largest model.Bytes) {
 	request = buffer.Request{Settings: p[0].chosen, Timing: s.Timing, Progress: s.Progress}
 	for _, m := range p {
-		c := buffer.Communicator{Name: m.Name, Predictor: m.predictor}
+		c := buffer.Communicator{Name: m.Name, Predictor: m.cache.Predictor}
 		for _, traffic := range m.collectives() {
 			c.Calls = append(c.Calls, buffer.Weighted{Call: traffic.Call, Count: traffic.Count})
 			largest = max(largest, traffic.Call.Bytes)
@@ -130,20 +126,13 @@ func sized(settings env.Settings, size model.Bytes) env.Settings {
 	return settings
 }
 
-// total is the time of the pool's collectives at a size. Like the sweep, it leaves out MoE kernels.
-func (p pool) total(ctx context.Context, size model.Bytes) (total model.Time, err error) {
-	for _, m := range p {
-		times, err := m.time(ctx, sized(m.chosen, size))
-		if err != nil {
-			return 0, err
-		}
-		for i, traffic := range m.Traffic {
-			if !traffic.Kernel {
-				total += model.Time(traffic.Count) * times[i].estimate.Time
-			}
-		}
+// safeForTheJob keeps a size that only the variable can set from harming calls that the workload does not list.
+func (s *search) safeForTheJob(ctx context.Context, p pool, size model.Bytes, reason string) (model.Bytes, string, error) {
+	harm, err := s.harmOfBuffer(ctx, size)
+	if err != nil || harm.Clean() {
+		return size, reason, err
 	}
-	return total, nil
+	return max(p[0].now.Buffer(), s.floor()), fmt.Sprintf("%s But only %s reaches this group, and for the whole job that %v.", reason, env.BuffSizeName, harm), nil
 }
 
 func (p pool) surelyFaster(ctx context.Context, size, present model.Bytes) (bool, error) {

@@ -125,7 +125,7 @@ func Price(ctx context.Context, request Request) (*Cost, error) {
 
 func (g *group) price(ctx context.Context, settings env.Settings) (GroupCost, error) {
 	cost := GroupCost{
-		Name: g.Name, Size: g.Size, Stride: g.Stride, AtOnce: len(g.Groups), Spread: g.predictor.Spread(),
+		Name: g.Name, Size: g.Size, Stride: g.Stride, AtOnce: len(g.Groups), Spread: g.cache.Spread(),
 		Links: []model.Link{}, BufferMB: megabytes(settings.Buffer()), Calls: []CallCost{},
 	}
 	together, err := g.time(ctx, settings)
@@ -140,15 +140,15 @@ func (g *group) price(ctx context.Context, settings env.Settings) (GroupCost, er
 		t := together[i]
 		call := CallCost{
 			Source: traffic.Source, Op: traffic.Call.Op, Bytes: traffic.Call.Bytes, DType: traffic.Call.DType,
-			Count: traffic.Count, Hidden: traffic.Hidden, Captured: traffic.Call.Captured, Estimate: t.estimate, Alone: alone[i].estimate.Time,
-			Contention: ratio(t.estimate.Time, alone[i].estimate.Time),
-			Choice:     t.run.Choice, Loops: t.run.Loops, Retries: t.run.Retries,
-			Links: append([]model.Link{}, t.links...), Sum: sumOf(traffic, t.estimate),
+			Count: traffic.Count, Hidden: traffic.Hidden, Captured: traffic.Call.Captured, Estimate: t.Estimate, Alone: alone[i].Time,
+			Contention: ratio(t.Time, alone[i].Time),
+			Choice:     t.Run.Choice, Loops: t.Run.Loops, Retries: t.Run.Retries,
+			Links: append([]model.Link{}, t.Links...), Sum: sumOf(traffic, t.Estimate),
 		}
 		if traffic.Observed != nil {
-			call.Observed = observe(*traffic.Observed, traffic.Count, t.estimate)
+			call.Observed = observe(*traffic.Observed, traffic.Count, t.Estimate)
 		}
-		cost.Calls, cost.Links = append(cost.Calls, call), append(cost.Links, t.links...)
+		cost.Calls, cost.Links = append(cost.Calls, call), append(cost.Links, t.Links...)
 		cost.add(call.Sum)
 	}
 	slices.Sort(cost.Links)
@@ -167,7 +167,7 @@ func sumOf(traffic scenarios.Traffic, each planner.Estimate) Sum {
 func caveats(groups []*group, evidence []planner.Evidence) []string {
 	sentences := []string{}
 	for _, g := range groups {
-		sentences = lists.AppendNew(sentences, g.predictor.Caveats(evidence...)...)
+		sentences = lists.AppendNew(sentences, g.cache.Caveats(evidence...)...)
 	}
 	for _, g := range groups {
 		for _, t := range g.Traffic {

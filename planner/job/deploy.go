@@ -1,44 +1,76 @@
 package job
 
 import (
+	"context"
 	"slices"
 
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
+	"hcclsim/planner"
 )
 
 // takesOptions reports whether the user can pass pg_options to the communicator.
 func (g *group) takesOptions() bool { return g.Buffer.Settable && g.Buffer.Variable == "" }
 
-// variables puts as much of the plan into job-wide variables as can go there without changing another
-// communicator. They need no change to the job's code, and torch_npu does not document hccl_algo.
-func (s *search) variables() env.Settings {
+// variables puts as much of the plan into job-wide variables as can go there without changing another communicator,
+// or harming a call that is not listed. They need no change to the job's code, and torch_npu does not document hccl_algo.
+func (s *search) variables(ctx context.Context) (env.Settings, error) {
 	variables := s.Settings
 	variables.Algo = env.Algo{}
 	if size := s.commonBuffer(); size != s.Settings.Buffer() {
-		variables.BuffSize = size
-	}
-	for _, m := range s.members {
-		if m.chosen.Mode == env.AIV && s.busy() == 1 {
-			variables.Mode = env.AIV
+		harm, err := s.harmOfBuffer(ctx, size)
+		if err != nil {
+			return variables, err
+		}
+		if harm.Clean() {
+			variables.BuffSize = size
 		}
 	}
+	base := variables
 	for _, takesOptions := range []bool{false, true} { // those with no other way come first
 		for _, m := range s.members {
-			wider := variables
-			wider.Algo = overlay(variables.Algo, m.chosen.Algo)
-			if m.takesOptions() == takesOptions && !slices.ContainsFunc(s.members, func(o *member) bool { return o.disturbed(variables, wider) }) {
+			if m.takesOptions() != takesOptions {
+				continue
+			}
+			wider, obstacle, err := s.widen(ctx, base, variables, m)
+			switch {
+			case err != nil:
+				return variables, err
+			case obstacle == "":
 				variables = wider
+			case !takesOptions:
+				m.because("%s would be faster, but is left out: the framework gives this group no options, and for the whole job it %s.",
+					assignments(planner.VariablesOf(wider).Beyond(planner.VariablesOf(variables))), obstacle)
 			}
 		}
 	}
-	for _, m := range s.members {
-		if _, effective := m.configure(variables); !m.takesOptions() && !m.runsAlike(effective, m.chosen) {
-			m.because("%s would be faster, but is left out: the framework gives this group no options, and as HCCL_ALGO it would change another.",
-				m.chosen.Algo)
-		}
+	return variables, nil
+}
+
+// widen adds a member's choices to the variables, and says what stands against that.
+func (s *search) widen(ctx context.Context, base, variables env.Settings, m *member) (wider env.Settings, obstacle string, _ error) {
+	wider = variables
+	wider.Algo = overlay(variables.Algo, m.chosen.Algo)
+	if m.chosen.Mode == env.AIV && s.busy() == 1 {
+		wider.Mode = env.AIV
 	}
-	return variables
+	if wider == variables {
+		return wider, "", nil
+	}
+	if i := slices.IndexFunc(s.members, func(o *member) bool { return o.disturbed(variables, wider) }); i >= 0 {
+		return wider, "changes " + s.members[i].Name, nil
+	}
+	harm, err := s.harmOf(ctx, base, wider)
+	return wider, harm.String(), err
+}
+
+func assignments(variables planner.Variables) string {
+	var words []string
+	for _, v := range variables.Sorted() {
+		words = append(words, v.Assignment())
+	}
+	return lists.And(words)
 }
 
 // commonBuffer is the value of HCCL_BUFFSIZE: that of the communicators that nothing else reaches, or that

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"hcclsim/algorithms"
 	"hcclsim/internal/input"
 	"hcclsim/internal/lists"
 	"hcclsim/model"
@@ -19,17 +18,9 @@ import (
 // group is a communicator on the cluster. It remembers what it has timed, and is for one goroutine.
 type group struct {
 	scenarios.Communicator
-	predictor *planner.Predictor
-	timing    model.Timing
-	progress  planner.Progress
-	known     map[env.Settings][]timed
-}
-
-// timed is one call under one setting.
-type timed struct {
-	run      algorithms.Run
-	estimate planner.Estimate
-	links    []model.Link
+	cache *planner.Cache
+	// single is for one of its groups, with no other running.
+	single *planner.Cache
 }
 
 func openGroups(request Request) ([]*group, error) {
@@ -45,7 +36,11 @@ func openGroups(request Request) ([]*group, error) {
 			return nil, inCommunicator(err, c.Name)
 		}
 		c.Traffic = slices.DeleteFunc(slices.Clone(c.Traffic), func(t scenarios.Traffic) bool { return t.Count == 0 })
-		groups = append(groups, &group{c, predictor, request.Timing, request.Progress, map[env.Settings][]timed{}})
+		g := &group{Communicator: c, cache: predictor.NewCache(request.Timing, request.Progress)}
+		if g.single = g.cache; len(c.Groups) > 1 {
+			g.single = g.cache.For(predictor.Alone())
+		}
+		groups = append(groups, g)
 	}
 	if !slices.ContainsFunc(groups, func(g *group) bool { return len(g.Traffic) > 0 }) {
 		return nil, &input.Error{File: w.Name, Problem: "the job makes no collective call", Fix: "give it more than one rank"}
@@ -69,12 +64,7 @@ func isRefusal(err error) bool {
 }
 
 // alone is the communicator with only one of its groups running.
-func (g *group) alone() *group {
-	if len(g.Groups) == 1 {
-		return g
-	}
-	return &group{g.Communicator, g.predictor.Alone(), g.timing, g.progress, map[env.Settings][]timed{}}
-}
+func (g *group) alone() *group { return &group{g.Communicator, g.single, g.single} }
 
 // present is what the communicator runs under, given the job's variables.
 func (g *group) present(variables env.Settings) env.Settings {
@@ -94,36 +84,21 @@ func (g *group) collectives() []scenarios.Traffic {
 	return slices.DeleteFunc(slices.Clone(g.Traffic), func(t scenarios.Traffic) bool { return t.Kernel })
 }
 
-func (g *group) run(traffic scenarios.Traffic, settings env.Settings) (algorithms.Run, error) {
-	if traffic.Kernel {
-		return g.predictor.RunKernel(traffic.Call)
+// ops lists the collectives that the communicator makes.
+func (g *group) ops() (ops []model.Op) {
+	for _, traffic := range g.collectives() {
+		ops = lists.AppendNew(ops, traffic.Call.Op)
 	}
-	return g.predictor.Run(traffic.Call, settings)
+	return ops
 }
 
-// eachCall prepares every distinct call for work, and returns for each traffic the index of the first like it.
-func (g *group) eachCall(ctx context.Context, settings env.Settings,
-	work func(ctx context.Context, i int, run algorithms.Run, prepared *planner.Prepared) error,
-) ([]int, error) {
-	first := make([]int, len(g.Traffic))
+// ask says what each traffic's call runs.
+func (g *group) ask(settings env.Settings) []planner.Answer {
+	answers := make([]planner.Answer, len(g.Traffic))
 	for i, traffic := range g.Traffic {
-		first[i] = slices.IndexFunc(g.Traffic[:i+1], func(t scenarios.Traffic) bool { return sameCall(t, traffic) })
+		answers[i] = g.cache.Ask(planner.Query{Call: traffic.Call, Settings: settings, Kernel: traffic.Kernel})
 	}
-	err := planner.Each(ctx, len(first), g.progress, func(ctx context.Context, i int) error {
-		if first[i] != i {
-			return nil
-		}
-		run, err := g.run(g.Traffic[i], settings)
-		if err != nil {
-			return err
-		}
-		prepared, err := g.predictor.Prepare(ctx, g.Traffic[i].Call, run)
-		if err != nil {
-			return err
-		}
-		return work(ctx, i, run, prepared)
-	})
-	return first, inCommunicator(err, g.Name)
+	return answers
 }
 
 func sameCall(a, b scenarios.Traffic) bool {
@@ -134,30 +109,27 @@ func sameCall(a, b scenarios.Traffic) bool {
 }
 
 // time predicts each traffic's call.
-func (g *group) time(ctx context.Context, settings env.Settings) ([]timed, error) {
-	if times, ok := g.known[settings]; ok {
-		return times, nil
-	}
-	times := make([]timed, len(g.Traffic))
-	first, err := g.eachCall(ctx, settings, func(ctx context.Context, i int, run algorithms.Run, prepared *planner.Prepared) error {
-		estimate, err := g.predictor.Estimate(ctx, prepared, g.timing)
-		times[i] = timed{run, estimate, prepared.Links()}
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	for i := range times {
-		times[i] = times[first[i]]
-	}
-	g.known[settings] = times
-	return times, nil
+func (g *group) time(ctx context.Context, settings env.Settings) ([]planner.Answer, error) {
+	return g.replay(ctx, settings, g.cache.Time)
 }
 
-// withNotes adds what the library says of the calls under settings that have been timed.
+// replay hands the calls to one of the cache's ways of timing them, and fails if any is refused.
+func (g *group) replay(ctx context.Context, settings env.Settings, how func(context.Context, ...planner.Answer) error) ([]planner.Answer, error) {
+	answers := g.ask(settings)
+	err := planner.FirstRefusal(answers)
+	if err == nil {
+		err = how(ctx, answers...)
+	}
+	if err = cmp.Or(err, planner.FirstRefusal(answers)); err != nil {
+		return nil, inCommunicator(err, g.Name)
+	}
+	return answers, nil
+}
+
+// withNotes adds what the library says of the calls.
 func (g *group) withNotes(notes []string, settings env.Settings) []string {
-	for _, t := range g.known[settings] {
-		for _, note := range t.run.Notes {
+	for _, answer := range g.ask(settings) {
+		for _, note := range answer.Run.Notes {
 			notes = lists.AppendNew(notes, fmt.Sprintf("In %s, %s.", g.Name, note))
 		}
 	}
@@ -169,7 +141,7 @@ func (g *group) sum(ctx context.Context, settings env.Settings) (Sum, error) {
 	var sum Sum
 	times, err := g.time(ctx, settings)
 	for i, t := range times {
-		sum.add(sumOf(g.Traffic[i], t.estimate))
+		sum.add(sumOf(g.Traffic[i], t.Estimate))
 	}
 	return sum, err
 }
@@ -201,35 +173,17 @@ func surelySaves(ctx context.Context, changes ...change) (bool, error) {
 
 // varied is the communicator's total under each variant of the costs.
 func (g *group) varied(ctx context.Context, settings env.Settings) ([]model.Time, error) {
-	variants := g.predictor.Variants()
-	times := make([][]model.Time, len(g.Traffic))
-	first, err := g.eachCall(ctx, settings, func(ctx context.Context, i int, _ algorithms.Run, prepared *planner.Prepared) error {
-		for v := range variants {
-			result, err := prepared.Time(ctx, &variants[v], g.timing)
-			if err != nil {
-				return err
-			}
-			times[i] = append(times[i], result.Total)
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	totals := make([]model.Time, len(variants))
-	for i, traffic := range g.Traffic {
-		for v, time := range times[first[i]] {
-			totals[v] += time * model.Time(traffic.Count)
+	answers, err := g.replay(ctx, settings, g.cache.Vary)
+	totals := make([]model.Time, len(g.cache.Variants()))
+	for i, answer := range answers {
+		for variant, time := range answer.Varied {
+			totals[variant] += time * model.Time(g.Traffic[i].Count)
 		}
 	}
-	return totals, nil
+	return totals, err
 }
 
 // runsAlike reports whether two choices of algorithms make no difference to the communicator's calls.
 func (g *group) runsAlike(a, b env.Settings) bool {
-	return !slices.ContainsFunc(g.collectives(), func(t scenarios.Traffic) bool {
-		one, err := g.run(t, a)
-		other, otherErr := g.run(t, b)
-		return err != nil || otherErr != nil || one.Key() != other.Key() || one.Reason != other.Reason || one.Loops != other.Loops
-	})
+	return len(planner.Differing(g.ask(a), g.ask(b))) == 0
 }

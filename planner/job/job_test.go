@@ -223,7 +223,9 @@ func TestIdleGroupIsNotGivenAIV(t *testing.T) {
 	request := requestFor("product: a3\n", communicator("tp", 16, 8, 1, calls(model.AllReduce, 64*model.KiB, 100)), communicator("idle", 16, 16, 1))
 	request.Workload.Serves = true
 	plan := testenv.Must(Make(t.Context(), request, 0.03))
-	if config := plan.Communicators[1].Config; plan.Env[env.ModeName] != "AIV" || config != nil && config.Mode != 0 {
+	// As a variable, AIV would slow a large broadcast.
+	busy := plan.Communicators[0].Config
+	if config := plan.Communicators[1].Config; plan.Env[env.ModeName] != "" || busy == nil || busy.Mode == 0 || config != nil && config.Mode != 0 {
 		t.Errorf("the idle group gets %+v under %v", config, plan.Env)
 	}
 }

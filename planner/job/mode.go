@@ -53,7 +53,7 @@ func (s *search) chooseMode(ctx context.Context) error {
 
 // tryAIV is what AIV saves, or nothing if the library rules it out or the gain is small or uncertain.
 func (s *search) tryAIV(ctx context.Context, m *member) (saved model.Time, gain float64, err error) {
-	library, err := m.predictor.Library()
+	library, err := m.cache.Library()
 	if err != nil || len(m.collectives()) == 0 {
 		return 0, 0, nil //nolint:nilerr // without a library there is no mode to choose
 	}

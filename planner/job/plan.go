@@ -23,7 +23,7 @@ const negligible = 0.001
 type member struct {
 	*group
 	now, chosen env.Settings
-	ops         []algo.Advice
+	advice      []algo.Advice
 	reasons     []string
 }
 
@@ -34,12 +34,18 @@ func (m *member) because(format string, args ...any) {
 // search is the state of one plan.
 type search struct {
 	Request
-	minGain  float64
-	members  []*member
-	window   *window
+	minGain float64
+	members []*member
+	window  *window
+	// world is all the job's ranks, if no member is: the default group, through which checkpoints and such go.
+	world    *group
 	total    model.Time // of all the job's calls, as they run now
 	warnings []string
 	notes    []string
+}
+
+func (s *search) warn(format string, args ...any) {
+	s.warnings = append(s.warnings, fmt.Sprintf(format, args...))
 }
 
 // Make chooses each communicator's buffer size, then its algorithms at that size, then its expansion mode.
@@ -56,13 +62,16 @@ func Make(ctx context.Context, request Request, minGain float64) (*Plan, error) 
 		return nil, err
 	}
 	for _, g := range groups {
-		m := &member{group: g, now: g.present(request.Settings), ops: []algo.Advice{}, reasons: []string{}}
+		m := &member{group: g, now: g.present(request.Settings), advice: []algo.Advice{}, reasons: []string{}}
 		m.chosen, m.chosen.Algo = m.now, env.Algo{}
 		sum, err := g.sum(ctx, m.now)
 		if err != nil {
 			return nil, err
 		}
 		s.members, s.total = append(s.members, m), s.total+sum.Total
+	}
+	if s.world, err = s.openWorld(); err != nil {
+		return nil, err
 	}
 	if err := s.chooseBuffers(ctx); err != nil {
 		return nil, err
@@ -75,17 +84,21 @@ func Make(ctx context.Context, request Request, minGain float64) (*Plan, error) 
 	if err := s.chooseMode(ctx); err != nil {
 		return nil, err
 	}
-	return s.report(ctx, s.variables())
+	variables, err := s.variables(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.report(ctx, variables)
 }
 
 func (s *search) chooseAlgorithms(ctx context.Context, m *member) error {
-	if library, err := m.predictor.Library(); err == nil {
+	if library, err := m.cache.Library(); err == nil {
 		if _, bySize := library.(algorithms.Tuner); bySize {
 			s.notes = lists.AppendNew(s.notes, "Algorithms are not chosen here: plan a communicator's with `hcclsim plan --group`, and --tuner-rules.")
 			return nil
 		}
 	}
-	request := algo.Request{Fixed: m.chosen, Timing: s.Timing, MinGain: s.minGain, NoAlternatives: true, Progress: s.Progress}
+	request := algo.Request{Fixed: m.chosen, MinGain: s.minGain, OneCommunicator: true}
 	request.Fixed.Algo = env.Algo{}
 	var distinct []int
 	collectives := m.collectives()
@@ -100,7 +113,7 @@ func (s *search) chooseAlgorithms(ctx context.Context, m *member) error {
 	if len(distinct) == 0 {
 		return nil
 	}
-	plan, err := algo.Make(ctx, m.predictor, request)
+	plan, err := algo.Make(ctx, m.cache, request)
 	if err != nil {
 		return inCommunicator(err, m.Name)
 	}
@@ -109,10 +122,10 @@ func (s *search) chooseAlgorithms(ctx context.Context, m *member) error {
 	}
 	before, beforeErr := m.sum(ctx, request.Fixed)
 	after, err := m.sum(ctx, plan.Settings)
-	if m.chosen, m.ops = plan.Settings, plan.Ops; before.Total-after.Total < s.total*negligible {
+	if m.chosen, m.advice = plan.Settings, plan.Ops; before.Total-after.Total < s.total*negligible {
 		m.chosen = request.Fixed
-		for i := range m.ops {
-			if advice := &m.ops[i]; advice.Verdict == algo.Set {
+		for i := range m.advice {
+			if advice := &m.advice[i]; advice.Verdict == algo.Set {
 				advice.Verdict, advice.Deployed = algo.SmallGain, algo.Comparison{}
 			}
 		}
@@ -132,6 +145,9 @@ func (s *search) report(ctx context.Context, variables env.Settings) (*Plan, err
 	var evidence []planner.Evidence
 	for _, m := range s.members {
 		config, effective := m.configure(variables)
+		if err := s.tellPrice(ctx, m, effective, config); err != nil {
+			return nil, err
+		}
 		now, nowErr := m.setup(ctx, m.now)
 		planned, err := m.setup(ctx, effective)
 		if err := cmp.Or(nowErr, err); err != nil {
@@ -139,7 +155,7 @@ func (s *search) report(ctx context.Context, variables env.Settings) (*Plan, err
 		}
 		plan.Communicators = append(plan.Communicators, GroupPlan{
 			Name: m.Name, Size: m.Size, Stride: m.Stride, Now: now, Planned: planned, Gain: saving(now.Total, planned.Total),
-			Config: config, Ops: m.ops, Reasons: m.reasons,
+			Config: config, Ops: m.advice, Reasons: m.reasons,
 		})
 		if name := m.Buffer.Variable; name != "" && (m.Buffer.Size > 0 || effective.Buffer() != variables.Buffer()) {
 			plan.Env[name] = strconv.Itoa(planned.BufferMB)
@@ -159,9 +175,9 @@ func (g *group) setup(ctx context.Context, settings env.Settings) (Setup, error)
 	times, err := g.time(ctx, settings)
 	aiv := false
 	for i, t := range times {
-		setup.Sum.add(sumOf(g.Traffic[i], t.estimate))
-		aiv = aiv || t.run.Driver == model.VectorDriver && !g.Traffic[i].Kernel
-		setup.Evidence = setup.Evidence.Weaker(t.estimate.Evidence)
+		setup.Sum.add(sumOf(g.Traffic[i], t.Estimate))
+		aiv = aiv || t.Run.Driver == model.VectorDriver && !g.Traffic[i].Kernel
+		setup.Evidence = setup.Evidence.Weaker(t.Evidence)
 	}
 	if g.Size > 1 {
 		setup.MemoryMiB = megabytes(buffer.Memory(settings.Buffer(), aiv))

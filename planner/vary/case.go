@@ -2,6 +2,7 @@ package vary
 
 import (
 	"errors"
+	"math/big"
 	"slices"
 	"strings"
 
@@ -20,8 +21,12 @@ type Base struct {
 	// GroupSize and GroupStride choose the ranks that take part. A size of 0 is all of them.
 	GroupSize, GroupStride int
 	// Calls gives the same ops and sizes, in the same order, for a group of any size.
-	Calls   func(ranks int) ([]model.Call, error)
-	Options planner.Options
+	Calls func(ranks int) ([]model.Call, error)
+	// EvenCalls, if set, takes its place where alignment matters. Its sizes are shared evenly by a multiple of every case's ranks.
+	EvenCalls func(ranks, sharedBy int) ([]model.Call, error)
+	Options   planner.Options
+	Timing    model.Timing
+	Progress  planner.Progress
 }
 
 // Case is one value for each axis, and its answer.
@@ -70,7 +75,24 @@ func setUp(base Base, axes []Axis) ([]*Case, error) {
 			}
 		}
 	}
-	return cases, nil
+	return cases, evenOut(base, cases)
+}
+
+// evenOut keeps a case's unaligned shares from passing for the cost of its layout.
+func evenOut(base Base, cases []*Case) (err error) {
+	sharedBy := big.NewInt(1)
+	for _, c := range cases {
+		if ranks := big.NewInt(int64(c.Ranks)); c.err == nil && c.predictor.FeelsAlignment() {
+			sharedBy.Mul(sharedBy, ranks.Div(ranks, new(big.Int).GCD(nil, nil, sharedBy, ranks)))
+		}
+	}
+	const mostSharers = 1 << 20 // beyond which even the largest size has small shares
+	for _, c := range cases {
+		if base.EvenCalls != nil && c.err == nil && err == nil && sharedBy.Cmp(big.NewInt(mostSharers)) <= 0 {
+			c.calls, err = base.EvenCalls(c.Ranks, int(sharedBy.Int64()))
+		}
+	}
+	return err
 }
 
 func (c *Case) build(base Base, axes []Axis) error {

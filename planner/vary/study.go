@@ -86,7 +86,7 @@ func Plan(ctx context.Context, base Base, axes []Axis, request algo.Request) (*S
 	advised := !varies(axes, env.AlgoName) && !varies(axes, env.NCCLAlgoName) && !varies(axes, env.NCCLProtoName)
 	s, err := study(base, axes, func(c *Case) (err error) {
 		request.Calls, request.Fixed, request.SkipRefused = c.calls, c.settings, true
-		if c.Plan, err = algo.Make(ctx, c.predictor, request); err != nil {
+		if c.Plan, err = algo.Make(ctx, c.predictor.NewCache(base.Timing, base.Progress), request); err != nil {
 			return err
 		}
 		for i := range c.calls {
