@@ -96,7 +96,7 @@ func (a ahc) eachWave(run func(*wave) schedule.Schedule) schedule.Schedule {
 func (a ahc) regions(d Data, build form) schedule.Schedule {
 	return a.byRegion(func(region, size int) schedule.Schedule {
 		share := d.slices(a.sizes[region]) / schedule.Volume(size)
-		return build(d.among(size, share)).On(func(member int) []schedule.Piece {
+		return build(d.among(size, share)).On(func(member int) []schedule.Chunk {
 			return stretch(a.first[region], a.sizes[region], ratio(member, size), ratio(member+1, size))
 		})
 	})
@@ -106,7 +106,7 @@ func (a ahc) regions(d Data, build form) schedule.Schedule {
 func (a ahc) teams(d Data, build form) schedule.Schedule {
 	return a.eachWave(func(w *wave) schedule.Schedule {
 		body := build(d.among(a.count(), d.slices(a.largest())*schedule.Volume(w.longest)))
-		return w.run(body, 1, func(team, pod int) []schedule.Piece {
+		return w.run(body, 1, func(team, pod int) []schedule.Chunk {
 			return stretch(a.first[pod], a.sizes[pod], w.intervals[team].from, w.intervals[team].to)
 		})
 	})
@@ -130,7 +130,7 @@ func (a ahc) allReduce(d Data) schedule.Schedule {
 	}
 	inTeams := a.eachWave(func(w *wave) schedule.Schedule {
 		body := a.between.AllReduce(d.among(a.count(), d.Bytes*schedule.Volume(w.longest/end/float64(a.count()))))
-		return w.run(body, end, func(team, pod int) []schedule.Piece {
+		return w.run(body, end, func(team, pod int) []schedule.Chunk {
 			own := stretch(0, d.Ranks, w.intervals[team].from/end, w.intervals[team].to/end)
 			return schedule.Parts(own, ratio(pod, a.count()), ratio(pod+1, a.count()))
 		})

@@ -68,7 +68,7 @@ func (b broke) regions(d Data, build form) schedule.Schedule {
 		for done := 0; done <= b.sizes[region]; done += size {
 			pass := d.among(size, d.slice())
 			pass.empty = max(0, done+size-b.sizes[region])
-			passes = append(passes, build(pass).On(func(member int) []schedule.Piece {
+			passes = append(passes, build(pass).On(func(member int) []schedule.Chunk {
 				return oneSlot(b.first[region] + done + member)
 			}))
 		}
@@ -81,7 +81,7 @@ func (b broke) teams(d Data, build form) schedule.Schedule {
 	for i, r := range b.rounds {
 		team := d.among(b.count(), d.slice())
 		team.empty = b.count() - len(r.owners)
-		parts[i] = schedule.Across(r.teams, build(team), func(team, member int) []schedule.Piece {
+		parts[i] = schedule.Across(r.teams, build(team), func(team, member int) []schedule.Chunk {
 			if member >= len(r.owners) {
 				return nil
 			}
@@ -99,6 +99,6 @@ func (b broke) allReduce(d Data) schedule.Schedule {
 	}
 	parts := d.among(1, shares.slice).coarse(b.count())
 	body := b.between.AllReduce(d.dealt(parts, b.count())).On(parts.slots(1))
-	inTeams := b.counterparts.run(body, ratio(shares.filled, b.smallest()), func(team, _ int) []schedule.Piece { return slots(team) })
+	inTeams := b.counterparts.run(body, ratio(shares.filled, b.smallest()), func(team, _ int) []schedule.Chunk { return slots(team) })
 	return schedule.Sequence(inPods(b.inside.ReduceScatter), inTeams, inPods(b.inside.AllGather))
 }

@@ -33,7 +33,7 @@ func (c RingCopies) sideStreams() int {
 }
 
 // beside is a step of the rings with a copy of half a slice on each of that many streams.
-func (c RingCopies) beside(d Data, rings schedule.Leg, streams int) schedule.Schedule {
+func (c RingCopies) beside(d Data, rings schedule.Transfer, streams int) schedule.Schedule {
 	if c == CopiesSkipped || c == NoCopyStreams {
 		rings.Streams = 1 + c.sideStreams()
 		return schedule.Step(rings)
@@ -42,7 +42,7 @@ func (c RingCopies) beside(d Data, rings schedule.Leg, streams int) schedule.Sch
 }
 
 // halfSlices copies half a slice on each of that many streams.
-func (d Data) halfSlices(streams int) schedule.Leg {
+func (d Data) halfSlices(streams int) schedule.Transfer {
 	copies := LocalCopy(d.Ranks, d.slice()/2*schedule.Volume(streams), d.pieces())
 	copies.Peers = streams
 	return copies
@@ -62,7 +62,7 @@ func (c RingCopies) reduceScatter(d Data) schedule.Schedule {
 		opening = schedule.Step(rejoined(LocalCopy(d.Ranks, 0, 0), sides, 1))
 	case CopiesBeside:
 	}
-	read := func(t turn) schedule.Leg { return adding(rejoined(d.doubleRingLeg(t), sides, d.pieces())) }
+	read := func(t turn) schedule.Transfer { return adding(rejoined(d.doubleRingTransfer(t), sides, d.pieces())) }
 	return schedule.Sequence(opening,
 		schedule.Repeat(lastStep, c.beside(d, read(d.reduceTurn(0).repeated()), sides-1)),
 		schedule.Step(read(d.reduceTurn(lastStep))),
@@ -71,7 +71,7 @@ func (c RingCopies) reduceScatter(d Data) schedule.Schedule {
 
 func (c RingCopies) allGather(d Data) schedule.Schedule {
 	sides := c.sideStreams()
-	read := rejoined(d.doubleRingLeg(d.allGatherTurn(0).repeated()), sides, d.pieces())
+	read := rejoined(d.doubleRingTransfer(d.allGatherTurn(0).repeated()), sides, d.pieces())
 	return schedule.Sequence(
 		schedule.Repeat(d.Ranks-1, c.beside(d, read, 2)),
 		schedule.Step(rejoined(barrier(d.Ranks), sides, 1)))
@@ -95,13 +95,13 @@ const blindScatterAbove = 8 << 20
 // scatter is the first half of a broadcast. The root reads its own staged data back, unless it works on user memory.
 func (c RingCopies) scatter(d Data) schedule.Schedule {
 	staged := c == CopiesBeside || c == CopiesFirst
-	read := func(t turn) schedule.Leg {
+	read := func(t turn) schedule.Transfer {
 		if staged { // the root's neighbour sends too
 			t.first, t.count = t.first-1, t.count+1
 		}
-		leg := d.doubleRingLeg(t)
-		slice := leg.Cargo
-		leg.Cargo = func(hop schedule.Hop) []schedule.Piece {
+		transfer := d.doubleRingTransfer(t)
+		slice := transfer.Payload
+		transfer.Payload = func(hop schedule.Hop) []schedule.Chunk {
 			fromRoot := d.wrap(d.Root - hop.From)
 			if d.forwards(hop) {
 				fromRoot = d.wrap(-fromRoot)
@@ -112,7 +112,7 @@ func (c RingCopies) scatter(d Data) schedule.Schedule {
 			return slice(hop)
 		}
 		// The rings' streams meet for the first flag, and all the streams for the read.
-		return rejoined(rejoined(leg, 1, 1), c.sideStreams(), d.pieces())
+		return rejoined(rejoined(transfer, 1, 1), c.sideStreams(), d.pieces())
 	}
 	step := func(t turn) schedule.Schedule {
 		if staged {
@@ -136,7 +136,7 @@ func (c RingCopies) scatter(d Data) schedule.Schedule {
 }
 
 // atRoot confines local work to the root.
-func (d Data) atRoot(work schedule.Leg) schedule.Leg {
+func (d Data) atRoot(work schedule.Transfer) schedule.Transfer {
 	work.Pattern = schedule.Local{First: int32(d.Root), Last: int32(d.Root)}
 	return work
 }

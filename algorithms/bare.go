@@ -52,7 +52,7 @@ func BareNames() []string {
 	return names
 }
 
-// Bare is one named algorithm over a group, as transfers of equal slices and nothing else: no handshakes,
+// Bare is one named algorithm over a group, as flows of equal slices and nothing else: no handshakes,
 // local work or alignment. The name may be in any case. Errors are of type *input.Error.
 // The group has so many members in each server and in each superpod, which the pipeline and AHC need to know.
 // AHC's groups are the superpods, or the servers if there are not several superpods.
@@ -67,7 +67,7 @@ func Bare(name string, call model.Call, servers, superpods []int) (schedule.Sche
 		return schedule.Schedule{}, err
 	}
 	d := Data{Ranks: group.ranks, Bytes: schedule.Volume(call.Buffer(group.ranks)), Root: call.Root, RDMA: true, even: true}
-	return transfersOnly(build(d)), nil
+	return flowsOnly(build(d)), nil
 }
 
 func bareForm(name string, call model.Call, group shape) (form, *input.Error) {
@@ -148,7 +148,7 @@ func onEqualServers(s shape) (Algorithm, *input.Error) {
 	return Pipeline(len(s.servers), s.servers[0]), nil
 }
 
-// transfersOnly drops local work and bare handshakes, and all effort from the legs that are left.
-func transfersOnly(s schedule.Schedule) schedule.Schedule {
-	return s.Transfers(func(leg *schedule.Leg) { leg.Effort = schedule.Effort{} })
+// flowsOnly drops local work and bare handshakes, and all overhead from the transfers that are left.
+func flowsOnly(s schedule.Schedule) schedule.Schedule {
+	return s.Flows(func(transfer *schedule.Transfer) { transfer.Overhead = schedule.Overhead{} })
 }

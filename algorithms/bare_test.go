@@ -25,9 +25,9 @@ func TestBareSchedulesAreRightAndEffortless(t *testing.T) {
 			if err := schedule.Check(s, schedule.GoalOf(call, ranks)); err != nil {
 				t.Errorf("%s %s: %v", name, op, err)
 			}
-			s.EachLeg(func(leg *schedule.Leg) {
-				if leg.Cargo == nil || leg.Effort != (schedule.Effort{}) {
-					t.Errorf("%s %s has more than transfers: %+v", name, op, *leg)
+			s.EachTransfer(func(transfer *schedule.Transfer) {
+				if transfer.Payload == nil || transfer.Overhead != (schedule.Overhead{}) {
+					t.Errorf("%s %s has more than transfers: %+v", name, op, *transfer)
 				}
 			})
 		}
@@ -37,7 +37,7 @@ func TestBareSchedulesAreRightAndEffortless(t *testing.T) {
 	}
 }
 
-func TestBareTransfersOfMemberZero(t *testing.T) {
+func TestBareFlowsOfMemberZero(t *testing.T) {
 	for _, test := range []struct {
 		name string
 		op   model.Op
@@ -53,7 +53,7 @@ func TestBareTransfersOfMemberZero(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		rows := slices.DeleteFunc(transferRows(s, 4, 100), func(row string) bool { return strings.Split(row, ",")[1] != "0" })
+		rows := slices.DeleteFunc(flowRows(s, 4, 100), func(row string) bool { return strings.Split(row, ",")[1] != "0" })
 		if got := strings.Join(rows, " "); got != test.want {
 			t.Errorf("%s: got %s, want %s", test.name, got, test.want)
 		}

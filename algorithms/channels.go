@@ -46,7 +46,7 @@ func (p *Paths) rankAt(path int, position int32) int32 {
 }
 
 // part narrows pieces to a path's part of them.
-func (p *Paths) part(path int, pieces []schedule.Piece) []schedule.Piece {
+func (p *Paths) part(path int, pieces []schedule.Chunk) []schedule.Chunk {
 	return schedule.Parts(pieces, ratio(path, len(p.orders)), ratio(path+1, len(p.orders)))
 }
 
@@ -59,28 +59,28 @@ type Kernel struct {
 	Chunk    schedule.Volume // what a channel passes on at a time
 }
 
-// leg has each path move its part of bytes. It exposes no latency.
-func (k Kernel) leg(pattern schedule.Pattern, bytes schedule.Volume, cargo schedule.Cargo) schedule.Leg {
+// transfer has each path move its part of bytes. It exposes no latency.
+func (k Kernel) transfer(pattern schedule.Pattern, bytes schedule.Volume, payload schedule.Payload) schedule.Transfer {
 	paths := float64(len(k.orders))
-	return schedule.Leg{
-		Pattern: pattern, Bytes: bytes / schedule.Volume(paths), Cargo: cargo,
-		Effort: schedule.Effort{Channels: schedule.Channels{Protocol: k.Protocol, Count: float64(k.Channels) / paths}},
+	return schedule.Transfer{
+		Pattern: pattern, Bytes: bytes / schedule.Volume(paths), Payload: payload,
+		Overhead: schedule.Overhead{Channels: schedule.Channels{Protocol: k.Protocol, Count: float64(k.Channels) / paths}},
 	}
 }
 
 // onRing exposes the mean latency of the ring's hops. Slots let a sender run ahead, so only the data's own
 // way round, which takes each hop in turn, counts.
-func (k Kernel) onRing(leg schedule.Leg) schedule.Leg {
+func (k Kernel) onRing(transfer schedule.Transfer) schedule.Transfer {
 	if k.nodes > 1 {
-		leg.Channels.NetworkHops = 1 / float64(k.perNode)
+		transfer.Channels.NetworkHops = 1 / float64(k.perNode)
 	}
-	leg.Channels.LocalHops = 1 - leg.Channels.NetworkHops
-	return leg
+	transfer.Channels.LocalHops = 1 - transfer.Channels.NetworkHops
+	return transfer
 }
 
 // pipelined passes the vector through stages in chunks. The first chunk goes hop by hop, and pays each
 // latency. The rest follow it closely, so that they flow through all the stages at once.
-func (k Kernel) pipelined(stages, stream func(bytes schedule.Volume) []schedule.Leg) schedule.Schedule {
+func (k Kernel) pipelined(stages, stream func(bytes schedule.Volume) []schedule.Transfer) schedule.Schedule {
 	first := min(k.Bytes, k.Chunk*schedule.Volume(k.Channels))
 	hops := stages(first)
 	if k.Protocol != model.Simple {
@@ -93,7 +93,7 @@ func (k Kernel) pipelined(stages, stream func(bytes schedule.Volume) []schedule.
 		first *= schedule.Volume(max(1, waits) / float64(len(hops)))
 		hops = stages(first)
 	}
-	fill := steps(len(hops), func(stage int) schedule.Leg { return hops[stage] })
+	fill := steps(len(hops), func(stage int) schedule.Transfer { return hops[stage] })
 	if first == k.Bytes {
 		return fill.Named("only chunk")
 	}
@@ -103,8 +103,8 @@ func (k Kernel) pipelined(stages, stream func(bytes schedule.Volume) []schedule.
 	}
 	edge := float64(first / k.Bytes)
 	return schedule.Sequence(
-		schedule.Chunks(1, 0, edge, fill).Named("first chunk"),
-		schedule.Chunks(1, edge, 1, schedule.Stream(rest...)).Named("later chunks"))
+		schedule.InPasses(1, 0, edge, fill).Named("first chunk"),
+		schedule.InPasses(1, edge, 1, schedule.Stream(rest...)).Named("later chunks"))
 }
 
 // Ring runs any op but alltoall round every path's ring. Broadcast and reduce take it as a chain.
@@ -123,12 +123,12 @@ func (k Kernel) Ring(op model.Op, root int) schedule.Schedule {
 
 // ringPass starts with each rank sending the slice of the one lag places behind it.
 func (k Kernel) ringPass(lag int32, adds bool) schedule.Schedule {
-	leg := k.onRing(k.leg(nextOnPaths{k.Paths}, k.Bytes/schedule.Volume(k.ranks()), func(hop schedule.Hop) []schedule.Piece {
+	transfer := k.onRing(k.transfer(nextOnPaths{k.Paths}, k.Bytes/schedule.Volume(k.ranks()), func(hop schedule.Hop) []schedule.Chunk {
 		owner := k.rankAt(hop.Nth, k.position(hop.Nth, int32(hop.From))-lag-int32(hop.Turn))
 		return k.part(hop.Nth, oneSlot(int(owner)))
 	}))
-	leg.Adds = adds
-	return schedule.Repeat(int(k.ranks())-1, schedule.Step(leg))
+	transfer.Adds = adds
+	return schedule.Repeat(int(k.ranks())-1, schedule.Step(transfer))
 }
 
 // chain starts at the root, or for a reduce just after it.
@@ -137,22 +137,24 @@ func (k Kernel) chain(reduces bool, root int32) schedule.Schedule {
 	if reduces {
 		first = 1
 	}
-	hops := func(from, to int32, bytes schedule.Volume) schedule.Leg {
+	hops := func(from, to int32, bytes schedule.Volume) schedule.Transfer {
 		links := chainHops{k.Paths, root, first + from, first + to}
-		leg := k.onRing(k.leg(links, bytes, func(hop schedule.Hop) []schedule.Piece {
+		transfer := k.onRing(k.transfer(links, bytes, func(hop schedule.Hop) []schedule.Chunk {
 			return k.part(links.path(hop), schedule.Slots(0, int(k.ranks())))
 		}))
-		leg.Adds = reduces
-		leg.Stage = func(hop schedule.Hop) int { return int(links.distance(links.path(hop), int32(hop.From))) }
-		return leg
+		transfer.Adds = reduces
+		transfer.Stage = func(hop schedule.Hop) int { return int(links.distance(links.path(hop), int32(hop.From))) }
+		return transfer
 	}
-	return k.pipelined(func(bytes schedule.Volume) []schedule.Leg {
-		legs := make([]schedule.Leg, k.ranks()-1)
-		for hop := range legs {
-			legs[hop] = hops(int32(hop), int32(hop), bytes)
+	return k.pipelined(func(bytes schedule.Volume) []schedule.Transfer {
+		transfers := make([]schedule.Transfer, k.ranks()-1)
+		for hop := range transfers {
+			transfers[hop] = hops(int32(hop), int32(hop), bytes)
 		}
-		return legs
-	}, func(bytes schedule.Volume) []schedule.Leg { return []schedule.Leg{hops(0, k.ranks()-2, bytes)} })
+		return transfers
+	}, func(bytes schedule.Volume) []schedule.Transfer {
+		return []schedule.Transfer{hops(0, k.ranks()-2, bytes)}
+	})
 }
 
 // nextOnPaths has each rank send to the next on every path.

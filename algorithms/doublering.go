@@ -6,10 +6,10 @@ import "hcclsim/internal/schedule"
 // plain ring on a stream of its own, and the streams meet only before and after a pass.
 func DoubleRing() Algorithm {
 	reduceScatter := func(d Data) schedule.Schedule {
-		return d.onTwoStreams(schedule.Repeat(d.Ranks-1, schedule.Step(adding(d.doubleRingLeg(d.reduceTurn(0).repeated())))))
+		return d.onTwoStreams(schedule.Repeat(d.Ranks-1, schedule.Step(adding(d.doubleRingTransfer(d.reduceTurn(0).repeated())))))
 	}
 	allGather := func(d Data) schedule.Schedule {
-		return d.onTwoStreams(schedule.Repeat(d.Ranks-1, schedule.Step(d.doubleRingLeg(d.allGatherTurn(0).repeated()))))
+		return d.onTwoStreams(schedule.Repeat(d.Ranks-1, schedule.Step(d.doubleRingTransfer(d.allGatherTurn(0).repeated()))))
 	}
 	return define(Algorithm{
 		Name:          "double-ring",
@@ -17,10 +17,10 @@ func DoubleRing() Algorithm {
 		AllGather:     allGather,
 		AllReduce:     func(d Data) schedule.Schedule { return schedule.Sequence(reduceScatter(d), allGather(d)) },
 		Scatter: func(d Data) schedule.Schedule {
-			return d.ringPass(func(t turn) schedule.Leg { return rejoined(d.doubleRingLeg(t), 2, d.pieces()) }, d.scatterTurn)
+			return d.ringPass(func(t turn) schedule.Transfer { return rejoined(d.doubleRingTransfer(t), 2, d.pieces()) }, d.scatterTurn)
 		},
 		Gather: func(d Data) schedule.Schedule {
-			return d.onTwoStreams(steps(d.Ranks-1, func(step int) schedule.Leg { return d.doubleRingLeg(d.gatherTurn(step)) }))
+			return d.onTwoStreams(steps(d.Ranks-1, func(step int) schedule.Transfer { return d.doubleRingTransfer(d.gatherTurn(step)) }))
 		},
 	})
 }
@@ -30,7 +30,7 @@ func (d Data) onTwoStreams(pass schedule.Schedule) schedule.Schedule {
 	return schedule.Sequence(pass, schedule.Step(rejoined(d.barrierOnBothRings(), 1, 1)))
 }
 
-func (d Data) barrierOnBothRings() schedule.Leg {
+func (d Data) barrierOnBothRings() schedule.Transfer {
 	both := barrier(d.Ranks)
 	both.Peers = 2
 	return both
@@ -39,28 +39,28 @@ func (d Data) barrierOnBothRings() schedule.Leg {
 // rejoined has the main stream fork and join that many side streams, so many times. Each costs a post and a
 // wait both ways. In series lie the main stream's tasks, or else those of the first side stream, which waits
 // while the main stream collects the others.
-func rejoined(leg schedule.Leg, sideStreams, times int) schedule.Leg {
+func rejoined(transfer schedule.Transfer, sideStreams, times int) schedule.Transfer {
 	inSeries := max(2*sideStreams, sideStreams+3)
-	leg.Syncs += times * inSeries
-	leg.Beside += times * (4*sideStreams - inSeries)
-	return leg
+	transfer.Syncs += times * inSeries
+	transfer.Beside += times * (4*sideStreams - inSeries)
+	return transfer
 }
 
-// doubleRingLeg is a turn of the ring together with its mirror image about the root.
-func (d Data) doubleRingLeg(t turn) schedule.Leg {
+// doubleRingTransfer is a turn of the ring together with its mirror image about the root.
+func (d Data) doubleRingTransfer(t turn) schedule.Transfer {
 	rings := opposite{
-		forward:  window(d.Ranks, t.first, t.count, 1),
-		backward: window(d.Ranks, 2*d.Root-(t.first+t.count-1), t.count, -1),
+		forward:  senderRange(d.Ranks, t.first, t.count, 1),
+		backward: senderRange(d.Ranks, 2*d.Root-(t.first+t.count-1), t.count, -1),
 	}
-	leg := d.move(rings, d.slice()/2, readyAndDone, func(hop schedule.Hop) []schedule.Piece {
+	transfer := d.move(rings, d.slice()/2, readyAndDone, func(hop schedule.Hop) []schedule.Chunk {
 		offset := t.offsetAt(hop)
 		if d.forwards(hop) {
 			return schedule.Parts(oneSlot(d.wrap(hop.From+offset)), 0, 0.5)
 		}
 		return schedule.Parts(oneSlot(d.wrap(hop.From-offset)), 0.5, 1)
 	})
-	leg.Peers, leg.Lockstep = 2, true
-	return leg
+	transfer.Peers, transfer.Lockstep = 2, true
+	return transfer
 }
 
 // forwards tells the rings apart, also where two members are each other's only neighbour.

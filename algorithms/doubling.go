@@ -14,7 +14,7 @@ func Doubling() Algorithm {
 		Name:      "doubling",
 		AllReduce: doublingAllReduce,
 		Broadcast: func(d Data) schedule.Schedule {
-			return steps(d.depth(), func(k int) schedule.Leg { return d.moveAll(d.tree(k, 1), confirmed) })
+			return steps(d.depth(), func(k int) schedule.Transfer { return d.moveAll(d.tree(k, 1), confirmed) })
 		},
 	})
 }
@@ -35,9 +35,9 @@ func doublingAllReduce(d Data) schedule.Schedule {
 		return exchanges
 	}
 	return schedule.Sequence(
-		schedule.Step(adding(d.moveAll(window(d.Ranks, core, leftover, -core), confirmed))),
+		schedule.Step(adding(d.moveAll(senderRange(d.Ranks, core, leftover, -core), confirmed))),
 		exchanges,
-		schedule.Step(d.moveAll(window(d.Ranks, 0, leftover, core), confirmed)))
+		schedule.Step(d.moveAll(senderRange(d.Ranks, 0, leftover, core), confirmed)))
 }
 
 // Halving is the reducescatter of small data: recursive halving, farthest partner first, with no barriers.
@@ -46,18 +46,18 @@ func Halving() Algorithm {
 	return define(Algorithm{
 		Name: "halving",
 		ReduceScatter: func(d Data) schedule.Schedule {
-			return HalvingDoubling().ReduceScatter(d).EachLeg(func(leg *schedule.Leg) { leg.Handshakes = confirmed })
+			return HalvingDoubling().ReduceScatter(d).EachTransfer(func(transfer *schedule.Transfer) { transfer.Handshakes = confirmed })
 		},
 	})
 }
 
-// nearestFirst is textbook halving and doubling, whose largest transfers go to the nearest partner.
+// nearestFirst is textbook halving and doubling, whose largest flows go to the nearest partner.
 // It needs a power of two.
 func nearestFirst() Algorithm {
 	// Step k moves the slices that agree with the owner's number in bits 0..k.
-	leg := func(d Data, k int, owner func(schedule.Hop) int) schedule.Leg {
-		return d.move(swap{int32(d.Ranks), 1 << k}, d.slices(d.halved(k)), confirmed, func(hop schedule.Hop) []schedule.Piece {
-			var pieces []schedule.Piece
+	transfer := func(d Data, k int, owner func(schedule.Hop) int) schedule.Transfer {
+		return d.move(swap{int32(d.Ranks), 1 << k}, d.slices(d.halved(k)), confirmed, func(hop schedule.Hop) []schedule.Chunk {
+			var pieces []schedule.Chunk
 			for slot := owner(hop) % (2 << k); slot < d.Ranks; slot += 2 << k {
 				pieces = append(pieces, schedule.Whole(slot))
 			}
@@ -65,10 +65,12 @@ func nearestFirst() Algorithm {
 		})
 	}
 	halve := func(d Data) schedule.Schedule {
-		return steps(d.depth(), func(k int) schedule.Leg { return adding(leg(d, k, func(hop schedule.Hop) int { return hop.To })) })
+		return steps(d.depth(), func(k int) schedule.Transfer {
+			return adding(transfer(d, k, func(hop schedule.Hop) int { return hop.To }))
+		})
 	}
 	double := func(d Data) schedule.Schedule {
-		return d.backwards(func(k int) schedule.Leg { return leg(d, k, func(hop schedule.Hop) int { return hop.From }) })
+		return d.backwards(func(k int) schedule.Transfer { return transfer(d, k, func(hop schedule.Hop) int { return hop.From }) })
 	}
 	return define(Algorithm{
 		Name: "rhd", ReduceScatter: halve, AllGather: double,

@@ -25,26 +25,26 @@ func newFork(side, syncs int) fork {
 	return fork{side, syncs}
 }
 
-// withForks runs a leg within the forks, one after another.
-func withForks(leg schedule.Leg, forks ...fork) schedule.Leg {
+// withForks runs a transfer within the forks, one after another.
+func withForks(transfer schedule.Transfer, forks ...fork) schedule.Transfer {
 	const tasksPerStream = 4 // a post and a wait, each way
 	for _, f := range forks {
-		leg.Syncs += f.syncs
-		leg.Beside += tasksPerStream*f.side - f.syncs
-		leg.Streams = max(leg.Streams, f.side+1)
+		transfer.Syncs += f.syncs
+		transfer.Beside += tasksPerStream*f.side - f.syncs
+		transfer.Streams = max(transfer.Streams, f.side+1)
 	}
-	return leg
+	return transfer
 }
 
-// alongside is a step of a forked leg and others, which run on streams that it has forked.
-func alongside(main schedule.Leg, others ...schedule.Leg) schedule.Schedule {
+// alongside is a step of a forked transfer and others, which run on streams that it has forked.
+func alongside(main schedule.Transfer, others ...schedule.Transfer) schedule.Schedule {
 	main.Streams = max(1, main.Streams-len(others))
-	return schedule.Step(append([]schedule.Leg{main}, others...)...)
+	return schedule.Step(append([]schedule.Transfer{main}, others...)...)
 }
 
-// within has a leg wait for a fork whose tasks another leg of its step counts.
-func within(leg schedule.Leg, syncs int) schedule.Leg {
-	leg.Syncs += syncs
-	leg.Beside -= syncs
-	return leg
+// within has a transfer wait for a fork whose tasks another transfer of its step counts.
+func within(transfer schedule.Transfer, syncs int) schedule.Transfer {
+	transfer.Syncs += syncs
+	transfer.Beside -= syncs
+	return transfer
 }

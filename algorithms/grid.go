@@ -2,12 +2,12 @@ package algorithms
 
 import "hcclsim/internal/schedule"
 
-// grid seats members row by row. Each of the first extras rows has one more member at its end.
+// grid places members row by row. Each of the first extras rows has one more member at its end.
 type grid struct{ rows, width, extras int32 }
 
 func (g grid) rowStart(row int32) int32 { return row*g.width + min(row, g.extras) }
 
-func (g grid) rowSlots(row int) []schedule.Piece {
+func (g grid) rowSlots(row int) []schedule.Chunk {
 	first := g.rowStart(int32(row))
 	return schedule.Slots(int(first), int(g.rowStart(int32(row)+1)-first))
 }
@@ -27,7 +27,7 @@ type lines struct {
 	first, end, size int32
 }
 
-func (l lines) seat(rank int32) (line, member int32) {
+func (l lines) locate(rank int32) (line, member int32) {
 	row, column := l.position(rank)
 	switch {
 	case !l.columns:
@@ -53,22 +53,22 @@ func (l lines) rank(line, member int32) int32 {
 }
 
 // run is schedule.Across for lines.
-func (l lines) run(body schedule.Schedule, meaning func(line, slot int) []schedule.Piece) schedule.Schedule {
+func (l lines) run(body schedule.Schedule, meaning func(line, slot int) []schedule.Chunk) schedule.Schedule {
 	if l.first >= l.end {
 		return schedule.Schedule{}
 	}
-	return body.EachLeg(func(leg *schedule.Leg) {
-		leg.Pattern = alongLines{l, leg.Pattern}
-		cargo := leg.Cargo
-		if cargo == nil {
+	return body.EachTransfer(func(transfer *schedule.Transfer) {
+		transfer.Pattern = alongLines{l, transfer.Pattern}
+		payload := transfer.Payload
+		if payload == nil {
 			return
 		}
-		leg.Cargo = func(hop schedule.Hop) []schedule.Piece {
-			line, from := l.seat(int32(hop.From))
-			_, to := l.seat(int32(hop.To))
+		transfer.Payload = func(hop schedule.Hop) []schedule.Chunk {
+			line, from := l.locate(int32(hop.From))
+			_, to := l.locate(int32(hop.To))
 			hop.From, hop.To = int(from), int(to)
-			var pieces []schedule.Piece
-			for _, piece := range cargo(hop) {
+			var pieces []schedule.Chunk
+			for _, piece := range payload(hop) {
 				pieces = append(pieces, schedule.Parts(meaning(int(line), piece.Slot), piece.From, piece.To)...)
 			}
 			return pieces
@@ -83,7 +83,7 @@ type alongLines struct {
 }
 
 func (a alongLines) Sends(rank int32, out []schedule.Send) []schedule.Send {
-	line, member := a.lines.seat(rank)
+	line, member := a.lines.locate(rank)
 	if line < a.lines.first || line >= a.lines.end || member >= a.lines.size {
 		return out
 	}

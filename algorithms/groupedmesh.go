@@ -37,22 +37,22 @@ func (g GroupedMesh) AllToAll() schedule.Schedule {
 	passes := max(1, int(g.Blocks.Largest.CeilDiv(g.InsideChunk())))
 	chunk := g.Blocks.Mean / schedule.Volume(passes)
 	if len(g.Groups.homes) > g.Groups.largest {
-		inside := schedule.Chunks(passes, 0, 1, g.pass(chunk))
+		inside := schedule.InPasses(passes, 0, 1, g.pass(chunk))
 		return schedule.Beside(schedule.Sequence(schedule.Step(ownBlock), inside), g.outside())
 	}
 	// With no peers outside, the main stream copies the own block during the first reads.
 	edge := ratio(1, passes)
 	return schedule.Sequence(
-		schedule.Chunks(1, 0, edge, g.pass(chunk, ownBlock)),
-		schedule.Chunks(passes-1, edge, 1, g.pass(chunk)))
+		schedule.InPasses(1, 0, edge, g.pass(chunk, ownBlock)),
+		schedule.InPasses(passes-1, edge, 1, g.pass(chunk)))
 }
 
-func (g GroupedMesh) blockForReceiver(hop schedule.Hop) []schedule.Piece {
+func (g GroupedMesh) blockForReceiver(hop schedule.Hop) []schedule.Chunk {
 	return oneSlot(hop.From*len(g.Groups.homes) + hop.To)
 }
 
 // pass moves a chunk between all the ranks of a group. The work in first runs beside its first round.
-func (g GroupedMesh) pass(chunk schedule.Volume, first ...schedule.Leg) schedule.Schedule {
+func (g GroupedMesh) pass(chunk schedule.Volume, first ...schedule.Transfer) schedule.Schedule {
 	others := g.Groups.largest - 1
 	width := min(groupedPeers, others)
 	var steps []schedule.Schedule
@@ -64,26 +64,26 @@ func (g GroupedMesh) pass(chunk schedule.Volume, first ...schedule.Leg) schedule
 		} else if served == 0 {
 			steps = append(steps, schedule.Step(spreadOver(width, stage)))
 		}
-		read := schedule.Leg{Pattern: g.round(served), Bytes: chunk, Cargo: g.blockForReceiver, Effort: groupedRound(peers)}
+		read := schedule.Transfer{Pattern: g.round(served), Bytes: chunk, Payload: g.blockForReceiver, Overhead: groupedRound(peers)}
 		if g.large() {
 			read.Streams += width
 		}
-		legs := []schedule.Leg{read}
+		transfers := []schedule.Transfer{read}
 		if g.large() && served+groupedPeers < others {
 			// The next round's copies are forked while the reads run, and joined after them.
 			next := g.stage(served+groupedPeers, chunk)
 			next.Beside, next.Copies = next.Copies-1, 1
-			legs[0].Syncs += width
-			legs[0].Beside += (syncsPerStream - 1) * width
-			legs = append(legs, next)
+			transfers[0].Syncs += width
+			transfers[0].Beside += (syncsPerStream - 1) * width
+			transfers = append(transfers, next)
 		}
 		if served == 0 {
-			legs = append(legs, first...)
+			transfers = append(transfers, first...)
 		}
-		if len(legs) > 1 {
-			legs[0].Streams -= len(legs) - 1 // each local leg counts one
+		if len(transfers) > 1 {
+			transfers[0].Streams -= len(transfers) - 1 // each local transfer counts one
 		}
-		steps = append(steps, schedule.Step(legs...))
+		steps = append(steps, schedule.Step(transfers...))
 	}
 	if others == 0 {
 		return schedule.Step(first...)
@@ -97,27 +97,27 @@ func (g GroupedMesh) round(served int) neighbours {
 }
 
 // stage copies the chunks for a round's peers into the buffer.
-func (g GroupedMesh) stage(served int, chunk schedule.Volume) schedule.Leg {
+func (g GroupedMesh) stage(served int, chunk schedule.Volume) schedule.Transfer {
 	peers := min(groupedPeers, g.Groups.largest-1-served)
 	if g.Groups.equal {
 		return everyRankWorks(chunk*schedule.Volume(peers), peers)
 	}
-	return schedule.Leg{Pattern: sendersOf{g.round(served)}, Bytes: chunk, Effort: schedule.Effort{Copies: peers}}
+	return schedule.Transfer{Pattern: sendersOf{g.round(served)}, Bytes: chunk, Overhead: schedule.Overhead{Copies: peers}}
 }
 
 // groupedRound forks and joins a stream for each peer twice: for the ready flags, then for the reads and their flags.
 // The peers before a rank take the first half of its streams, so its first stream waits for the middle one of its peer.
-func groupedRound(peers int) schedule.Effort {
-	effort := schedule.Effort{Handshakes: readyAndDone, Copies: 1, Peers: peers, Streams: peers + 1}
+func groupedRound(peers int) schedule.Overhead {
+	overhead := schedule.Overhead{Handshakes: readyAndDone, Copies: 1, Peers: peers, Streams: peers + 1}
 	inSeries := (peers/2 + 1) + 2 + peers // posts up to the middle stream, its wait and its post, and all the joins
-	return withSyncs(effort, meshForks*peers, meshForks*inSeries)
+	return withSyncs(overhead, meshForks*peers, meshForks*inSeries)
 }
 
-// spreadOver gives each of a local leg's copies a stream. They share the memory, and the first half end early enough
+// spreadOver gives each of a local transfer's copies a stream. They share the memory, and the first half end early enough
 // to be joined while the others still run.
-func spreadOver(streams int, copies schedule.Leg) schedule.Leg {
+func spreadOver(streams int, copies schedule.Transfer) schedule.Transfer {
 	copies.Beside, copies.Copies = copies.Copies-1, 1
-	copies.Effort = withSyncs(copies.Effort, streams, 3+(streams+1)/2)
+	copies.Overhead = withSyncs(copies.Overhead, streams, 3+(streams+1)/2)
 	return copies
 }
 
@@ -133,12 +133,12 @@ func (g GroupedMesh) outside() schedule.Schedule {
 	}
 	// A control stream, itself forked from the main one, forks and joins the working stream for each peer.
 	control := everyRankWorks(0, 0)
-	control.Effort = forked(schedule.Effort{Streams: 2}, 1, 1)
+	control.Overhead = forked(schedule.Overhead{Streams: 2}, 1, 1)
 	steps := append(make([]schedule.Schedule, 0, 1+len(patterns)), schedule.Step(control))
 	for _, pattern := range patterns {
-		write := schedule.Leg{
-			Pattern: pattern, Bytes: g.Blocks.Mean, Cargo: g.blockForReceiver, Via: model.RoCE,
-			Effort: forked(schedule.Effort{Handshakes: confirmed, Copies: 1, Pushed: true}, 1, 1),
+		write := schedule.Transfer{
+			Pattern: pattern, Bytes: g.Blocks.Mean, Payload: g.blockForReceiver, Via: model.RoCE,
+			Overhead: forked(schedule.Overhead{Handshakes: confirmed, Copies: 1, Pushed: true}, 1, 1),
 		}
 		steps = append(steps, throughBuffer(write, g.Blocks.chunks(1, g.Buffer/2), g.Groups.equal))
 	}

@@ -97,18 +97,18 @@ func newCube(d Data, root int) cube {
 	return c
 }
 
-// unitMover is the leg in which each corner sends, along edge, the run of edge units that holds unit corner^flip.
-type unitMover func(edge, flip int32) schedule.Leg
+// unitMover is the transfer in which each corner sends, along edge, the run of edge units that holds unit corner^flip.
+type unitMover func(edge, flip int32) schedule.Transfer
 
 func (c cube) halve(move unitMover) schedule.Schedule {
-	return steps(c.levels, func(step int) schedule.Leg {
+	return steps(c.levels, func(step int) schedule.Transfer {
 		edge := int32(1) << (c.levels - 1 - step)
 		return adding(move(edge, edge))
 	})
 }
 
 func (c cube) double(move unitMover) schedule.Schedule {
-	return steps(c.levels, func(step int) schedule.Leg { return move(1<<step, 0) })
+	return steps(c.levels, func(step int) schedule.Transfer { return move(1<<step, 0) })
 }
 
 func (c cube) firstUnit(hop schedule.Hop, edge, flip int32) int32 {
@@ -117,51 +117,51 @@ func (c cube) firstUnit(hop schedule.Hop, edge, flip int32) int32 {
 }
 
 // ownedUnits moves units that are the slices of each corner's members, so a pair's is twice as large.
-func (c cube) ownedUnits(edge, flip int32) schedule.Leg {
+func (c cube) ownedUnits(edge, flip int32) schedule.Transfer {
 	pattern := cubeStep{corners: c.corners, edge: edge}
 	if c.pairs > 0 {
 		pattern.weighed, pattern.flip = true, flip
 	}
-	return c.data.move(pattern, c.data.slices(int(edge)), fenced, func(hop schedule.Hop) []schedule.Piece {
+	return c.data.move(pattern, c.data.slices(int(edge)), fenced, func(hop schedule.Hop) []schedule.Chunk {
 		unit := c.firstUnit(hop, edge, flip)
 		first, end := c.firstMember(unit), c.firstMember(unit+edge)
 		return schedule.Slots(int(first), int(end-first))
 	})
 }
 
-func (c cube) equalUnits(edge, flip int32) schedule.Leg {
+func (c cube) equalUnits(edge, flip int32) schedule.Transfer {
 	units := 1 << c.levels
 	bytes := c.data.Bytes * schedule.Volume(ratio(int(edge), units))
-	return c.data.move(cubeStep{corners: c.corners, edge: edge}, bytes, fenced, func(hop schedule.Hop) []schedule.Piece {
+	return c.data.move(cubeStep{corners: c.corners, edge: edge}, bytes, fenced, func(hop schedule.Hop) []schedule.Chunk {
 		unit := int(c.firstUnit(hop, edge, flip))
 		return stretch(0, c.data.Ranks, ratio(unit, units), ratio(unit+int(edge), units))
 	})
 }
 
-// unitsToRoot keeps only the transfers of a doubling step that lead to the root.
-func (c cube) unitsToRoot(edge, flip int32) schedule.Leg {
-	leg := c.equalUnits(edge, flip)
-	leg.Pattern = c.alignedWith(c.root^edge, edge)
-	return c.lopsided(leg)
+// unitsToRoot keeps only the flows of a doubling step that lead to the root.
+func (c cube) unitsToRoot(edge, flip int32) schedule.Transfer {
+	transfer := c.equalUnits(edge, flip)
+	transfer.Pattern = c.alignedWith(c.root^edge, edge)
+	return c.lopsided(transfer)
 }
 
 // spread is a step of the broadcast tree.
-func (c cube) spread(step int) schedule.Leg {
-	leg := c.data.moveAll(c.alignedWith(c.root, 1<<(c.levels-1-step)), fenced)
+func (c cube) spread(step int) schedule.Transfer {
+	transfer := c.data.moveAll(c.alignedWith(c.root, 1<<(c.levels-1-step)), fenced)
 	if step == 0 {
-		return leg
+		return transfer
 	}
-	return c.lopsided(leg)
+	return c.lopsided(transfer)
 }
 
 // lopsided is an exchange in which one side has nothing to send. Over RDMA it still writes no bytes and
 // posts its flags, so that one round of them passes while the other side's bytes flow.
-func (c cube) lopsided(leg schedule.Leg) schedule.Leg {
+func (c cube) lopsided(transfer schedule.Transfer) schedule.Transfer {
 	if c.data.RDMA {
-		leg.Handshakes.RDMA--
-		leg.Overlapped, leg.Notifies, leg.Beside = 1, 1, -1
+		transfer.Handshakes.RDMA--
+		transfer.Overlapped, transfer.Notifies, transfer.Beside = 1, 1, -1
 	}
-	return leg
+	return transfer
 }
 
 // alignedWith has the corners send that agree with the given one in the edge's bit and all lower ones.
@@ -183,11 +183,11 @@ func (c cube) toIdle() shift {
 	return spaced(c.data.Ranks, int(c.active), int(c.pairs), 2, int(1-2*c.active))
 }
 
-func (c cube) betweenPairs(leg schedule.Leg) schedule.Schedule {
+func (c cube) betweenPairs(transfer schedule.Transfer) schedule.Schedule {
 	if c.pairs == 0 {
 		return schedule.Schedule{}
 	}
-	return schedule.Step(c.lopsided(leg))
+	return schedule.Step(c.lopsided(transfer))
 }
 
 func (c cube) foldAll() schedule.Schedule {

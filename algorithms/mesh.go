@@ -36,17 +36,17 @@ const (
 )
 
 // streamed gives each of a member's peers a stream.
-func (d Data) streamed(leg schedule.Leg, forks int) schedule.Leg {
-	leg.Peers = d.Ranks - 1
-	leg.Effort = forked(leg.Effort, leg.Peers, forks)
-	return leg
+func (d Data) streamed(transfer schedule.Transfer, forks int) schedule.Transfer {
+	transfer.Peers = d.Ranks - 1
+	transfer.Overhead = forked(transfer.Overhead, transfer.Peers, forks)
+	return transfer
 }
 
-func (d Data) meshPhase(pattern schedule.Pattern, cargo schedule.Cargo) schedule.Leg {
-	return d.streamed(d.move(pattern, d.slice(), readyAndDone, cargo), meshForks)
+func (d Data) meshPhase(pattern schedule.Pattern, payload schedule.Payload) schedule.Transfer {
+	return d.streamed(d.move(pattern, d.slice(), readyAndDone, payload), meshForks)
 }
 
-func (d Data) meshReduceScatter() schedule.Leg {
+func (d Data) meshReduceScatter() schedule.Transfer {
 	return adding(d.meshPhase(allToAll(d.Ranks), receiversSlice))
 }
 
@@ -66,7 +66,7 @@ func meshGather(d Data) schedule.Schedule {
 }
 
 // barrierPerPeer is as many barriers in series as a member has peers.
-func (d Data) barrierPerPeer() schedule.Leg {
+func (d Data) barrierPerPeer() schedule.Transfer {
 	peers := d.Ranks - 1
 	return handshake(allToAll(d.Ranks), schedule.Handshakes{SDMA: peers * readyAndDone.SDMA, RDMA: peers * readyAndDone.RDMA})
 }
@@ -94,14 +94,14 @@ func (d Data) rotatingRounds(flags schedule.Handshakes, direction int) schedule.
 }
 
 // rotatingRound has a member's first part come from its neighbour in the given direction first.
-func (d Data) rotatingRound(flags schedule.Handshakes, direction int) schedule.Leg {
+func (d Data) rotatingRound(flags schedule.Handshakes, direction int) schedule.Transfer {
 	parts := d.Ranks - 1
-	leg := d.move(allToAll(d.Ranks), d.slice()/schedule.Volume(parts), flags, func(hop schedule.Hop) []schedule.Piece {
+	transfer := d.move(allToAll(d.Ranks), d.slice()/schedule.Volume(parts), flags, func(hop schedule.Hop) []schedule.Chunk {
 		part := mod(d.wrap(direction*(hop.From-hop.To))-1-hop.Turn, parts)
 		return schedule.Parts(oneSlot(hop.To), ratio(part, parts), ratio(part+1, parts))
 	})
-	leg.Peers = parts
-	return adding(leg)
+	transfer.Peers = parts
+	return adding(transfer)
 }
 
 // OneShotMesh has each member add every other's whole input to its own, or read the root's. As device tasks HCCL runs it on

@@ -35,17 +35,17 @@ func Messages(pairs []model.Pair, size, buffer model.Bytes, deliver func(model.P
 				copiesOut.add(to, to, slot)
 			}
 		}
-		var transfers []schedule.Leg
+		var flows []schedule.Transfer
 		for via := range model.LinkCount {
 			if bag := bags[via]; bag != nil {
-				transfers = append(transfers, schedule.Leg{
-					Pattern: bag, Bytes: chunk, Cargo: bag.cargo, Via: via,
-					Effort: schedule.Effort{Handshakes: confirmed, Copies: 1},
+				flows = append(flows, schedule.Transfer{
+					Pattern: bag, Bytes: chunk, Payload: bag.payload, Via: via,
+					Overhead: schedule.Overhead{Handshakes: confirmed, Copies: 1},
 				})
 			}
 		}
-		steps = append(steps, schedule.Chunks(int(chunks), 0, 1,
-			schedule.Sequence(copiesIn.localCopy(chunk), schedule.Step(transfers...), copiesOut.localCopy(chunk))))
+		steps = append(steps, schedule.InPasses(int(chunks), 0, 1,
+			schedule.Sequence(copiesIn.localCopy(chunk), schedule.Step(flows...), copiesOut.localCopy(chunk))))
 	}
 	return schedule.Sequence(steps...)
 }
@@ -93,7 +93,7 @@ func (b *postbag) Senders() (first, end int32) {
 	return b.letters[0].from, b.letters[len(b.letters)-1].from + 1
 }
 
-func (b *postbag) cargo(hop schedule.Hop) []schedule.Piece {
+func (b *postbag) payload(hop schedule.Hop) []schedule.Chunk {
 	at, _ := b.find(int32(hop.From))
 	return schedule.Slots(b.letters[at].slot, 1)
 }

@@ -16,12 +16,12 @@ func NB() Algorithm {
 	})
 }
 
-// NBBinary is NB's broadcast of small data: its scatter's tree, with the whole vector in every transfer.
+// NBBinary is NB's broadcast of small data: its scatter's tree, with the whole vector in every flow.
 func NBBinary() Algorithm {
 	return define(Algorithm{
 		Name: "NB",
 		Broadcast: func(d Data) schedule.Schedule {
-			return steps(d.depth(), func(k int) schedule.Leg {
+			return steps(d.depth(), func(k int) schedule.Transfer {
 				return d.fromRoot(k, d.moveAll(d.tree(k, 1), readyAndDone.Plus(oneFlag)), oneFlag)
 			})
 		},
@@ -39,7 +39,7 @@ func nbReduceScatter(d Data) schedule.Schedule {
 	parts := make([]schedule.Schedule, d.depth())
 	for k := range parts {
 		slices := d.stride(1<<k, k+1, d.halved(k))
-		parts[k] = d.skippingEmpty(adding(d.stridedLeg(1<<k, slices, fenced)), d.filled() <= 1<<k && (k < d.depth()-1 || !d.turnsOnOneMember()))
+		parts[k] = d.skippingEmpty(adding(d.stridedTransfer(1<<k, slices, fenced)), d.filled() <= 1<<k && (k < d.depth()-1 || !d.turnsOnOneMember()))
 	}
 	return schedule.Sequence(parts...)
 }
@@ -49,7 +49,7 @@ func nbAllGather(d Data) schedule.Schedule {
 	parts := make([]schedule.Schedule, d.depth())
 	for k := range parts {
 		count := min(1<<k, d.Ranks-1<<k)
-		parts[k] = d.skippingEmpty(d.stridedLeg(1<<k, d.stride(1-count, 0, count), fenced), d.filled() == 1 && (k > 0 || !d.turnsOnOneMember()))
+		parts[k] = d.skippingEmpty(d.stridedTransfer(1<<k, d.stride(1-count, 0, count), fenced), d.filled() == 1 && (k > 0 || !d.turnsOnOneMember()))
 	}
 	return schedule.Sequence(parts...)
 }
@@ -58,31 +58,31 @@ func nbAllGather(d Data) schedule.Schedule {
 // No flag between them is then early.
 func (d Data) turnsOnOneMember() bool { return d.Ranks-1<<(d.depth()-1) == 1 }
 
-// skippingEmpty is the leg's step without the transfers that carry nothing. Over SDMA their barrier stays.
+// skippingEmpty is the transfer's step without the flows that carry nothing. Over SDMA their barrier stays.
 // In a step of a tree, no rank both sends and receives.
-func (d Data) skippingEmpty(leg schedule.Leg, tree bool) schedule.Schedule {
-	loaded, isSparse := leg.Pattern.(sparse)
+func (d Data) skippingEmpty(transfer schedule.Transfer, tree bool) schedule.Schedule {
+	loaded, isSparse := transfer.Pattern.(sparse)
 	if !isSparse {
-		return schedule.Step(leg)
+		return schedule.Step(transfer)
 	}
 	idle := loaded
-	loaded.keeps, idle.keeps = loadedTransfers, emptyTransfers
-	leg.Pattern = loaded
+	loaded.keeps, idle.keeps = loadedFlows, emptyFlows
+	transfer.Pattern = loaded
 	if tree {
-		leg = d.flagHidden(leg, oneFlag)
+		transfer = d.flagHidden(transfer, oneFlag)
 	}
 	if d.RDMA {
-		return schedule.Step(leg)
+		return schedule.Step(transfer)
 	}
 	barrier := handshake(idle, schedule.Handshakes{SDMA: readyAndDone.SDMA})
 	barrier.Elsewhere = true
-	return schedule.Step(leg, barrier)
+	return schedule.Step(transfer, barrier)
 }
 
 func nbScatter(d Data) schedule.Schedule {
 	return schedule.Sequence(
-		steps(d.depth(), func(k int) schedule.Leg {
-			return d.fromRoot(k, d.treeLeg(k, 1, readyAndDone.Plus(oneFlag)), oneFlag)
+		steps(d.depth(), func(k int) schedule.Transfer {
+			return d.fromRoot(k, d.treeTransfer(k, 1, readyAndDone.Plus(oneFlag)), oneFlag)
 		}),
 		d.optional(barrier(d.Ranks)))
 }

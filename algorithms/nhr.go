@@ -23,8 +23,8 @@ func NHR() Algorithm {
 	})
 }
 
-func (d Data) backwards(leg func(k int) schedule.Leg) schedule.Schedule {
-	return steps(d.depth(), func(step int) schedule.Leg { return leg(d.depth() - 1 - step) })
+func (d Data) backwards(transfer func(k int) schedule.Transfer) schedule.Schedule {
+	return steps(d.depth(), func(step int) schedule.Transfer { return transfer(d.depth() - 1 - step) })
 }
 
 // nhrSlices is the slices of step k, which run downwards from the sender's number plus last.
@@ -33,14 +33,16 @@ func (d Data) nhrSlices(k, last int) stride {
 	return d.stride(last-(count-1)<<(k+1), k+1, count)
 }
 
-func (d Data) nhrReduce(k int) schedule.Leg {
-	return adding(d.stridedLeg(-1<<k, d.nhrSlices(k, -1<<k), d.withStepBarrier(confirmed)))
+func (d Data) nhrReduce(k int) schedule.Transfer {
+	return adding(d.stridedTransfer(-1<<k, d.nhrSlices(k, -1<<k), d.withStepBarrier(confirmed)))
 }
 
-func (d Data) nhrGather(k int) schedule.Leg { return d.stridedLeg(1<<k, d.nhrSlices(k, 0), confirmed) }
+func (d Data) nhrGather(k int) schedule.Transfer {
+	return d.stridedTransfer(1<<k, d.nhrSlices(k, 0), confirmed)
+}
 
-func (d Data) nhrScatter(k int) schedule.Leg {
-	return d.fromRoot(k, d.treeLeg(k, -1, confirmed), rdmaFlag)
+func (d Data) nhrScatter(k int) schedule.Transfer {
+	return d.fromRoot(k, d.treeTransfer(k, -1, confirmed), rdmaFlag)
 }
 
 // withStepBarrier adds the optional barrier that follows each of NHR's reducing steps over RDMA.
@@ -53,10 +55,10 @@ func (d Data) withStepBarrier(flags schedule.Handshakes) schedule.Handshakes {
 
 // reordered lays the slices out so that those of a step touch in memory, and merge into fewer copies.
 // The layout splits them by parity for as long as their number is even, and once more.
-func (d Data) reordered(leg func(k int) schedule.Leg) func(k int) schedule.Leg {
+func (d Data) reordered(transfer func(k int) schedule.Transfer) func(k int) schedule.Transfer {
 	evenSplits := bits.TrailingZeros(uint(d.Ranks))
-	return func(k int) schedule.Leg {
-		merged := leg(k)
+	return func(k int) schedule.Transfer {
+		merged := transfer(k)
 		switch {
 		case k < evenSplits:
 			merged.Copies = min(merged.Copies, d.pieces())
@@ -67,7 +69,7 @@ func (d Data) reordered(leg func(k int) schedule.Leg) func(k int) schedule.Leg {
 	}
 }
 
-// NHRTree is NHR's one-tree or "one-shot" form, which moves the whole vector in every transfer.
+// NHRTree is NHR's one-tree or "one-shot" form, which moves the whole vector in every flow.
 func NHRTree() Algorithm {
 	return define(Algorithm{
 		Name:      "NHR",
@@ -82,7 +84,7 @@ func NHRTree() Algorithm {
 }
 
 func nhrTreeReduce(d Data) schedule.Schedule {
-	return steps(d.depth(), func(k int) schedule.Leg {
+	return steps(d.depth(), func(k int) schedule.Transfer {
 		children := spaced(d.Ranks, d.Root+1<<k, d.halved(k), 2<<k, -1<<k)
 		// Over SDMA the parent reads, and goes on without waiting for its last flag to arrive.
 		return adding(d.flagHidden(d.moveAll(children, readyAndDone), sdmaFlag))
@@ -91,7 +93,7 @@ func nhrTreeReduce(d Data) schedule.Schedule {
 
 // nhrTreeBroadcast follows so many steps of the same tree.
 func nhrTreeBroadcast(d Data, before int) schedule.Schedule {
-	return steps(d.depth(), func(step int) schedule.Leg {
+	return steps(d.depth(), func(step int) schedule.Transfer {
 		k := d.depth() - 1 - step
 		return d.fromRoot(before+step, d.moveAll(spaced(d.Ranks, d.Root, d.halved(k), 2<<k, 1<<k), confirmed), rdmaFlag)
 	})

@@ -40,7 +40,7 @@ type ringGrid struct {
 	ring Algorithm
 }
 
-type lineMeaning = func(line, slot int) []schedule.Piece
+type lineMeaning = func(line, slot int) []schedule.Chunk
 
 // along runs a ring on each of the lines, whose slices are as sizes says.
 func (g ringGrid) along(l lines, build form, sizes Data, meaning lineMeaning) schedule.Schedule {
@@ -64,7 +64,7 @@ func (g ringGrid) wholeRows(build form, slice schedule.Volume, extrasOwn bool, m
 // together runs the rings of the longer lines and of the others, which have no member in common.
 func (g ringGrid) together(longer, others schedule.Schedule) schedule.Schedule {
 	if g.extras > 0 {
-		others = others.EachLeg(func(leg *schedule.Leg) { leg.Elsewhere = true })
+		others = others.EachTransfer(func(transfer *schedule.Transfer) { transfer.Elsewhere = true })
 	}
 	return schedule.Sequence(longer, others)
 }
@@ -73,7 +73,7 @@ func (g ringGrid) together(longer, others schedule.Schedule) schedule.Schedule {
 func (g ringGrid) extendedColumns(build form) schedule.Schedule {
 	sizes := g.data.among(int(g.rows), g.data.slices(int(g.width)))
 	sizes.larger = largerSlices{0, g.extras, ratio(int(g.width)+1, int(g.width))}
-	meaning := func(_, row int) []schedule.Piece {
+	meaning := func(_, row int) []schedule.Chunk {
 		if row == int(g.rows) {
 			return nil
 		}
@@ -84,7 +84,7 @@ func (g ringGrid) extendedColumns(build form) schedule.Schedule {
 		g.along(lines{g.grid, true, g.extras, g.width, g.rows}, build, sizes, meaning))
 }
 
-func (g ringGrid) ownSlice(row, column int) []schedule.Piece {
+func (g ringGrid) ownSlice(row, column int) []schedule.Chunk {
 	return oneSlot(int(g.rowStart(int32(row))) + column)
 }
 
@@ -95,13 +95,13 @@ func (g ringGrid) allGather() schedule.Schedule {
 // reduceScatter leaves an extra member out of its row's ring. Its neighbour collects its slice and hands it over.
 func (g ringGrid) reduceScatter() schedule.Schedule {
 	d, last := g.data, int(g.width)-1
-	withExtra := func(row, column int) []schedule.Piece {
+	withExtra := func(row, column int) []schedule.Chunk {
 		if column == last {
 			return g.rowSlots(row)[last:]
 		}
 		return g.ownSlice(row, column)
 	}
-	handOver := d.move(window(last+2, last, 1, 1), d.slice(), fenced.Plus(readyAndDone), receiversSlice)
+	handOver := d.move(senderRange(last+2, last, 1, 1), d.slice(), fenced.Plus(readyAndDone), receiversSlice)
 	row := d.among(int(g.width), d.slice())
 	longRow := row
 	longRow.larger = largerSlices{g.width - 1, g.width, 2}
@@ -116,7 +116,7 @@ func (g ringGrid) reduceScatter() schedule.Schedule {
 // columnBytes is the part of the vector that each column has in an allreduce or broadcast.
 func (g ringGrid) columnBytes() schedule.Volume { return g.data.Bytes / schedule.Volume(g.width) }
 
-func (g ringGrid) columnSlots(_, column int) []schedule.Piece {
+func (g ringGrid) columnSlots(_, column int) []schedule.Chunk {
 	return stretch(0, g.data.Ranks, ratio(column, int(g.width)), ratio(column+1, int(g.width)))
 }
 
@@ -125,7 +125,7 @@ func (g ringGrid) downColumns(build form, root int32) schedule.Schedule {
 	rows := int(g.rows)
 	d := g.data.among(rows, g.columnBytes()/schedule.Volume(rows))
 	d.Root = int(root)
-	return lines{g.grid, true, 0, g.width, g.rows}.run(build(d), func(column, row int) []schedule.Piece {
+	return lines{g.grid, true, 0, g.width, g.rows}.run(build(d), func(column, row int) []schedule.Chunk {
 		return schedule.Parts(g.columnSlots(row, column), ratio(row, rows), ratio(row+1, rows))
 	})
 }

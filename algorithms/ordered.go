@@ -44,7 +44,7 @@ func (o OrderedRounds) LastSums() schedule.Schedule {
 }
 
 // round copies the member's own slice and writes the others. The sums are shared out evenly among the batches.
-func (o OrderedRounds) round(sums schedule.Leg) schedule.Schedule {
+func (o OrderedRounds) round(sums schedule.Transfer) schedule.Schedule {
 	if o.Ranks == 1 {
 		return o.copySlice()
 	}
@@ -53,25 +53,25 @@ func (o OrderedRounds) round(sums schedule.Leg) schedule.Schedule {
 	parts := []schedule.Schedule{schedule.Step(withForks(o.ownSlice(), mainFork(1)))}
 	for _, writes := range batches {
 		parts = append(parts, schedule.Step(writes, sums))
-		sums.Effort = schedule.Effort{Streams: sums.Streams}
+		sums.Overhead = schedule.Overhead{Streams: sums.Streams}
 	}
 	return schedule.Sequence(parts...)
 }
 
-func (o OrderedRounds) batches() []schedule.Leg {
-	write := func(pattern schedule.Pattern, peers int, ready, copies fork) schedule.Leg {
-		return withForks(o.toOwners(pattern, schedule.Effort{Handshakes: readyAndDone, Peers: peers}), ready, copies)
+func (o OrderedRounds) batches() []schedule.Transfer {
+	write := func(pattern schedule.Pattern, peers int, ready, copies fork) schedule.Transfer {
+		return withForks(o.toOwners(pattern, schedule.Overhead{Handshakes: readyAndDone, Peers: peers}), ready, copies)
 	}
 	if o.Batch == 0 {
-		return []schedule.Leg{write(allToAll(o.Ranks), o.Ranks-1, crossedFork(o.Ranks-2), straightFork(o.Ranks-2))}
+		return []schedule.Transfer{write(allToAll(o.Ranks), o.Ranks-1, crossedFork(o.Ranks-2), straightFork(o.Ranks-2))}
 	}
-	var legs []schedule.Leg
+	var transfers []schedule.Transfer
 	streams := straightFork(min(o.Ranks, o.Batch) - 1)
 	for from := 0; from < o.Ranks; from += o.Batch {
 		near, far := max(1, from), min(from+o.Batch, o.Ranks)-1
-		legs = append(legs, write(distances{int32(o.Ranks), int32(near), int32(far)}, far-near+1, streams, streams))
+		transfers = append(transfers, write(distances{int32(o.Ranks), int32(near), int32(far)}, far-near+1, streams, streams))
 	}
-	return legs
+	return transfers
 }
 
 // OrderedExchange has every rank exchange with the others in ascending order, one at a time.
@@ -79,37 +79,37 @@ func OrderedExchange() Algorithm {
 	return define(Algorithm{Name: "fixed-order pairwise", ReduceScatter: func(d Data) schedule.Schedule {
 		parts := []schedule.Schedule{d.copySlice()}
 		for _, pattern := range meetings(d.Ranks, nil) {
-			parts = append(parts, schedule.Step(d.toOwners(pattern, schedule.Effort{Handshakes: confirmed})))
+			parts = append(parts, schedule.Step(d.toOwners(pattern, schedule.Overhead{Handshakes: confirmed})))
 		}
 		return schedule.Sequence(append(parts, schedule.Step(sumTree(d.Ranks, d.slice())))...)
 	}})
 }
 
-func (d Data) toOwners(pattern schedule.Pattern, effort schedule.Effort) schedule.Leg {
-	effort.Copies, effort.Pushed = 1, true
-	return schedule.Leg{Pattern: pattern, Bytes: d.slice(), Cargo: receiversSlice, Adds: true, Effort: effort}
+func (d Data) toOwners(pattern schedule.Pattern, overhead schedule.Overhead) schedule.Transfer {
+	overhead.Copies, overhead.Pushed = 1, true
+	return schedule.Transfer{Pattern: pattern, Bytes: d.slice(), Payload: receiversSlice, Adds: true, Overhead: overhead}
 }
 
 // sumTree adds up that many slices. Each level leaves the next lower power of two, and shares its sums among up to four streams.
-func sumTree(slices int, slice schedule.Volume) schedule.Leg {
+func sumTree(slices int, slice schedule.Volume) schedule.Transfer {
 	const mostStreams = 4
-	leg := everyRankWorks(slice*schedule.Volume(slices-1), 0)
+	transfer := everyRankWorks(slice*schedule.Volume(slices-1), 0)
 	for slices > 1 {
 		left := 1 << (bits.Len(uint(slices-1)) - 1)
 		sums := slices - left
 		streams := min(sums, mostStreams)
 		inSeries := (sums + streams - 1) / streams
-		leg.Copies += inSeries
-		leg.Beside += sums - inSeries
-		leg, slices = withForks(leg, straightFork(streams-1)), left
+		transfer.Copies += inSeries
+		transfer.Beside += sums - inSeries
+		transfer, slices = withForks(transfer, straightFork(streams-1)), left
 	}
-	return leg
+	return transfer
 }
 
 // onOwnStream has the main stream hand the work to another, and wait for it.
-func onOwnStream(leg schedule.Leg) schedule.Leg {
-	leg.Syncs += crossedFork(1).syncs
-	return leg
+func onOwnStream(transfer schedule.Transfer) schedule.Transfer {
+	transfer.Syncs += crossedFork(1).syncs
+	return transfer
 }
 
 // distances is every rank sending to those near..far places ahead of it.
@@ -125,10 +125,10 @@ func (p distances) Sends(rank int32, out []schedule.Send) []schedule.Send {
 func (p distances) Period(ranks int32) int32 { return periodIf(p.ranks == ranks, 1, ranks) }
 
 // Shuffle is every rank passing bytes to the next. It stands for an exchange that only reorders
-// slices in memory, so it names no cargo.
-func Shuffle(ranks int, bytes schedule.Volume) schedule.Leg {
-	return schedule.Leg{
+// slices in memory, so it names no payload.
+func Shuffle(ranks int, bytes schedule.Volume) schedule.Transfer {
+	return schedule.Transfer{
 		Pattern: rotation(ranks, 1), Bytes: bytes,
-		Effort: schedule.Effort{Handshakes: confirmed, Copies: 1},
+		Overhead: schedule.Overhead{Handshakes: confirmed, Copies: 1},
 	}
 }

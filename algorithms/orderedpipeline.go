@@ -19,8 +19,8 @@ func OrderedPipeline(servers, devices int) Algorithm {
 	})
 }
 
-// orderedReduce runs the legs of atFirst beside its first stage.
-func (p pipeline) orderedReduce(atFirst ...schedule.Leg) schedule.Schedule {
+// orderedReduce runs the transfers of atFirst beside its first stage.
+func (p pipeline) orderedReduce(atFirst ...schedule.Transfer) schedule.Schedule {
 	peers := p.devices - 1
 	inServer := everyPeer{int32(p.Ranks), int32(p.devices)}
 	ready := handshake(inServer, oneFlag)
@@ -30,7 +30,7 @@ func (p pipeline) orderedReduce(atFirst ...schedule.Leg) schedule.Schedule {
 		if number < p.servers-1 {
 			parts = append(parts, schedule.Step(withForks(ready, crossedFork(peers))))
 		}
-		writes := pushed(p.move(inServer, p.slice(), oneFlag, func(hop schedule.Hop) []schedule.Piece {
+		writes := pushed(p.move(inServer, p.slice(), oneFlag, func(hop schedule.Hop) []schedule.Chunk {
 			return oneSlot(p.serversOn(hop.To, number+1))
 		}))
 		writes.Adds, writes.Peers = true, peers
@@ -38,7 +38,7 @@ func (p pipeline) orderedReduce(atFirst ...schedule.Leg) schedule.Schedule {
 		if number > 0 {
 			onward := p.move(rotation(p.Ranks, number*p.devices), p.slice(), confirmed, receiversSlice)
 			onward.Adds = true
-			others = []schedule.Leg{within(onward, mainFork(peers).syncs)}
+			others = []schedule.Transfer{within(onward, mainFork(peers).syncs)}
 		}
 		sums := onOwnStream(sumTree(p.devices, p.slice()))
 		sums.Streams += p.devices // those of the mesh are kept

@@ -3,12 +3,12 @@ package algorithms
 import "hcclsim/internal/schedule"
 
 // Pairwise is the alltoall with one peer at a time. Each member first copies its own block, and a barrier
-// follows each transfer.
+// follows each flow.
 func Pairwise() Algorithm {
 	return define(Algorithm{
 		Name: "pairwise",
 		AllToAll: func(d Data) schedule.Schedule {
-			return schedule.Sequence(d.copySlice(), steps(d.Ranks-1, func(step int) schedule.Leg {
+			return schedule.Sequence(d.copySlice(), steps(d.Ranks-1, func(step int) schedule.Transfer {
 				return d.pairedMove(rotation(d.Ranks, step+1))
 			}))
 		},
@@ -24,13 +24,13 @@ func StagedMesh() Algorithm {
 			read.Peers = d.Ranks - 1
 			if side := read.Peers - 1; side > 0 {
 				// The main stream's peer is on the last stream: all the forks, that stream's wait, and all the joins.
-				read.Effort = withSyncs(read.Effort, side, 2*side+1)
+				read.Overhead = withSyncs(read.Overhead, side, 2*side+1)
 			}
 			return schedule.Sequence(d.copySlice(), schedule.Step(read))
 		},
 	})
 }
 
-func (d Data) pairedMove(pattern schedule.Pattern) schedule.Leg {
+func (d Data) pairedMove(pattern schedule.Pattern) schedule.Transfer {
 	return d.move(pattern, d.slice(), readyAndDone.Plus(readyAndDone), d.blockForReceiver)
 }

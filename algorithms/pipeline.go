@@ -29,7 +29,7 @@ type pipeline struct {
 	servers, devices int
 }
 
-// stage is the number of the stage that a transfer belongs to.
+// stage is the number of the stage that a flow belongs to.
 type stage func(schedule.Hop) int
 
 func everyStageFrom(first int) stage { return func(hop schedule.Hop) int { return first + hop.Turn } }
@@ -39,9 +39,9 @@ func onlyStage(number int) stage { return func(schedule.Hop) int { return number
 // serversOn is the member with the same place in the server that many further on.
 func (p pipeline) serversOn(member, servers int) int { return p.wrap(member + servers*p.devices) }
 
-func asRead(leg schedule.Leg) schedule.Leg { return leg }
+func asRead(transfer schedule.Transfer) schedule.Transfer { return transfer }
 
-func asAddingWrite(leg schedule.Leg) schedule.Leg { return pushed(adding(leg)) }
+func asAddingWrite(transfer schedule.Transfer) schedule.Transfer { return pushed(adding(transfer)) }
 
 // stageStreams is the fork of one stage, as the mesh meets it, and how many of its syncs lie in series with the ring.
 type stageStreams struct {
@@ -55,29 +55,29 @@ func ringOnSide(side int) stageStreams { return stageStreams{shiftedFork(side), 
 // ringOnMain keeps the ring on the main stream. The mesh leaves the last side streams idle.
 func ringOnMain(side int) stageStreams { return stageStreams{shiftedFork(side), mainFork(side).syncs} }
 
-// inside is a stage's leg in the server. A member that is alone there still forks.
-func (p pipeline) inside(streams fork, edit func(schedule.Leg) schedule.Leg, cargo schedule.Cargo) schedule.Leg {
+// inside is a stage's transfer in the server. A member that is alone there still forks.
+func (p pipeline) inside(streams fork, edit func(schedule.Transfer) schedule.Transfer, payload schedule.Payload) schedule.Transfer {
 	if p.devices == 1 {
 		return withForks(LocalCopy(p.Ranks, 0, 0), streams)
 	}
-	leg := p.move(everyPeer{int32(p.Ranks), int32(p.devices)}, p.slice(), readyAndDone, cargo)
-	leg.Peers = p.devices - 1
-	return withForks(edit(leg), streams)
+	transfer := p.move(everyPeer{int32(p.Ranks), int32(p.devices)}, p.slice(), readyAndDone, payload)
+	transfer.Peers = p.devices - 1
+	return withForks(edit(transfer), streams)
 }
 
 // onward is a stage's step of the ring between the servers.
-func (p pipeline) onward(streams stageStreams, by int, flags schedule.Handshakes, cargo schedule.Cargo) schedule.Leg {
-	return within(p.move(rotation(p.Ranks, by*p.devices), p.slice(), flags, cargo), streams.ringSyncs)
+func (p pipeline) onward(streams stageStreams, by int, flags schedule.Handshakes, payload schedule.Payload) schedule.Transfer {
+	return within(p.move(rotation(p.Ranks, by*p.devices), p.slice(), flags, payload), streams.ringSyncs)
 }
 
 // gather passes slices round the servers in the given direction, and shares each out as it arrives.
 func (p pipeline) gather(direction int, streams stageStreams) schedule.Schedule {
-	cargo := func(at stage) schedule.Cargo {
-		return func(hop schedule.Hop) []schedule.Piece { return oneSlot(p.serversOn(hop.From, -direction*at(hop))) }
+	payload := func(at stage) schedule.Payload {
+		return func(hop schedule.Hop) []schedule.Chunk { return oneSlot(p.serversOn(hop.From, -direction*at(hop))) }
 	}
-	inside := func(at stage) schedule.Leg { return p.inside(streams.fork, asRead, cargo(at)) }
+	inside := func(at stage) schedule.Transfer { return p.inside(streams.fork, asRead, payload(at)) }
 	both := func(at stage, flags schedule.Handshakes) schedule.Schedule {
-		return schedule.Sequence(alongside(inside(at), p.onward(streams, direction, flags, cargo(at))), p.copySlice())
+		return schedule.Sequence(alongside(inside(at), p.onward(streams, direction, flags, payload(at))), p.copySlice())
 	}
 	last := schedule.Sequence(schedule.Step(inside(onlyStage(p.servers-1))), p.copySlice())
 	if p.servers == 1 {
@@ -92,11 +92,11 @@ func (p pipeline) gather(direction int, streams stageStreams) schedule.Schedule 
 // reduce sums one server's slices inside each server in every stage, while the last stage's sums move on.
 // The first stage has no ring, and a fork of its own. The ring ends with the closing flags.
 func (p pipeline) reduce(streams stageStreams, firstFork fork, closing schedule.Handshakes) schedule.Schedule {
-	inside := func(at stage, f fork) schedule.Leg {
-		return p.inside(f, asAddingWrite, func(hop schedule.Hop) []schedule.Piece { return oneSlot(p.serversOn(hop.To, at(hop)+1)) })
+	inside := func(at stage, f fork) schedule.Transfer {
+		return p.inside(f, asAddingWrite, func(hop schedule.Hop) []schedule.Chunk { return oneSlot(p.serversOn(hop.To, at(hop)+1)) })
 	}
 	both := func(at stage, flags schedule.Handshakes) schedule.Schedule {
-		onward := p.onward(streams, -1, flags, func(hop schedule.Hop) []schedule.Piece { return oneSlot(p.serversOn(hop.From, at(hop))) })
+		onward := p.onward(streams, -1, flags, func(hop schedule.Hop) []schedule.Chunk { return oneSlot(p.serversOn(hop.From, at(hop))) })
 		return schedule.Sequence(p.copySlice(), alongside(inside(at, streams.fork), adding(onward)))
 	}
 	first := schedule.Sequence(p.copySlice(), schedule.Step(inside(onlyStage(0), firstFork)))

@@ -19,39 +19,39 @@ func (p pipeline) allToAll() schedule.Schedule {
 
 func (r Relay) ranks() int { return r.Servers * r.Devices }
 
-// onward is a stage's transfer between servers.
-func (r Relay) onward(stage int, effort schedule.Effort) schedule.Leg {
-	effort.Pushed = r.Via == model.RoCE
-	return schedule.Leg{
-		Pattern: rotation(r.ranks(), (stage+1)*r.Devices), Bytes: r.Block * schedule.Volume(r.Devices), Via: r.Via, Effort: effort,
-		Cargo: func(hop schedule.Hop) []schedule.Piece {
+// onward is a stage's flow between servers.
+func (r Relay) onward(stage int, overhead schedule.Overhead) schedule.Transfer {
+	overhead.Pushed = r.Via == model.RoCE
+	return schedule.Transfer{
+		Pattern: rotation(r.ranks(), (stage+1)*r.Devices), Bytes: r.Block * schedule.Volume(r.Devices), Via: r.Via, Overhead: overhead,
+		Payload: func(hop schedule.Hop) []schedule.Chunk {
 			return schedule.Slots(hop.From*r.ranks()+hop.To-hop.To%r.Devices, r.Devices)
 		},
 	}
 }
 
-// shareOut is a stage's transfers inside each server, on a side stream each.
-func (r Relay) shareOut(stage int, flags schedule.Handshakes) schedule.Leg {
+// shareOut is a stage's flows inside each server, on a side stream each.
+func (r Relay) shareOut(stage int, flags schedule.Handshakes) schedule.Transfer {
 	peers := r.Devices - 1
-	return schedule.Leg{
+	return schedule.Transfer{
 		Pattern: everyPeer{int32(r.ranks()), int32(r.Devices)}, Bytes: r.Block,
-		Effort: forked(schedule.Effort{Handshakes: flags, Copies: 1, Peers: peers}, peers, 1),
-		Cargo: func(hop schedule.Hop) []schedule.Piece {
+		Overhead: forked(schedule.Overhead{Handshakes: flags, Copies: 1, Peers: peers}, peers, 1),
+		Payload: func(hop schedule.Hop) []schedule.Chunk {
 			return oneSlot(mod(hop.From-stage*r.Devices, r.ranks())*r.ranks() + hop.To)
 		},
 	}
 }
 
 // copies moves so many blocks through a rank's memory.
-func (r Relay) copies(blocks, copies int) schedule.Leg {
+func (r Relay) copies(blocks, copies int) schedule.Transfer {
 	return everyRankWorks(r.Block*schedule.Volume(blocks), copies)
 }
 
-// meanwhile is copies on the main stream, between forking and joining the side streams. Their legs count those tasks.
-func (r Relay) meanwhile(blocks, copies, sideStreams int) schedule.Leg {
-	leg := r.copies(blocks, copies)
-	leg.Effort = withSyncs(leg.Effort, 0, 2*sideStreams)
-	return leg
+// meanwhile is copies on the main stream, between forking and joining the side streams. Their transfers count those tasks.
+func (r Relay) meanwhile(blocks, copies, sideStreams int) schedule.Transfer {
+	transfer := r.copies(blocks, copies)
+	transfer.Overhead = withSyncs(transfer.Overhead, 0, 2*sideStreams)
+	return transfer
 }
 
 // TwoLevel is the form for a call that fits the buffer. A server's blocks are staged in one copy, a stage ahead.
@@ -70,15 +70,15 @@ func (r Relay) TwoLevel() schedule.Schedule {
 }
 
 // PingPong is one chunk of TwoLevel for a call that exceeds the buffer. Blocks are staged one by one, and
-// each transfer between servers moves half the buffer, however little of it is used.
+// each flow between servers moves half the buffer, however little of it is used.
 func (r Relay) PingPong(halfBuffer model.Bytes) schedule.Schedule {
 	stages := r.twoLevelStages(func(stage int) (blocks, copies int) {
 		blocks = r.Devices + min(stage, 1) // a server's, and the one that came for the rank itself
 		return blocks, blocks
 	})
-	return stages.EachLeg(func(leg *schedule.Leg) {
-		if _, leavesServer := leg.Pattern.(shift); leavesServer {
-			leg.Bytes = schedule.Volume(halfBuffer)
+	return stages.EachTransfer(func(transfer *schedule.Transfer) {
+		if _, leavesServer := transfer.Pattern.(shift); leavesServer {
+			transfer.Bytes = schedule.Volume(halfBuffer)
 		}
 	})
 }
@@ -88,16 +88,16 @@ func (r Relay) twoLevelStages(local func(stage int) (blocks, copies int)) schedu
 	stages := make([]schedule.Schedule, r.Servers)
 	for stage := range stages {
 		blocks, copies := local(stage)
-		legs := []schedule.Leg{r.meanwhile(blocks, copies, peers)}
+		transfers := []schedule.Transfer{r.meanwhile(blocks, copies, peers)}
 		if peers > 0 {
-			legs = append(legs, r.shareOut(stage, readyAndDone))
+			transfers = append(transfers, r.shareOut(stage, readyAndDone))
 		}
 		if stage < r.Servers-1 {
-			// A barrier follows the transfer. Its stream is forked first, and joined before the others.
-			effort := schedule.Effort{Handshakes: confirmed.Plus(readyAndDone), Copies: 1}
-			legs = append(legs, r.onward(stage, withSyncs(effort, 1, syncsPerStream+peers)))
+			// A barrier follows the flow. Its stream is forked first, and joined before the others.
+			overhead := schedule.Overhead{Handshakes: confirmed.Plus(readyAndDone), Copies: 1}
+			transfers = append(transfers, r.onward(stage, withSyncs(overhead, 1, syncsPerStream+peers)))
 		}
-		stages[stage] = schedule.Step(legs...)
+		stages[stage] = schedule.Step(transfers...)
 	}
 	return schedule.Sequence(stages...)
 }
@@ -118,15 +118,15 @@ func (r Relay) Continuous(chunk, block model.Bytes) schedule.Schedule {
 	}
 	parts := []schedule.Schedule{
 		schedule.Step(cut(chunk).copies(r.Devices, r.Devices)),
-		schedule.Chunks(1, 0, at(chunk), cut(chunk).continuousChunk(0)),
-		schedule.Chunks(full-1, at(chunk), at(block-rest), cut(chunk).continuousChunk(1)),
+		schedule.InPasses(1, 0, at(chunk), cut(chunk).continuousChunk(0)),
+		schedule.InPasses(full-1, at(chunk), at(block-rest), cut(chunk).continuousChunk(1)),
 	}
 	last := chunk
 	if rest > 0 {
 		last = rest
-		parts = append(parts, schedule.Chunks(1, at(block-rest), 1, cut(rest).continuousChunk(float64(chunk)/float64(rest))))
+		parts = append(parts, schedule.InPasses(1, at(block-rest), 1, cut(rest).continuousChunk(float64(chunk)/float64(rest))))
 	}
-	return schedule.Sequence(append(parts, schedule.Chunks(1, at(block-last), 1, cut(last).continuousEnd()))...)
+	return schedule.Sequence(append(parts, schedule.InPasses(1, at(block-last), 1, cut(last).continuousEnd()))...)
 }
 
 // continuousChunk is all stages but the last. The chunk before was that many times as large, or 0 if there was none.
@@ -140,8 +140,8 @@ func (r Relay) continuousChunk(before float64) schedule.Schedule {
 			inside.Pushed = true
 		}
 		if stage == 0 && before > 0 {
-			own, late := inside.Cargo, r.shareOut(r.Servers-1, oneFlag).Cargo
-			inside.Cargo = func(hop schedule.Hop) []schedule.Piece {
+			own, late := inside.Payload, r.shareOut(r.Servers-1, oneFlag).Payload
+			inside.Payload = func(hop schedule.Hop) []schedule.Chunk {
 				return append(own(hop), schedule.Parts(late(hop), -before, 0)...)
 			}
 			inside.Bytes *= schedule.Volume(1 + before)
@@ -152,7 +152,7 @@ func (r Relay) continuousChunk(before float64) schedule.Schedule {
 			local.Copies += ending + r.Devices
 		}
 		// The stream between servers is forked and joined last.
-		onward := r.onward(stage, withSyncs(schedule.Effort{Handshakes: confirmed, Copies: r.Devices}, 1, peers+syncsPerStream))
+		onward := r.onward(stage, withSyncs(schedule.Overhead{Handshakes: confirmed, Copies: r.Devices}, 1, peers+syncsPerStream))
 		steps = append(steps, r.ready(), schedule.Step(local, inside, onward))
 	}
 	return schedule.Sequence(steps...)
@@ -179,6 +179,6 @@ func (r Relay) continuousCopies(stage int) int {
 // ready is a flag to each of a server's others, in a fork and join of its own.
 func (r Relay) ready() schedule.Schedule {
 	flags := r.shareOut(0, oneFlag)
-	flags.Bytes, flags.Cargo, flags.Copies = 0, nil, 0
+	flags.Bytes, flags.Payload, flags.Copies = 0, nil, 0
 	return schedule.Step(flags)
 }

@@ -91,7 +91,7 @@ func (p *pods) largest() int { return p.classes[len(p.classes)-1].size }
 func (p *pods) inEach(phase func(size int) schedule.Schedule) schedule.Schedule {
 	parts := make([]schedule.Schedule, len(p.classes))
 	for i, class := range p.classes {
-		parts[i] = schedule.Across(class.groups, phase(class.size), func(_, slot int) []schedule.Piece { return oneSlot(slot) })
+		parts[i] = schedule.Across(class.groups, phase(class.size), func(_, slot int) []schedule.Chunk { return oneSlot(slot) })
 	}
 	return schedule.Sequence(parts...)
 }
@@ -129,13 +129,13 @@ func newWave(ranks int, teams [][]int, intervals []interval) *wave {
 }
 
 // run has every team run body, which is sized for the longest interval. The data ends at the fraction end.
-func (w *wave) run(body schedule.Schedule, end float64, meaning func(team, slot int) []schedule.Piece) schedule.Schedule {
-	return schedule.Across(w.teams, body, meaning).EachLeg(func(leg *schedule.Leg) {
-		leg.Pattern = byInterval{w, end, leg.Pattern}
+func (w *wave) run(body schedule.Schedule, end float64, meaning func(team, slot int) []schedule.Chunk) schedule.Schedule {
+	return schedule.Across(w.teams, body, meaning).EachTransfer(func(transfer *schedule.Transfer) {
+		transfer.Pattern = byInterval{w, end, transfer.Pattern}
 	})
 }
 
-// byInterval scales each team's transfers by the data in its interval.
+// byInterval scales each team's flows by the data in its interval.
 type byInterval struct {
 	wave  *wave
 	end   float64

@@ -102,8 +102,8 @@ func TestAHCReachesItsGoals(t *testing.T) {
 	}
 }
 
-// Executors loop over algorithms, so a cargo outside a Repeat of its own must ignore the turn.
-func TestCargoIgnoresACallersRepeat(t *testing.T) {
+// Executors loop over algorithms, so a payload outside a Repeat of its own must ignore the turn.
+func TestPayloadIgnoresACallersRepeat(t *testing.T) {
 	const ranks = 6
 	for name, a := range map[string]Algorithm{"ring": Ring(), "double ring": DoubleRing(), "pipeline": Pipeline(3, 2)} {
 		for _, op := range []model.Op{model.AllGather, model.Scatter} {
@@ -132,10 +132,10 @@ func TestPatternsAreSharedBetweenCalls(t *testing.T) {
 				continue
 			}
 			known := map[schedule.Pattern]bool{}
-			build(Data{Ranks: ranks, Bytes: 1 << 30}).EachLeg(func(leg *schedule.Leg) { known[leg.Pattern] = true })
-			build(Data{Ranks: ranks, Bytes: 3 << 30, Pieces: 2}).EachLeg(func(leg *schedule.Leg) {
-				if !known[leg.Pattern] {
-					t.Errorf("%s %s: %s changes with the size", a.Name, op, reflect.TypeOf(leg.Pattern))
+			build(Data{Ranks: ranks, Bytes: 1 << 30}).EachTransfer(func(transfer *schedule.Transfer) { known[transfer.Pattern] = true })
+			build(Data{Ranks: ranks, Bytes: 3 << 30, Pieces: 2}).EachTransfer(func(transfer *schedule.Transfer) {
+				if !known[transfer.Pattern] {
+					t.Errorf("%s %s: %s changes with the size", a.Name, op, reflect.TypeOf(transfer.Pattern))
 				}
 			})
 		}
@@ -152,7 +152,7 @@ func BenchmarkSends(b *testing.B) {
 	} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
-			pattern, out := transferLegs(s)[1].Pattern, make([]schedule.Send, 0, 1)
+			pattern, out := flowTransfers(s)[1].Pattern, make([]schedule.Send, 0, 1)
 			for rank := int32(0); b.Loop(); rank = ahead(rank, 1, ranks) {
 				pattern.Sends(rank, out)
 			}

@@ -11,8 +11,8 @@ func Ring() Algorithm {
 		AllReduce:     ringAllReduce,
 		Broadcast:     ringBroadcast,
 		Reduce:        ringReduce,
-		Scatter:       func(d Data) schedule.Schedule { return d.ringPass(d.ringLeg, d.scatterTurn) },
-		Gather:        func(d Data) schedule.Schedule { return d.ringPass(d.ringLeg, d.gatherTurn) },
+		Scatter:       func(d Data) schedule.Schedule { return d.ringPass(d.ringTransfer, d.scatterTurn) },
+		Gather:        func(d Data) schedule.Schedule { return d.ringPass(d.ringTransfer, d.gatherTurn) },
 	})
 }
 
@@ -49,15 +49,15 @@ func (d Data) gatherTurn(step int) turn {
 	return turn{first: d.Root + step + 1, count: d.Ranks - 1 - step, offset: -step}
 }
 
-func (d Data) ringLeg(t turn) schedule.Leg {
-	senders := window(d.Ranks, t.first, t.count, 1)
-	leg := d.move(senders, d.slice(), readyAndDone, func(hop schedule.Hop) []schedule.Piece {
+func (d Data) ringTransfer(t turn) schedule.Transfer {
+	senders := senderRange(d.Ranks, t.first, t.count, 1)
+	transfer := d.move(senders, d.slice(), readyAndDone, func(hop schedule.Hop) []schedule.Chunk {
 		return oneSlot(d.wrap(hop.From + t.offsetAt(hop)))
 	})
 	if d.uneven() {
-		leg.Pattern = unevenTurn{senders, int32(d.wrap(t.offset)), int32(d.filled()), d.larger}
+		transfer.Pattern = unevenTurn{senders, int32(d.wrap(t.offset)), int32(d.filled()), d.larger}
 	}
-	return leg
+	return transfer
 }
 
 // unevenTurn is a turn whose slices differ in size.
@@ -82,25 +82,25 @@ func (u unevenTurn) Sends(rank int32, out []schedule.Send) []schedule.Send {
 }
 
 // everyTurn is a pass in which all the members send in each step.
-func (d Data) everyTurn(leg func(turn) schedule.Leg, turnAt func(step int) turn) schedule.Schedule {
+func (d Data) everyTurn(transfer func(turn) schedule.Transfer, turnAt func(step int) turn) schedule.Schedule {
 	if d.uneven() {
-		return d.ringPass(leg, turnAt)
+		return d.ringPass(transfer, turnAt)
 	}
-	return schedule.Sequence(schedule.Repeat(d.Ranks-1, schedule.Step(leg(turnAt(0).repeated()))), d.optional(barrier(d.Ranks)))
+	return schedule.Sequence(schedule.Repeat(d.Ranks-1, schedule.Step(transfer(turnAt(0).repeated()))), d.optional(barrier(d.Ranks)))
 }
 
 // ringPass is a pass whose senders change from step to step.
-func (d Data) ringPass(leg func(turn) schedule.Leg, turnAt func(step int) turn) schedule.Schedule {
+func (d Data) ringPass(transfer func(turn) schedule.Transfer, turnAt func(step int) turn) schedule.Schedule {
 	return schedule.Sequence(
-		steps(d.Ranks-1, func(step int) schedule.Leg { return leg(turnAt(step)) }),
+		steps(d.Ranks-1, func(step int) schedule.Transfer { return transfer(turnAt(step)) }),
 		d.optional(barrier(d.Ranks)))
 }
 
 func ringReduceScatter(d Data) schedule.Schedule {
-	return d.everyTurn(func(t turn) schedule.Leg { return adding(d.ringLeg(t)) }, d.reduceTurn)
+	return d.everyTurn(func(t turn) schedule.Transfer { return adding(d.ringTransfer(t)) }, d.reduceTurn)
 }
 
-func ringAllGather(d Data) schedule.Schedule { return d.everyTurn(d.ringLeg, d.allGatherTurn) }
+func ringAllGather(d Data) schedule.Schedule { return d.everyTurn(d.ringTransfer, d.allGatherTurn) }
 
 func ringAllReduce(d Data) schedule.Schedule {
 	return schedule.Sequence(ringReduceScatter(d.withoutBarrier()), d.copySlice(), ringAllGather(d))
@@ -108,8 +108,8 @@ func ringAllReduce(d Data) schedule.Schedule {
 
 // ringReduce is a chain of the whole vector, with no chunks to overlap.
 func ringReduce(d Data) schedule.Schedule {
-	hops := steps(d.Ranks-1, func(step int) schedule.Leg {
-		hop := adding(d.flagHidden(d.moveAll(window(d.Ranks, d.Root+1+step, 1, 1), readyAndDone), oneFlag))
+	hops := steps(d.Ranks-1, func(step int) schedule.Transfer {
+		hop := adding(d.flagHidden(d.moveAll(senderRange(d.Ranks, d.Root+1+step, 1, 1), readyAndDone), oneFlag))
 		hop.Elsewhere = step > 0
 		return hop
 	})
@@ -134,17 +134,17 @@ func ringBroadcast(d Data) schedule.Schedule {
 			continue
 		}
 		senders := spaced(d.Ranks, d.Root+nearest, (farthest-nearest)/gap+1, gap, 1)
-		leg := d.move(senders, d.slice(), readyAndDone, func(hop schedule.Hop) []schedule.Piece {
+		transfer := d.move(senders, d.slice(), readyAndDone, func(hop schedule.Hop) []schedule.Chunk {
 			return oneSlot((step - d.wrap(hop.From-d.Root)) / gap)
 		})
 		switch {
 		case d.RDMA && step <= lastSender: // the first chunk finds every member ready
-			leg = d.flagHidden(leg, oneFlag)
-			leg.Elsewhere = step > 0
+			transfer = d.flagHidden(transfer, oneFlag)
+			transfer.Elsewhere = step > 0
 		case d.RDMA && lastSender > 0: // a member takes the next chunk, and says so, before it passes it on
-			leg.Notifies, leg.Beside = 2, -2
+			transfer.Notifies, transfer.Beside = 2, -2
 		}
-		parts = append(parts, schedule.Step(leg))
+		parts = append(parts, schedule.Step(transfer))
 	}
 	return d.chain(schedule.Sequence(parts...))
 }

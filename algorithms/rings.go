@@ -19,8 +19,8 @@ func Rings(name string, orders [][]int) Algorithm {
 			for i, order := range orders {
 				own := d
 				own.Bytes, own.Root = d.Bytes*schedule.Volume(width), slices.Index(order, d.Root)
-				rings[i] = schedule.Across(groups[i], form(own), func(_, slot int) []schedule.Piece {
-					return []schedule.Piece{{Slot: order[slot], From: float64(i) * width, To: float64(i+1) * width}}
+				rings[i] = schedule.Across(groups[i], form(own), func(_, slot int) []schedule.Chunk {
+					return []schedule.Chunk{{Slot: order[slot], From: float64(i) * width, To: float64(i+1) * width}}
 				})
 			}
 			// The main stream forks the others, runs a ring, and joins them.
@@ -39,6 +39,6 @@ func Rings(name string, orders [][]int) Algorithm {
 func InOrder(order []int, a Algorithm) Algorithm {
 	group := schedule.NewGroups(len(order), [][]int{order})
 	return Algorithm{Name: a.Name, AllReduce: func(d Data) schedule.Schedule {
-		return schedule.Across(group, a.AllReduce(d), func(_, slot int) []schedule.Piece { return oneSlot(order[slot]) })
+		return schedule.Across(group, a.AllReduce(d), func(_, slot int) []schedule.Chunk { return oneSlot(order[slot]) })
 	}}
 }

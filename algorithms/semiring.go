@@ -12,15 +12,15 @@ func SemiRing() Algorithm {
 func semiRingAllGather(d Data) schedule.Schedule {
 	lastStep := d.Ranks/2 - 1
 	return schedule.Sequence(d.semiRingReady(),
-		schedule.Repeat(lastStep, schedule.Step(d.semiRingLeg(d.allGatherTurn(0).repeated(), false))),
-		schedule.Step(d.semiRingLeg(d.allGatherTurn(lastStep), true)))
+		schedule.Repeat(lastStep, schedule.Step(d.semiRingTransfer(d.allGatherTurn(0).repeated(), false))),
+		schedule.Step(d.semiRingTransfer(d.allGatherTurn(lastStep), true)))
 }
 
 func semiRingReduceScatter(d Data) schedule.Schedule {
 	half := d.Ranks / 2
 	return schedule.Sequence(d.semiRingReady(),
-		schedule.Step(adding(d.semiRingLeg(turn{count: d.Ranks, offset: half}, true))),
-		schedule.Repeat(half-1, schedule.Step(adding(d.semiRingLeg(turn{count: d.Ranks, offset: half - 1}.repeated(), false)))))
+		schedule.Step(adding(d.semiRingTransfer(turn{count: d.Ranks, offset: half}, true))),
+		schedule.Repeat(half-1, schedule.Step(adding(d.semiRingTransfer(turn{count: d.Ranks, offset: half - 1}.repeated(), false)))))
 }
 
 func (d Data) semiRingReady() schedule.Schedule {
@@ -29,13 +29,13 @@ func (d Data) semiRingReady() schedule.Schedule {
 	return schedule.Step(rejoined(ready, 2, 1))
 }
 
-// semiRingLeg runs each direction on a side stream. One flag says both that a step is done and that the next is ready.
-func (d Data) semiRingLeg(t turn, halves bool) schedule.Leg {
-	leg := rejoined(d.doubleRingLeg(t), 2, 1)
-	leg.Handshakes, leg.Streams = oneFlag, 3
+// semiRingTransfer runs each direction on a side stream. One flag says both that a step is done and that the next is ready.
+func (d Data) semiRingTransfer(t turn, halves bool) schedule.Transfer {
+	transfer := rejoined(d.doubleRingTransfer(t), 2, 1)
+	transfer.Handshakes, transfer.Streams = oneFlag, 3
 	if !halves {
-		half := leg.Cargo
-		leg.Bytes, leg.Cargo = d.slice(), func(hop schedule.Hop) []schedule.Piece { return oneSlot(half(hop)[0].Slot) }
+		half := transfer.Payload
+		transfer.Bytes, transfer.Payload = d.slice(), func(hop schedule.Hop) []schedule.Chunk { return oneSlot(half(hop)[0].Slot) }
 	}
-	return leg
+	return transfer
 }

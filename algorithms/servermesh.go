@@ -20,30 +20,30 @@ func ServerMesh() Algorithm {
 }
 
 // withAllPeers is an exchange with every peer at once. It forks twice: for the ready flags, and for the copies.
-func (d Data) withAllPeers(cargo schedule.Cargo, streams fork) schedule.Leg {
-	return withForks(d.toEachPeer(allToAll(d.Ranks), readyAndDone, cargo), streams, streams)
+func (d Data) withAllPeers(payload schedule.Payload, streams fork) schedule.Transfer {
+	return withForks(d.toEachPeer(allToAll(d.Ranks), readyAndDone, payload), streams, streams)
 }
 
-func (d Data) toEachPeer(pattern schedule.Pattern, flags schedule.Handshakes, cargo schedule.Cargo) schedule.Leg {
-	leg := d.move(pattern, d.slice(), flags, cargo)
-	leg.Peers = d.Ranks - 1
-	return leg
+func (d Data) toEachPeer(pattern schedule.Pattern, flags schedule.Handshakes, payload schedule.Payload) schedule.Transfer {
+	transfer := d.move(pattern, d.slice(), flags, payload)
+	transfer.Peers = d.Ranks - 1
+	return transfer
 }
 
 // releasedScatter has the root, on one stream, wait for each peer and release it. The last peer waits for all the others' turns.
 func releasedScatter(d Data) schedule.Schedule {
-	leg := d.move(fanOut{int32(d.Ranks), int32(d.Root)}, d.slice(), readyAndDone, receiversSlice)
-	leg.Notifies = 2 * (d.Ranks - 2)
-	leg.Beside = -3 // the root has half of the flags' tasks, and no copy
-	return schedule.Step(leg)
+	transfer := d.move(fanOut{int32(d.Ranks), int32(d.Root)}, d.slice(), readyAndDone, receiversSlice)
+	transfer.Notifies = 2 * (d.Ranks - 2)
+	transfer.Beside = -3 // the root has half of the flags' tasks, and no copy
+	return schedule.Step(transfer)
 }
 
 // readingGather has the root ask every peer, read, and post that it has read.
 func readingGather(d Data) schedule.Schedule {
-	leg := d.toEachPeer(fanIn{int32(d.Ranks), int32(d.Root)}, readyAndDone, sendersSlice)
-	leg.Notifies, leg.Beside = 1, -d.Ranks // the root has four tasks for each peer
+	transfer := d.toEachPeer(fanIn{int32(d.Ranks), int32(d.Root)}, readyAndDone, sendersSlice)
+	transfer.Notifies, transfer.Beside = 1, -d.Ranks // the root has four tasks for each peer
 	side := d.Ranks - 2
-	return schedule.Step(withForks(leg, straightFork(side)))
+	return schedule.Step(withForks(transfer, straightFork(side)))
 }
 
 // DirectMesh is the mesh of one server, which reads from or writes to user memory. Each peer has a side stream.
@@ -52,7 +52,7 @@ func DirectMesh() Algorithm {
 	write := func(d Data) schedule.Schedule {
 		return schedule.Step(pushed(adding(d.withAllPeers(receiversSlice, crossedFork(d.Ranks-1)))))
 	}
-	read := func(d Data) schedule.Leg { return d.withAllPeers(sendersSlice, crossedFork(d.Ranks-1)) }
+	read := func(d Data) schedule.Transfer { return d.withAllPeers(sendersSlice, crossedFork(d.Ranks-1)) }
 	return define(Algorithm{
 		Name:          "mesh",
 		ReduceScatter: write,
@@ -63,8 +63,8 @@ func DirectMesh() Algorithm {
 	})
 }
 
-// ownSlice is each member copying its slice, beside the transfers.
-func (d Data) ownSlice() schedule.Leg { return LocalCopy(d.Ranks, d.slice(), d.pieces()) }
+// ownSlice is each member copying its slice, beside the flows.
+func (d Data) ownSlice() schedule.Transfer { return LocalCopy(d.Ranks, d.slice(), d.pieces()) }
 
 // gatherToUser ends a deterministic allreduce. The main stream takes a peer, and the last side stream the member's own slice.
 func (d Data) gatherToUser() schedule.Schedule {
@@ -89,10 +89,10 @@ func RotatingServerMesh() Algorithm {
 // SummingMesh has every member write its slices, unreduced, into slots of their owners, who sum them in a fixed order.
 // The reducescatter sums in a tree. In the allreduce one write adds on arrival, and the other slots are summed one by one.
 func SummingMesh() Algorithm {
-	write := func(d Data, ready, copies fork) schedule.Leg {
-		leg := pushed(d.toEachPeer(allToAll(d.Ranks), readyAndDone, receiversSlice))
-		leg.Adds = true
-		return withForks(leg, ready, copies)
+	write := func(d Data, ready, copies fork) schedule.Transfer {
+		transfer := pushed(d.toEachPeer(allToAll(d.Ranks), readyAndDone, receiversSlice))
+		transfer.Adds = true
+		return withForks(transfer, ready, copies)
 	}
 	return define(Algorithm{
 		Name: "fixed-order mesh",

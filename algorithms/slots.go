@@ -7,23 +7,23 @@ import (
 	"hcclsim/model"
 )
 
-func oneSlot(slot int) []schedule.Piece { return []schedule.Piece{schedule.Whole(slot)} }
+func oneSlot(slot int) []schedule.Chunk { return []schedule.Chunk{schedule.Whole(slot)} }
 
-func sendersSlice(hop schedule.Hop) []schedule.Piece { return oneSlot(hop.From) }
+func sendersSlice(hop schedule.Hop) []schedule.Chunk { return oneSlot(hop.From) }
 
-func receiversSlice(hop schedule.Hop) []schedule.Piece { return oneSlot(hop.To) }
+func receiversSlice(hop schedule.Hop) []schedule.Chunk { return oneSlot(hop.To) }
 
-// blockForReceiver is the cargo of an alltoall in which nothing is relayed.
-func (d Data) blockForReceiver(hop schedule.Hop) []schedule.Piece {
+// blockForReceiver is the payload of an alltoall in which nothing is relayed.
+func (d Data) blockForReceiver(hop schedule.Hop) []schedule.Chunk {
 	return oneSlot(hop.From*d.Ranks + hop.To)
 }
 
 // stretch is the fractions from..to of count slots in a row. Whatever lies beyond 1 is left out.
-func stretch(first, count int, from, to float64) []schedule.Piece {
+func stretch(first, count int, from, to float64) []schedule.Chunk {
 	start, end := inSlots(from, count), inSlots(to, count)
-	var pieces []schedule.Piece
+	var pieces []schedule.Chunk
 	for slot := math.Floor(start); start < end && slot < end; slot++ {
-		pieces = append(pieces, schedule.Piece{Slot: first + int(slot), From: max(start-slot, 0), To: min(end-slot, 1)})
+		pieces = append(pieces, schedule.Chunk{Slot: first + int(slot), From: max(start-slot, 0), To: min(end-slot, 1)})
 	}
 	return pieces
 }
@@ -70,8 +70,8 @@ func (d Data) dealt(c cut, ranks int) Data {
 }
 
 // slots says which pieces of a vector of count slots each slice of the cut is.
-func (c cut) slots(count int) func(slice int) []schedule.Piece {
-	return func(slice int) []schedule.Piece {
+func (c cut) slots(count int) func(slice int) []schedule.Chunk {
+	return func(slice int) []schedule.Chunk {
 		return stretch(0, count, float64(slice)*c.width, float64(slice+1)*c.width)
 	}
 }

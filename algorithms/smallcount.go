@@ -6,20 +6,20 @@ import (
 	"hcclsim/internal/schedule"
 )
 
-// A3's reducescatters and broadcast of small data. Their first transfer is a write, so that the user's input
+// A3's reducescatters and broadcast of small data. Their first flow is a write, so that the user's input
 // need not be staged, and they include their copies.
 
 // StagedHalving is recursive halving on a power of two, farthest partner first.
 func StagedHalving() Algorithm {
 	return define(Algorithm{Name: "halving", ReduceScatter: func(d Data) schedule.Schedule {
-		halve := steps(d.depth(), func(step int) schedule.Leg {
+		halve := steps(d.depth(), func(step int) schedule.Transfer {
 			count := d.Ranks >> (step + 1)
-			kept := func(hop schedule.Hop) []schedule.Piece { return schedule.Slots(hop.To/count*count, count) }
-			leg := adding(d.move(swap{int32(d.Ranks), int32(count)}, d.slices(count), confirmed, kept))
+			kept := func(hop schedule.Hop) []schedule.Chunk { return schedule.Slots(hop.To/count*count, count) }
+			transfer := adding(d.move(swap{int32(d.Ranks), int32(count)}, d.slices(count), confirmed, kept))
 			if step == 0 {
-				return pushed(leg)
+				return pushed(transfer)
 			}
-			return doneBeside(leg, step > 1)
+			return doneBeside(transfer, step > 1)
 		})
 		// The last step's closing flag goes beside the copy out.
 		return schedule.Sequence(schedule.Step(LocalCopy(d.Ranks, d.Bytes/2, 1)), halve,
@@ -29,7 +29,7 @@ func StagedHalving() Algorithm {
 
 // doneBeside is a read whose closing flag is left to a side stream, which sends it beside the next read's
 // opening flag. With afterAnother, this read forks and joins that stream for the one before.
-func doneBeside(read schedule.Leg, afterAnother bool) schedule.Leg {
+func doneBeside(read schedule.Transfer, afterAnother bool) schedule.Transfer {
 	read.Handshakes.SDMA--
 	read.Beside += 2
 	if afterAnother {
@@ -38,9 +38,9 @@ func doneBeside(read schedule.Leg, afterAnother bool) schedule.Leg {
 	return read
 }
 
-func withSideStream(leg schedule.Leg) schedule.Leg {
-	leg.Streams = 2
-	return leg
+func withSideStream(transfer schedule.Transfer) schedule.Transfer {
+	transfer.Streams = 2
+	return transfer
 }
 
 // StagedSummingMesh has every member write each slice to its owner, on a stream for each peer. The owner then sums
@@ -59,12 +59,12 @@ func summingReduceScatter(d Data) schedule.Schedule {
 	done.Syncs, done.Beside = peers+1, peers-1+2*(peers-1)
 
 	// The first side stream writes after a post and a wait, while the main stream still releases the others.
-	write := func(near, far int32, syncs int) schedule.Leg {
-		leg := d.move(distances{ranks, near, far}, d.slice(), schedule.Handshakes{}, receiversSlice)
-		leg.Adds, leg.Pushed, leg.Peers, leg.Syncs = true, true, int(far-near+1), syncs
-		return leg
+	write := func(near, far int32, syncs int) schedule.Transfer {
+		transfer := d.move(distances{ranks, near, far}, d.slice(), schedule.Handshakes{}, receiversSlice)
+		transfer.Adds, transfer.Pushed, transfer.Peers, transfer.Syncs = true, true, int(far-near+1), syncs
+		return transfer
 	}
-	writes := []schedule.Leg{write(ranks-1, ranks-1, peers), d.sliceCopy()}
+	writes := []schedule.Transfer{write(ranks-1, ranks-1, peers), d.sliceCopy()}
 	if peers > 1 {
 		early := write(1, ranks-2, 2)
 		early.Beside = peers - 2
@@ -99,7 +99,7 @@ func StagedBinomial() Algorithm {
 				parts[step] = schedule.Step(pushed(send), d.atRoot(LocalCopy(d.Ranks, d.Bytes, 1)))
 			case lastStep:
 				copyOut := LocalCopy(d.Ranks, d.Bytes, 1)
-				copyOut.Pattern, copyOut.Beside = sendersOf{window(d.Ranks, d.Root+1, 1<<step-1, 1)}, -1 // not the root's task
+				copyOut.Pattern, copyOut.Beside = sendersOf{senderRange(d.Ranks, d.Root+1, 1<<step-1, 1)}, -1 // not the root's task
 				parts[step] = schedule.Step(releasing(send, 1), copyOut)
 			default:
 				parts[step] = schedule.Step(send)

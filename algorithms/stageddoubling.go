@@ -7,7 +7,7 @@ import (
 )
 
 // StagedDoubling is A3's allgather of small data, for odd<<levels members. Each writes its slice to a
-// partner, chosen so that every later transfer is one stretch of memory. NHR runs over the odd factor.
+// partner, chosen so that every later flow is one stretch of memory. NHR runs over the odd factor.
 // Doubling does the rest, farthest partner first. The last two steps are merged into one of three reads,
 // which go straight to the user's output, beside a copy of what the member already holds.
 func StagedDoubling() Algorithm {
@@ -24,8 +24,8 @@ func stagedAllGather(d Data, copiesOut bool) schedule.Schedule {
 	odd := d.Ranks >> levels
 	order := blockOrder{odd: int32(odd), levels: int32(levels)}
 	// held is what a member has while its partners in the lowest left bits are still to come.
-	held := func(left int) schedule.Cargo {
-		return func(hop schedule.Hop) []schedule.Piece {
+	held := func(left int) schedule.Payload {
+		return func(hop schedule.Hop) []schedule.Chunk {
 			count := d.Ranks >> left
 			return schedule.Slots(order.firstSlice(hop.From)/count*count, count)
 		}
@@ -34,7 +34,7 @@ func stagedAllGather(d Data, copiesOut bool) schedule.Schedule {
 	columns := lines{grid{rows: int32(odd), width: 1 << levels}, true, 0, 1 << levels, int32(odd)}
 	parts := []schedule.Schedule{
 		schedule.Step(pushed(d.move(order, d.slice(), confirmed, sendersSlice))),
-		columns.run(NHR().AllGather(d.among(odd, d.slice())), func(column, row int) []schedule.Piece {
+		columns.run(NHR().AllGather(d.among(odd, d.slice())), func(column, row int) []schedule.Chunk {
 			return oneSlot(order.firstSlice(column) + row)
 		}),
 	}
@@ -61,7 +61,7 @@ func stagedAllGather(d Data, copiesOut bool) schedule.Schedule {
 		last = rejoined(last, 1, 1)
 	default: // the main stream takes one of the opening flags, and then the copy
 		last.Peers = 3
-		last.Effort = forked(rejoined(last, 2, 1).Effort, 3, 1)
+		last.Overhead = forked(rejoined(last, 2, 1).Overhead, 3, 1)
 	}
 	return schedule.Sequence(append(parts, schedule.Step(last, copyOut))...)
 }

@@ -8,22 +8,24 @@ func star() Algorithm {
 	return define(Algorithm{
 		Name: "star",
 		Broadcast: func(d Data) schedule.Schedule {
-			return d.eachPeer(func(peer int) schedule.Leg { return d.moveAll(window(d.Ranks, d.Root, 1, peer-d.Root), flags) })
+			return d.eachPeer(func(peer int) schedule.Transfer {
+				return d.moveAll(senderRange(d.Ranks, d.Root, 1, peer-d.Root), flags)
+			})
 		},
 		Gather: func(d Data) schedule.Schedule {
-			return d.eachPeer(func(peer int) schedule.Leg {
-				return d.move(window(d.Ranks, peer, 1, d.Root-peer), d.slice(), flags, sendersSlice)
+			return d.eachPeer(func(peer int) schedule.Transfer {
+				return d.move(senderRange(d.Ranks, peer, 1, d.Root-peer), d.slice(), flags, sendersSlice)
 			})
 		},
 	})
 }
 
 // eachPeer is a step for each member but the root, in ascending order.
-func (d Data) eachPeer(leg func(peer int) schedule.Leg) schedule.Schedule {
-	return steps(d.Ranks-1, func(peer int) schedule.Leg {
+func (d Data) eachPeer(transfer func(peer int) schedule.Transfer) schedule.Schedule {
+	return steps(d.Ranks-1, func(peer int) schedule.Transfer {
 		if peer >= d.Root {
 			peer++
 		}
-		return leg(peer)
+		return transfer(peer)
 	})
 }

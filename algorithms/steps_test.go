@@ -13,27 +13,27 @@ import (
 	"hcclsim/model"
 )
 
-// transferLegs unrolls a schedule into the legs that carry data, in order.
-func transferLegs(s schedule.Schedule) []schedule.Leg {
-	var legs []schedule.Leg
-	for _, leg := range s.Legs {
-		if leg.Cargo != nil {
-			legs = append(legs, leg)
+// flowTransfers unrolls a schedule into the transfers that carry data, in order.
+func flowTransfers(s schedule.Schedule) []schedule.Transfer {
+	var transfers []schedule.Transfer
+	for _, transfer := range s.Transfers {
+		if transfer.Payload != nil {
+			transfers = append(transfers, transfer)
 		}
 	}
 	for _, part := range s.Parts {
-		legs = append(legs, transferLegs(part)...)
+		transfers = append(transfers, flowTransfers(part)...)
 	}
-	return slices.Repeat(legs, max(1, s.Count))
+	return slices.Repeat(transfers, max(1, s.Count))
 }
 
-// transferRows lists "step,src,dst,size" in sorted order, with sizes in the given unit.
-func transferRows(s schedule.Schedule, ranks int, unit float64) []string {
+// flowRows lists "step,src,dst,size" in sorted order, with sizes in the given unit.
+func flowRows(s schedule.Schedule, ranks int, unit float64) []string {
 	var rows []string
-	for step, leg := range transferLegs(s) {
+	for step, transfer := range flowTransfers(s) {
 		for rank := range int32(ranks) {
-			for _, send := range leg.Pattern.Sends(rank, nil) {
-				rows = append(rows, fmt.Sprintf("%d,%d,%d,%g", step, rank, send.To, float64(leg.Bytes)*send.Share/unit))
+			for _, send := range transfer.Pattern.Sends(rank, nil) {
+				rows = append(rows, fmt.Sprintf("%d,%d,%d,%g", step, rank, send.To, float64(transfer.Bytes)*send.Share/unit))
 			}
 		}
 	}
@@ -41,7 +41,7 @@ func transferRows(s schedule.Schedule, ranks int, unit float64) []string {
 	return rows
 }
 
-// testdata/steps.csv holds the transfers that HCCL's own templates logged against a mock transport.
+// testdata/steps.csv holds the flows that HCCL's own templates logged against a mock transport.
 func TestStepsAreThoseOfHCCLsTemplates(t *testing.T) {
 	text, err := os.ReadFile("testdata/steps.csv")
 	if err != nil {
@@ -72,7 +72,7 @@ func TestStepsAreThoseOfHCCLsTemplates(t *testing.T) {
 			unit = float64(d.Bytes) / float64(int(1)<<newCube(d, 0).levels)
 		}
 		slices.Sort(want)
-		if got := transferRows(flatAlgorithms[key.algorithm].For(op)(d), ranks, unit); !slices.Equal(got, want) {
+		if got := flowRows(flatAlgorithms[key.algorithm].For(op)(d), ranks, unit); !slices.Equal(got, want) {
 			t.Errorf("%v:\n got %v\nwant %v", key, got, want)
 		}
 	}
@@ -92,11 +92,11 @@ func position(slice, ranks int) int {
 
 func TestNHRCopiesAreTheRunsInMemory(t *testing.T) {
 	for ranks := 2; ranks <= 130; ranks++ {
-		for step, leg := range transferLegs(NHR().AllReduce(Data{Ranks: ranks, Bytes: 1 << 30})) {
+		for step, transfer := range flowTransfers(NHR().AllReduce(Data{Ranks: ranks, Bytes: 1 << 30})) {
 			most := 0
 			for rank := range ranks {
 				carried := make([]bool, ranks+1)
-				for _, piece := range leg.Cargo(schedule.Hop{From: rank}) {
+				for _, piece := range transfer.Payload(schedule.Hop{From: rank}) {
 					carried[position(piece.Slot, ranks)] = true
 				}
 				runs := 0
@@ -107,8 +107,8 @@ func TestNHRCopiesAreTheRunsInMemory(t *testing.T) {
 				}
 				most = max(most, runs)
 			}
-			if leg.Copies != most {
-				t.Errorf("%d ranks, step %d: %d copies, but %d runs", ranks, step, leg.Copies, most)
+			if transfer.Copies != most {
+				t.Errorf("%d ranks, step %d: %d copies, but %d runs", ranks, step, transfer.Copies, most)
 			}
 		}
 	}
@@ -125,8 +125,8 @@ func TestStandAloneStepsTakeACopyPerPiece(t *testing.T) {
 		"NB allgather":      {NB().AllGather, []int{2, 4, 8, 10}},
 	} {
 		var got []int
-		for _, leg := range transferLegs(test.build(Data{Ranks: 13, Bytes: 1 << 20, Pieces: 2})) {
-			got = append(got, leg.Copies)
+		for _, transfer := range flowTransfers(test.build(Data{Ranks: 13, Bytes: 1 << 20, Pieces: 2})) {
+			got = append(got, transfer.Copies)
 		}
 		if !slices.Equal(got, test.want) {
 			t.Errorf("%s: copies %v, want %v", name, got, test.want)
@@ -135,7 +135,7 @@ func TestStandAloneStepsTakeACopyPerPiece(t *testing.T) {
 }
 
 func TestSmallNBAllReduceIsATree(t *testing.T) {
-	got := transferRows(NB().AllReduce(Data{Ranks: 4, Bytes: 1024}), 4, 1024)
+	got := flowRows(NB().AllReduce(Data{Ranks: 4, Bytes: 1024}), 4, 1024)
 	want := []string{"0,1,2,1", "0,3,0,1", "1,2,0,1", "2,0,1,1", "3,0,2,1", "3,1,3,1"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)

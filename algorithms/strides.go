@@ -12,7 +12,7 @@ func (d Data) depth() int { return bits.Len(uint(d.Ranks - 1)) }
 // halved is the number of slices that step k of an NHR or NB reducescatter moves. They add up to Ranks-1.
 func (d Data) halved(k int) int { return (d.Ranks - 1 + 1<<k) >> (k + 1) }
 
-// stride is the slices of one transfer of NHR or NB: count of them, 1<<gap apart, from the sender's
+// stride is the slices of one flow of NHR or NB: count of them, 1<<gap apart, from the sender's
 // number plus offset upwards and round the circle.
 type stride struct{ offset, gap, count int32 }
 
@@ -25,11 +25,11 @@ func (s stride) below(first, limit int32) int32 {
 	return min(s.count, max(0, (limit-first+1<<s.gap-1)>>s.gap))
 }
 
-// stridedLeg has every member send a stride of slices, a copy each, to the one by places ahead.
-// Transfers whose slices are all empty still shake hands.
-func (d Data) stridedLeg(by int, s stride, flags schedule.Handshakes) schedule.Leg {
-	leg := d.move(rotation(d.Ranks, by), d.slices(int(s.count)), flags, func(hop schedule.Hop) []schedule.Piece {
-		var pieces []schedule.Piece
+// stridedTransfer has every member send a stride of slices, a copy each, to the one by places ahead.
+// Flows whose slices are all empty still shake hands.
+func (d Data) stridedTransfer(by int, s stride, flags schedule.Handshakes) schedule.Transfer {
+	transfer := d.move(rotation(d.Ranks, by), d.slices(int(s.count)), flags, func(hop schedule.Hop) []schedule.Chunk {
+		var pieces []schedule.Chunk
 		for i := range s.count {
 			if slot := d.wrap(hop.From + int(s.offset+i<<s.gap)); slot < d.filled() {
 				pieces = append(pieces, schedule.Whole(slot))
@@ -37,54 +37,54 @@ func (d Data) stridedLeg(by int, s stride, flags schedule.Handshakes) schedule.L
 		}
 		return pieces
 	})
-	leg.Copies *= int(s.below(0, int32(d.filled())))
+	transfer.Copies *= int(s.below(0, int32(d.filled())))
 	switch {
 	case d.filled() == 0:
-		leg.Bytes = 0
+		transfer.Bytes = 0
 	case d.empty > 0:
-		leg.Pattern, leg.Bytes = d.sparse(by, s, allTransfers), d.slice()
+		transfer.Pattern, transfer.Bytes = d.sparse(by, s, allFlows), d.slice()
 	}
-	return leg
+	return transfer
 }
 
-// treeLeg is a step of a scatter: the stridedLeg of a reducescatter, sent only by those who have the data.
+// treeTransfer is a step of a scatter: the stridedTransfer of a reducescatter, sent only by those who have the data.
 // The direction is that in which the data leaves the root.
-func (d Data) treeLeg(k, direction int, flags schedule.Handshakes) schedule.Leg {
-	leg := d.move(d.tree(k, direction), d.slices(d.halved(k)), flags, func(hop schedule.Hop) []schedule.Piece {
+func (d Data) treeTransfer(k, direction int, flags schedule.Handshakes) schedule.Transfer {
+	transfer := d.move(d.tree(k, direction), d.slices(d.halved(k)), flags, func(hop schedule.Hop) []schedule.Chunk {
 		// HCCL moves the full count even where the receiver needs one slice fewer.
-		var pieces []schedule.Piece
+		var pieces []schedule.Chunk
 		for distance := d.wrap(direction * (hop.To - d.Root)); distance < d.Ranks; distance += 2 << k {
 			pieces = append(pieces, schedule.Whole(d.wrap(d.Root+direction*distance)))
 		}
 		return pieces
 	})
-	leg.Copies *= d.halved(k)
-	return leg
+	transfer.Copies *= d.halved(k)
+	return transfer
 }
 
 // tree is step k of a binomial tree in which the distance from sender to receiver doubles.
 func (d Data) tree(k, direction int) shift {
 	senders := min(1<<k, d.Ranks-1<<k)
-	return window(d.Ranks, d.Root+min(0, direction*(senders-1)), senders, direction<<k)
+	return senderRange(d.Ranks, d.Root+min(0, direction*(senders-1)), senders, direction<<k)
 }
 
 // sparse is a rotation in which only the first slices hold data. A share is one of those.
 type sparse struct {
 	ranks, by, filled int32
 	stride            stride
-	keeps             transfers
+	keeps             flows
 }
 
-// transfers selects transfers by whether they carry anything.
-type transfers uint8
+// flows selects flows by whether they carry anything.
+type flows uint8
 
 const (
-	loadedTransfers transfers = 1 << iota
-	emptyTransfers
-	allTransfers = loadedTransfers | emptyTransfers
+	loadedFlows flows = 1 << iota
+	emptyFlows
+	allFlows = loadedFlows | emptyFlows
 )
 
-func (d Data) sparse(by int, s stride, keeps transfers) sparse {
+func (d Data) sparse(by int, s stride, keeps flows) sparse {
 	return sparse{int32(d.Ranks), int32(d.wrap(by)), int32(d.filled()), s, keeps}
 }
 
@@ -95,9 +95,9 @@ func (s sparse) Sends(rank int32, out []schedule.Send) []schedule.Send {
 	first := ahead(rank, s.stride.offset, s.ranks)
 	wrapped := s.stride.below(first, s.ranks+s.filled) - s.stride.below(first, s.ranks)
 	loaded := s.stride.below(first, s.filled) + wrapped
-	kind := loadedTransfers
+	kind := loadedFlows
 	if loaded == 0 {
-		kind = emptyTransfers
+		kind = emptyFlows
 	}
 	if s.keeps&kind == 0 {
 		return out

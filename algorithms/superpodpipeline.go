@@ -9,11 +9,11 @@ import (
 // stage of the one before. Both stages are written for one block.
 func BlockPipeline(blocks int, first, second schedule.Schedule) schedule.Schedule {
 	width := 1 / float64(blocks)
-	nextBlock := func(slot int) []schedule.Piece { return []schedule.Piece{{Slot: slot, From: 1, To: 2}} }
+	nextBlock := func(slot int) []schedule.Chunk { return []schedule.Chunk{{Slot: slot, From: 1, To: 2}} }
 	return schedule.Sequence(
-		schedule.Chunks(1, 0, width, first),
-		schedule.Chunks(blocks-1, 0, 1-width, schedule.Beside(first.On(nextBlock), second)),
-		schedule.Chunks(1, 1-width, 1, second))
+		schedule.InPasses(1, 0, width, first),
+		schedule.InPasses(blocks-1, 0, 1-width, schedule.Beside(first.On(nextBlock), second)),
+		schedule.InPasses(1, 1-width, 1, second))
 }
 
 // SuperpodRing is an allgather or reduce-scatter in one stage for each superpod. In a stage, inner runs
@@ -21,16 +21,16 @@ func BlockPipeline(blocks int, first, second schedule.Schedule) schedule.Schedul
 func SuperpodRing(op model.Op, superpods *schedule.Groups, count int, share schedule.Volume, inner schedule.Schedule) schedule.Schedule {
 	size := superpods.Size()
 	ranks := count * size
-	behind := func(rank, pods int) []schedule.Piece { return schedule.Slots((rank+ranks-pods*size)%ranks, 1) }
+	behind := func(rank, pods int) []schedule.Chunk { return schedule.Slots((rank+ranks-pods*size)%ranks, 1) }
 	stages := make([]schedule.Schedule, count)
 	for stage := range stages {
-		pass := schedule.Leg{
+		pass := schedule.Transfer{
 			Pattern: rotation(ranks, size), Bytes: share, Via: model.RoCE,
-			Cargo:  func(hop schedule.Hop) []schedule.Piece { return behind(hop.From, stage) },
-			Effort: schedule.Effort{Handshakes: confirmed, Copies: 1},
+			Payload:  func(hop schedule.Hop) []schedule.Chunk { return behind(hop.From, stage) },
+			Overhead: schedule.Overhead{Handshakes: confirmed, Copies: 1},
 		}
 		inside := func(lag int) schedule.Schedule {
-			return schedule.Across(superpods, inner, func(pod, slot int) []schedule.Piece { return behind(pod*size+slot, lag) })
+			return schedule.Across(superpods, inner, func(pod, slot int) []schedule.Chunk { return behind(pod*size+slot, lag) })
 		}
 		switch {
 		case op == model.AllGather && stage == count-1:

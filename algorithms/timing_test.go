@@ -29,22 +29,22 @@ func (n pairLinks) Route(src, dst int32, _ model.Link, route *engine.Route) {
 	route.Resources[0] = src*int32(n) + dst
 }
 
-// waits is a tariff with nothing but a wait for each leg.
-type waits func(*schedule.Leg) model.Time
+// waits is a cost model with nothing but a wait for each transfer.
+type waits func(*schedule.Transfer) model.Time
 
 func (waits) Efficiency(model.Link) float64 { return 1 }
 
-func (w waits) Price(leg *schedule.Leg, _ engine.Path) engine.Price {
-	return engine.Price{Wait: w(leg)}
+func (w waits) Price(transfer *schedule.Transfer, _ engine.Path) engine.Price {
+	return engine.Price{Wait: w(transfer)}
 }
 
-func replay(t *testing.T, s schedule.Schedule, ranks int, tariff waits) float64 {
+func replay(t *testing.T, s schedule.Schedule, ranks int, costModel waits) float64 {
 	t.Helper()
 	prepared, err := engine.New(pairLinks(ranks), engine.Options{}).Prepare(t.Context(), s)
 	if err != nil {
 		t.Fatal(err)
 	}
-	result, err := prepared.Run(t.Context(), tariff)
+	result, err := prepared.Run(t.Context(), costModel)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -104,11 +104,11 @@ func closedForms(ranks int) []closedForm {
 func checkClosedForm(t *testing.T, form closedForm, ranks int) {
 	t.Helper()
 	const bytes = 64 * model.MiB
-	oneMove := replay(t, schedule.Step(schedule.Leg{Pattern: rotation(2, 1), Bytes: schedule.Volume(bytes)}), 2,
-		func(*schedule.Leg) model.Time { return 0 })
+	oneMove := replay(t, schedule.Step(schedule.Transfer{Pattern: rotation(2, 1), Bytes: schedule.Volume(bytes)}), 2,
+		func(*schedule.Transfer) model.Time { return 0 })
 	latency := oneMove / 100
-	s := transfersOnly(form.build(Data{Ranks: ranks, Bytes: schedule.Volume(bytes), RDMA: true}))
-	got := replay(t, s, ranks, func(*schedule.Leg) model.Time { return model.Time(latency) })
+	s := flowsOnly(form.build(Data{Ranks: ranks, Bytes: schedule.Volume(bytes), RDMA: true}))
+	got := replay(t, s, ranks, func(*schedule.Transfer) model.Time { return model.Time(latency) })
 	if want := form.latencies*latency + form.moves*oneMove; math.Abs(got-want) > 1e-9*want {
 		t.Errorf("%s on %d ranks: %g, want %g", form.name, ranks, got, want)
 	}
@@ -161,9 +161,9 @@ func TestFlagsInSeries(t *testing.T) {
 		{"AHC_BROKE allgather", AHCBroke([]int{4, 4}).AllGather, true, 8*2 + 2, 8*3 + 2},
 	} {
 		d := Data{Ranks: ranks, NoBarrier: test.noBarrier}
-		sdma := replay(t, test.build(d), ranks, func(leg *schedule.Leg) model.Time { return model.Time(leg.Handshakes.SDMA) })
+		sdma := replay(t, test.build(d), ranks, func(transfer *schedule.Transfer) model.Time { return model.Time(transfer.Handshakes.SDMA) })
 		d.RDMA = true
-		rdma := replay(t, test.build(d), ranks, func(leg *schedule.Leg) model.Time { return model.Time(leg.Handshakes.RDMA) })
+		rdma := replay(t, test.build(d), ranks, func(transfer *schedule.Transfer) model.Time { return model.Time(transfer.Handshakes.RDMA) })
 		if math.Abs(sdma-test.sdma) > 1e-9 || math.Abs(rdma-test.rdma) > 1e-9 {
 			t.Errorf("%s, no barrier %v: %g and %g flags, want %g and %g", test.name, test.noBarrier, sdma, rdma, test.sdma, test.rdma)
 		}

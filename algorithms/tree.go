@@ -50,45 +50,45 @@ func binaryTree(nodes int, label func(int) int) nodeTree {
 // have a GPU in the same place.
 func (k Kernel) Tree() schedule.Schedule {
 	depth := max(slices.Max(k.trees[0].depth), slices.Max(k.trees[1].depth))
-	stages := func(bytes schedule.Volume) []schedule.Leg {
-		var legs []schedule.Leg
+	stages := func(bytes schedule.Volume) []schedule.Transfer {
+		var transfers []schedule.Transfer
 		for place := k.perNode - 1; place > 0; place-- {
-			legs = append(legs, k.chainLeg(chainLink{k.Paths, place, place - 1}, bytes))
+			transfers = append(transfers, k.chainTransfer(chainLink{k.Paths, place, place - 1}, bytes))
 		}
 		for level := depth; level > 0; level-- {
-			legs = append(legs, k.treeLeg(treeLevel{k.Paths, level, true}, bytes))
+			transfers = append(transfers, k.treeTransfer(treeLevel{k.Paths, level, true}, bytes))
 		}
 		for level := range depth {
-			legs = append(legs, k.treeLeg(treeLevel{k.Paths, level, false}, bytes))
+			transfers = append(transfers, k.treeTransfer(treeLevel{k.Paths, level, false}, bytes))
 		}
 		for place := range k.perNode - 1 {
-			legs = append(legs, k.chainLeg(chainLink{k.Paths, place, place + 1}, bytes))
+			transfers = append(transfers, k.chainTransfer(chainLink{k.Paths, place, place + 1}, bytes))
 		}
-		return legs
+		return transfers
 	}
 	return k.pipelined(stages, stages)
 }
 
-func (k Kernel) chainLeg(link chainLink, bytes schedule.Volume) schedule.Leg {
-	leg := k.leg(link, bytes, func(hop schedule.Hop) []schedule.Piece {
+func (k Kernel) chainTransfer(link chainLink, bytes schedule.Volume) schedule.Transfer {
+	transfer := k.transfer(link, bytes, func(hop schedule.Hop) []schedule.Chunk {
 		return k.part(k.pathThrough(int32(hop.From), link.from), schedule.Slots(0, int(k.ranks())))
 	})
-	leg.Adds, leg.Channels.Duplex, leg.Channels.LocalHops = link.to < link.from, true, 1
-	return leg
+	transfer.Adds, transfer.Channels.Duplex, transfer.Channels.LocalHops = link.to < link.from, true, 1
+	return transfer
 }
 
-func (k Kernel) treeLeg(level treeLevel, bytes schedule.Volume) schedule.Leg {
-	leg := k.leg(level, bytes/2, func(hop schedule.Hop) []schedule.Piece {
+func (k Kernel) treeTransfer(level treeLevel, bytes schedule.Volume) schedule.Transfer {
+	transfer := k.transfer(level, bytes/2, func(hop schedule.Hop) []schedule.Chunk {
 		half := 0.0
 		if hop.Nth >= len(level.peers(0, int32(hop.From)/k.perNode)) {
 			half = 0.5
 		}
 		return schedule.Parts(k.part(k.pathThrough(int32(hop.From), 0), schedule.Slots(0, int(k.ranks()))), half, half+0.5)
 	})
-	leg.Adds, leg.Channels.Duplex, leg.Channels.NetworkHops = level.up, true, 1
+	transfer.Adds, transfer.Channels.Duplex, transfer.Channels.NetworkHops = level.up, true, 1
 	// Each tree has half of the channels, and a channel serves a node's children in turn.
-	leg.Channels.Count /= float64(2 * k.trees[0].widest)
-	return leg
+	transfer.Channels.Count /= float64(2 * k.trees[0].widest)
+	return transfer
 }
 
 // chainLink has, in every node and on every path, the GPU in one place send to that in another.

@@ -8,7 +8,7 @@ import (
 	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/topology"
 )
 
@@ -16,7 +16,7 @@ import (
 type Case struct {
 	Point     // with its servers and stride filled in
 	group     *topology.Group
-	Predictor *planner.Predictor
+	Predictor *predict.Predictor
 	Call      model.Call
 	settings  env.Settings
 	Run       algorithms.Run
@@ -25,7 +25,7 @@ type Case struct {
 
 // Place puts each point on its ranks of the cluster, and finds what the library runs for it.
 // Its errors name the point's file and line.
-func Place(cluster *topology.Cluster, options planner.Options, points []Point) ([]Case, error) {
+func Place(cluster *topology.Cluster, options predict.Options, points []Point) ([]Case, error) {
 	p := placer{cluster: cluster, servers: serversOf(cluster), options: options, sites: map[shape]site{}}
 	cases := make([]Case, len(points))
 	for i, point := range points {
@@ -40,7 +40,7 @@ func Place(cluster *topology.Cluster, options planner.Options, points []Point) (
 type placer struct {
 	cluster *topology.Cluster
 	servers servers
-	options planner.Options
+	options predict.Options
 	sites   map[shape]site
 }
 
@@ -49,7 +49,7 @@ type shape struct{ ranks, servers, stride int }
 
 type site struct {
 	group     *topology.Group
-	predictor *planner.Predictor
+	predictor *predict.Predictor
 }
 
 func (p *placer) place(point Point) (Case, error) {
@@ -86,7 +86,7 @@ func (p *placer) siteOf(s shape, ranks []int) (site, error) {
 		if err != nil {
 			return site{}, err
 		}
-		p.sites[s] = site{group, planner.New(group, p.options)}
+		p.sites[s] = site{group, predict.New(group, p.options)}
 	}
 	return p.sites[s], nil
 }

@@ -6,7 +6,7 @@ import (
 
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/topology"
 )
 
@@ -20,7 +20,7 @@ func placeOn(t *testing.T, topo string, points ...Point) ([]Case, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Place(cluster, planner.Options{}, points)
+	return Place(cluster, predict.Options{}, points)
 }
 
 func pointOn(s shape) Point {

@@ -8,7 +8,7 @@ import (
 	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/topology"
 )
 
@@ -97,7 +97,7 @@ func (m *Measurements) fail(p Point, reason string) {
 // so that no algorithm's time is fitted to another's steps.
 func (m *Measurements) DropUnmodelled(cluster *topology.Cluster) error {
 	forced := slices.DeleteFunc(slices.Clone(m.Points), func(p Point) bool { return p.forced == forcing{} })
-	cases, err := Place(cluster, planner.Options{}, forced)
+	cases, err := Place(cluster, predict.Options{}, forced)
 	if err != nil {
 		return err
 	}

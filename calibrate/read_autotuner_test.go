@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/topology"
 )
 
@@ -32,7 +32,7 @@ func TestReadAutotuner(t *testing.T) {
 	if err != nil || len(m.Failed) != 3 || len(m.Notes) > 0 {
 		t.Fatalf("got %+v, %v", m, err)
 	}
-	cases, err := Place(cluster, planner.Options{}, m.Points)
+	cases, err := Place(cluster, predict.Options{}, m.Points)
 	var ran []string
 	for _, c := range cases {
 		ran = append(ran, c.Run.Executor)

@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 
 	"hcclsim/calibrate/campaign"
-	"hcclsim/internal/hccltest"
+	"hcclsim/calibrate/logs/hccltest"
+	"hcclsim/calibrate/logs/nccltests"
 	"hcclsim/internal/input"
-	"hcclsim/internal/nccltests"
 )
 
 // readCampaign reads the finished runs of a campaign, and reports those whose last start failed.

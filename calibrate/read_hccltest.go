@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"hcclsim/internal/hccltest"
+	"hcclsim/calibrate/logs/hccltest"
 	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/model/env"

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"hcclsim/calibrate/logs/nccltests"
 	"hcclsim/internal/input"
-	"hcclsim/internal/nccltests"
 	"hcclsim/model"
 )
 

@@ -14,7 +14,7 @@ import (
 	"hcclsim/internal/input"
 	"hcclsim/internal/lists"
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 )
 
 // Validation holds predictions against measurements.
@@ -37,7 +37,7 @@ type Comparison struct {
 	Stride    int               `json:"stride"`
 	Bytes     model.Bytes       `json:"bytes"`
 	DType     model.DType       `json:"dtype"`
-	Env       planner.Variables `json:"env"`
+	Env       predict.Variables `json:"env"`
 	Timing    model.Timing      `json:"timing"`
 	Measured  model.Time        `json:"measured_us"`
 	Predicted model.Time        `json:"predicted_us"`
@@ -45,7 +45,7 @@ type Comparison struct {
 	High      model.Time        `json:"high_us"`
 	Error     float64           `json:"error"` // predicted/measured - 1
 	InRange   bool              `json:"in_range"`
-	Evidence  planner.Evidence  `json:"evidence"`
+	Evidence  predict.Evidence  `json:"evidence"`
 	algorithms.Choice
 }
 
@@ -76,12 +76,12 @@ var sizeRanges = []struct {
 }
 
 // Validate predicts every case with its own Predictor. Large errors are a result, and no failure. Progress may be nil.
-func Validate(ctx context.Context, cases []Case, progress planner.Progress) (*Validation, error) {
+func Validate(ctx context.Context, cases []Case, progress predict.Progress) (*Validation, error) {
 	if len(cases) == 0 {
 		return nil, &input.Error{Problem: "there are no measurements to compare", Fix: "give a file with a row that succeeded"}
 	}
 	points := make([]Comparison, len(cases))
-	err := planner.Each(ctx, len(cases), progress, func(ctx context.Context, i int) (err error) {
+	err := predict.Each(ctx, len(cases), progress, func(ctx context.Context, i int) (err error) {
 		points[i], err = compare(ctx, &cases[i])
 		return err
 	})
@@ -104,7 +104,7 @@ func compare(ctx context.Context, c *Case) (Comparison, error) {
 	}
 	return Comparison{
 		File: c.File, Line: c.Line, Op: c.Op, Ranks: c.Ranks, Servers: c.Servers, Stride: c.stride, Bytes: c.Bytes,
-		DType: c.dtype, Env: planner.VariablesOf(c.settings), Timing: c.Timing,
+		DType: c.dtype, Env: predict.VariablesOf(c.settings), Timing: c.Timing,
 		Measured: c.Time, Predicted: estimate.Time, Low: estimate.Low, High: estimate.High,
 		Error: float64(estimate.Time/c.Time) - 1, InRange: estimate.Low <= c.Time && c.Time <= estimate.High,
 		Evidence: estimate.Evidence, Choice: c.Run.Choice,

@@ -52,8 +52,8 @@ type Coverage struct {
 	Spread    Spread   `json:"spread"`
 }
 
-// Basis is a cluster's costs, with what stands behind them.
-type Basis struct {
+// CostBasis is a cluster's costs, with what stands behind them.
+type CostBasis struct {
 	Costs Costs
 	// Uncertainty is that of each entry of CostTable on this cluster, as in FittedCost.
 	Uncertainty []float64

@@ -8,15 +8,15 @@ import (
 
 	"hcclsim/internal/lists"
 	"hcclsim/model/env"
-	"hcclsim/planner"
 	"hcclsim/planner/buffer"
+	"hcclsim/planner/predict"
 )
 
 const outsideAllocator = "This memory is outside PyTorch's allocator, so leave room for it, as in --gpu-memory-utilization."
 
 // BuffSize is the report of `buffsize` on calls or a workload.
 type BuffSize struct {
-	Inputs   planner.Inputs `json:"inputs"`
+	Inputs   predict.Inputs `json:"inputs"`
 	Workload string         `json:"workload,omitempty"`
 	*buffer.Result
 	MoE *buffer.Window `json:"moe,omitempty"`

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"hcclsim/internal/chart"
 	"hcclsim/model"
+	"hcclsim/reports/chart"
 )
 
 func (r BuffSize) compose(d *document) {

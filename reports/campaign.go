@@ -7,7 +7,7 @@ import (
 
 	"hcclsim/calibrate/campaign"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 )
 
 // Campaign is the report of `calibrate run`.
@@ -42,7 +42,7 @@ func (r Campaign) print(p *page) {
 	}
 }
 
-func (r Campaign) commonVariables() planner.Variables {
+func (r Campaign) commonVariables() predict.Variables {
 	if len(r.Trials) == 0 {
 		return nil
 	}

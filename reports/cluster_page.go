@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"hcclsim/internal/chart"
+	"hcclsim/reports/chart"
 	"hcclsim/topology"
 )
 

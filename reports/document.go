@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"hcclsim/internal/chart"
+	"hcclsim/reports/chart"
 )
 
 // Pageable is a report that also makes a page to share.

@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"hcclsim/internal/chart"
 	"hcclsim/internal/lists"
 	"hcclsim/model/env"
 	"hcclsim/planner/buffer"
+	"hcclsim/reports/chart"
 )
 
 // Floors is the report of `buffsize` on a MoE job alone.

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"hcclsim/internal/chart"
+	"hcclsim/reports/chart"
 )
 
 // Origin is what made a report.

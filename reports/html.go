@@ -6,7 +6,7 @@ import (
 	_ "embed"
 	"html/template"
 
-	"hcclsim/internal/chart"
+	"hcclsim/reports/chart"
 )
 
 //go:embed page.html

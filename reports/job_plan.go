@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"hcclsim/internal/chart"
 	"hcclsim/internal/lists"
 	"hcclsim/planner/algo"
 	"hcclsim/planner/job"
+	"hcclsim/reports/chart"
 )
 
 // JobPlan is the report of `plan --workload`.

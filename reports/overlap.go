@@ -5,13 +5,13 @@ import (
 	"strconv"
 	"strings"
 
-	"hcclsim/planner"
 	"hcclsim/planner/overlap"
+	"hcclsim/planner/predict"
 )
 
 // Overlap is the report of `overlap`.
 type Overlap struct {
-	Inputs planner.Inputs `json:"inputs"`
+	Inputs predict.Inputs `json:"inputs"`
 	*overlap.Study
 }
 

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"hcclsim/internal/chart"
-	"hcclsim/planner"
 	"hcclsim/planner/overlap"
+	"hcclsim/planner/predict"
+	"hcclsim/reports/chart"
 )
 
 func (o Overlap) compose(d *document) {
@@ -51,13 +51,13 @@ func (o Overlap) againstTurns() chart.Lines {
 
 // phasesOfFirstRank has a track for each phase, whichever streams it ran on.
 func (o Overlap) phasesOfFirstRank() chart.Timeline {
-	var spans []planner.Span
+	var spans []predict.Span
 	for _, stream := range o.Timeline.Ranks {
 		if stream.Rank == o.Timeline.Ranks[0].Rank {
 			spans = append(spans, stream.Phases()...)
 		}
 	}
-	slices.SortStableFunc(spans, func(a, b planner.Span) int { return cmp.Compare(a.From, b.From) })
+	slices.SortStableFunc(spans, func(a, b predict.Span) int { return cmp.Compare(a.From, b.From) })
 	timeline := chart.Timeline{Title: "Transfers beside compute"}
 	for _, s := range spans {
 		i := slices.IndexFunc(timeline.Tracks, func(track chart.Track) bool { return track.Label == s.Phase })

@@ -1,14 +1,14 @@
 package reports
 
 import (
-	"hcclsim/planner"
 	"hcclsim/planner/algo"
+	"hcclsim/planner/predict"
 	"hcclsim/topology"
 )
 
 // Plan is the report of `plan`.
 type Plan struct {
-	Inputs planner.Inputs `json:"inputs"`
+	Inputs predict.Inputs `json:"inputs"`
 	*algo.Plan
 	// Explain asks for every size and the details in the text.
 	Explain bool `json:"-"`

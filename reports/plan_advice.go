@@ -8,8 +8,8 @@ import (
 
 	"hcclsim/internal/lists"
 	"hcclsim/model"
-	"hcclsim/planner"
 	"hcclsim/planner/algo"
+	"hcclsim/planner/predict"
 )
 
 // lever is one thing that a user can change, with the most that it saves of any call.
@@ -240,21 +240,21 @@ func (r Plan) printGiven(p *page) {
 
 // printEvidence is one line.
 func (r Plan) printEvidence(p *page) {
-	basis := map[planner.Evidence]string{
-		planner.Calibrated: "from costs fitted to your measurements",
-		planner.Public:     "from costs fitted to other clusters' measurements",
-		planner.Assumed:    "and no measurement covers some of them",
+	basis := map[predict.Evidence]string{
+		predict.Calibrated: "from costs fitted to your measurements",
+		predict.Public:     "from costs fitted to other clusters' measurements",
+		predict.Assumed:    "and no measurement covers some of them",
 	}[r.Evidence]
 	p.item("Evidence: ", "%s. These are predictions, %s.", r.Evidence, basis)
 }
 
-func printCliffs(p *page, cliffs []planner.Cliff) {
+func printCliffs(p *page, cliffs []predict.Cliff) {
 	for _, c := range cliffs {
 		printCliff(p, "Cliff: ", c)
 	}
 }
 
-func printCliff(p *page, label string, c planner.Cliff) {
+func printCliff(p *page, label string, c predict.Cliff) {
 	var worst string
 	if c.To != c.From {
 		worst = fmt.Sprintf("at %v, ", c.Bytes)

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"hcclsim/algorithms"
-	"hcclsim/internal/chart"
 	"hcclsim/model"
 	"hcclsim/planner/algo"
+	"hcclsim/reports/chart"
 )
 
 // opCurves is one op of a plan, arranged for plotting.

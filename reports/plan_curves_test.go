@@ -6,18 +6,18 @@ import (
 
 	"hcclsim/algorithms"
 	"hcclsim/model"
-	"hcclsim/planner"
 	"hcclsim/planner/algo"
+	"hcclsim/planner/predict"
 )
 
 func TestCurvesFollowACandidateAcrossExecutors(t *testing.T) {
 	option := func(executor, level1 string, time model.Time) algo.Option {
-		return algo.Option{Choice: algorithms.Choice{Executor: executor, Level1: level1}, Estimate: planner.Estimate{Time: time}}
+		return algo.Option{Choice: algorithms.Choice{Executor: executor, Level1: level1}, Estimate: predict.Estimate{Time: time}}
 	}
 	row := func(size model.Bytes, candidates ...algo.Option) algo.Row {
 		return algo.Row{Op: model.AllReduce, Bytes: size, Bound: 1, Default: candidates[0], Candidates: candidates}
 	}
-	curves := Plan{Inputs: planner.Inputs{Ranks: 4}, Plan: &algo.Plan{Terms: algorithms.Terms{Name: "HCCL"}, Rows: []algo.Row{
+	curves := Plan{Inputs: predict.Inputs{Ranks: 4}, Plan: &algo.Plan{Terms: algorithms.Terms{Name: "HCCL"}, Rows: []algo.Row{
 		row(4000, option("Large", "ring", 8), option("Large", "NB", 6)),
 		row(1000, option("Small", "NHR", 2)),
 		row(2000, option("Small", "NHR", 4), option("Small", "NB", 5), option("Small", "ring", 7)),

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"hcclsim/internal/chart"
 	"hcclsim/model"
 	"hcclsim/planner/algo"
+	"hcclsim/reports/chart"
 )
 
 // compose starts with the setting to deploy, since a page is read from the top.

@@ -5,13 +5,13 @@ import (
 	"strconv"
 
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/planner/retry"
 )
 
 // Retry is the report of `retry`.
 type Retry struct {
-	Inputs planner.Inputs `json:"inputs"`
+	Inputs predict.Inputs `json:"inputs"`
 	*retry.Study
 }
 
@@ -59,7 +59,7 @@ func (r Retry) printSetting(p *page) {
 		p.item(label, "%s; %s.", u.Message, u.Fix)
 	}
 	p.prose("The %v of %v takes:", r.Inputs.Ops[0], r.Inputs.Sizes[0])
-	estimate := func(label string, e planner.Estimate) {
+	estimate := func(label string, e predict.Estimate) {
 		p.item(fmt.Sprintf("  %-16s", label), "%v (%v range %v to %v)", e.Time, e.Evidence, e.Low, e.High)
 	}
 	if r.PlainRefusal == "" {

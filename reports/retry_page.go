@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"hcclsim/internal/chart"
 	"hcclsim/model"
+	"hcclsim/reports/chart"
 )
 
 func (r Retry) compose(d *document) {

@@ -7,13 +7,13 @@ import (
 
 	"hcclsim/internal/lists"
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 )
 
 // Simulation is the report of `simulate`.
 type Simulation struct {
-	Inputs planner.Inputs `json:"inputs"`
-	*planner.Simulation
+	Inputs predict.Inputs `json:"inputs"`
+	*predict.Simulation
 }
 
 func (s Simulation) print(p *page) {
@@ -39,7 +39,7 @@ func (s Simulation) print(p *page) {
 }
 
 // printSweep gives each size of an op one line.
-func printSweep(p *page, op model.Op, results []planner.Prediction) {
+func printSweep(p *page, op model.Op, results []predict.Prediction) {
 	var rows [][]string
 	var notes []string
 	for _, r := range results {
@@ -65,7 +65,7 @@ func printSweep(p *page, op model.Op, results []planner.Prediction) {
 func gigabytes(rate model.Rate) string { return fmt.Sprintf("%.2f", float64(rate/model.GBps)) }
 
 // printPrediction gives one call in full.
-func printPrediction(p *page, r planner.Prediction) {
+func printPrediction(p *page, r predict.Prediction) {
 	p.prose("%v of %v on %s: %v (%v range %v to %v)", r.Op, r.Bytes, counted(r.Ranks, "rank"), r.Time, r.Evidence, r.Low, r.High)
 	if r.Driver != model.NoDriver {
 		p.field("Runs", "%s", fullChoice(r.Choice))
@@ -91,10 +91,10 @@ func printPrediction(p *page, r planner.Prediction) {
 	printPhases(p, r)
 }
 
-func printPhases(p *page, r planner.Prediction) {
+func printPhases(p *page, r predict.Prediction) {
 	phases := r.Phases
 	if r.Launch > 0 {
-		phases = append(slices.Clone(phases), planner.Phase{Name: "launch and host", Time: r.Launch})
+		phases = append(slices.Clone(phases), predict.Phase{Name: "launch and host", Time: r.Launch})
 	}
 	if len(phases) < 2 {
 		return
@@ -110,7 +110,7 @@ func printPhases(p *page, r planner.Prediction) {
 	p.table("  ", []column{text("phase"), number("time"), number("share"), text("busiest link"), number("busy for")}, rows)
 }
 
-func boundary(direction string, b *planner.Boundary) string {
+func boundary(direction string, b *predict.Boundary) string {
 	if b == nil {
 		return "no size changes the choice"
 	}

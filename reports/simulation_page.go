@@ -3,9 +3,9 @@ package reports
 import (
 	"fmt"
 
-	"hcclsim/internal/chart"
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
+	"hcclsim/reports/chart"
 )
 
 func (s Simulation) compose(d *document) {
@@ -24,7 +24,7 @@ func (s Simulation) compose(d *document) {
 	}
 }
 
-func timeAgainstSize(op model.Op, results []planner.Prediction) chart.Lines {
+func timeAgainstSize(op model.Op, results []predict.Prediction) chart.Lines {
 	predicted := chart.Series{Name: "predicted, with its range"}
 	limit := chart.Series{Name: "physical limit", Style: chart.Limit}
 	for _, r := range results {
@@ -40,7 +40,7 @@ func timeAgainstSize(op model.Op, results []planner.Prediction) chart.Lines {
 	}
 }
 
-func composeTimeline(d *document, r planner.Prediction) {
+func composeTimeline(d *document, r predict.Prediction) {
 	d.heading(fmt.Sprintf("Where the time of %v of %v goes", r.Op, r.Bytes))
 	timeline := chart.Timeline{Title: "Phases of a few ranks"}
 	for _, stream := range r.Timeline.Ranks {
@@ -69,9 +69,9 @@ func composeTimeline(d *document, r planner.Prediction) {
 // mostPhases is as many as a track has room for.
 const mostPhases = 120
 
-func firstPhases(phases []planner.Span) []planner.Span { return phases[:min(len(phases), mostPhases)] }
+func firstPhases(phases []predict.Span) []predict.Span { return phases[:min(len(phases), mostPhases)] }
 
-func cutShort(timeline *planner.Timeline) string {
+func cutShort(timeline *predict.Timeline) string {
 	for _, stream := range timeline.Ranks {
 		if !timeline.Complete || stream.Representative && len(stream.Phases()) > mostPhases {
 			return " The call has too many steps to draw, so only its start is shown."

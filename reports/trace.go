@@ -9,7 +9,7 @@ import (
 	"hcclsim/internal/atomicfile"
 	"hcclsim/internal/input"
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 )
 
 // traceFile is the JSON form of Chrome's Trace Event Format, which Perfetto opens.
@@ -66,7 +66,7 @@ func holdsNoTrace(path string) bool {
 }
 
 // WriteTrace writes a prediction's timeline as a Chrome trace. It replaces only an earlier trace.
-func WriteTrace(path string, prediction planner.Prediction) error {
+func WriteTrace(path string, prediction predict.Prediction) error {
 	if holdsNoTrace(path) {
 		return &input.Error{File: path, Problem: "exists, and is not a trace that hcclsim wrote", Fix: "choose another name"}
 	}
@@ -98,9 +98,9 @@ func WriteTrace(path string, prediction planner.Prediction) error {
 }
 
 // addStream gives a rank's stream a track of phases, with their steps nested below.
-func (f *traceFile) addStream(thread int, stream planner.RankTimeline) {
+func (f *traceFile) addStream(thread int, stream predict.RankTimeline) {
 	f.Events = append(f.Events, traceEvent{Kind: "M", Name: "thread_name", Process: ranksProcess, Thread: thread, Args: &traceArgs{Name: streamName(stream)}})
-	add := func(name string, span planner.Span) {
+	add := func(name string, span predict.Span) {
 		from := traceTime(span.From)
 		f.Events = append(f.Events, traceEvent{Kind: "X", Name: name, Process: ranksProcess, Thread: thread, At: from, Duration: new(traceTime(span.To) - from)})
 	}
@@ -118,9 +118,9 @@ func (f *traceFile) addStream(thread int, stream planner.RankTimeline) {
 // so a step never seems to stick out of its phase.
 func traceTime(t model.Time) float64 { return float64(int64(8*t+0.5)) / 8 }
 
-func phaseName(span planner.Span) string { return cmp.Or(span.Phase, "steps") }
+func phaseName(span predict.Span) string { return cmp.Or(span.Phase, "steps") }
 
-func streamName(stream planner.RankTimeline) string {
+func streamName(stream predict.RankTimeline) string {
 	if stream.Stream == 0 {
 		return fmt.Sprintf("rank %d", stream.Rank)
 	}

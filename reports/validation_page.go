@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"hcclsim/calibrate"
-	"hcclsim/internal/chart"
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
+	"hcclsim/reports/chart"
 )
 
 const (
@@ -112,7 +112,7 @@ func conditions(c calibrate.Comparison) [6]string {
 }
 
 // shortVariables words variables for a legend, where a mode's name says enough by itself.
-func shortVariables(variables planner.Variables) string {
+func shortVariables(variables predict.Variables) string {
 	return strings.NewReplacer("HCCL_OP_EXPANSION_MODE=", "", "HCCL_", "", `"`, "").Replace(assignments(variables))
 }
 

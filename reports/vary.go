@@ -8,13 +8,13 @@ import (
 
 	"hcclsim/internal/lists"
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/planner/vary"
 )
 
 // WhatIf is the report of `plan --vary` and `simulate --vary`. Its inputs hold what the cases share.
 type WhatIf struct {
-	Inputs planner.Inputs `json:"inputs"`
+	Inputs predict.Inputs `json:"inputs"`
 	*vary.Study
 }
 

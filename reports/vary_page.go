@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"hcclsim/internal/chart"
 	"hcclsim/model"
 	"hcclsim/planner/vary"
+	"hcclsim/reports/chart"
 )
 
 func (r WhatIf) compose(d *document) {

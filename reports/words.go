@@ -7,11 +7,11 @@ import (
 
 	"hcclsim/algorithms"
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 )
 
 // heading says what was asked, in one paragraph.
-func heading(p *page, inputs planner.Inputs) {
+func heading(p *page, inputs predict.Inputs) {
 	parts := []string{under(inputs.Layout, inputs.CANN)}
 	if inputs.Group != "" {
 		parts = append(parts, "group "+inputs.Group)
@@ -52,7 +52,7 @@ func under(heading string, cann model.CANN) string {
 }
 
 // assignments writes variables as a shell would read them.
-func assignments(variables planner.Variables) string {
+func assignments(variables predict.Variables) string {
 	var words []string
 	for _, v := range variables.Sorted() {
 		words = append(words, v.Assignment())
@@ -154,7 +154,7 @@ func printWarnings(p *page, warnings []string) {
 	}
 }
 
-func printExports(p *page, variables planner.Variables) {
+func printExports(p *page, variables predict.Variables) {
 	for _, v := range variables.Sorted() {
 		p.line(v.Export())
 	}

@@ -7,11 +7,11 @@ import (
 	"strconv"
 	"strings"
 
-	"hcclsim/internal/chart"
 	"hcclsim/internal/lists"
 	"hcclsim/model"
-	"hcclsim/planner"
 	"hcclsim/planner/job"
+	"hcclsim/planner/predict"
+	"hcclsim/reports/chart"
 )
 
 // JobInputs records what a job's report was computed from.
@@ -25,7 +25,7 @@ type JobInputs struct {
 	Layout   string        `json:"layout"`
 	model.CANN
 	Capture   bool              `json:"capture,omitempty"` // every call was taken as captured
-	Env       planner.Variables `json:"env"`
+	Env       predict.Variables `json:"env"`
 	Timing    model.Timing      `json:"timing"`
 	MinGain   *float64          `json:"min_gain,omitempty"`
 	Inference bool              `json:"inference,omitempty"`

@@ -16,7 +16,7 @@ type Cluster struct {
 	product       model.Product
 	release       model.Release
 	preset        preset // with the spec laid over it
-	basis         model.Basis
+	basis         model.CostBasis
 	devices       Devices
 	nccl          NCCLGraph
 	servers       []server

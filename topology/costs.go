@@ -8,15 +8,15 @@ import (
 	"hcclsim/model"
 )
 
-// Basis is the cluster's costs, with what stands behind them. The spec outranks the preset, and the
+// CostBasis is the cluster's costs, with what stands behind them. The spec outranks the preset, and the
 // spec's calibration outranks both for what it fitted.
-func (c *Cluster) Basis() model.Basis { return c.basis }
+func (c *Cluster) CostBasis() model.CostBasis { return c.basis }
 
-// Costs are those of the Basis.
+// Costs are those of the CostBasis.
 func (c *Cluster) Costs() model.Costs { return c.basis.Costs }
 
 func (c *Cluster) applyCosts(spec *Spec) error {
-	c.basis = model.Basis{Public: c.preset.public, Own: spec.Calibration}
+	c.basis = model.CostBasis{Public: c.preset.public, Own: spec.Calibration}
 	if own := spec.Calibration; own != nil {
 		if own.Product != c.product {
 			return spec.Source.Errorf("product", "fit costs for this product", "the costs are for %v, not %v", own.Product, c.product)

@@ -136,21 +136,21 @@ func (q *query) pipelined(algorithm algorithms.Algorithm, p part) schedule.Sched
 	return q.betweenServersOn(q.level1Axis().Via, stages).Named("L1 overlapped with L0")
 }
 
-// betweenServersOn forces a link on those legs of a pipeline that leave the server.
+// betweenServersOn forces a link on those transfers of a pipeline that leave the server.
 func (q *query) betweenServersOn(via model.Link, stages schedule.Schedule) schedule.Schedule {
 	if via == model.NoLink {
 		return stages
 	}
-	return stages.EachLeg(func(leg *schedule.Leg) {
-		if q.leavesServer(leg) {
-			leg.Via = via
+	return stages.EachTransfer(func(transfer *schedule.Transfer) {
+		if q.leavesServer(transfer) {
+			transfer.Via = via
 		}
 	})
 }
 
-// leavesServer tells a pipeline's two kinds of leg apart. Every rank has the same part in them.
-func (q *query) leavesServer(leg *schedule.Leg) bool {
-	sends := leg.Pattern.Sends(0, nil)
+// leavesServer tells a pipeline's two kinds of transfer apart. Every rank has the same part in them.
+func (q *query) leavesServer(transfer *schedule.Transfer) bool {
+	sends := transfer.Pattern.Sends(0, nil)
 	return len(sends) > 0 && int(sends[0].To) >= q.r
 }
 

@@ -153,7 +153,7 @@ func (q *query) scatterInEveryServer(rings algorithms.Algorithm, n schedule.Volu
 	}
 	grid, on := q.grid(), q.level0Axis()
 	shares := grid.Shares(on)
-	return grid.Place(rings.Scatter(grid.Data(on, n)), on, func(first, slot int) []schedule.Piece {
+	return grid.Place(rings.Scatter(grid.Data(on, n)), on, func(first, slot int) []schedule.Chunk {
 		if first/q.r != q.call.Root/q.r {
 			return nil
 		}

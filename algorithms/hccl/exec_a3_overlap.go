@@ -130,7 +130,7 @@ var zeroCopyPipeline = executor{
 	loop: func(q *query, p part) schedule.Schedule {
 		pod := *q
 		pod.N, pod.S, pod.P = q.r*q.s, q.s, 1
-		groups := q.parts.seating.Groups(q.N, q.superpodAxis(), 0)
+		groups := q.parts.groupCache.Groups(q.N, q.superpodAxis(), 0)
 		n := p.n / schedule.Volume(q.P)
 		inner := pod.innerFirst(pod.zeroCopyInServer(n), pod.onLevel1(q.op, pod.level1Axis().Sliced(), n))
 		stages := algorithms.SuperpodRing(q.op, groups, q.P, p.c, inner)

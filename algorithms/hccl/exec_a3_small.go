@@ -23,7 +23,7 @@ var binomialBroadcast = executor{
 	},
 }
 
-// stagedAllGather folds its copies into its first and last transfers.
+// stagedAllGather folds its copies into its first and last flows.
 var stagedAllGather = executor{
 	name: "AllGatherSmallCount", always: hdr,
 	limit: func(q *query) model.Bytes { return aligned(times(compose.GCD(q.N, 4), q.B) / model.Bytes(q.N)) },
@@ -70,7 +70,7 @@ var midCountAllGather = executor{
 		turn := q.grid().Place(algorithms.NHR().AllGather(algorithms.Data{Ranks: pod.Size, Bytes: p.n / schedule.Volume(q.P)}), pod, q.grid().Shares(pod))
 		return schedule.Sequence(q.copyIn(p.c),
 			q.phase(model.AllGather, algorithms.NHR(), q.level2Axis().Sliced(), p.n),
-			schedule.Chunks(q.P, 0, 1, turn).Named("L0+L1 NHR allgather"),
+			schedule.InPasses(q.P, 0, 1, turn).Named("L0+L1 NHR allgather"),
 			q.localCopy("copy out", p.n, q.N))
 	},
 }

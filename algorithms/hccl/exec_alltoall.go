@@ -30,16 +30,16 @@ func (q *query) blocks() algorithms.Blocks {
 	return algorithms.Blocks{Mean: schedule.Volume(q.n) / schedule.Volume(q.N), Largest: q.c}
 }
 
-// unalignedBlocks marks the copy engines' transfers with the alignment of the user's blocks. Measured on A2, the grouped
+// unalignedBlocks marks the copy engines' flows with the alignment of the user's blocks. Measured on A2, the grouped
 // mesh's reads then lose what unaligned mesh writes do, while the staged and pairwise executors lose nothing.
 func (q *query) unalignedBlocks(steps schedule.Schedule) schedule.Schedule {
 	alignment := q.c & -q.c
 	if alignment >= slotAlignment {
 		return steps
 	}
-	return steps.EachLeg(func(leg *schedule.Leg) {
-		if leg.Cargo != nil && leg.Via != model.RoCE {
-			leg.Alignment, leg.Pushed = alignment, true
+	return steps.EachTransfer(func(transfer *schedule.Transfer) {
+		if transfer.Payload != nil && transfer.Via != model.RoCE {
+			transfer.Alignment, transfer.Pushed = alignment, true
 		}
 	})
 }
@@ -137,9 +137,9 @@ func (q *query) regroupInMesh(algorithm algorithms.Algorithm, mesh int, n schedu
 	on, meshes := q.level0Axis(), q.N/mesh
 	on.Size = mesh
 	body := algorithm.AllToAll(algorithms.Data{Ranks: mesh, Bytes: n, Pieces: meshes})
-	return q.grid().Place(body, on, func(first, slot int) []schedule.Piece {
+	return q.grid().Place(body, on, func(first, slot int) []schedule.Chunk {
 		sender, index := first+slot/mesh, slot%mesh
-		pieces := make([]schedule.Piece, meshes)
+		pieces := make([]schedule.Chunk, meshes)
 		for nth := range pieces {
 			pieces[nth] = schedule.Whole(sender*q.N + nth*mesh + index)
 		}
@@ -152,9 +152,9 @@ func (q *query) exchangeBetweenMeshes(mesh int, n schedule.Volume, copies int) s
 	on, meshes := q.level1Axis(), q.N/mesh
 	on.Size, on.Stride = meshes, mesh
 	body := algorithms.Pairwise().AllToAll(algorithms.Data{Ranks: meshes, Bytes: n, Pieces: copies})
-	return q.grid().Place(body, on, func(index, slot int) []schedule.Piece {
+	return q.grid().Place(body, on, func(index, slot int) []schedule.Chunk {
 		first, receiver := slot/meshes*mesh, slot%meshes*mesh+index
-		pieces := make([]schedule.Piece, mesh)
+		pieces := make([]schedule.Chunk, mesh)
 		for sender := range pieces {
 			pieces[sender] = schedule.Whole((first+sender)*q.N + receiver)
 		}
@@ -169,6 +169,6 @@ func (q *query) afterCounts(exchange schedule.Schedule) schedule.Schedule {
 	}
 	const bytesPerPeer = 32
 	counts := algorithms.NHR().AllGather(algorithms.Data{Ranks: q.N, Bytes: schedule.Volume(bytesPerPeer * q.N * q.N)})
-	counts = counts.EachLeg(func(leg *schedule.Leg) { leg.Cargo = nil })
+	counts = counts.EachTransfer(func(transfer *schedule.Transfer) { transfer.Payload = nil })
 	return schedule.Sequence(q.grid().OnShares(counts, q.flatAxis()).Named("allgather of counts"), exchange)
 }

@@ -73,8 +73,8 @@ func (q *query) orderedSums(p part) schedule.Schedule {
 	// There is one round for each outer group's slices. Chunks of every slice cost the same.
 	edge := 1 / float64(outer.Size)
 	inGroup := schedule.Sequence(
-		schedule.Chunks(1, 0, edge, place(rounds.First())),
-		schedule.Chunks(outer.Size-1, edge, 1, place(rounds.Later())),
+		schedule.InPasses(1, 0, edge, place(rounds.First())),
+		schedule.InPasses(outer.Size-1, edge, 1, place(rounds.Later())),
 		place(rounds.LastSums()))
 	return schedule.Sequence(inGroup.Named(inner.Name+" fixed-order reducescatter"),
 		q.phase(model.ReduceScatter, algorithms.OrderedExchange(), outer.Sliced(), p.n))

@@ -10,7 +10,7 @@ import (
 type axis = compose.Axis
 
 func (q *query) grid() compose.Grid {
-	return compose.Grid{Seating: &q.parts.seating, Ranks: q.N, Op: q.op, Root: q.call.Root}
+	return compose.Grid{GroupCache: &q.parts.groupCache, Ranks: q.N, Op: q.op, Root: q.call.Root}
 }
 
 func overRoCEIf(forced bool) model.Link {

@@ -20,7 +20,7 @@ type parts struct {
 	oneRing      func() algorithms.Algorithm
 	ringDoubling func() algorithms.Algorithm
 	nhrV1        algorithms.Algorithm
-	seating      compose.Seating
+	groupCache   compose.GroupCache
 }
 
 func newParts(l *layout) *parts {

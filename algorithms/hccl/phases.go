@@ -104,13 +104,13 @@ func (q *query) nest(level levelFunc, on axis, n schedule.Volume, outer schedule
 // voidOutsideRootsBlock is for a broadcast's scatter. HCCL runs it in every group, though only the root's block has the data.
 func (q *query) voidOutsideRootsBlock(on axis, scatter schedule.Schedule) schedule.Schedule {
 	block := on.Size * on.Stride
-	return scatter.EachLeg(func(leg *schedule.Leg) {
-		if cargo := leg.Cargo; cargo != nil {
-			leg.Cargo = func(hop schedule.Hop) []schedule.Piece {
+	return scatter.EachTransfer(func(transfer *schedule.Transfer) {
+		if payload := transfer.Payload; payload != nil {
+			transfer.Payload = func(hop schedule.Hop) []schedule.Chunk {
 				if hop.From/block != q.call.Root/block {
 					return nil
 				}
-				return cargo(hop)
+				return payload(hop)
 			}
 		}
 	})

@@ -22,12 +22,14 @@ func (q *query) copyOut(bytes schedule.Volume) schedule.Schedule {
 // onRoot confines local work to the root.
 func (q *query) onRoot(work schedule.Schedule) schedule.Schedule {
 	root := int32(q.call.Root)
-	return work.EachLeg(func(leg *schedule.Leg) { leg.Pattern = schedule.Local{First: root, Last: root} })
+	return work.EachTransfer(func(transfer *schedule.Transfer) { transfer.Pattern = schedule.Local{First: root, Last: root} })
 }
 
 // offRoot keeps the root out of local work.
 func (q *query) offRoot(work schedule.Schedule) schedule.Schedule {
-	return work.EachLeg(func(leg *schedule.Leg) { leg.Pattern, leg.Elsewhere = allBut{int32(q.call.Root)}, true })
+	return work.EachTransfer(func(transfer *schedule.Transfer) {
+		transfer.Pattern, transfer.Elsewhere = allBut{int32(q.call.Root)}, true
+	})
 }
 
 // allBut is the pattern in which every rank but one works on its own.
@@ -84,15 +86,15 @@ func (q *query) onDevice(steps schedule.Schedule, rdma bool) schedule.Schedule {
 	return steps
 }
 
-// unaligned marks transfers with the alignment of the user's shares, which lie end to end.
+// unaligned marks flows with the alignment of the user's shares, which lie end to end.
 func (q *query) unaligned(steps schedule.Schedule) schedule.Schedule {
 	alignment := q.c & -q.c
 	if alignment >= slotAlignment {
 		return steps
 	}
-	return steps.EachLeg(func(leg *schedule.Leg) {
-		if leg.Cargo != nil {
-			leg.Alignment = alignment
+	return steps.EachTransfer(func(transfer *schedule.Transfer) {
+		if transfer.Payload != nil {
+			transfer.Alignment = alignment
 		}
 	})
 }

@@ -15,7 +15,7 @@ type engine struct {
 	driver      model.Driver
 	table       func(model.Op) []row
 	limits      []limit
-	// drive turns a template's transfers into the engine's.
+	// drive turns a template's flows into the engine's.
 	drive func(schedule.Schedule) schedule.Schedule
 	// buffered engines loop through the staging buffer, and those that are also copying fill it by tasks of their own.
 	buffered, copying bool
@@ -70,12 +70,12 @@ var ccuMS = engine{
 		strictOrder, wideSums,
 	},
 	// It sums in its own buffers as the data arrives, so no sum goes through memory.
-	drive:   func(steps schedule.Schedule) schedule.Schedule { return withoutStreams(transfers(steps)) },
+	drive:   func(steps schedule.Schedule) schedule.Schedule { return withoutStreams(flows(steps)) },
 	outline: ccuOutline,
 }
 
 func withoutStreams(steps schedule.Schedule) schedule.Schedule {
-	return steps.EachLeg(func(leg *schedule.Leg) { leg.Syncs, leg.Beside = 0, 0 })
+	return steps.EachTransfer(func(transfer *schedule.Transfer) { transfer.Syncs, transfer.Beside = 0, 0 })
 }
 
 // chainOf lists the engines that a mode tries, in order. The last covers every call.

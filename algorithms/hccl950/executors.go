@@ -35,7 +35,7 @@ func (j job) phase(op model.Op, on level, n schedule.Volume) schedule.Schedule {
 	if on.Size == 1 {
 		return schedule.Schedule{}
 	}
-	grid := compose.Grid{Seating: j.seating, Ranks: j.N, Op: j.op, Root: j.call.Root}
+	grid := compose.Grid{GroupCache: j.groupCache, Ranks: j.N, Op: j.op, Root: j.call.Root}
 	steps := j.drive(templates[on.template].steps(op, grid.Data(on.Axis, n)))
 	return grid.OnShares(steps, on.Axis).Named(on.Name + " " + string(on.template) + " " + op.Plain().String())
 }
@@ -61,7 +61,7 @@ func sideBySide(share float64, first, second schedule.Schedule) schedule.Schedul
 	case 1:
 		return first
 	}
-	return schedule.Beside(schedule.Chunks(1, 0, share, first), schedule.Chunks(1, share, 1, second))
+	return schedule.Beside(schedule.InPasses(1, 0, share, first), schedule.InPasses(1, share, 1, second))
 }
 
 // sequence runs one level after another.

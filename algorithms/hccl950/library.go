@@ -29,8 +29,8 @@ var products = map[model.Product]product{model.Ascend950PR: {}, model.Ascend950D
 
 type library struct {
 	layout
-	product product
-	seating *compose.Seating
+	product    product
+	groupCache *compose.GroupCache
 }
 
 // New returns HCCL on a group of 950s.
@@ -39,7 +39,7 @@ func New(group *topology.Group) (algorithms.Library, error) {
 	if !ok {
 		return nil, &input.Error{Problem: fmt.Sprintf("the 950's HCCL does not run on %v", group.Product()), Fix: "choose 950pr or 950dt"}
 	}
-	return &library{layout: layoutOf(group), product: product, seating: &compose.Seating{}}, nil
+	return &library{layout: layoutOf(group), product: product, groupCache: &compose.GroupCache{}}, nil
 }
 
 // Shape implements algorithms.Shaped.

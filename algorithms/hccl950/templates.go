@@ -11,10 +11,10 @@ import (
 type template struct {
 	title string
 	algorithms.Algorithm
-	// onArrival templates reduce in the transfer. The others collect first and then sum locally, in a fixed order.
+	// onArrival templates reduce in the flow. The others collect first and then sum locally, in a fixed order.
 	onArrival bool
 	overClos  bool // even between the ranks of one mesh
-	detour    bool // part of every transfer goes through the Clos
+	detour    bool // part of every flow goes through the Clos
 }
 
 var templates = map[env.Template]template{
@@ -48,9 +48,9 @@ func rootedNHR() algorithms.Algorithm {
 
 // steps is the template's form of an op, without the staging copies and barriers of the earlier products.
 func (t template) steps(op model.Op, data algorithms.Data) schedule.Schedule {
-	steps := transfers(t.For(op)(data))
+	steps := flows(t.For(op)(data))
 	if t.overClos {
-		steps = steps.EachLeg(func(leg *schedule.Leg) { leg.Via = model.UBClos })
+		steps = steps.EachTransfer(func(transfer *schedule.Transfer) { transfer.Via = model.UBClos })
 	}
 	if t.detour {
 		steps = withDetour(steps, meshShare(data.Ranks))
@@ -61,8 +61,8 @@ func (t template) steps(op model.Op, data algorithms.Data) schedule.Schedule {
 	return steps
 }
 
-func transfers(steps schedule.Schedule) schedule.Schedule {
-	return steps.Transfers(func(*schedule.Leg) {})
+func flows(steps schedule.Schedule) schedule.Schedule {
+	return steps.Flows(func(*schedule.Transfer) {})
 }
 
 // closPorts is how many ports a rank has to the Clos, as HCCL's allreduce templates count them.
@@ -71,18 +71,18 @@ const closPorts = 8
 // meshShare is the part of the data that stays on a mesh while the rest takes the Clos: in proportion to their ports.
 func meshShare(ranks int) float64 { return float64(ranks-1) / float64(ranks-1+closPorts) }
 
-// withDetour keeps a share of every transfer on its own link, and sends the rest through the Clos.
+// withDetour keeps a share of every flow on its own link, and sends the rest through the Clos.
 func withDetour(steps schedule.Schedule, share float64) schedule.Schedule {
-	part := func(leg schedule.Leg, from, to float64, via model.Link) schedule.Leg {
-		cargo := leg.Cargo
-		leg.Cargo = func(hop schedule.Hop) []schedule.Piece { return schedule.Parts(cargo(hop), from, to) }
-		leg.Bytes, leg.Via = leg.Bytes*schedule.Volume(to-from), via
-		return leg
+	part := func(transfer schedule.Transfer, from, to float64, via model.Link) schedule.Transfer {
+		payload := transfer.Payload
+		transfer.Payload = func(hop schedule.Hop) []schedule.Chunk { return schedule.Parts(payload(hop), from, to) }
+		transfer.Bytes, transfer.Via = transfer.Bytes*schedule.Volume(to-from), via
+		return transfer
 	}
-	return steps.EachStep(func(legs []schedule.Leg) schedule.Schedule {
-		var both []schedule.Leg
-		for _, leg := range legs {
-			both = append(both, part(leg, 0, share, leg.Via), part(leg, share, 1, model.UBClos))
+	return steps.EachStep(func(transfers []schedule.Transfer) schedule.Schedule {
+		var both []schedule.Transfer
+		for _, transfer := range transfers {
+			both = append(both, part(transfer, 0, share, transfer.Via), part(transfer, share, 1, model.UBClos))
 		}
 		return schedule.Step(both...)
 	})

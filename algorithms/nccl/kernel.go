@@ -73,7 +73,9 @@ func (l *library) grouped(call model.Call) schedule.Schedule {
 	if l.nodes > 1 {
 		use.LocalHops, use.NetworkHops = 0, 1
 	}
-	sends = sends.Transfers(func(leg *schedule.Leg) { leg.Effort = schedule.Effort{Channels: use, Copies: max(1, leg.Peers)} })
+	sends = sends.Flows(func(transfer *schedule.Transfer) {
+		transfer.Overhead = schedule.Overhead{Channels: use, Copies: max(1, transfer.Peers)}
+	})
 	if call.Counts != nil {
 		sends = schedule.Weigh(sends, ranks, call.Counts)
 	}

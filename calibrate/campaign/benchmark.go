@@ -8,7 +8,7 @@ import (
 
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 )
 
 // The calls that a benchmark makes at each size.
@@ -40,7 +40,7 @@ type benchmark struct {
 	// is tuning and not site, and is passed to every rank if it is site or needed.
 	tuning, site, needed []string
 	// unmodelled turns off, in the runs for a fit, what the library might run and no schedule describes.
-	unmodelled planner.Variables
+	unmodelled predict.Variables
 	// protocols says that the costs are those of protocols on each link, and not of copies, alignment and a staging buffer.
 	protocols bool
 }

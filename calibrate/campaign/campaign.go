@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 )
 
 // Campaign is a list of runs, in the order in which they start.
@@ -68,7 +68,7 @@ type Run struct {
 	Op      model.Op `json:"op"`
 	Placement
 	DType  model.DType       `json:"dtype"`
-	Env    planner.Variables `json:"env"` // the tuning variables; all others of their kind were unset
+	Env    predict.Variables `json:"env"` // the tuning variables; all others of their kind were unset
 	Timing model.Timing      `json:"timing"`
 	Sizes  Sweep             `json:"sizes"`
 	// Predicted is one call's time at each size, by the costs that were known beforehand.

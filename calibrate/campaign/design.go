@@ -12,7 +12,7 @@ import (
 	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/topology"
 )
 
@@ -22,7 +22,7 @@ type Request struct {
 	DType    model.DType
 	MaxSize  model.Bytes
 	Repeats  int
-	Progress planner.Progress
+	Progress predict.Progress
 }
 
 const (
@@ -52,7 +52,7 @@ func Design(ctx context.Context, cluster *topology.Cluster, request Request) (*C
 		if err != nil {
 			return nil, err
 		}
-		if err := d.addStage(s, planner.New(group, planner.Options{})); err != nil {
+		if err := d.addStage(s, predict.New(group, predict.Options{})); err != nil {
 			return nil, err
 		}
 	}
@@ -60,7 +60,7 @@ func Design(ctx context.Context, cluster *topology.Cluster, request Request) (*C
 		return nil, &input.Error{Field: "--topo", Problem: "has no two ranks on which " + d.bench.name + " can run", Fix: "describe a larger cluster"}
 	}
 	runs := make([]Run, len(d.trials))
-	err := planner.Each(ctx, len(runs), request.Progress, func(ctx context.Context, i int) (err error) {
+	err := predict.Each(ctx, len(runs), request.Progress, func(ctx context.Context, i int) (err error) {
 		if runs[i], err = d.trials[i].predict(ctx); err == nil {
 			maps.Copy(runs[i].Env, d.bench.unmodelled)
 		}
@@ -101,7 +101,7 @@ type aim struct {
 // trial is a run that the campaign might make.
 type trial struct {
 	stage     stage
-	predictor *planner.Predictor
+	predictor *predict.Predictor
 	op        model.Op
 	dtype     model.DType
 	settings  env.Settings
@@ -110,7 +110,7 @@ type trial struct {
 	runs      []algorithms.Run // what the library does at each size
 }
 
-func (d *designer) addStage(s stage, predictor *planner.Predictor) error {
+func (d *designer) addStage(s stage, predictor *predict.Predictor) error {
 	library, err := predictor.Library()
 	if err != nil {
 		return err
@@ -240,7 +240,7 @@ func (t trial) call(index int) model.Call {
 func (t trial) predict(ctx context.Context) (Run, error) {
 	run := Run{
 		Purpose: strings.TrimSuffix(t.stage.name+", "+t.remark, ", "), Op: t.op, Placement: t.stage.Placement,
-		DType: t.dtype, Env: planner.VariablesOf(t.settings), Timing: model.Queued, Sizes: t.sizes,
+		DType: t.dtype, Env: predict.VariablesOf(t.settings), Timing: model.Queued, Sizes: t.sizes,
 	}
 	for i, chosen := range t.runs {
 		prepared, err := t.predictor.Prepare(ctx, t.call(i), chosen)

@@ -8,7 +8,7 @@ import (
 	"hcclsim/internal/testenv"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 )
 
 func TestStages(t *testing.T) {
@@ -48,7 +48,7 @@ func TestEveryCostMovesSomeRun(t *testing.T) {
 			t.Errorf("%q takes %d runs", yaml, len(c.Runs))
 		}
 		for _, run := range c.Runs {
-			predictor := planner.New(testenv.Must(run.group(cluster)), planner.Options{})
+			predictor := predict.New(testenv.Must(run.group(cluster)), predict.Options{})
 			settings, _, _ := env.Parse(cluster.Product(), run.Env.Sorted())
 			for i := range run.Sizes.Count {
 				call := model.Call{Op: run.Op, Bytes: run.Sizes.size(i), DType: run.DType}
@@ -92,7 +92,7 @@ func TestDesignReachesEachAlgorithmAndRepeatsInRounds(t *testing.T) {
 			t.Errorf("%+v is repeated as %+v", run, again)
 		}
 		settings, _, _ := env.Parse(model.A2, run.Env.Sorted())
-		predictor := planner.New(testenv.Must(run.group(cluster)), planner.Options{})
+		predictor := predict.New(testenv.Must(run.group(cluster)), predict.Options{})
 		for size := 0; size < run.Sizes.Count && run.Servers == 4; size++ {
 			reached[testenv.Must(predictor.Run(model.Call{Op: run.Op, Bytes: run.Sizes.size(size)}, settings)).Level1] = true
 		}

@@ -12,7 +12,7 @@ import (
 
 	"hcclsim/internal/testenv"
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 )
 
 // everyWay runs a test with each launcher, started by hcclsim and by its script.
@@ -33,7 +33,7 @@ func TestRanksGetTheirVariablesAndNoOthers(t *testing.T) {
 		record, dir := t.TempDir(), filepath.Join(t.TempDir(), "it's $HOME")
 		site := localSite(t, kind, "STANDIN_RECORD="+record, "HCCL_SOCKET_IFNAME=lo", "ASCEND_HOME_PATH=/opt/cann 9",
 			"HCCL_BUFFSIZE=1", "HCCL_TEST_PROFILING=1", "HCCL_ALGO=inherited")
-		said := drive(t, small(planner.Variables{"HCCL_ALGO": awkward}, model.AllGather), dir, site)
+		said := drive(t, small(predict.Variables{"HCCL_ALGO": awkward}, model.AllGather), dir, site)
 		finished := testenv.Must(Load(dir)).Finished()
 		if len(finished) != 1 {
 			t.Fatalf("the run is unfinished: %s", said)
@@ -178,7 +178,7 @@ func TestStopsAfterFailuresInARowAndThenGetsPastThem(t *testing.T) {
 func TestOtherFoldersAreLeftAlone(t *testing.T) {
 	for name, drive := range drivers {
 		site, other := localSite(t, "srun"), t.TempDir()
-		execute(t, small(planner.Variables{"HCCL_BUFFSIZE": "4"}, model.AllReduce), other, site)
+		execute(t, small(predict.Variables{"HCCL_BUFFSIZE": "4"}, model.AllReduce), other, site)
 		manifest := testenv.Must(os.ReadFile(filepath.Join(other, ManifestName)))
 		for _, dir := range []string{filepath.Dir(writeFile(t, "notes")), other} {
 			before := len(testenv.Must(os.ReadDir(dir)))

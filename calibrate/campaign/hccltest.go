@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"hcclsim/internal/hccltest"
+	"hcclsim/calibrate/logs/hccltest"
 	"hcclsim/model"
 	"hcclsim/model/env"
 )

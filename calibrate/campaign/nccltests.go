@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"strings"
 
-	"hcclsim/internal/nccltests"
+	"hcclsim/calibrate/logs/nccltests"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 )
 
 // NCCLTests is the Benchmark of a campaign on an NVIDIA product.
@@ -26,7 +26,7 @@ var ncclTests = &benchmark{
 	},
 	needed: []string{"LD_LIBRARY_PATH", "FI_*", "OFI_NCCL_*", "UCX_*"},
 	// A fit would take the times of these for those of Ring or Tree.
-	unmodelled: planner.Variables{"NCCL_NVLS_ENABLE": "0", "NCCL_PAT_ENABLE": "0"},
+	unmodelled: predict.Variables{"NCCL_NVLS_ENABLE": "0", "NCCL_PAT_ENABLE": "0"},
 	protocols:  true,
 }
 

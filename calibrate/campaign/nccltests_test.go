@@ -9,7 +9,7 @@ import (
 
 	"hcclsim/internal/testenv"
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 )
 
 func TestNCCLDesignForcesEachProtocolAndNothingOfHCCL(t *testing.T) {
@@ -43,7 +43,7 @@ func TestRunsNCCLTests(t *testing.T) {
 			t.Run(name+"/"+c.launcher+c.wrong, func(t *testing.T) {
 				site, dir := localSite(t, c.launcher, "NCCL_PROTO=LL", "NCCL_IB_HCA=mlx5", "STANDIN_WRONG="+c.wrong), t.TempDir()
 				site.BinDir = bin
-				runs := small(planner.Variables{"NCCL_ALGO": "Ring;allreduce:Tree"}, model.AllReduce).Runs
+				runs := small(predict.Variables{"NCCL_ALGO": "Ring;allreduce:Tree"}, model.AllReduce).Runs
 				said := drive(t, newCampaign(ncclTests, clusterOf("product: h100"), runs, 1), dir, site)
 				finished := testenv.Must(Load(dir)).Finished()
 				if (len(finished) == 1) != (c.wrong == "") {

@@ -12,7 +12,7 @@ import (
 	"hcclsim/internal/input"
 	"hcclsim/internal/testenv"
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/topology"
 )
 
@@ -73,7 +73,7 @@ func localSite(t *testing.T, kind string, environ ...string) Site {
 }
 
 // small is a campaign with one run of each op, on two devices 2 apart.
-func small(variables planner.Variables, ops ...model.Op) *Campaign {
+func small(variables predict.Variables, ops ...model.Op) *Campaign {
 	var runs []Run
 	for _, op := range ops {
 		runs = append(runs, Run{

@@ -12,12 +12,12 @@ import (
 
 	"hcclsim/internal/testenv"
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 )
 
 // The hosts here appear only in text: nothing is started.
 func TestCommandLinesForSeveralHosts(t *testing.T) {
-	run := small(planner.Variables{"HCCL_ALGO": "level0:NA;level1:NHR"}, model.AllReduce).Runs[0]
+	run := small(predict.Variables{"HCCL_ALGO": "level0:NA;level1:NHR"}, model.AllReduce).Runs[0]
 	run.Placement = Placement{Ranks: 4, Servers: 2, Stride: 1}
 	const program = " /cann/bin/all_reduce_test -p 2 -b 2097156 -e 33554496 -f 4 -d bfp16 -w 10 -n 20 -c 1"
 	for kind, want := range map[string]struct{ line, hosts string }{

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 )
 
 // Status is how far a campaign has got.
@@ -24,7 +24,7 @@ type Trial struct {
 	Purpose string   `json:"purpose"`
 	Op      model.Op `json:"op"`
 	Placement
-	Env      planner.Variables `json:"env"`
+	Env      predict.Variables `json:"env"`
 	Sizes    Sweep             `json:"sizes"`
 	Repeats  int               `json:"repeats"`
 	Finished int               `json:"finished"`

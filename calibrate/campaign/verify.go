@@ -10,7 +10,7 @@ import (
 	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/topology"
 )
 
@@ -31,7 +31,7 @@ type Plan struct {
 		Capture                                         bool
 		CANN                                            model.Release
 	}
-	Env  planner.Variables
+	Env  predict.Variables
 	Rows []planRow
 }
 
@@ -40,7 +40,7 @@ type planRow struct {
 	Bytes             model.Bytes
 	Default, Deployed struct {
 		Time model.Time `json:"time_us"`
-		Env  planner.Variables
+		Env  predict.Variables
 	}
 }
 
@@ -88,7 +88,7 @@ func (p *Plan) Campaign(cluster *topology.Cluster, repeats int) (c *Campaign, le
 	if base.DType, err = model.ParseDType(p.Inputs.DType); err != nil {
 		return nil, nil, p.refuse("inputs.dtype", err.Error(), "")
 	}
-	for _, variables := range []planner.Variables{p.Env, p.Rows[0].Default.Env} {
+	for _, variables := range []predict.Variables{p.Env, p.Rows[0].Default.Env} {
 		if _, _, err := env.Parse(cluster.Product(), variables.Sorted()); err != nil {
 			return nil, nil, p.refuse("env", err.Error(), "")
 		}

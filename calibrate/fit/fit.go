@@ -10,7 +10,7 @@ import (
 	"hcclsim/calibrate"
 	"hcclsim/internal/input"
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 )
 
 // Costs fits the costs to the cases, with the basis as the prior. Progress may be nil.
-func Costs(ctx context.Context, product model.Product, cases []calibrate.Case, basis model.Basis, progress planner.Progress) (*Result, error) {
+func Costs(ctx context.Context, product model.Product, cases []calibrate.Case, basis model.CostBasis, progress predict.Progress) (*Result, error) {
 	if len(cases) == 0 {
 		return nil, &input.Error{Problem: "there are no measurements to fit", Fix: "give a file with at least one row that did not fail"}
 	}
@@ -47,7 +47,7 @@ type fitting struct {
 	deviations   []float64 // of the free parameters
 	unseen       []float64 // each observation's residual under a fit that did not see it
 
-	progress planner.Progress
+	progress predict.Progress
 	done     int
 }
 

@@ -10,7 +10,7 @@ import (
 	"hcclsim/calibrate"
 	"hcclsim/internal/testenv"
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/topology"
 )
 
@@ -19,11 +19,11 @@ func clusterOf(product model.Product, own *model.Calibration, quoted bool) *topo
 }
 
 func place(cluster *topology.Cluster, points []calibrate.Point) []calibrate.Case {
-	return testenv.Must(calibrate.Place(cluster, planner.Options{}, points))
+	return testenv.Must(calibrate.Place(cluster, predict.Options{}, points))
 }
 
 func fitTo(cluster *topology.Cluster, points []calibrate.Point) *Result {
-	return testenv.Must(Costs(context.Background(), cluster.Product(), place(cluster, points), cluster.Basis(), nil))
+	return testenv.Must(Costs(context.Background(), cluster.Product(), place(cluster, points), cluster.CostBasis(), nil))
 }
 
 // throughFile gives the costs as a later command reads them.
@@ -31,7 +31,7 @@ func throughFile(result *Result) *model.Calibration {
 	return testenv.Must(model.ParseCalibration("costs.yaml", result.Calibration.YAML(), result.Calibration.Product))
 }
 
-func estimate(c calibrate.Case) planner.Estimate {
+func estimate(c calibrate.Case) predict.Estimate {
 	prepared := testenv.Must(c.Predictor.Prepare(context.Background(), c.Call, c.Run))
 	return testenv.Must(c.Predictor.Estimate(context.Background(), prepared, c.Timing))
 }
@@ -104,7 +104,7 @@ func TestRangesHoldFreshMeasurementsAndWidenBeyondThem(t *testing.T) {
 	fresh, inside := place(fitted, synthetic(truth, 4, 2, 8, 16)), 0
 	for _, c := range fresh {
 		e := estimate(c)
-		if e.Evidence != planner.Calibrated {
+		if e.Evidence != predict.Calibrated {
 			t.Fatalf("%v on %d ranks is %s", c.Op, c.Ranks, e.Evidence)
 		}
 		if e.Low <= c.Time && c.Time <= e.High {
@@ -114,18 +114,18 @@ func TestRangesHoldFreshMeasurementsAndWidenBeyondThem(t *testing.T) {
 	if share := float64(inside) / float64(len(fresh)); share < 0.7 || share > 0.93 {
 		t.Errorf("the ranges hold %.0f%% of fresh measurements, want about 80%%", 100*share)
 	}
-	width := func(op model.Op, ranks int, want planner.Evidence) model.Time {
+	width := func(op model.Op, ranks int, want predict.Evidence) model.Time {
 		e := estimate(place(fitted, []calibrate.Point{{Op: op, Ranks: ranks, Bytes: model.GiB}})[0])
 		if e.Evidence != want {
 			t.Errorf("%v on %d ranks is %s, want %s", op, ranks, e.Evidence, want)
 		}
 		return e.High / e.Time
 	}
-	measured, more := width(model.AllReduce, 16, planner.Calibrated), width(model.AllReduce, 32, planner.Calibrated)
-	if other := width(model.Broadcast, 32, planner.Assumed); measured >= more || more >= other {
+	measured, more := width(model.AllReduce, 16, predict.Calibrated), width(model.AllReduce, 32, predict.Calibrated)
+	if other := width(model.Broadcast, 32, predict.Assumed); measured >= more || more >= other {
 		t.Errorf("ranges of %v as measured, %v on more ranks and %v for another executor do not widen", measured, more, other)
 	}
-	width(model.AllToAll, 8, planner.Public)
+	width(model.AllToAll, 8, predict.Public)
 }
 
 func TestOneMeasurementIsEnough(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 
 	"hcclsim/calibrate"
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 )
 
 // parameter is a cost that some measurement depends on. The fit works on its logarithm.
@@ -20,7 +20,7 @@ type parameter struct {
 // observation is a measurement that is ready to be predicted again and again.
 type observation struct {
 	*calibrate.Case
-	prepared *planner.Prepared
+	prepared *predict.Prepared
 	weight   float64
 	curve    int   // neighbours on one curve are held out together, since they predict each other too well
 	reads    []int // the parameters that its time depends on
@@ -40,7 +40,7 @@ const (
 	seedWidth            = 1
 )
 
-func newProblem(ctx context.Context, cases []calibrate.Case, basis model.Basis) (*problem, error) {
+func newProblem(ctx context.Context, cases []calibrate.Case, basis model.CostBasis) (*problem, error) {
 	p := &problem{base: basis.Costs, observations: make([]observation, len(cases))}
 	for i, cost := range model.CostTable() {
 		if value := *cost.In(&p.base); value > 0 {
@@ -54,7 +54,7 @@ func newProblem(ctx context.Context, cases []calibrate.Case, basis model.Basis) 
 			p.parameters = append(p.parameters, parameter{cost, math.Log(cost.Seed), seedWidth, true})
 		}
 	}
-	err := planner.Each(ctx, len(cases), nil, func(ctx context.Context, i int) (err error) {
+	err := predict.Each(ctx, len(cases), nil, func(ctx context.Context, i int) (err error) {
 		o := &p.observations[i]
 		o.Case = &cases[i]
 		if o.prepared, err = o.Predictor.Prepare(ctx, o.Call, o.Run); err != nil {
@@ -154,7 +154,7 @@ func (o *observation) residual(ctx context.Context, costs *model.Costs) (float64
 // each visits the observations, spread over the cores in batches, as one alone is too quick to hand over.
 func (p *problem) each(ctx context.Context, visit func(ctx context.Context, i int) error) error {
 	const batches = 16
-	return planner.Each(ctx, batches, nil, func(ctx context.Context, batch int) error {
+	return predict.Each(ctx, batches, nil, func(ctx context.Context, batch int) error {
 		for i := batch; i < len(p.observations); i += batches {
 			if err := visit(ctx, i); err != nil {
 				return err

@@ -9,8 +9,8 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
-	"hcclsim/planner"
 	"hcclsim/planner/buffer"
+	"hcclsim/planner/predict"
 	"hcclsim/reports"
 	"hcclsim/scenarios"
 )
@@ -157,7 +157,7 @@ func (f *buffsizeFlags) sweepWorkload(command *cobra.Command) error {
 		return err
 	}
 	request.Settings = asked.Settings
-	report := reports.BuffSize{Workload: cmp.Or(in.Workload, f.job.workload, f.job.profile), Inputs: planner.Inputs{
+	report := reports.BuffSize{Workload: cmp.Or(in.Workload, f.job.workload, f.job.profile), Inputs: predict.Inputs{
 		Version: in.Version, Topology: in.Topology, Costs: in.Costs, Product: in.Product, Layout: in.Layout, CANN: in.CANN,
 		Ranks: in.Ranks, Capture: in.Capture, Env: in.Env, Timing: in.Timing,
 	}}

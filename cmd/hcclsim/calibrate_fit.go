@@ -13,7 +13,7 @@ import (
 	"hcclsim/internal/atomicfile"
 	"hcclsim/internal/input"
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/reports"
 	"hcclsim/topology"
 )
@@ -59,12 +59,12 @@ func (f *fitFlags) run(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	cases, err := calibrate.Place(cluster, planner.Options{}, measured.Points)
+	cases, err := calibrate.Place(cluster, predict.Options{}, measured.Points)
 	if err != nil {
 		return err
 	}
 	progress, stop := showProgress(command.ErrOrStderr())
-	result, err := fit.Costs(command.Context(), cluster.Product(), cases, cluster.Basis(), progress)
+	result, err := fit.Costs(command.Context(), cluster.Product(), cases, cluster.CostBasis(), progress)
 	stop()
 	if err != nil {
 		return err
@@ -92,7 +92,7 @@ func validateOn(ctx context.Context, spec topology.Spec, points []calibrate.Poin
 	if err != nil {
 		return nil, err
 	}
-	cases, err := calibrate.Place(cluster, planner.Options{}, points)
+	cases, err := calibrate.Place(cluster, predict.Options{}, points)
 	if err != nil {
 		return nil, err
 	}

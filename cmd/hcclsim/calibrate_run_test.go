@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"hcclsim/internal/hccltest"
+	"hcclsim/calibrate/logs/hccltest"
 	"hcclsim/model"
 )
 

@@ -12,7 +12,7 @@ import (
 	"hcclsim/internal/input"
 	"hcclsim/internal/lists"
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 )
 
 // everyOp stands for all the ops in --op.
@@ -48,7 +48,7 @@ func (f *callFlags) register(flags *pflag.FlagSet) {
 func (f *callFlags) allOps() bool { return slices.Contains(f.ops, everyOp) }
 
 // parse makes a call for each op and size, and records the flags in inputs.
-func (f *callFlags) parse(flags *pflag.FlagSet, inputs *planner.Inputs) ([]model.Call, error) {
+func (f *callFlags) parse(flags *pflag.FlagSet, inputs *predict.Inputs) ([]model.Call, error) {
 	if err := f.parseCommon(flags, inputs); err != nil {
 		return nil, err
 	}
@@ -56,12 +56,12 @@ func (f *callFlags) parse(flags *pflag.FlagSet, inputs *planner.Inputs) ([]model
 }
 
 // evenly makes the calls anew, at sizes that so many ranks share evenly, and records those.
-func (f *callFlags) evenly(inputs *planner.Inputs, ranks int) ([]model.Call, error) {
-	inputs.Sizes = planner.EvenSizes(inputs.Sizes, ranks)
+func (f *callFlags) evenly(inputs *predict.Inputs, ranks int) ([]model.Call, error) {
+	inputs.Sizes = predict.EvenSizes(inputs.Sizes, ranks)
 	return f.callsFor(inputs)
 }
 
-func (f *callFlags) callsFor(inputs *planner.Inputs) ([]model.Call, error) {
+func (f *callFlags) callsFor(inputs *predict.Inputs) ([]model.Call, error) {
 	var calls []model.Call
 	for _, op := range inputs.Ops {
 		ofOp, err := f.callsOf(op, inputs)
@@ -74,7 +74,7 @@ func (f *callFlags) callsFor(inputs *planner.Inputs) ([]model.Call, error) {
 }
 
 // parseCommon records what does not depend on the number of ranks.
-func (f *callFlags) parseCommon(flags *pflag.FlagSet, inputs *planner.Inputs) error {
+func (f *callFlags) parseCommon(flags *pflag.FlagSet, inputs *predict.Inputs) error {
 	inputs.Root, inputs.ZeroCopy, inputs.Capture, inputs.Counts = f.root, f.zeroCopy, f.capture, f.counts
 	if flags.Changed("imbalance") {
 		inputs.Imbalance = f.imbalance
@@ -91,7 +91,7 @@ func (f *callFlags) parseCommon(flags *pflag.FlagSet, inputs *planner.Inputs) er
 	return checkApplicable(flags, inputs.Ops)
 }
 
-func (f *callFlags) parseSizes(flags *pflag.FlagSet, inputs *planner.Inputs) error {
+func (f *callFlags) parseSizes(flags *pflag.FlagSet, inputs *predict.Inputs) error {
 	switch {
 	case f.counts != "" && (flags.Changed("size") || flags.Changed("imbalance")):
 		return &input.Error{Field: "--counts", Problem: "fixes the size and the shares", Fix: "leave out --size and --imbalance"}
@@ -125,7 +125,7 @@ func checkApplicable(flags *pflag.FlagSet, ops []model.Op) error {
 	return nil
 }
 
-func (f *callFlags) callsOf(op model.Op, inputs *planner.Inputs) ([]model.Call, error) {
+func (f *callFlags) callsOf(op model.Op, inputs *predict.Inputs) ([]model.Call, error) {
 	call := model.Call{Op: op, DType: inputs.DType, Reduction: inputs.Reduction, Root: f.root, ZeroCopy: f.zeroCopy, Captured: f.capture}
 	if op == model.BatchSendRecv {
 		call.Pairs = inputs.Pairs
@@ -133,7 +133,7 @@ func (f *callFlags) callsOf(op model.Op, inputs *planner.Inputs) ([]model.Call, 
 	if f.counts != "" {
 		data, err := input.ReadText(f.counts)
 		if err == nil {
-			call, err = planner.WithCounts(call, inputs.Ranks, f.counts, data)
+			call, err = predict.WithCounts(call, inputs.Ranks, f.counts, data)
 		}
 		return []model.Call{call}, input.InFlag(err, "--counts")
 	}
@@ -143,12 +143,12 @@ func (f *callFlags) callsOf(op model.Op, inputs *planner.Inputs) ([]model.Call, 
 		calls[i].Bytes = size
 		if op.TakesCounts() {
 			var err error
-			if calls[i], err = planner.WithImbalance(calls[i], inputs.Ranks, f.imbalance); err != nil {
+			if calls[i], err = predict.WithImbalance(calls[i], inputs.Ranks, f.imbalance); err != nil {
 				return nil, input.InFlag(err, "--imbalance")
 			}
-			if len(calls[i].Counts)*len(calls) > planner.MaxCounts {
+			if len(calls[i].Counts)*len(calls) > predict.MaxCounts {
 				return nil, &input.Error{
-					Field: "--imbalance", Problem: fmt.Sprintf("these sizes need more than %d counts in all", planner.MaxCounts),
+					Field: "--imbalance", Problem: fmt.Sprintf("these sizes need more than %d counts in all", predict.MaxCounts),
 					Fix: "give fewer sizes, or a smaller --group",
 				}
 			}

@@ -9,13 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"hcclsim/internal/input"
-	"hcclsim/internal/script"
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner/buffer"
 	"hcclsim/planner/check"
 	"hcclsim/reports"
 	"hcclsim/scenarios"
+	"hcclsim/scenarios/script"
 )
 
 type checkFlags struct {

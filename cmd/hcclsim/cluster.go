@@ -8,7 +8,7 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/reports"
 	"hcclsim/scenarios"
 	"hcclsim/topology"
@@ -90,8 +90,8 @@ func openSpec(command *cobra.Command, topo, costs string) (topology.Spec, error)
 }
 
 // inputs starts the record of a question about what open gave.
-func (f *clusterFlags) inputs(group *topology.Group) planner.Inputs {
-	return planner.Inputs{
+func (f *clusterFlags) inputs(group *topology.Group) predict.Inputs {
+	return predict.Inputs{
 		Version: version(), Topology: f.topo, Costs: f.costs, Product: group.Product(), Layout: reports.Layout(group.Cluster().Describe()),
 		CANN: group.Cluster().CANN(), Group: f.group, Ranks: group.Ranks(),
 	}

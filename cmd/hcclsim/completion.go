@@ -11,15 +11,15 @@ import (
 	"github.com/spf13/pflag"
 
 	"hcclsim/algorithms"
-	"hcclsim/internal/script"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
 	"hcclsim/planner/buffer"
 	"hcclsim/planner/overlap"
+	"hcclsim/planner/predict"
 	"hcclsim/planner/retry"
 	"hcclsim/reports"
 	"hcclsim/scenarios"
+	"hcclsim/scenarios/script"
 	"hcclsim/topology"
 )
 
@@ -170,7 +170,7 @@ func chipNames(command *cobra.Command) (names []string) {
 
 func tunerRevisions(command *cobra.Command) []string {
 	if cluster, ok := typedCluster(command); ok {
-		library, err := planner.New(cluster.All(), planner.Options{}).Library()
+		library, err := predict.New(cluster.All(), predict.Options{}).Library()
 		if tuner, ok := library.(algorithms.Tuner); ok && err == nil {
 			return tuner.Revisions()
 		}

@@ -10,7 +10,7 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/planner/retry"
 )
 
@@ -34,7 +34,7 @@ func registerFormat(flags *pflag.FlagSet, name *string) {
 	flags.StringVar(name, "format", "table", "the output's `FORMAT`: table, json or csv")
 }
 
-func registerNoShortcuts(flags *pflag.FlagSet, options *planner.Options) {
+func registerNoShortcuts(flags *pflag.FlagSet, options *predict.Options) {
 	flags.BoolVar(&options.NoShortcuts, "no-shortcuts", false, "use the plain engine: the same times, more slowly")
 }
 

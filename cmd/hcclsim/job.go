@@ -13,8 +13,8 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
-	"hcclsim/planner"
 	"hcclsim/planner/job"
+	"hcclsim/planner/predict"
 	"hcclsim/reports"
 	"hcclsim/scenarios"
 	"hcclsim/scenarios/profile"
@@ -69,7 +69,7 @@ func (f jobFlags) parse(command *cobra.Command, flags *questionFlags) (request j
 	return request, reports.JobInputs{
 		Version: version(), Workload: request.Workload.Name, Ranks: request.Workload.Ranks, Topology: where.topo, Costs: where.costs,
 		Product: product, Layout: reports.Layout(request.Cluster.Describe()), CANN: request.Cluster.CANN(),
-		Capture: flags.calls.capture, Env: planner.VariablesOf(request.Settings), Timing: request.Timing,
+		Capture: flags.calls.capture, Env: predict.VariablesOf(request.Settings), Timing: request.Timing,
 	}, input.InFlag(err, "--env")
 }
 

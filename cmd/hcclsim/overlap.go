@@ -7,8 +7,8 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
-	"hcclsim/planner"
 	"hcclsim/planner/overlap"
+	"hcclsim/planner/predict"
 	"hcclsim/reports"
 )
 
@@ -76,7 +76,7 @@ func (f *overlapFlags) run(command *cobra.Command) error {
 	}
 	inputs := f.cluster.inputs(group)
 	inputs.Ops, inputs.DType = []model.Op{study.Collective.Op}, request.DType
-	inputs.Env, inputs.Timing = planner.VariablesOf(request.Settings), model.Device
+	inputs.Env, inputs.Timing = predict.VariablesOf(request.Settings), model.Device
 	return f.output.write(command, reports.Overlap{Study: study, Inputs: inputs})
 }
 

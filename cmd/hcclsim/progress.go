@@ -9,7 +9,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 )
 
 // showProgress draws a bar on a terminal once the work has taken a while. Stop erases it.
-func showProgress(stderr io.Writer) (progress planner.Progress, stop func()) {
+func showProgress(stderr io.Writer) (progress predict.Progress, stop func()) {
 	if file, ok := stderr.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
 		return nil, func() {}
 	}
@@ -29,7 +29,7 @@ func showProgress(stderr io.Writer) (progress planner.Progress, stop func()) {
 type tally struct{ done, total int }
 
 // startBar draws by the clock rather than by the work, so that one long replay still shows life.
-func startBar(terminal io.Writer, delay time.Duration) (progress planner.Progress, stop func()) {
+func startBar(terminal io.Writer, delay time.Duration) (progress predict.Progress, stop func()) {
 	var latest atomic.Pointer[tally]
 	latest.Store(&tally{total: 1})
 	finished, erased := make(chan struct{}), make(chan struct{})

@@ -9,7 +9,7 @@ import (
 	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/topology"
 )
 
@@ -21,14 +21,14 @@ type questionFlags struct {
 	vary    []string // only on commands that call registerVary
 	timing  string
 	output  outputFlags
-	options planner.Options
+	options predict.Options
 }
 
 // question is what those flags ask.
 type question struct {
-	inputs    planner.Inputs
+	inputs    predict.Inputs
 	cluster   topology.Description
-	predictor *planner.Predictor
+	predictor *predict.Predictor
 	calls     []model.Call
 	settings  env.Settings
 }
@@ -50,7 +50,7 @@ func (f *questionFlags) parse(command *cobra.Command) (*question, error) {
 	}
 	q := &question{
 		cluster:   cluster.Describe(),
-		predictor: planner.New(group, f.options),
+		predictor: predict.New(group, f.options),
 		inputs:    f.cluster.inputs(group),
 	}
 	if err := cmp.Or(
@@ -65,6 +65,6 @@ func (f *questionFlags) parse(command *cobra.Command) (*question, error) {
 	if q.settings, err = parseSettings(command, cluster.Product(), f.env); err != nil {
 		return nil, input.InFlag(err, "--env")
 	}
-	q.inputs.Env = planner.VariablesOf(q.settings)
+	q.inputs.Env = predict.VariablesOf(q.settings)
 	return q, nil
 }

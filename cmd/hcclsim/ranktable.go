@@ -6,10 +6,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"hcclsim/internal/input"
-	"hcclsim/internal/ranktable"
 	"hcclsim/model"
 	"hcclsim/scenarios"
 	"hcclsim/topology"
+	"hcclsim/topology/ranktable"
 )
 
 const productFlag = "product"

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 )
 
-const rankTables = "../../internal/ranktable/testdata/"
+const rankTables = "../../topology/ranktable/testdata/"
 
 // writeExampleRankTable writes the ranktable.json that the help's examples name.
 func writeExampleRankTable(t *testing.T) {

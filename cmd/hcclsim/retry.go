@@ -6,11 +6,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"hcclsim/internal/input"
-	"hcclsim/internal/ranktable"
 	"hcclsim/model"
 	"hcclsim/planner/retry"
 	"hcclsim/reports"
 	"hcclsim/topology"
+	"hcclsim/topology/ranktable"
 )
 
 type retryFlags struct {

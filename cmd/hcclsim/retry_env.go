@@ -10,7 +10,7 @@ import (
 	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/planner/retry"
 )
 
@@ -20,7 +20,7 @@ const hostPortRange = "HCCL_HOST_SOCKET_PORT_RANGE"
 var retryOnlyVariables = []string{env.RetryParamsName, env.ExecName, "HCCL_RDMA_TIMEOUT", "HCCL_RDMA_RETRY_CNT", "HCCL_IF_BASE_PORT", hostPortRange}
 
 // readRetryVariables fills in all that the environment decides, and gives the variables that differ from the defaults.
-func readRetryVariables(command *cobra.Command, product model.Product, texts []string, request *retry.Request) (planner.Variables, error) {
+func readRetryVariables(command *cobra.Command, product model.Product, texts []string, request *retry.Request) (predict.Variables, error) {
 	vars, _, err := givenVars(command, product, texts)
 	if err != nil {
 		return nil, err
@@ -28,7 +28,7 @@ func readRetryVariables(command *cobra.Command, product model.Product, texts []s
 	if _, _, err := env.Parse(product, vars); err != nil {
 		return nil, input.InFlag(err, "--env")
 	}
-	inspection, changed := env.Inspect(product, vars), planner.Variables{}
+	inspection, changed := env.Inspect(product, vars), predict.Variables{}
 	for _, f := range inspection.Findings {
 		if !slices.Contains(retryOnlyVariables, f.Variable) { // the study itself speaks of those
 			note(command, f.Variable+": "+f.Message)

@@ -15,7 +15,7 @@ import (
 	"hcclsim/internal/testenv"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/topology"
 )
 
@@ -43,7 +43,7 @@ func holdsRuleOne(t *testing.T, random *rand.Rand, text string, fixed, advised m
 	t.Helper()
 	spec := testenv.Must(topology.Parse("test.yaml", []byte(text)))
 	parse := func(variables map[string]string) env.Settings {
-		settings, _, err := env.Parse(spec.Product, planner.Variables(variables).Sorted())
+		settings, _, err := env.Parse(spec.Product, predict.Variables(variables).Sorted())
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -56,7 +56,7 @@ func holdsRuleOne(t *testing.T, random *rand.Rand, text string, fixed, advised m
 	}
 	for i, release := range releases {
 		spec.Release = release
-		predictor := planner.New(testenv.Must(topology.Build(spec)).All(), planner.Options{})
+		predictor := predict.New(testenv.Must(topology.Build(spec)).All(), predict.Options{})
 		for _, op := range model.Ops() {
 			for size := model.KiB; size <= 4*model.GiB; size *= 2 {
 				call := model.Call{Op: op, Bytes: oneOf(random, size, size, size*3/2, size+size/16*model.Bytes(random.IntN(16)))}
@@ -69,7 +69,7 @@ func holdsRuleOne(t *testing.T, random *rand.Rand, text string, fixed, advised m
 					continue
 				}
 				time := func(settings env.Settings) model.Time {
-					return testenv.Must(predictor.Simulate(t.Context(), planner.Request{Calls: []model.Call{call}, Settings: settings})).Results[0].Time
+					return testenv.Must(predictor.Simulate(t.Context(), predict.Request{Calls: []model.Call{call}, Settings: settings})).Results[0].Time
 				}
 				if was, is := time(before), time(after); is > 1.1*was {
 					t.Fatalf("%v takes %v of %d from %v to %v", advised, op, call.Bytes, was, is)

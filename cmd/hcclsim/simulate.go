@@ -5,13 +5,13 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/reports"
 )
 
 func newSimulateCommand() *cobra.Command {
 	flags := questionFlags{calls: callFlags{ops: []string{"allreduce"}}}
-	var request planner.Request
+	var request predict.Request
 	var trace string
 	command := &cobra.Command{
 		Use:   "simulate --topo FILE --size SIZES",
@@ -33,7 +33,7 @@ link and the distance from the physical limit; for several, a line each.`,
 	return command
 }
 
-func simulate(command *cobra.Command, flags *questionFlags, request planner.Request, trace string) error {
+func simulate(command *cobra.Command, flags *questionFlags, request predict.Request, trace string) error {
 	if request.Schedule != "" {
 		aboutHCCL := []string{"env", envFileFlag, "explain", "zero-copy", "capture", releaseFlag}
 		if err := refuseFlags(command, "is about HCCL, which --schedule leaves out", dropOne, aboutHCCL...); err != nil {
@@ -72,7 +72,7 @@ func simulate(command *cobra.Command, flags *questionFlags, request planner.Requ
 	return flags.output.write(command, reports.Simulation{Inputs: q.inputs, Simulation: result})
 }
 
-func writeTrace(command *cobra.Command, path string, prediction planner.Prediction) error {
+func writeTrace(command *cobra.Command, path string, prediction predict.Prediction) error {
 	if timeline := prediction.Timeline; !timeline.Complete {
 		note(command, "the call has too many steps for a trace, which holds its first "+timeline.End.String())
 	}

@@ -5,7 +5,7 @@ import (
 
 	"hcclsim/calibrate"
 	"hcclsim/internal/input"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/reports"
 	"hcclsim/topology"
 )
@@ -15,7 +15,7 @@ type validateFlags struct {
 	output       outputFlags
 	worst        int
 	measurements measurementFlags
-	options      planner.Options
+	options      predict.Options
 }
 
 func newValidateCommand() *cobra.Command {

@@ -10,8 +10,8 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
-	"hcclsim/planner"
 	"hcclsim/planner/algo"
+	"hcclsim/planner/predict"
 	"hcclsim/planner/vary"
 	"hcclsim/reports"
 	"hcclsim/topology"
@@ -24,7 +24,7 @@ func (f *questionFlags) registerVary(flags *pflag.FlagSet) {
 
 // whatIf is a question with --vary.
 type whatIf struct {
-	inputs planner.Inputs
+	inputs predict.Inputs
 	base   vary.Base
 	axes   []vary.Axis
 }
@@ -56,7 +56,7 @@ func planCases(command *cobra.Command, flags *questionFlags, request algo.Reques
 	return flags.output.write(command, w.report(study))
 }
 
-func simulateCases(command *cobra.Command, flags *questionFlags, request planner.Request) error {
+func simulateCases(command *cobra.Command, flags *questionFlags, request predict.Request) error {
 	if err := refuseFlags(command, "is about one case, and --vary makes several", dropOne, "explain", "trace"); err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func simulateCases(command *cobra.Command, flags *questionFlags, request planner
 // parseWhatIf builds no cluster: the group, say, need only fit the cases.
 func (f *questionFlags) parseWhatIf(command *cobra.Command) (*whatIf, error) {
 	w := &whatIf{
-		inputs: planner.Inputs{Version: version(), Topology: f.cluster.topo, Costs: f.cluster.costs, Group: f.cluster.group},
+		inputs: predict.Inputs{Version: version(), Topology: f.cluster.topo, Costs: f.cluster.costs, Group: f.cluster.group},
 		base:   vary.Base{Options: f.options},
 	}
 	var err error

@@ -10,11 +10,11 @@ import (
 
 // analysis is what the engine knows of a list of patterns, whatever their sizes, order and costs.
 type analysis struct {
-	partition *partition
-	tables    []*table // by pattern
-	links     linkSet
-	calm      []bool   // by pattern: see calm.go
-	clashes   sync.Map // from a pair of patterns to whether they share a resource
+	partition   *partition
+	tables      []*table // by pattern
+	links       linkSet
+	uncontended []bool   // by pattern: see uncontended.go
+	clashes     sync.Map // from a pair of patterns to whether they share a resource
 }
 
 func (e *Engine) analyse(ctx context.Context, patterns []routed) (*analysis, error) {
@@ -37,7 +37,7 @@ func (e *Engine) analyse(ctx context.Context, patterns []routed) (*analysis, err
 	return a, e.compileAll(ctx, a, patterns)
 }
 
-// sample estimates, from a few ranks, the transfers of all the patterns and of the widest one.
+// sample estimates, from a few ranks, the flows of all the patterns and of the widest one.
 // A rank with nothing to send counts as one, since it must still be asked.
 func (e *Engine) sample(patterns []routed) (all, widest float64) {
 	ranks := e.network.Ranks()
@@ -54,8 +54,8 @@ func (e *Engine) sample(patterns []routed) (all, widest float64) {
 			counts[i] = len(sends)
 		}
 		slices.Sort(counts[:]) // the median, as one of them may be a root
-		transfers := float64(senders) * float64(max(1, counts[1]))
-		all, widest = all+transfers, max(widest, transfers)
+		flows := float64(senders) * float64(max(1, counts[1]))
+		all, widest = all+flows, max(widest, flows)
 	}
 	return all, widest
 }
@@ -84,11 +84,11 @@ func (e *Engine) compileAll(ctx context.Context, a *analysis, patterns []routed)
 			owners.note(t, r)
 		}
 	}
-	a.calm = make([]bool, len(patterns))
+	a.uncontended = make([]bool, len(patterns))
 	if e.options.NoShortcuts {
 		return nil
 	}
-	return a.findCalm(ctx, &c, owners)
+	return a.findUncontended(ctx, &c, owners)
 }
 
 // tableOf returns the pattern's table and its rows. The table keeps them if there is room for that
@@ -100,14 +100,14 @@ func (e *Engine) tableOf(c *compiler, key routed, scratch *rows, room int) (*tab
 		}
 	}
 	c.compile(key, scratch, e.limits.atOnce)
-	if size := len(scratch.transfers); size > e.limits.atOnce {
+	if size := len(scratch.flows); size > e.limits.atOnce {
 		return nil, nil, e.limits.tooManyAtOnce(float64(size))
 	}
 	t := c.describe(key, scratch)
 	if t.size > room {
 		return t, scratch, nil
 	}
-	t.rows = &rows{transfers: slices.Clone(scratch.transfers), routes: slices.Clone(scratch.routes)}
+	t.rows = &rows{flows: slices.Clone(scratch.flows), routes: slices.Clone(scratch.routes)}
 	e.cache.keep(t, c.partition)
 	return t, t.rows, nil
 }

@@ -19,7 +19,7 @@ func BenchmarkBare(b *testing.B) {
 					network.slow(3, 0.5)
 				}
 				for b.Loop() {
-					run(b, New(network, Options{NoShortcuts: mode == "plain"}), s, &tariff{latency: 10})
+					run(b, New(network, Options{NoShortcuts: mode == "plain"}), s, &costModel{latency: 10})
 				}
 			})
 		}
@@ -41,7 +41,7 @@ func BenchmarkFitPass(b *testing.B) {
 			}
 		}
 	}
-	prices, ctx := &tariff{latency: 3}, b.Context()
+	prices, ctx := &costModel{latency: 3}, b.Context()
 	b.ReportAllocs()
 	for b.Loop() {
 		for _, r := range replays {

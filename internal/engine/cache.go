@@ -84,11 +84,11 @@ func (c *cache) hold(entry *cachedAnalysis) {
 }
 
 func rowBytes(t *table, p *partition) int {
-	const perTransfer, perRank = 44, 4
+	const perFlow, perRank = 44, 4
 	if t.rows == nil {
 		return 0
 	}
-	return perTransfer*t.size + perRank*p.ranks.count()
+	return perFlow*t.size + perRank*p.ranks.count()
 }
 
 func (c *cache) unfolded(key routed) *table {

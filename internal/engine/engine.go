@@ -1,12 +1,12 @@
 // Package engine replays schedules on a network. It knows resources and routes, and no product or
 // algorithm names.
 //
-// A transfer starts when both its ends have reached its step, waits its latency without using any
+// A flow starts when both its ends have reached its step, waits its latency without using any
 // link, and then flows, sharing each resource on its route max-min fairly. A rank leaves a step when
-// its own transfers have ended.
+// its own flows have ended.
 //
 // The plain engine is program.go, table.go, threads.go, events.go and queue.go, with the rates from
-// solve.go. The other shortcuts are fold.go with rotation.go, forward.go, and sweep.go with calm.go.
+// solve.go. The other shortcuts are fold.go with rotation.go, forward.go, and sweep.go with uncontended.go.
 package engine
 
 import (
@@ -17,7 +17,7 @@ import (
 
 // Options changes how an Engine works, but not its results beyond rounding.
 type Options struct {
-	// NoShortcuts replays every transfer of every rank as events.
+	// NoShortcuts replays every flow of every rank as events.
 	NoShortcuts bool
 }
 
@@ -53,7 +53,7 @@ func (e *Engine) Prepare(ctx context.Context, s schedule.Schedule) (*Replay, err
 	}
 	r := newReplay(e, p, a)
 	if !e.options.NoShortcuts {
-		r.markWindows(0, p.end())
+		r.markBusySpans(0, p.end())
 	}
 	if err := r.checkLimits(); err != nil {
 		return nil, err

@@ -18,8 +18,8 @@ func sends(bytes float64, list ...edge) schedule.Schedule { return step(&edges{l
 func TestTimesDerivedByHand(t *testing.T) {
 	const mb = 1e6
 	one := func(from, to int32) schedule.Schedule { return sends(mb, edge{from, to, 1}) }
-	capped := schedule.Leg{Pattern: &edges{[]edge{{0, 1, 1}}}, Bytes: mb, Effort: schedule.Effort{Kernel: schedule.PeerKernel}}
-	local := schedule.Leg{Pattern: schedule.Local{}, Bytes: 20 * mb, Effort: schedule.Effort{Compute: 5}}
+	capped := schedule.Transfer{Pattern: &edges{[]edge{{0, 1, 1}}}, Bytes: mb, Overhead: schedule.Overhead{Kernel: schedule.PeerKernel}}
+	local := schedule.Transfer{Pattern: schedule.Local{}, Bytes: 20 * mb, Overhead: schedule.Overhead{Compute: 5}}
 	for _, c := range []struct {
 		name     string
 		schedule schedule.Schedule
@@ -30,17 +30,17 @@ func TestTimesDerivedByHand(t *testing.T) {
 		{"an empty transfer still waits", sends(0, edge{0, 1, 1}), 10},
 		{"directions do not share", sends(mb, edge{0, 1, 1}, edge{1, 0, 1}), 1010},
 		{"half rate until the short one ends", sends(mb, edge{0, 1, 1}, edge{0, 2, 3}), 10 + 2000 + 2000},
-		// Rank 3's inlet gives thirds, which leaves two thirds of rank 0's outlet for the long transfer.
+		// Rank 3's inlet gives thirds, which leaves two thirds of rank 0's outlet for the long flow.
 		{"max-min", sends(mb, edge{0, 3, 1}, edge{1, 3, 1}, edge{2, 3, 1}, edge{0, 1, 4}), 10 + 3000 + 2000},
 		{"no barrier", schedule.Sequence(one(0, 1), one(2, 3)), 1010},
 		{"a sender waits for its receiver", schedule.Sequence(one(0, 1), one(2, 1)), 2020},
 		{"a cap", schedule.Step(capped), 10 + 4000},
-		// The other transfer has 750 for 4000 us, and then 1000 for its last 3 MB.
-		{"a cap leaves more to others", schedule.Step(capped, schedule.Leg{Pattern: &edges{[]edge{{0, 2, 6}}}, Bytes: mb}), 10 + 4000 + 3000},
-		{"a slowdown", schedule.Step(schedule.Leg{Pattern: shift{4, 1}, Bytes: mb, Effort: schedule.Effort{Alignment: 2}}), 10 + 1500},
-		{"local work runs beside transfers", schedule.Step(local, schedule.Leg{Pattern: shift{4, 1}, Bytes: mb}), 5 + 2000},
+		// The other flow has 750 for 4000 us, and then 1000 for its last 3 MB.
+		{"a cap leaves more to others", schedule.Step(capped, schedule.Transfer{Pattern: &edges{[]edge{{0, 2, 6}}}, Bytes: mb}), 10 + 4000 + 3000},
+		{"a slowdown", schedule.Step(schedule.Transfer{Pattern: shift{4, 1}, Bytes: mb, Overhead: schedule.Overhead{Alignment: 2}}), 10 + 1500},
+		{"local work runs beside transfers", schedule.Step(local, schedule.Transfer{Pattern: shift{4, 1}, Bytes: mb}), 5 + 2000},
 		{"streams share links", schedule.Beside(one(0, 1), one(0, 2)), 2010},
-		// Each short transfer has half rate for 2000 us; the long one has full rate in the second one's latency.
+		// Each short flow has half rate for 2000 us; the long one has full rate in the second one's latency.
 		{"streams drift", schedule.Beside(schedule.Repeat(2, one(0, 1)), sends(5*mb, edge{0, 2, 1})), 10 + 7000},
 		{"each rank joins its own streams", schedule.Sequence(schedule.Beside(one(0, 1), sends(3*mb, edge{2, 3, 1})), one(1, 0)), 3010},
 		{"nested loops", schedule.Repeat(7, schedule.Sequence(schedule.Repeat(5, one(0, 1)), one(1, 2))), 42 * 1010},
@@ -48,7 +48,7 @@ func TestTimesDerivedByHand(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			bothWays(t, func(t *testing.T, options Options) {
 				e := New(newLeafSpine(4, 4, 1, model.GBps), options)
-				if got := run(t, e, c.schedule, &tariff{latency: 10, cap: model.GBps / 4, slowdown: 0.5}).Time; !near(got, c.want, 1e-12) {
+				if got := run(t, e, c.schedule, &costModel{latency: 10, cap: model.GBps / 4, slowdown: 0.5}).Time; !near(got, c.want, 1e-12) {
 					t.Errorf("got %v us, want %v", float64(got), float64(c.want))
 				}
 			})
@@ -64,12 +64,12 @@ func TestPhasesAndLoads(t *testing.T) {
 		sends(1e6, edge{2, 3, 1}))
 	bothWays(t, func(t *testing.T, options Options) {
 		r := prepare(t, New(newLeafSpine(4, 4, 1, model.GBps), options), s)
-		got, err := r.Run(t.Context(), &tariff{loss: 0.5})
+		got, err := r.Run(t.Context(), &costModel{loss: 0.5})
 		if want := []PhaseTime{{"early", 4000}, {"late", 6000}, {"", 2000}}; err != nil || !slices.Equal(got.Phases, want) {
 			t.Errorf("got %v, %v, want %v", got.Phases, err, want)
 		}
 		want := []Load{{"", model.RoCE, 2 * perRank, 12000}, {"early", model.RoCE, 0, 4000}, {"late", model.RoCE, 2 * perRank, 10000}}
-		if got := r.Loads(&tariff{loss: 0.5}); !slices.Equal(got, want) {
+		if got := r.Loads(&costModel{loss: 0.5}); !slices.Equal(got, want) {
 			t.Errorf("got loads %v, want %v", got, want)
 		}
 	})
@@ -80,7 +80,7 @@ func TestRunsRepeatWithoutAllocating(t *testing.T) {
 		for seed := range 40 {
 			network, s, prices := randomCase(seed)
 			r, ctx := prepare(t, New(network, options), s), t.Context()
-			other := &tariff{latency: 1, loss: 0.3}
+			other := &costModel{latency: 1, loss: 0.3}
 			want := run(t, New(network, options), s, prices).Time
 			allocations := testing.AllocsPerRun(1, func() {
 				_, err := r.Run(ctx, other)
@@ -97,7 +97,7 @@ func TestRunsRepeatWithoutAllocating(t *testing.T) {
 }
 
 func TestASharedEngineGivesTheSameBits(t *testing.T) {
-	network, prices := newLeafSpine(16, 4, 2, model.GBps).slow(5, 0.3), &tariff{latency: 3}
+	network, prices := newLeafSpine(16, 4, 2, model.GBps).slow(5, 0.3), &costModel{latency: 3}
 	shared := New(network, Options{})
 	var group sync.WaitGroup
 	for i := range 32 {
@@ -127,7 +127,7 @@ func TestProgressAndCancellation(t *testing.T) {
 				cancel()
 			}
 		}
-		if _, err := r.Run(ctx, &tariff{}); !errors.Is(err, context.Canceled) {
+		if _, err := r.Run(ctx, &costModel{}); !errors.Is(err, context.Canceled) {
 			t.Fatalf("got %v, want a cancellation", err)
 		}
 		if len(reports) != 2 || reports[0] <= 0 || reports[1] <= reports[0] || reports[1] >= 1 {
@@ -137,7 +137,7 @@ func TestProgressAndCancellation(t *testing.T) {
 			t.Errorf("Prepare gave %v, want a cancellation", err)
 		}
 		s := bare("pairwise", 256, 1e6)
-		if got, want := run(t, e, s, &tariff{}), run(t, New(e.network, options), s, &tariff{}); got.Time != want.Time {
+		if got, want := run(t, e, s, &costModel{}), run(t, New(e.network, options), s, &costModel{}); got.Time != want.Time {
 			t.Errorf("after a cancellation got %v, want %v", got, want)
 		}
 	})
@@ -167,14 +167,14 @@ func TestRunStopsWhenTheEstimateWasTooLow(t *testing.T) {
 	e := New(newLeafSpine(256, 16, 4, model.GBps), Options{NoShortcuts: true})
 	r := prepare(t, e, bare("ring", 256, 1e8))
 	e.limits.work = 1
-	if _, err := r.Run(t.Context(), &tariff{}); !errors.As(err, new(*LimitError)) {
+	if _, err := r.Run(t.Context(), &costModel{}); !errors.As(err, new(*LimitError)) {
 		t.Errorf("got %v, want a limit", err)
 	}
 }
 
 func TestRejectsImpossiblePrices(t *testing.T) {
 	r := prepare(t, New(newLeafSpine(4, 4, 1, model.GBps), Options{}), bare("ring", 4, 1e6))
-	for _, prices := range []tariff{{loss: 1}, {loss: math.NaN()}, {latency: -1}, {latency: model.Time(math.Inf(1))}} {
+	for _, prices := range []costModel{{loss: 1}, {loss: math.NaN()}, {latency: -1}, {latency: model.Time(math.Inf(1))}} {
 		if got, err := r.Run(t.Context(), &prices); err == nil {
 			t.Errorf("%+v gave %v", prices, got)
 		}

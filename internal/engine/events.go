@@ -25,7 +25,7 @@ type flowState uint8
 
 const (
 	unused   flowState = iota
-	entering           // not a transfer: the thread src is due to start
+	entering           // not a flow: the thread src is due to start
 	waiting            // paying its latency
 	flowing
 )
@@ -70,7 +70,7 @@ func (m *machine) beginEvents(from, to int32, seq int64) {
 	m.queue.reset()
 	for rank, t := range m.clock {
 		id := m.newFlow()
-		m.flows[id] = flow{state: entering, src: int32(rank), leg: -1, index: int32(rank)}
+		m.flows[id] = activeFlow{state: entering, src: int32(rank), transfer: -1, index: int32(rank)}
 		m.schedule(id, t)
 	}
 	m.work += flowWork * int64(len(m.clock))
@@ -136,13 +136,13 @@ func (m *machine) fire(id int32) {
 	}
 }
 
-// start begins the i-th transfer of a leg, between two threads of the lane that starts at the given one.
-func (m *machine) start(leg int32, rows *rows, i, lane int32) {
-	l, t := &m.legs[leg], &rows.transfers[i]
+// start begins the i-th flow of a transfer, between two threads of the lane that starts at the given one.
+func (m *machine) start(transfer int32, rows *rows, i, lane int32) {
+	l, t := &m.transfers[transfer], &rows.flows[i]
 	kind, terms := &m.tables[l.pattern].kinds[t.kind], &m.prices.terms[l.firstPrice+t.kind]
 	id := m.newFlow()
 	f := &m.flows[id]
-	f.state, f.src, f.dst, f.leg, f.index = waiting, lane+t.src, lane+t.dst, leg, i
+	f.state, f.src, f.dst, f.transfer, f.index = waiting, lane+t.src, lane+t.dst, transfer, i
 	f.route, f.hops, f.weight = rows.routes[i], kind.hops, kind.count
 	f.bytes, f.cap = terms.bytes, terms.cap
 	m.schedule(id, m.now+terms.wait)
@@ -201,7 +201,7 @@ func (m *machine) newFlow() int32 {
 		m.spareFlows = m.spareFlows[:n-1]
 		return id
 	}
-	m.flows = append(m.flows, flow{})
+	m.flows = append(m.flows, activeFlow{})
 	return int32(len(m.flows) - 1)
 }
 

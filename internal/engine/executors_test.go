@@ -9,7 +9,7 @@ import (
 	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/topology"
 )
 
@@ -43,7 +43,7 @@ func TestShortcutsAgreeOnExecutors(t *testing.T) {
 		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
-		quick, plain := planner.New(cluster.All(), planner.Options{}), planner.New(cluster.All(), planner.Options{NoShortcuts: true})
+		quick, plain := predict.New(cluster.All(), predict.Options{}), predict.New(cluster.All(), predict.Options{NoShortcuts: true})
 		library, err := quick.Library()
 		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
@@ -51,7 +51,7 @@ func TestShortcutsAgreeOnExecutors(t *testing.T) {
 		for range 8 {
 			call := model.Call{Op: pick(r, model.Ops()...), Bytes: model.KiB << r.IntN(25), Root: r.IntN(quick.Ranks())}
 			settings := pick(r, library.Candidates(call.Op, env.Settings{Mode: pick(r, env.DefaultMode, env.DefaultMode, env.AIV)})...)
-			request := planner.Request{Calls: []model.Call{call}, Settings: settings, Timing: model.Device}
+			request := predict.Request{Calls: []model.Call{call}, Settings: settings, Timing: model.Device}
 			want, err := plain.Simulate(t.Context(), request)
 			if _, refused := errors.AsType[*input.Error](err); refused {
 				continue

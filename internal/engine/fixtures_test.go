@@ -79,31 +79,31 @@ func (n *leafSpine) Rotate(by int32, next []int32) bool {
 	return whole(n.leaf) && whole(n.server)
 }
 
-// tariff charges a latency between ranks, and a leg's Compute. A leg with a kernel is capped, and an
+// costModel charges a latency between ranks, and a transfer's Compute. A transfer with a kernel is capped, and an
 // unaligned one slowed.
-type tariff struct {
+type costModel struct {
 	latency  model.Time
 	cap      model.Rate
 	slowdown float64
 	loss     float64 // of RoCE's efficiency
 }
 
-func (t *tariff) Efficiency(link model.Link) float64 {
+func (t *costModel) Efficiency(link model.Link) float64 {
 	if link == model.RoCE {
 		return 1 - t.loss
 	}
 	return 1
 }
 
-func (t *tariff) Price(leg *schedule.Leg, path Path) Price {
-	price := Price{Wait: leg.Compute}
+func (t *costModel) Price(transfer *schedule.Transfer, path Path) Price {
+	price := Price{Wait: transfer.Compute}
 	if path.Link != model.Memory {
 		price.Wait += t.latency
 	}
-	if leg.Kernel != schedule.NoKernel {
+	if transfer.Kernel != schedule.NoKernel {
 		price.Cap = t.cap
 	}
-	if leg.Alignment != 0 {
+	if transfer.Alignment != 0 {
 		price.Slowdown = t.slowdown
 	}
 	return price
@@ -161,7 +161,7 @@ func (e *edges) Sends(rank int32, out []schedule.Send) []schedule.Send {
 }
 
 func step(pattern schedule.Pattern, bytes float64) schedule.Schedule {
-	return schedule.Step(schedule.Leg{Pattern: pattern, Bytes: schedule.Volume(bytes)})
+	return schedule.Step(schedule.Transfer{Pattern: pattern, Bytes: schedule.Volume(bytes)})
 }
 
 // bare builds the schedules of the oracle.
@@ -201,7 +201,7 @@ func prepare(t testing.TB, e *Engine, s schedule.Schedule) *Replay {
 	return r
 }
 
-func run(t testing.TB, e *Engine, s schedule.Schedule, prices Tariff) Result {
+func run(t testing.TB, e *Engine, s schedule.Schedule, prices CostModel) Result {
 	t.Helper()
 	result, err := prepare(t, e, s).Run(t.Context(), prices)
 	if err != nil {

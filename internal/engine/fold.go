@@ -9,16 +9,16 @@ import (
 )
 
 // fold finds the coarsest partition in which, for every pattern, the members of a class see the same
-// multiset of transfers: alike in share and path, and in the classes of their ends and resources. Such
-// members stay in step through any schedule of these patterns, under any tariff.
+// multiset of flows: alike in share and path, and in the classes of their ends and resources. Such
+// members stay in step through any schedule of these patterns, under any cost model.
 //
 // It is colour refinement, with multisets compared by 64-bit hashes. A difference travels one hop a
 // round, so fold gives up and returns the identity after a fixed amount of reading, or once it would
 // save less than half the ranks.
-func (e *Engine) fold(ctx context.Context, patterns []routed, transfers float64) (*partition, error) {
+func (e *Engine) fold(ctx context.Context, patterns []routed, flows float64) (*partition, error) {
 	const rounds, hops, early = 8, 256, 16
 	ranks := e.network.Ranks()
-	budget := rounds*transfers + hops*float64(ranks)
+	budget := rounds*flows + hops*float64(ranks)
 	f := newFolder(e.network)
 	f.rotation = rotationOf(e.network, patterns)
 	// Patterns are read in batches, each until it splits nothing, so that the first few do most of
@@ -48,7 +48,7 @@ type folder struct {
 	network          Network
 	rotation         *rotation // nil if every rank must be read
 	ranks, resources colouring
-	reading          int // transfers so far
+	reading          int // flows so far
 	sends            []schedule.Send
 	route            Route
 	noResource       member // stands for the hops that a route lacks
@@ -63,7 +63,7 @@ type colouring struct {
 
 type member struct {
 	colour uint64 // a hash of its class
-	seen   uint64 // the sum of the hashes of its transfers, since the last split
+	seen   uint64 // the sum of the hashes of its flows, since the last split
 }
 
 type part struct {
@@ -112,9 +112,9 @@ func (f *folder) readBatch(ctx context.Context, patterns []routed, first int) (i
 	return next - first, nil
 }
 
-// read shows a pattern's transfers to their ends and resources.
+// read shows a pattern's flows to their ends and resources.
 func (f *folder) read(ctx context.Context, key routed, salt uint64) error {
-	const pollTransfers = 1 << 20
+	const pollFlows = 1 << 20
 	sends, reading, nextPoll := f.sends, f.reading, f.reading
 	first, end := sendersOf(key.pattern, len(f.ranks.members))
 	if f.rotation != nil {
@@ -125,7 +125,7 @@ func (f *folder) read(ctx context.Context, key routed, salt uint64) error {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			nextPoll += pollTransfers
+			nextPoll += pollFlows
 		}
 		sends = key.pattern.Sends(rank, sends[:0])
 		reading += max(1, len(sends))
@@ -138,7 +138,7 @@ func (f *folder) read(ctx context.Context, key routed, salt uint64) error {
 	return nil
 }
 
-// show adds a hash of the transfer along f.route to all that it uses, rotated by the part that each
+// show adds a hash of the flow along f.route to all that it uses, rotated by the part that each
 // plays. Most of a large replay's time is spent here, so the loops over hops are unrolled.
 func (f *folder) show(from, to int32, sum uint64) {
 	src, dst, route := &f.ranks.members[from], &f.ranks.members[to], &f.route

@@ -53,9 +53,9 @@ type watch struct {
 
 // savedFlow needs no rate, which follows from the set of flows.
 type savedFlow struct {
-	transfer int64
-	state    flowState
-	left     float64 // until its next event
+	flow  int64
+	state flowState
+	left  float64 // until its next event
 }
 
 func (m *machine) resetWatches() {
@@ -96,8 +96,8 @@ func (m *machine) fastForward() {
 	m.turned = m.turned[:0]
 }
 
-func (m *machine) saved(f *flow) savedFlow {
-	return savedFlow{int64(f.leg)<<32 | int64(f.index), f.state, f.due - m.now}
+func (m *machine) saved(f *activeFlow) savedFlow {
+	return savedFlow{int64(f.transfer)<<32 | int64(f.index), f.state, f.due - m.now}
 }
 
 func (m *machine) save(w *watch) {
@@ -155,9 +155,9 @@ func (m *machine) stridesLeft(t thread, stride int64) int64 {
 }
 
 func (m *machine) flowsRecur(w *watch) bool {
-	byTransfer := func(a, b savedFlow) int { return cmp.Compare(a.transfer, b.transfer) }
+	byFlow := func(a, b savedFlow) int { return cmp.Compare(a.flow, b.flow) }
 	if !w.sorted {
-		slices.SortFunc(w.flows, byTransfer)
+		slices.SortFunc(w.flows, byFlow)
 		w.sorted = true
 	}
 	slack := recurrence * (m.now + m.skipped - w.time)
@@ -166,7 +166,7 @@ func (m *machine) flowsRecur(w *watch) bool {
 			continue
 		}
 		f := m.saved(&m.flows[i])
-		at, found := slices.BinarySearchFunc(w.flows, f, byTransfer)
+		at, found := slices.BinarySearchFunc(w.flows, f, byFlow)
 		if !found || w.flows[at].state != f.state || math.Abs(w.flows[at].left-f.left) > slack {
 			return false
 		}
@@ -195,7 +195,7 @@ type mark struct {
 	turn   int64
 	ledger ledger
 	clock  []float64
-	freeAt []float64 // by resource, if the loop has windows
+	freeAt []float64 // by resource, if the loop has busy spans
 }
 
 // skipTurns is called by the sweep when done of a loop's turns are. It returns how many it skipped.
@@ -223,7 +223,7 @@ func (m *machine) skipTurns(pc int32, done, turns int64) int64 {
 func (m *machine) mark(pc int32, k *mark, turn int64) {
 	k.turn, k.clock, k.freeAt = turn, append(k.clock[:0], m.clock...), k.freeAt[:0]
 	m.ledger.copyTo(&k.ledger)
-	if slices.ContainsFunc(m.ops[pc:m.ops[pc].next], func(o op) bool { return o.windowEnd != 0 }) {
+	if slices.ContainsFunc(m.ops[pc:m.ops[pc].next], func(o op) bool { return o.busySpanEnd != 0 }) {
 		for i := range m.resources {
 			k.freeAt = append(k.freeAt, m.resources[i].freeAt)
 		}
@@ -251,12 +251,12 @@ func (m *machine) clocksRecur(pc int32, k *mark) bool {
 	return !resting || !m.restsInLoop(pc, k)
 }
 
-// restsInLoop reports whether a rank whose clock stood still has a part in the loop. Its transfers
+// restsInLoop reports whether a rank whose clock stood still has a part in the loop. Its flows
 // then take no time, but it will have to keep up with its peers.
 func (m *machine) restsInLoop(pc int32, k *mark) bool {
 	for i := pc; i < m.ops[pc].next; i++ {
-		for _, l := range m.legsOf(&m.ops[i]) {
-			for _, t := range m.stream.whole(m.tables[l.pattern]).transfers {
+		for _, l := range m.transfersOf(&m.ops[i]) {
+			for _, t := range m.stream.whole(m.tables[l.pattern]).flows {
 				if m.clock[t.src] == k.clock[t.src] || m.clock[t.dst] == k.clock[t.dst] {
 					return true
 				}

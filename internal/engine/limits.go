@@ -20,17 +20,17 @@ const (
 
 // Work is counted in nominal nanoseconds, never measured, so that every machine refuses the same cases.
 const (
-	visitWork = 2   // a rank looks for its part in a step
-	calmWork  = 3   // a transfer is swept
-	claimWork = 40  // a flow's rate is solved once
-	flowWork  = 150 // a transfer is replayed as events
-	second    = 1e9
+	visitWork       = 2   // a rank looks for its part in a step
+	uncontendedWork = 3   // a flow is swept
+	claimWork       = 40  // a flow's rate is solved once
+	flowWork        = 150 // a flow is replayed as events
+	second          = 1e9
 )
 
 type limits struct {
-	reading  float64 // transfers in all distinct patterns
-	atOnce   int     // transfers, or threads, at one time
-	resident int     // transfers whose rows one analysis keeps
+	reading  float64 // flows in all distinct patterns
+	atOnce   int     // flows, or threads, at one time
+	resident int     // flows whose rows one analysis keeps
 	work     float64
 }
 
@@ -51,11 +51,11 @@ func tooManyPrices(need int) error {
 }
 
 // checkUnfolded refuses, before they are compiled, patterns that cannot be replayed rank by rank.
-func (l *limits) checkUnfolded(transfers, widest float64) error {
+func (l *limits) checkUnfolded(flows, widest float64) error {
 	if widest > float64(l.atOnce) {
 		return l.tooManyAtOnce(widest)
 	}
-	if work := transfers * flowWork; work > l.work {
+	if work := flows * flowWork; work > l.work {
 		return l.tooMuchWork(work)
 	}
 	return nil
@@ -80,7 +80,7 @@ func (r *Replay) checkLimits() error {
 	return nil
 }
 
-// estimate returns the work of some ops, and the most transfers that they give to events at once.
+// estimate returns the work of some ops, and the most flows that they give to events at once.
 func (r *Replay) estimate(from, to int32, swept bool) (work float64, widest int) {
 	for pc := from; pc < to; {
 		o := &r.ops[pc]
@@ -88,8 +88,8 @@ func (r *Replay) estimate(from, to int32, swept bool) (work float64, widest int)
 		var w float64
 		var width int
 		switch {
-		case swept && o.windowEnd != 0:
-			next = o.windowEnd
+		case swept && o.busySpanEnd != 0:
+			next = o.busySpanEnd
 			w, width = r.estimate(pc, next, false)
 		case o.kind == stepOp:
 			w, width = r.estimateStep(o, swept)
@@ -108,13 +108,13 @@ func (r *Replay) estimate(from, to int32, swept bool) (work float64, widest int)
 }
 
 func (r *Replay) estimateStep(step *op, swept bool) (work float64, width int) {
-	for _, l := range r.legsOf(step) {
+	for _, l := range r.transfersOf(step) {
 		t := r.tables[l.pattern]
 		if swept {
-			work += calmWork * float64(t.size+1)
+			work += uncontendedWork * float64(t.size+1)
 			continue
 		}
-		// Transfers of different kinds end at different times, and each end changes its neighbours' rates.
+		// Flows of different kinds end at different times, and each end changes its neighbours' rates.
 		solves := min(len(t.kinds), t.crowd)
 		work += float64(t.size)*float64(flowWork+claimWork*solves) + visitWork*float64(r.ranks())
 		width += t.size

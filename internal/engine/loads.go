@@ -11,11 +11,11 @@ type Load struct {
 }
 
 // Loads returns the load of each kind of link that carries bytes: for the whole call, and then for each
-// named phase. It needs no run, and is nil for a tariff that Run would reject.
-func (r *Replay) Loads(tariff Tariff) []Load {
+// named phase. It needs no run, and is nil for a cost model that Run would reject.
+func (r *Replay) Loads(costModel CostModel) []Load {
 	m := r.engine.machines.get(r)
 	defer r.engine.machines.put(m)
-	if m.prices.set(r, tariff) != nil {
+	if m.prices.set(r, costModel) != nil {
 		return nil
 	}
 	m.stream.reset(r)
@@ -44,11 +44,11 @@ func (m *machine) addBytes(step *op, bytes []float64) {
 	for pc := step.loop; pc != noLoop; pc = m.ops[pc].loop {
 		turns *= float64(m.ops[pc].steps / m.ops[pc].body)
 	}
-	for _, l := range m.legsOf(step) {
+	for _, l := range m.transfersOf(step) {
 		t := m.tables[l.pattern]
 		rows := m.stream.whole(t)
-		for i, transfer := range rows.transfers {
-			carried := turns * t.kinds[transfer.kind].count * m.prices.terms[l.firstPrice+transfer.kind].bytes
+		for i, flow := range rows.flows {
+			carried := turns * t.kinds[flow.kind].count * m.prices.terms[l.firstPrice+flow.kind].bytes
 			for _, at := range t.route(rows, i) {
 				bytes[at] += carried
 			}

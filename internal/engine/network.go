@@ -12,7 +12,7 @@ type Network interface {
 	// Resources lists everything that flows share. The engine does not change the slice.
 	Resources() []Resource
 	// Route writes the way from src to dst into route, over the given kind of link or, for model.NoLink,
-	// the best one. A rank's route to itself is its memory. It is called for every transfer, so it must be quick.
+	// the best one. A rank's route to itself is its memory. It is called for every flow, so it must be quick.
 	Route(src, dst int32, via model.Link, route *Route)
 }
 
@@ -39,21 +39,21 @@ type Route struct {
 	Resources [MaxHops]int32
 }
 
-// Path is all that a price may depend on, of the way that a transfer takes.
+// Path is all that a price may depend on, of the way that a flow takes.
 type Path struct {
 	Link           model.Link
 	BetweenServers bool
 }
 
-// Tariff prices a replay. Capacities never change within one.
-type Tariff interface {
+// CostModel prices a replay. Capacities never change within one.
+type CostModel interface {
 	// Efficiency is the share of its nominal rate that a kind of link reaches. It must be positive.
 	Efficiency(link model.Link) float64
-	// Price is what each transfer of the leg pays on the path.
-	Price(leg *schedule.Leg, path Path) Price
+	// Price is what each flow of the transfer pays on the path.
+	Price(transfer *schedule.Transfer, path Path) Price
 }
 
-// Price is a transfer's cost beyond its share of the links.
+// Price is a flow's cost beyond its share of the links.
 type Price struct {
 	Wait     model.Time // before it flows, using no link
 	Cap      model.Rate // its own highest rate; 0 for none

@@ -32,7 +32,7 @@ func TestMatchesSimGrid(t *testing.T) {
 		if rank := int(number(7)); rank >= 0 {
 			network.slow(rank, number(8))
 		}
-		s, prices, want := bare(row[0], network.Ranks(), number(6)), &tariff{latency: model.Time(number(5))}, number(9)
+		s, prices, want := bare(row[0], network.Ranks(), number(6)), &costModel{latency: model.Time(number(5))}, number(9)
 		t.Run(strings.Join(row[:9], ","), func(t *testing.T) {
 			bothWays(t, func(t *testing.T, options Options) {
 				if got := float64(run(t, New(network, options), s, prices).Time); !near(got, want, 1e-8) {

@@ -10,40 +10,40 @@ import (
 // Inside a run, times are microseconds and rates are bytes a microsecond, as bare numbers.
 const perMicrosecond = float64(model.Microsecond / model.Second)
 
-// priceList is a tariff applied to a replay.
+// priceList is a cost model applied to a replay.
 type priceList struct {
 	efficiency [model.LinkCount]float64
-	terms      []terms   // by leg.firstPrice plus kind
-	alone      []float64 // likewise: a transfer's whole time if it shares nothing
+	terms      []terms   // by transfer.firstPrice plus kind
+	alone      []float64 // likewise: a flow's whole time if it shares nothing
 }
 
 type terms struct{ wait, bytes, cap float64 }
 
-func (p *priceList) set(r *Replay, tariff Tariff) error {
+func (p *priceList) set(r *Replay, costModel CostModel) error {
 	for link := range model.LinkCount {
 		if !r.links.has(link) {
 			continue
 		}
-		p.efficiency[link] = tariff.Efficiency(link)
+		p.efficiency[link] = costModel.Efficiency(link)
 		if !(p.efficiency[link] > 0) {
 			return fmt.Errorf("engine: the efficiency of %s is %v", link, p.efficiency[link])
 		}
 	}
 	p.terms, p.alone = resized(p.terms, r.prices), resized(p.alone, r.prices)
-	for _, l := range r.legs {
-		if err := p.setLeg(l, r.tables[l.pattern].kinds, tariff); err != nil {
+	for _, l := range r.transfers {
+		if err := p.setTransfer(l, r.tables[l.pattern].kinds, costModel); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *priceList) setLeg(l leg, kinds []kind, tariff Tariff) error {
+func (p *priceList) setTransfer(l transfer, kinds []kind, costModel CostModel) error {
 	var price Price
 	for i := range kinds {
 		k := &kinds[i]
 		if i == 0 || k.path != kinds[i-1].path {
-			price = tariff.Price(l.Leg, k.path)
+			price = costModel.Price(l.Transfer, k.path)
 		}
 		t := terms{float64(price.Wait), float64(l.Bytes) * k.share * (1 + price.Slowdown), math.MaxFloat64}
 		if price.Cap != 0 {

@@ -12,13 +12,13 @@ import (
 // A place in its execution is an op and a seq, the number of steps that come before it if loops are
 // unrolled and branches run one after another. Loop counters derive from seq.
 type program struct {
-	ops      []op
-	legs     []leg
-	patterns []routed // distinct, in order of first use
-	phases   []string
-	steps    int64
-	lanes    int32 // streams that a rank may have at once; lane 0 is its main one
-	loops    int32
+	ops       []op
+	transfers []transfer
+	patterns  []routed // distinct, in order of first use
+	phases    []string
+	steps     int64
+	lanes     int32 // streams that a rank may have at once; lane 0 is its main one
+	loops     int32
 }
 
 type opKind uint8
@@ -41,31 +41,33 @@ type op struct {
 	seq   int64 // when every loop around it is in its first turn
 	steps int64 // that it encloses, with loops unrolled
 
-	phase, firstLeg, endLeg int32 // of a step
+	phase, firstTransfer, endTransfer int32 // of a step
 
 	body    int64 // of a loop: the steps of one turn
 	ordinal int32 // of a loop: its number among the loops
 
 	lane int32 // of a branch: the lane that runs it; of its end: the lane that forked it
 
-	windowEnd int32 // if not 0, the sweep gives the ops from here to there to the event engine
+	busySpanEnd int32 // if not 0, the sweep gives the ops from here to there to the event engine
 }
 
-// routed is all of a leg that decides which resources it uses.
+// routed is all of a transfer that decides which resources it uses.
 type routed struct {
 	pattern schedule.Pattern
 	via     model.Link
 }
 
-type leg struct {
-	*schedule.Leg
+type transfer struct {
+	*schedule.Transfer
 	pattern    int32 // in program.patterns
 	firstPrice int32 // where the prices of its table's kinds start
 }
 
 func (p *program) end() int32 { return int32(len(p.ops)) }
 
-func (p *program) legsOf(step *op) []leg { return p.legs[step.firstLeg:step.endLeg] }
+func (p *program) transfersOf(step *op) []transfer {
+	return p.transfers[step.firstTransfer:step.endTransfer]
+}
 
 // within is how many steps of the loop come before seq, which must be one of them.
 func (p *program) within(loop *op, seq int64) int64 {
@@ -127,17 +129,17 @@ func (f *flattener) addStep(s *schedule.Schedule, in scope) {
 	if phase < 0 {
 		phase, f.phases = len(f.phases), append(f.phases, in.phase)
 	}
-	first := int32(len(f.legs))
-	for i := range s.Legs {
-		key := routed{s.Legs[i].Pattern, s.Legs[i].Via}
+	first := int32(len(f.transfers))
+	for i := range s.Transfers {
+		key := routed{s.Transfers[i].Pattern, s.Transfers[i].Via}
 		index, known := f.patternIndex[key]
 		if !known {
 			index, f.patterns = int32(len(f.patterns)), append(f.patterns, key)
 			f.patternIndex[key] = index
 		}
-		f.legs = append(f.legs, leg{Leg: &s.Legs[i], pattern: index})
+		f.transfers = append(f.transfers, transfer{Transfer: &s.Transfers[i], pattern: index})
 	}
-	pc := f.open(op{kind: stepOp, phase: int32(phase), firstLeg: first, endLeg: int32(len(f.legs))}, in)
+	pc := f.open(op{kind: stepOp, phase: int32(phase), firstTransfer: first, endTransfer: int32(len(f.transfers))}, in)
 	f.steps++
 	f.close(pc)
 }

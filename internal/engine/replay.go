@@ -7,7 +7,7 @@ import (
 	"hcclsim/model"
 )
 
-// Replay is a schedule that is ready to run under any tariff. It is not safe for concurrent use.
+// Replay is a schedule that is ready to run under any cost model. It is not safe for concurrent use.
 type Replay struct {
 	// Progress, if set, is called now and then during a long Run with the share that is done.
 	Progress func(done float64)
@@ -15,8 +15,8 @@ type Replay struct {
 	engine *Engine
 	*program
 	*analysis
-	prices int // of all the legs' kinds
-	widest int // the most transfers that events hold at once
+	prices int // of all the transfers' kinds
+	widest int // the most flows that events hold at once
 	result []PhaseTime
 }
 
@@ -36,9 +36,9 @@ type PhaseTime struct {
 
 func newReplay(e *Engine, p *program, a *analysis) *Replay {
 	r := &Replay{engine: e, program: p, analysis: a, result: make([]PhaseTime, len(p.phases))}
-	for i := range p.legs {
-		p.legs[i].firstPrice = int32(r.prices)
-		r.prices += len(a.tables[p.legs[i].pattern].kinds)
+	for i := range p.transfers {
+		p.transfers[i].firstPrice = int32(r.prices)
+		r.prices += len(a.tables[p.transfers[i].pattern].kinds)
 	}
 	return r
 }
@@ -47,13 +47,13 @@ func newReplay(e *Engine, p *program, a *analysis) *Replay {
 func (r *Replay) ranks() int { return r.partition.ranks.count() }
 
 // Run replays the schedule. Later runs reuse the memory of earlier ones.
-func (r *Replay) Run(ctx context.Context, tariff Tariff) (Result, error) {
+func (r *Replay) Run(ctx context.Context, costModel CostModel) (Result, error) {
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
 	m := r.engine.machines.get(r)
 	defer r.engine.machines.put(m)
-	if err := m.prices.set(r, tariff); err != nil {
+	if err := m.prices.set(r, costModel); err != nil {
 		return Result{}, err
 	}
 	if err := m.run(ctx); err != nil {

@@ -22,7 +22,7 @@ type generator struct {
 
 func pick[T any](g *generator, choices ...T) T { return choices[g.IntN(len(choices))] }
 
-func randomCase(seed int) (*leafSpine, schedule.Schedule, *tariff) {
+func randomCase(seed int) (*leafSpine, schedule.Schedule, *costModel) {
 	g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 1)), regular: seed%2 == 0}
 	ranks, leaf := 2+g.IntN(20), 1+g.IntN(8)
 	if g.regular {
@@ -33,7 +33,7 @@ func randomCase(seed int) (*leafSpine, schedule.Schedule, *tariff) {
 	for range pick(g, 0, 0, 0, 1, 2) {
 		g.network.slow(g.IntN(ranks), pick(g, 0.3, 0.5))
 	}
-	prices := &tariff{latency: pick[model.Time](g, 0, 2.5, 10), cap: 7 * model.GBps, slowdown: 0.15, loss: 0.1}
+	prices := &costModel{latency: pick[model.Time](g, 0, 2.5, 10), cap: 7 * model.GBps, slowdown: 0.15, loss: 0.1}
 	return g.network, g.schedule(3, 300), prices
 }
 
@@ -48,11 +48,11 @@ func (g *generator) schedule(depth, turns int) schedule.Schedule {
 	}
 	switch word := g.IntN(10); {
 	case depth == 0 || word == 0:
-		legs := make([]schedule.Leg, pick(g, 1, 1, 1, 2))
-		for i := range legs {
-			legs[i] = g.leg()
+		transfers := make([]schedule.Transfer, pick(g, 1, 1, 1, 2))
+		for i := range transfers {
+			transfers[i] = g.transfer()
 		}
-		return schedule.Step(legs...)
+		return schedule.Step(transfers...)
 	case word == 1:
 		return schedule.Beside(parts()...)
 	case word < 6:
@@ -63,13 +63,13 @@ func (g *generator) schedule(depth, turns int) schedule.Schedule {
 	}
 }
 
-func (g *generator) leg() schedule.Leg {
-	leg := schedule.Leg{Pattern: g.pattern(), Bytes: pick[schedule.Volume](g, 0, 4096, 1e5, 1e6, 1234567)}
-	leg.Via = pick(g, model.NoLink, model.NoLink, model.NoLink, model.RoCE)
-	leg.Kernel = pick(g, schedule.NoKernel, schedule.NoKernel, schedule.PeerKernel)
-	leg.Alignment = pick[model.Bytes](g, 0, 0, 2)
-	leg.Compute = pick[model.Time](g, 0, 0, 0, 7)
-	return leg
+func (g *generator) transfer() schedule.Transfer {
+	transfer := schedule.Transfer{Pattern: g.pattern(), Bytes: pick[schedule.Volume](g, 0, 4096, 1e5, 1e6, 1234567)}
+	transfer.Via = pick(g, model.NoLink, model.NoLink, model.NoLink, model.RoCE)
+	transfer.Kernel = pick(g, schedule.NoKernel, schedule.NoKernel, schedule.PeerKernel)
+	transfer.Alignment = pick[model.Bytes](g, 0, 0, 2)
+	transfer.Compute = pick[model.Time](g, 0, 0, 0, 7)
+	return transfer
 }
 
 func (g *generator) pattern() schedule.Pattern {
@@ -129,7 +129,7 @@ func TestShortcutsAgreeWithThePlainEngine(t *testing.T) {
 		if quick.partition.folded {
 			folded++
 		}
-		if has := quick.markWindows(0, quick.end()); has.calm && has.busy {
+		if has := quick.markBusySpans(0, quick.end()); has.uncontended && has.busy {
 			mixed++
 		}
 	}
@@ -229,7 +229,7 @@ func TestLoopsFastForward(t *testing.T) {
 		"on some ranks": step(&edges{[]edge{{1, 2, 1}}}, 1e6),
 	} {
 		t.Run(name, func(t *testing.T) {
-			network, prices := newLeafSpine(8, 4, 4, model.GBps).slow(1, 0.5), &tariff{latency: 3}
+			network, prices := newLeafSpine(8, 4, 4, model.GBps).slow(1, 0.5), &costModel{latency: 3}
 			network.server = 2
 			plain := New(network, Options{NoShortcuts: true})
 			early, late := run(t, plain, schedule.Repeat(120, body), prices), run(t, plain, schedule.Repeat(240, body), prices)
@@ -244,15 +244,15 @@ func TestLoopsFastForward(t *testing.T) {
 	}
 }
 
-// The two transfers over the uplink are in different windows, yet run at once and halve each other's rate.
-func TestOverlappingWindowsFallBackToEvents(t *testing.T) {
+// The two flows over the uplink are in different busy spans, yet run at once and halve each other's rate.
+func TestOverlappingBusySpansFallBackToEvents(t *testing.T) {
 	network := newLeafSpine(8, 4, 4, model.GBps)
 	send := func(from, to int32) schedule.Schedule { return step(&edges{[]edge{{from, to, 1}}}, 1e6) }
 	r := prepare(t, New(network, Options{}), schedule.Sequence(send(0, 4), send(2, 3), send(1, 5)))
-	if r.ops[0].windowEnd != 1 || r.ops[1].windowEnd != 0 || r.ops[2].windowEnd != 3 {
+	if r.ops[0].busySpanEnd != 1 || r.ops[1].busySpanEnd != 0 || r.ops[2].busySpanEnd != 3 {
 		t.Fatalf("want two windows around a calm step, got %+v", r.ops)
 	}
-	if got, err := r.Run(t.Context(), &tariff{}); err != nil || !near(got.Time, 2000, 1e-12) {
+	if got, err := r.Run(t.Context(), &costModel{}); err != nil || !near(got.Time, 2000, 1e-12) {
 		t.Errorf("got %v, %v, want 2 ms", got, err)
 	}
 }

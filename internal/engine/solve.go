@@ -12,7 +12,7 @@ import (
 // bottleneck gained or lost one, with all others held fixed; then to add every fixed flow that now
 // breaks the rule, and solve again until none does.
 type solver struct {
-	flows     []flow
+	flows     []activeFlow
 	resources []resource
 
 	added   []int32 // flows, since the last solve
@@ -25,8 +25,8 @@ type solver struct {
 	claimsFilled int64 // by the last solve
 }
 
-// flow is a transfer under way. It stands for weight real ones, each at rate.
-type flow struct {
+// activeFlow is a flow under way. It stands for weight real ones, each at rate.
+type activeFlow struct {
 	rate, weight float64
 	bottleneck   int32 // a resource, or atCap
 	hops         uint8
@@ -36,9 +36,9 @@ type flow struct {
 	places       hopList // in each resource's flows
 	cap          float64
 
-	due, bytes float64 // the time of its next event; its size
-	src, dst   int32   // threads
-	leg, index int32   // which transfer it is
+	due, bytes      float64 // the time of its next event; its size
+	src, dst        int32   // threads
+	transfer, index int32   // which flow it is
 }
 
 const atCap = -1

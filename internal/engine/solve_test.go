@@ -40,8 +40,8 @@ func fullSolve(s *solver, live []int32) map[int32]float64 {
 	return rates
 }
 
-func randomFlow(random *rand.Rand, resources int) flow {
-	f := flow{weight: float64(1 + random.IntN(2)), cap: math.MaxFloat64, hops: uint8(1 + random.IntN(MaxHops))}
+func randomFlow(random *rand.Rand, resources int) activeFlow {
+	f := activeFlow{weight: float64(1 + random.IntN(2)), cap: math.MaxFloat64, hops: uint8(1 + random.IntN(MaxHops))}
 	if random.IntN(4) == 0 {
 		f.cap = float64(1 + random.IntN(6))
 	}

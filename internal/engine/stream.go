@@ -1,6 +1,6 @@
 package engine
 
-// maxHeld is the most transfers that a stream may hold, when ranks drift many steps apart.
+// maxHeld is the most flows that a stream may hold, when ranks drift many steps apart.
 const maxHeld = 1 << 25
 
 // stream supplies the rows of tables that were too large to keep. It compiles them when the first rank
@@ -10,7 +10,7 @@ type stream struct {
 	open     []streamed // by pattern
 	spare    []*rows
 	scratch  rows // for a sweep, which needs one table at a time
-	held     int  // transfers in open
+	held     int  // flows in open
 }
 
 type streamed struct {
@@ -49,7 +49,7 @@ func (s *stream) load(open *streamed, t *table) {
 	case len(s.open) >= manyTables && t.size >= large:
 		open.rows = s.spareRows()
 		open.rows.empty()
-		open.rows.transfers = append(open.rows.transfers, t.rows.transfers...)
+		open.rows.flows = append(open.rows.flows, t.rows.flows...)
 		open.rows.routes = append(open.rows.routes, t.rows.routes...)
 	default:
 		open.rows = t.rows

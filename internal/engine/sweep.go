@@ -5,7 +5,7 @@ import (
 	"errors"
 )
 
-// errOverlap says that a window wanted a resource before an earlier one had done with it. Their flows
+// errOverlap says that a busy span wanted a resource before an earlier one had done with it. Their flows
 // might have competed, so the whole call must be replayed as events.
 var errOverlap = errors.New("engine: two windows overlap")
 
@@ -14,8 +14,8 @@ type sweepState struct {
 	overlapped bool
 }
 
-// sweep runs the ops from..to, the first of which is at seq, one after another for all ranks. A calm
-// step needs no events, because each transfer's time is known. The windows go to the event engine.
+// sweep runs the ops from..to, the first of which is at seq, one after another for all ranks. An uncontended
+// step needs no events, because each flow's time is known. The busy spans go to the event engine.
 func (m *machine) sweep(ctx context.Context, from, to int32, seq int64) error {
 	seq -= m.seqAt(from)
 	for pc := from; pc < to; {
@@ -28,8 +28,8 @@ func (m *machine) sweep(ctx context.Context, from, to int32, seq int64) error {
 		var err error
 		next := o.next
 		switch {
-		case o.windowEnd != 0:
-			next = o.windowEnd
+		case o.busySpanEnd != 0:
+			next = o.busySpanEnd
 			err = m.runEvents(ctx, pc, next, seq+o.seq)
 			copy(m.ends, m.clock)
 		case o.kind == loopOp:
@@ -66,30 +66,30 @@ func (m *machine) sweepLoop(ctx context.Context, pc int32, seq int64) error {
 }
 
 func (m *machine) sweepStep(step *op) {
-	legs := m.legsOf(step)
+	transfers := m.transfersOf(step)
 	size := 0
-	for _, l := range legs {
+	for _, l := range transfers {
 		t := m.tables[l.pattern]
-		latest := sweepLeg(m.stream.whole(t).transfers, m.prices.alone[l.firstPrice:], m.clock, m.ends)
+		latest := sweepTransfer(m.stream.whole(t).flows, m.prices.alone[l.firstPrice:], m.clock, m.ends)
 		m.ledger.reach(latest, step.phase)
 		size += t.size
 	}
-	m.work += calmWork * int64(size+1)
-	const sparse = 16 // a copy is about this much quicker a rank than a visit is a transfer
+	m.work += uncontendedWork * int64(size+1)
+	const sparse = 16 // a copy is about this much quicker a rank than a visit is a flow
 	if size*sparse >= len(m.clock) {
 		copy(m.clock, m.ends)
 		return
 	}
-	for _, l := range legs {
-		for _, t := range m.stream.whole(m.tables[l.pattern]).transfers {
+	for _, l := range transfers {
+		for _, t := range m.stream.whole(m.tables[l.pattern]).flows {
 			m.clock[t.src], m.clock[t.dst] = m.ends[t.src], m.ends[t.dst]
 		}
 	}
 }
 
-// sweepLeg raises each rank's end to that of its transfers, and returns the latest.
-func sweepLeg(transfers []transfer, alone, clock, ends []float64) (latest float64) {
-	for _, t := range transfers {
+// sweepTransfer raises each rank's end to that of its flows, and returns the latest.
+func sweepTransfer(flows []flow, alone, clock, ends []float64) (latest float64) {
+	for _, t := range flows {
 		end := later(clock[t.src], clock[t.dst]) + alone[t.kind]
 		ends[t.src] = later(ends[t.src], end)
 		ends[t.dst] = later(ends[t.dst], end)

@@ -10,40 +10,40 @@ import (
 )
 
 // table is a pattern compiled for a partition. Its ranks and resources are classes, and one of its
-// transfers stands for all those that are alike.
+// flows stands for all those that are alike.
 type table struct {
 	key   routed
 	kinds []kind
-	size  int     // transfers
-	crowd int     // the most transfers on one resource
+	size  int     // flows
+	crowd int     // the most flows on one resource
 	links linkSet // the kinds of link that it uses
 	rows  *rows   // nil if too large to keep: see stream
 }
 
-// kind is all that a transfer's price and its time alone depend on. A table has few.
+// kind is all that a flow's price and its time alone depend on. A table has few.
 type kind struct {
 	path      Path
 	hops      uint8
 	share     float64
-	count     float64    // the real transfers that it stands for
+	count     float64    // the real flows that it stands for
 	narrowest model.Rate // the nominal rate that each of them has when nothing else flows
 }
 
-type transfer struct{ src, dst, kind int32 }
+type flow struct{ src, dst, kind int32 }
 
 type hopList [MaxHops]int32
 
 type rows struct {
-	transfers []transfer
-	routes    []hopList // apart from transfers, since a sweep needs none
+	flows  []flow
+	routes []hopList // apart from flows, since a sweep needs none
 
-	// Rank r is an end of the transfers ends[first[r]:first[r+1]]. Only events need this index.
+	// Rank r is an end of the flows ends[first[r]:first[r+1]]. Only events need this index.
 	first   []int32
 	ends    []end
 	indexed sync.Once
 }
 
-type end struct{ transfer, peer int32 }
+type end struct{ flow, peer int32 }
 
 type linkSet uint32
 
@@ -51,13 +51,13 @@ func (s linkSet) has(link model.Link) bool { return s&(1<<link) != 0 }
 
 // empty keeps only the memory.
 func (r *rows) empty() {
-	*r = rows{transfers: r.transfers[:0], routes: r.routes[:0], first: r.first, ends: r.ends}
+	*r = rows{flows: r.flows[:0], routes: r.routes[:0], first: r.first, ends: r.ends}
 }
 
 // reserve doubles the room when it runs out. Appending would grow a large table by only a quarter at a time.
 func (r *rows) reserve(more int) {
-	if have := len(r.transfers); have+more > cap(r.transfers) {
-		r.transfers, r.routes = slices.Grow(r.transfers, have+more), slices.Grow(r.routes, have+more)
+	if have := len(r.flows); have+more > cap(r.flows) {
+		r.flows, r.routes = slices.Grow(r.flows, have+more), slices.Grow(r.routes, have+more)
 	}
 }
 
@@ -65,7 +65,7 @@ func (r *rows) reserve(more int) {
 func (r *rows) index(ranks int) {
 	r.indexed.Do(func() {
 		first := zeroed(r.first, ranks+2)
-		for _, t := range r.transfers {
+		for _, t := range r.flows {
 			first[t.src+2]++
 			if t.dst != t.src {
 				first[t.dst+2]++
@@ -75,7 +75,7 @@ func (r *rows) index(ranks int) {
 			first[rank] += first[rank-1]
 		}
 		ends := resized(r.ends, int(first[ranks+1]))
-		for i, t := range r.transfers {
+		for i, t := range r.flows {
 			ends[first[t.src+1]] = end{int32(i), t.dst}
 			first[t.src+1]++
 			if t.dst != t.src {
@@ -101,7 +101,7 @@ type compiler struct {
 	crowds    []int32
 }
 
-// bundle is a rank's transfers that are alike under the partition.
+// bundle is a rank's flows that are alike under the partition.
 type bundle struct {
 	bundleKey
 	count int32
@@ -138,7 +138,7 @@ func (c *compiler) compile(key routed, out *rows, most int) {
 				c.emit(out, rank, send.To, send.Share, 1, &c.route)
 			}
 		}
-		if len(out.transfers) > most {
+		if len(out.flows) > most {
 			return
 		}
 	}
@@ -191,11 +191,11 @@ func (c *compiler) emit(out *rows, src, dst int32, share, count float64, route *
 	for i := range min(searchedKinds, len(c.kinds)) {
 		k := &c.kinds[i]
 		if k.narrowest == narrowest && k.share == share && k.count == count && k.hops == route.Hops && k.path == route.Path {
-			out.transfers = append(out.transfers, transfer{src, dst, int32(i)})
+			out.flows = append(out.flows, flow{src, dst, int32(i)})
 			return
 		}
 	}
-	out.transfers = append(out.transfers, transfer{src, dst, c.rareKind(kind{route.Path, route.Hops, share, count, narrowest})})
+	out.flows = append(out.flows, flow{src, dst, c.rareKind(kind{route.Path, route.Hops, share, count, narrowest})})
 }
 
 // searchedKinds is how many of a table's kinds are quicker to find without a map.
@@ -218,12 +218,12 @@ func (c *compiler) rareKind(k kind) int32 {
 
 // describe makes the table, as yet without rows, of the pattern that was last compiled into r.
 func (c *compiler) describe(key routed, r *rows) *table {
-	t := &table{key: key, kinds: slices.Clone(c.kinds), size: len(r.transfers)}
+	t := &table{key: key, kinds: slices.Clone(c.kinds), size: len(r.flows)}
 	for _, k := range t.kinds {
 		t.links |= 1 << k.path.Link
 	}
 	c.crowds = zeroed(c.crowds, len(c.partition.pooled))
-	for i := range r.transfers {
+	for i := range r.flows {
 		for _, resource := range t.route(r, i) {
 			c.crowds[resource]++
 			t.crowd = max(t.crowd, int(c.crowds[resource]))
@@ -232,9 +232,9 @@ func (c *compiler) describe(key routed, r *rows) *table {
 	return t
 }
 
-// route is the resources of the i-th transfer in the table's rows.
+// route is the resources of the i-th flow in the table's rows.
 func (t *table) route(r *rows, i int) []int32 {
-	return r.routes[i][:t.kinds[r.transfers[i].kind].hops]
+	return r.routes[i][:t.kinds[r.flows[i].kind].hops]
 }
 
 // resized returns n elements of any value, in the memory of s if they fit.

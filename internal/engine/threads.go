@@ -3,11 +3,11 @@ package engine
 import "math"
 
 // thread is one stream of one rank, at index lane*ranks + rank. It stands at a step or at a fork.
-// Two ends of a transfer have met when their threads have the same seq.
+// Two ends of a flow have met when their threads have the same seq.
 type thread struct {
 	seq     int64 // or idle
 	pc      int32
-	pending int32 // unfinished transfers of its step, or branches of its fork
+	pending int32 // unfinished flows of its step, or branches of its fork
 	rank    int32
 }
 
@@ -59,7 +59,7 @@ func (m *machine) walk(id, pc int32, seq int64) {
 	m.clock[t.rank] = m.now + m.skipped
 }
 
-// enter starts those of the thread's transfers whose other end is already there.
+// enter starts those of the thread's flows whose other end is already there.
 func (m *machine) enter(id int32, step *op) {
 	t := &m.threads[id]
 	lane := id - t.rank
@@ -67,14 +67,14 @@ func (m *machine) enter(id int32, step *op) {
 	if m.tracer != nil {
 		m.tracer.entered[id] = m.now
 	}
-	for l := step.firstLeg; l < step.endLeg; l++ {
-		pattern := m.legs[l].pattern
+	for l := step.firstTransfer; l < step.endTransfer; l++ {
+		pattern := m.transfers[l].pattern
 		rows := m.stream.visit(pattern, m.tables[pattern])
 		mine := rows.ends[rows.first[t.rank]:rows.first[t.rank+1]]
 		t.pending += int32(len(mine))
 		for _, end := range mine {
 			if m.threads[lane+end.peer].seq == t.seq {
-				m.start(l, rows, end.transfer, lane)
+				m.start(l, rows, end.flow, lane)
 			}
 		}
 	}

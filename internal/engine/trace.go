@@ -62,10 +62,10 @@ var errTraceFull = errors.New("engine: the trace is full")
 const traceWork = 400 * pollWork
 
 // Trace replays the schedule on events, and records what is watched.
-func (r *Replay) Trace(ctx context.Context, tariff Tariff, watch Watch) (Trace, error) {
+func (r *Replay) Trace(ctx context.Context, costModel CostModel, watch Watch) (Trace, error) {
 	m := r.engine.machines.get(r)
 	defer r.engine.machines.put(m)
-	if err := m.prices.set(r, tariff); err != nil {
+	if err := m.prices.set(r, costModel); err != nil {
 		return Trace{}, err
 	}
 	m.reset()

@@ -4,9 +4,9 @@ import (
 	"encoding/json"
 	"testing"
 
-	"hcclsim/internal/ranktable"
 	"hcclsim/model"
 	"hcclsim/topology"
+	"hcclsim/topology/ranktable"
 )
 
 // checkEncodes fails for a result that holds NaN or an infinity.
@@ -52,7 +52,7 @@ func FuzzCosts(f *testing.F) {
 }
 
 func FuzzRankTable(f *testing.F) {
-	seed(f, samples(f, "internal/ranktable/testdata/*.json")...)
+	seed(f, samples(f, "topology/ranktable/testdata/*.json")...)
 	f.Fuzz(func(t *testing.T, text string) {
 		ranktable.IsRankTable([]byte(text))
 		for _, product := range []model.Product{model.A2, model.A3, model.Generic} {

@@ -65,7 +65,7 @@ func FuzzProfile(f *testing.F) {
 
 // FuzzLaunchFile covers shell scripts, .env files and Kubernetes manifests, and the commands in them.
 func FuzzLaunchFile(f *testing.F) {
-	seed(f, samples(f, "internal/script/testdata/*.*")...)
+	seed(f, samples(f, "scenarios/script/testdata/*.*")...)
 	seed(f, `f() { local n=${1:-2}; export HCCL_BUFFSIZE=$((n * 100)); }; a=(x y {1..3}); f "${#a[@]}"
 for h in a b; do ssh $h "HCCL_ALGO=${A/x/y} torchrun t.py" & done; case $1 in a) eval "unset HCCL_ALGO";; esac
 [[ -n $X && ${X:1:2} == a* ]] || bash <<END

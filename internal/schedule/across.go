@@ -5,22 +5,22 @@ import "slices"
 // Groups are disjoint, equally long lists of ranks. Patterns hold them by pointer, so a caller that
 // reuses one lets the engine reuse its analysis.
 type Groups struct {
-	size  int32
-	ranks []int32 // group after group
-	seats []seat  // by rank
-	whole bool    // there is one group, of all the ranks in order
+	size      int32
+	ranks     []int32    // group after group
+	positions []position // by rank
+	whole     bool       // there is one group, of all the ranks in order
 }
 
-type seat struct {
+type position struct {
 	first  int32 // the index in ranks of the group's first member
 	member int32 // -1 for a rank in no group
 }
 
 // NewGroups makes groups out of ranks 0..ranks-1. It panics if the lists overlap or differ in length.
 func NewGroups(ranks int, lists [][]int) *Groups {
-	g := &Groups{seats: make([]seat, ranks)}
-	for rank := range g.seats {
-		g.seats[rank].member = -1
+	g := &Groups{positions: make([]position, ranks)}
+	for rank := range g.positions {
+		g.positions[rank].member = -1
 	}
 	if len(lists) > 0 {
 		g.size = int32(len(lists[0]))
@@ -29,10 +29,10 @@ func NewGroups(ranks int, lists [][]int) *Groups {
 	for _, list := range lists {
 		first := int32(len(g.ranks))
 		for member, rank := range list {
-			if len(list) != int(g.size) || g.seats[rank].member >= 0 {
+			if len(list) != int(g.size) || g.positions[rank].member >= 0 {
 				panic("schedule: groups must be disjoint and equally long")
 			}
-			g.seats[rank] = seat{first, int32(member)}
+			g.positions[rank] = position{first, int32(member)}
 			g.ranks = append(g.ranks, int32(rank))
 		}
 	}
@@ -47,19 +47,19 @@ func (g *Groups) Size() int { return int(g.size) }
 func (g *Groups) Rank(group, member int) int { return int(g.ranks[group*int(g.size)+member]) }
 
 // Across runs body, written for ranks 0..Size()-1, on every group at once. A slot of the body stands
-// for the pieces that meaning gives for that group, in a fresh slice.
-func Across(groups *Groups, body Schedule, meaning func(group, slot int) []Piece) Schedule {
-	return body.EachLeg(func(leg *Leg) {
-		leg.Pattern = across{groups, leg.Pattern}
-		cargo := leg.Cargo
-		if cargo == nil {
+// for the chunks that meaning gives for that group, in a fresh slice.
+func Across(groups *Groups, body Schedule, meaning func(group, slot int) []Chunk) Schedule {
+	return body.EachTransfer(func(transfer *Transfer) {
+		transfer.Pattern = across{groups, transfer.Pattern}
+		payload := transfer.Payload
+		if payload == nil {
 			return
 		}
-		leg.Cargo = func(hop Hop) []Piece {
-			sender := groups.seats[hop.From]
+		transfer.Payload = func(hop Hop) []Chunk {
+			sender := groups.positions[hop.From]
 			group := int(sender.first / groups.size)
-			hop.From, hop.To = int(sender.member), int(groups.seats[hop.To].member)
-			return translate(cargo(hop), func(slot int) []Piece { return meaning(group, slot) })
+			hop.From, hop.To = int(sender.member), int(groups.positions[hop.To].member)
+			return translate(payload(hop), func(slot int) []Chunk { return meaning(group, slot) })
 		}
 	})
 }
@@ -71,13 +71,13 @@ type across struct {
 }
 
 func (a across) Sends(rank int32, out []Send) []Send {
-	seat := a.groups.seats[rank]
-	if seat.member < 0 {
+	position := a.groups.positions[rank]
+	if position.member < 0 {
 		return out
 	}
 	known := len(out)
-	out = a.inner.Sends(seat.member, out)
-	members := a.groups.ranks[seat.first:]
+	out = a.inner.Sends(position.member, out)
+	members := a.groups.ranks[position.first:]
 	for i := known; i < len(out); i++ {
 		out[i].To = members[out[i].To]
 	}

@@ -3,13 +3,13 @@ package schedule
 // Check proves that the schedule reaches the goal, or returns a *CheckError.
 //
 // It runs the steps on multisets of contributions, and compares every rank's result with the goal.
-// A step's sends read the state from before the step. Only legs with a cargo take part.
+// A step's sends read the state from before the step. Only transfers with a payload take part.
 //
-// Within a Chunks, a piece's fractions are those of the current chunk of the goal's slot. So a Chunks
+// Within an InPasses, a chunk's fractions are those of the current chunk of the goal's slot. So an InPasses
 // belongs outside any On or Across whose meaning splits slots.
 //
 // Time is linear in the atoms moved, and memory in ranks times atoms, where the atoms are the parts
-// into which all the pieces together cut the slots.
+// into which all the chunks together cut the slots.
 func Check(s Schedule, g Goal) error {
 	u, err := unroll(s, g)
 	if err != nil {
@@ -63,13 +63,13 @@ func newChecker(u *unrolled) *checker {
 
 func (c *checker) cell(rank int32, atom int) *cell { return &c.cells[atom*c.goal.ranks+int(rank)] }
 
-// read puts the step's cargo in flight.
+// read puts the step's payload in flight.
 func (c *checker) read(step int) error {
 	c.inFlight = c.inFlight[:0]
 	moves := c.movesOf(step)
 	for i := range moves {
 		m := &moves[i]
-		atoms := c.atoms.of(m.Piece)
+		atoms := c.atoms.of(m.Chunk)
 		for atom := atoms.first; atom < atoms.end; atom++ {
 			if _, lacks := c.lacking(m, atom); lacks {
 				return c.deadlock(step, m, atom)

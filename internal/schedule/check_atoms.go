@@ -8,7 +8,7 @@ import (
 // sameCut is the distance within which two fractions of a slot differ only by rounding.
 const sameCut = 1e-9
 
-// atoms cuts the slots at both ends of every piece, so that a piece is a run of whole atoms.
+// atoms cuts the slots at both ends of every chunk, so that a chunk is a run of whole atoms.
 type atoms struct {
 	cuts  [][]float64 // by slot, ascending, without 0 and 1
 	first []int       // by slot, its first atom; then the number of atoms
@@ -18,7 +18,7 @@ func newAtoms(slots int) atoms {
 	return atoms{cuts: make([][]float64, slots), first: make([]int, slots+1)}
 }
 
-func (a *atoms) cut(p Piece) {
+func (a *atoms) cut(p Chunk) {
 	for _, at := range [...]float64{p.From, p.To} {
 		if at <= sameCut || at >= 1-sameCut {
 			continue
@@ -39,7 +39,7 @@ func (a *atoms) number() {
 
 func (a *atoms) count() int { return a.first[len(a.cuts)] }
 
-func (a *atoms) of(p Piece) span {
+func (a *atoms) of(p Chunk) span {
 	return span{a.startingAt(p.Slot, p.From), a.startingAt(p.Slot, p.To)}
 }
 

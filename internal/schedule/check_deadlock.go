@@ -37,12 +37,12 @@ type blockage struct {
 }
 
 // waits says whom each stuck rank waits for: one that lacks data, for the rank that would send it
-// next; and one that does not, for the stuck end of its transfer.
+// next; and one that does not, for the stuck end of its flow.
 func (c *checker) waits(step int) map[int32]int32 {
 	var stuck []blockage
 	blocked := map[[2]int32]bool{} // by sender and receiver
 	for _, m := range c.movesOf(step) {
-		atoms := c.atoms.of(m.Piece)
+		atoms := c.atoms.of(m.Chunk)
 		for atom := atoms.first; atom < atoms.end; atom++ {
 			if rank, lacks := c.lacking(&m, atom); lacks {
 				stuck = append(stuck, blockage{rank, m.sender + m.receiver - rank, atom})
@@ -70,11 +70,11 @@ func (c *checker) waits(step int) map[int32]int32 {
 	return waitsFor
 }
 
-// nextSupplier finds the first transfer, from step on, that brings what is lacking. Its step is 0 if none does.
+// nextSupplier finds the first flow, from step on, that brings what is lacking. Its step is 0 if none does.
 func (c *checker) nextSupplier(step int, b blockage) (sender int32, when int) {
 	for ; step < len(c.steps); step++ {
 		for _, m := range c.movesOf(step) {
-			if m.receiver == b.rank && m.sender != b.rank && !m.adds && c.atoms.of(m.Piece).holds(b.atom) {
+			if m.receiver == b.rank && m.sender != b.rank && !m.adds && c.atoms.of(m.Chunk).holds(b.atom) {
 				return m.sender, step
 			}
 		}

@@ -14,9 +14,9 @@ const (
 	Missing     Flaw = iota // a result lacks a rank's contribution
 	Doubled                 // a result holds a contribution more than once
 	Deadlock                // a rank must send, or add to, what it does not hold
-	Race                    // a result depends on which of two transfers comes first
-	Underweight             // a transfer moves fewer bytes than it claims to carry
-	Malformed               // a transfer names a rank, slot or fraction that does not exist, or breaks its pattern's period
+	Race                    // a result depends on which of two flows comes first
+	Underweight             // a flow moves fewer bytes than it claims to carry
+	Malformed               // a flow names a rank, slot or fraction that does not exist, or breaks its pattern's period
 )
 
 func (f Flaw) String() string {

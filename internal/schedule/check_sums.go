@@ -14,7 +14,7 @@ type sums struct {
 	words   int
 	members []uint64 // words for each sum
 	repeats []doubling
-	// last is the latest addition: the atoms of one piece tend to repeat it.
+	// last is the latest addition: the atoms of one chunk tend to repeat it.
 	last struct{ a, b, total sum }
 }
 

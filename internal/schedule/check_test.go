@@ -16,7 +16,7 @@ func (s shift) Sends(rank int32, out []Send) []Send {
 	return append(out, Send{To: (rank + s.by) % s.ranks, Share: 1})
 }
 
-// single is one transfer.
+// single is one flow.
 type single struct{ from, to int32 }
 
 func (s single) Sends(rank int32, out []Send) []Send {
@@ -39,9 +39,9 @@ func callOf(op model.Op, ranks int) model.Call {
 
 // ringPass passes slots round a ring. In the first turn a rank sends the slot that lies lag before its own.
 func ringPass(ranks, turns, lag int, bytes Volume, adds bool) Schedule {
-	return Repeat(turns, Step(Leg{
+	return Repeat(turns, Step(Transfer{
 		Pattern: shift{int32(ranks), 1}, Bytes: bytes, Adds: adds,
-		Cargo: func(hop Hop) []Piece { return Slots((hop.From+2*ranks-lag-hop.Turn)%ranks, 1) },
+		Payload: func(hop Hop) []Chunk { return Slots((hop.From+2*ranks-lag-hop.Turn)%ranks, 1) },
 	}))
 }
 
@@ -52,26 +52,26 @@ func ringAllReduce(ranks int, bytes Volume) Schedule {
 	return Sequence(ringScatter(ranks, bytes), ringGather(ranks, bytes))
 }
 
-func copyLeg(from, to int32, pieces ...Piece) Leg {
-	return Leg{Pattern: single{from, to}, Bytes: 100 * slotSize, Cargo: func(Hop) []Piece { return slices.Clone(pieces) }}
+func copyTransfer(from, to int32, chunks ...Chunk) Transfer {
+	return Transfer{Pattern: single{from, to}, Bytes: 100 * slotSize, Payload: func(Hop) []Chunk { return slices.Clone(chunks) }}
 }
 
-func addLeg(from, to int32, pieces ...Piece) Leg {
-	leg := copyLeg(from, to, pieces...)
-	leg.Adds = true
-	return leg
+func addTransfer(from, to int32, chunks ...Chunk) Transfer {
+	transfer := copyTransfer(from, to, chunks...)
+	transfer.Adds = true
+	return transfer
 }
 
 func onPart(s Schedule, from, to float64) Schedule {
-	return s.On(func(slot int) []Piece { return []Piece{{slot, from, to}} })
+	return s.On(func(slot int) []Chunk { return []Chunk{{slot, from, to}} })
 }
 
 func pairwise(ranks int, bytes Volume) Schedule {
 	var steps []Schedule
 	for by := 1; by < ranks; by++ {
-		steps = append(steps, Step(Leg{
+		steps = append(steps, Step(Transfer{
 			Pattern: shift{int32(ranks), int32(by)}, Bytes: bytes,
-			Cargo: func(hop Hop) []Piece { return Slots(hop.From*ranks+hop.To, 1) },
+			Payload: func(hop Hop) []Chunk { return Slots(hop.From*ranks+hop.To, 1) },
 		}))
 	}
 	return Sequence(steps...)
@@ -102,10 +102,10 @@ func TestCheckProvesCompositions(t *testing.T) {
 	}
 	for name, s := range map[string]Schedule{
 		"halves side by side": halves(slotSize),
-		"chunks and a tail":   Sequence(Chunks(3, 0, 0.9, halves(0.3*slotSize)), Chunks(1, 0.9, 1, halves(0.1*slotSize))),
-		"nested chunks":       Chunks(3, 0, 1, Chunks(7, 0, 1, halves(slotSize/21.0))),
-		"chunks in a turn":    Sequence(ringScatter(ranks, slotSize), Repeat(ranks-1, Chunks(3, 0, 1, ringGather(ranks, slotSize/3).Parts[0]))),
-		"whole, then in parts": Chunks(3, 0, 1, Sequence(ringScatter(ranks, slotSize/3),
+		"chunks and a tail":   Sequence(InPasses(3, 0, 0.9, halves(0.3*slotSize)), InPasses(1, 0.9, 1, halves(0.1*slotSize))),
+		"nested chunks":       InPasses(3, 0, 1, InPasses(7, 0, 1, halves(slotSize/21.0))),
+		"chunks in a turn":    Sequence(ringScatter(ranks, slotSize), Repeat(ranks-1, InPasses(3, 0, 1, ringGather(ranks, slotSize/3).Parts[0]))),
+		"whole, then in parts": InPasses(3, 0, 1, Sequence(ringScatter(ranks, slotSize/3),
 			onPart(ringGather(ranks, slotSize/9.0), 0, 1.0/3), onPart(ringGather(ranks, slotSize/4.5), 1-2.0/3, 1))),
 	} {
 		if err := Check(s, GoalOf(callOf(model.AllReduce, ranks), ranks)); err != nil {
@@ -114,43 +114,43 @@ func TestCheckProvesCompositions(t *testing.T) {
 	}
 }
 
-// Each schedule here is minimal, so the goal must also miss any one of its transfers.
+// Each schedule here is minimal, so the goal must also miss any one of its flows.
 func TestGoals(t *testing.T) {
 	all := Slots(0, 3)
 	for _, c := range []struct {
-		call model.Call
-		legs []Leg
+		call      model.Call
+		transfers []Transfer
 	}{
-		{model.Call{Op: model.Broadcast, Root: 1}, []Leg{copyLeg(1, 0, all...), copyLeg(1, 2, all...)}},
-		{model.Call{Op: model.Reduce, Root: 2}, []Leg{addLeg(0, 2, all...), addLeg(1, 2, all...)}},
-		{model.Call{Op: model.Scatter, Root: 1}, []Leg{copyLeg(1, 0, Whole(0)), copyLeg(1, 2, Whole(2))}},
-		{model.Call{Op: model.Gather, Root: 1}, []Leg{copyLeg(0, 1, Whole(0)), copyLeg(2, 1, Whole(2))}},
-		{model.Call{Op: model.SendRecv}, []Leg{copyLeg(0, 1, Whole(0)), copyLeg(1, 2, Whole(1)), copyLeg(2, 0, Whole(2))}},
-		{model.Call{Op: model.BatchSendRecv, Pairs: []model.Pair{{From: 2, To: 1}}}, []Leg{copyLeg(2, 1, Whole(0))}},
-		{model.Call{Op: model.AllGatherV, Counts: []model.Bytes{0, 8, 0}}, []Leg{copyLeg(1, 0, Whole(1)), copyLeg(1, 2, Whole(1))}},
-		{model.Call{Op: model.AllToAllV, Counts: []model.Bytes{4, 0, 8, 0, 0, 0, 0, 2, 0}}, []Leg{copyLeg(0, 2, Whole(2)), copyLeg(2, 1, Whole(7))}},
+		{model.Call{Op: model.Broadcast, Root: 1}, []Transfer{copyTransfer(1, 0, all...), copyTransfer(1, 2, all...)}},
+		{model.Call{Op: model.Reduce, Root: 2}, []Transfer{addTransfer(0, 2, all...), addTransfer(1, 2, all...)}},
+		{model.Call{Op: model.Scatter, Root: 1}, []Transfer{copyTransfer(1, 0, Whole(0)), copyTransfer(1, 2, Whole(2))}},
+		{model.Call{Op: model.Gather, Root: 1}, []Transfer{copyTransfer(0, 1, Whole(0)), copyTransfer(2, 1, Whole(2))}},
+		{model.Call{Op: model.SendRecv}, []Transfer{copyTransfer(0, 1, Whole(0)), copyTransfer(1, 2, Whole(1)), copyTransfer(2, 0, Whole(2))}},
+		{model.Call{Op: model.BatchSendRecv, Pairs: []model.Pair{{From: 2, To: 1}}}, []Transfer{copyTransfer(2, 1, Whole(0))}},
+		{model.Call{Op: model.AllGatherV, Counts: []model.Bytes{0, 8, 0}}, []Transfer{copyTransfer(1, 0, Whole(1)), copyTransfer(1, 2, Whole(1))}},
+		{model.Call{Op: model.AllToAllV, Counts: []model.Bytes{4, 0, 8, 0, 0, 0, 0, 2, 0}}, []Transfer{copyTransfer(0, 2, Whole(2)), copyTransfer(2, 1, Whole(7))}},
 	} {
 		goal := GoalOf(c.call, 3)
-		if err := Check(Step(c.legs...), goal); err != nil {
+		if err := Check(Step(c.transfers...), goal); err != nil {
 			t.Errorf("%s: %v", c.call.Op, err)
 		}
-		for i := range c.legs {
-			if Check(Step(slices.Delete(slices.Clone(c.legs), i, i+1)...), goal) == nil {
+		for i := range c.transfers {
+			if Check(Step(slices.Delete(slices.Clone(c.transfers), i, i+1)...), goal) == nil {
 				t.Errorf("%s passed without transfer %d", c.call.Op, i)
 			}
 		}
 	}
 }
 
-// dropping empties one transfer of every leg.
+// dropping empties one flow of every transfer.
 func dropping(s Schedule, from, turn int) Schedule {
-	return s.EachLeg(func(leg *Leg) {
-		cargo := leg.Cargo
-		leg.Cargo = func(hop Hop) []Piece {
+	return s.EachTransfer(func(transfer *Transfer) {
+		payload := transfer.Payload
+		transfer.Payload = func(hop Hop) []Chunk {
 			if hop.From == from && hop.Turn == turn {
 				return nil
 			}
-			return cargo(hop)
+			return payload(hop)
 		}
 	})
 }
@@ -171,28 +171,28 @@ func TestCheckRejects(t *testing.T) {
 		{"dropped last copy", model.AllGather, dropping(gather, 2, 2), Missing, where{3, 0, 0}, nil},
 		{"dropped first copy", model.AllGather, dropping(gather, 0, 0), Deadlock, where{1, 2, 0}, nil},
 		{"copy in place of addition", model.ReduceScatter, ringPass(ranks, 3, 1, slotSize, false), Missing, where{0, 3, 0}, nil},
-		{"gap between chunks", model.AllGather, Sequence(Chunks(2, 0, 0.5, gather), Chunks(1, 0.501, 1, gather)), Missing, where{1, 0, 0}, nil},
-		{"overlap of chunks", model.ReduceScatter, Sequence(Chunks(1, 0, 0.6, scatter), Chunks(1, 0.5, 1, scatter)), Doubled, where{2, 4, 0}, nil},
+		{"gap between chunks", model.AllGather, Sequence(InPasses(2, 0, 0.5, gather), InPasses(1, 0.501, 1, gather)), Missing, where{1, 0, 0}, nil},
+		{"overlap of chunks", model.ReduceScatter, Sequence(InPasses(1, 0, 0.6, scatter), InPasses(1, 0.5, 1, scatter)), Doubled, where{2, 4, 0}, nil},
 		{"addition in place of copy", model.AllReduce, Sequence(scatter, ringPass(ranks, 3, 0, slotSize, true)), Doubled, where{1, 4, 0}, nil},
-		{"doubled addition", model.ReduceScatter, Sequence(scatter, Step(addLeg(2, 0, zero))), Doubled, where{0, 4, 0}, nil},
+		{"doubled addition", model.ReduceScatter, Sequence(scatter, Step(addTransfer(2, 0, zero))), Doubled, where{0, 4, 0}, nil},
 		{"all send before they receive", model.AllGather, ringPass(ranks, 3, 1, slotSize, false), Deadlock, where{0, 1, 3}, nil},
-		{"each waits for the one before", model.AllGather, Step(copyLeg(1, 2, zero), copyLeg(2, 3, zero), copyLeg(3, 1, zero)), Deadlock, where{1, 1, 0}, []int{1, 3, 2}},
-		{"steps in the wrong order", model.AllGather, Sequence(Step(copyLeg(1, 0, zero)), Step(copyLeg(0, 1, zero))), Deadlock, where{1, 1, 0}, []int{1, 0}},
-		{"forwarding within a step", model.AllGather, Step(copyLeg(0, 1, zero), copyLeg(1, 2, zero)), Deadlock, where{1, 1, 0}, nil},
-		{"addition to nothing", model.AllGather, Step(addLeg(0, 1, zero)), Deadlock, where{1, 1, 0}, nil},
-		{"two overwrites", model.AllReduce, Step(copyLeg(1, 0, zero), copyLeg(2, 0, zero)), Race, where{0, 1, 0}, nil},
-		{"overwrite and addition", model.AllReduce, Step(copyLeg(1, 0, zero), addLeg(2, 0, zero)), Race, where{0, 1, 0}, nil},
-		{"addition and overwrite", model.AllReduce, Step(addLeg(1, 0, zero), copyLeg(2, 0, zero)), Race, where{0, 1, 0}, nil},
+		{"each waits for the one before", model.AllGather, Step(copyTransfer(1, 2, zero), copyTransfer(2, 3, zero), copyTransfer(3, 1, zero)), Deadlock, where{1, 1, 0}, []int{1, 3, 2}},
+		{"steps in the wrong order", model.AllGather, Sequence(Step(copyTransfer(1, 0, zero)), Step(copyTransfer(0, 1, zero))), Deadlock, where{1, 1, 0}, []int{1, 0}},
+		{"forwarding within a step", model.AllGather, Step(copyTransfer(0, 1, zero), copyTransfer(1, 2, zero)), Deadlock, where{1, 1, 0}, nil},
+		{"addition to nothing", model.AllGather, Step(addTransfer(0, 1, zero)), Deadlock, where{1, 1, 0}, nil},
+		{"two overwrites", model.AllReduce, Step(copyTransfer(1, 0, zero), copyTransfer(2, 0, zero)), Race, where{0, 1, 0}, nil},
+		{"overwrite and addition", model.AllReduce, Step(copyTransfer(1, 0, zero), addTransfer(2, 0, zero)), Race, where{0, 1, 0}, nil},
+		{"addition and overwrite", model.AllReduce, Step(addTransfer(1, 0, zero), copyTransfer(2, 0, zero)), Race, where{0, 1, 0}, nil},
 		{"gather beside scatter", model.AllReduce, Beside(scatter, gather), Race, where{0, 4, 0}, nil},
-		{"writes on two streams", model.AllReduce, Beside(Step(addLeg(1, 0, zero)), Step(copyLeg(2, 0, zero))), Race, where{0, 2, 0}, nil},
-		{"read after adds on two streams", model.AllReduce, Beside(Step(addLeg(1, 0, zero)),
-			Sequence(Step(addLeg(2, 0, zero)), Step(addLeg(0, 3, zero)))), Race, where{0, 3, 0}, nil},
-		{"write beside a read, after its own read", model.AllReduce, Beside(Step(addLeg(0, 1, zero)),
-			Sequence(Step(addLeg(0, 2, zero)), Step(copyLeg(3, 0, zero)))), Race, where{0, 3, 0}, nil},
+		{"writes on two streams", model.AllReduce, Beside(Step(addTransfer(1, 0, zero)), Step(copyTransfer(2, 0, zero))), Race, where{0, 2, 0}, nil},
+		{"read after adds on two streams", model.AllReduce, Beside(Step(addTransfer(1, 0, zero)),
+			Sequence(Step(addTransfer(2, 0, zero)), Step(addTransfer(0, 3, zero)))), Race, where{0, 3, 0}, nil},
+		{"write beside a read, after its own read", model.AllReduce, Beside(Step(addTransfer(0, 1, zero)),
+			Sequence(Step(addTransfer(0, 2, zero)), Step(copyTransfer(3, 0, zero)))), Race, where{0, 3, 0}, nil},
 		{"underweight", model.AllGather, ringGather(ranks, slotSize-1), Underweight, where{0, 1, 0}, nil},
-		{"no such slot", model.AllGather, Step(copyLeg(0, 1, Whole(4))), Malformed, where{0, 1, 4}, nil},
-		{"false period", model.AllGather, Step(Leg{Pattern: boastful{single{2, 3}}}), Malformed, where{2, 1, -1}, nil},
-		{"no such rank", model.AllGather, Step(copyLeg(0, 4, zero)), Malformed, where{0, 1, -1}, nil},
+		{"no such slot", model.AllGather, Step(copyTransfer(0, 1, Whole(4))), Malformed, where{0, 1, 4}, nil},
+		{"false period", model.AllGather, Step(Transfer{Pattern: boastful{single{2, 3}}}), Malformed, where{2, 1, -1}, nil},
+		{"no such rank", model.AllGather, Step(copyTransfer(0, 4, zero)), Malformed, where{0, 1, -1}, nil},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			err, ok := errors.AsType[*CheckError](Check(c.s, GoalOf(callOf(c.op, ranks), ranks)))
@@ -212,7 +212,7 @@ func TestCheckSeesContributionsPastOneWord(t *testing.T) {
 	for want, s := range map[string]Schedule{
 		"schedule: missing contribution at rank 67, step 69, slot 67: the slot ends without the data of rank 68": dropping(scatter, 68, 0),
 		"schedule: doubled contribution at rank 67, step 70 (extra), slot 67: it adds rank 68 to the slot again, which spoils the result of rank 67": Sequence(
-			scatter, Step(addLeg(68, 67, Whole(67))).Named("extra")),
+			scatter, Step(addTransfer(68, 67, Whole(67))).Named("extra")),
 	} {
 		if got := fmt.Sprint(Check(s, goal)); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
@@ -221,7 +221,7 @@ func TestCheckSeesContributionsPastOneWord(t *testing.T) {
 }
 
 func TestCheckAllowsEqualOverwrites(t *testing.T) {
-	again := Step(copyLeg(1, 0, Whole(0)), copyLeg(2, 0, Whole(0)))
+	again := Step(copyTransfer(1, 0, Whole(0)), copyTransfer(2, 0, Whole(0)))
 	if err := Check(Sequence(ringAllReduce(3, slotSize), again), GoalOf(callOf(model.AllReduce, 3), 3)); err != nil {
 		t.Error(err)
 	}

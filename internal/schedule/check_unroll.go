@@ -5,10 +5,10 @@ import (
 	"slices"
 )
 
-// weightTolerance is the share by which a transfer may be lighter than its cargo, for rounding.
+// weightTolerance is the share by which a flow may be lighter than its payload, for rounding.
 const weightTolerance = 1e-6
 
-// unrolled is a schedule written out as steps of single pieces, with the atoms that they cut the slots into.
+// unrolled is a schedule written out as steps of single chunks, with the atoms that they cut the slots into.
 type unrolled struct {
 	goal  Goal
 	steps []flatStep // from 1; step 0 stands for the start
@@ -23,9 +23,9 @@ type flatStep struct {
 	rivals []span // the earlier steps that run beside this one
 }
 
-// move is one piece of one transfer.
+// move is one chunk of one flow.
 type move struct {
-	Piece
+	Chunk
 	sender, receiver int32
 	adds             bool
 }
@@ -33,7 +33,7 @@ type move struct {
 // scope is what the words around a step mean for it.
 type scope struct {
 	turn   int
-	chunk  Piece // the fractions of every slot that the step works on
+	chunk  Chunk // the fractions of every slot that the step works on
 	phase  string
 	rivals []span
 }
@@ -52,9 +52,9 @@ func (u *unrolled) walk(s Schedule, in scope) error {
 	switch s.Kind {
 	case OneStep:
 		if s.streamed {
-			return u.addStream(s.Legs, in)
+			return u.addStream(s.Transfers, in)
 		}
-		return u.addStep(s.Legs, in)
+		return u.addStep(s.Transfers, in)
 	case Repeated:
 		for i := range s.Count {
 			if err := u.walk(s.Parts[0], in.iteration(s, i)); err != nil {
@@ -76,32 +76,32 @@ func (u *unrolled) walk(s Schedule, in scope) error {
 	return nil
 }
 
-// iteration is the scope of a Repeat's or Chunks' body, the ith time round.
+// iteration is the scope of a Repeat's or InPasses' body, the ith time round.
 func (in scope) iteration(repeat Schedule, i int) scope {
-	if repeat.window == nil {
+	if repeat.portion == nil {
 		in.turn = i
 		return in
 	}
 	count := float64(repeat.Count)
-	in.chunk = in.chunk.Part(repeat.window.from, repeat.window.to).Part(float64(i)/count, float64(i+1)/count)
+	in.chunk = in.chunk.Part(repeat.portion.from, repeat.portion.to).Part(float64(i)/count, float64(i+1)/count)
 	return in
 }
 
-// addStream makes a step of each leg, or of each of its stages.
-func (u *unrolled) addStream(legs []Leg, in scope) error {
-	for _, leg := range legs {
-		stages, cargo := 1, leg.Cargo
-		if leg.Stage != nil {
+// addStream makes a step of each transfer, or of each of its stages.
+func (u *unrolled) addStream(transfers []Transfer, in scope) error {
+	for _, transfer := range transfers {
+		stages, payload := 1, transfer.Payload
+		if transfer.Stage != nil {
 			stages = u.goal.ranks
 		}
 		for stage := range stages {
-			leg.Cargo = func(hop Hop) []Piece {
-				if leg.Stage != nil && leg.Stage(hop) != stage {
+			transfer.Payload = func(hop Hop) []Chunk {
+				if transfer.Stage != nil && transfer.Stage(hop) != stage {
 					return nil
 				}
-				return cargo(hop)
+				return payload(hop)
 			}
-			if err := u.addStep([]Leg{leg}, in); err != nil {
+			if err := u.addStep([]Transfer{transfer}, in); err != nil {
 				return err
 			}
 		}
@@ -109,21 +109,21 @@ func (u *unrolled) addStream(legs []Leg, in scope) error {
 	return nil
 }
 
-func (u *unrolled) addStep(legs []Leg, in scope) error {
+func (u *unrolled) addStep(transfers []Transfer, in scope) error {
 	step := len(u.steps)
 	u.steps = append(u.steps, flatStep{moves: span{first: len(u.moves)}, phase: in.phase, rivals: in.rivals})
-	for i := range legs {
-		if rank, found := offbeat(legs[i].Pattern, int32(u.goal.ranks)); found {
+	for i := range transfers {
+		if rank, found := aperiodicRank(transfers[i].Pattern, int32(u.goal.ranks)); found {
 			return u.flaw(Malformed, int(rank), step, -1, "its transfers do not recur with the period that their pattern claims")
 		}
-		if legs[i].Cargo == nil {
+		if transfers[i].Payload == nil {
 			continue
 		}
 		for rank := range u.goal.ranks {
-			u.sends = legs[i].Pattern.Sends(int32(rank), u.sends[:0])
+			u.sends = transfers[i].Pattern.Sends(int32(rank), u.sends[:0])
 			for nth, send := range u.sends {
 				hop := Hop{From: rank, To: int(send.To), Nth: nth, Turn: in.turn}
-				if err := u.addTransfer(&legs[i], hop, send.Share, in.chunk); err != nil {
+				if err := u.addFlow(&transfers[i], hop, send.Share, in.chunk); err != nil {
 					return err
 				}
 			}
@@ -133,32 +133,32 @@ func (u *unrolled) addStep(legs []Leg, in scope) error {
 	return nil
 }
 
-func (u *unrolled) addTransfer(leg *Leg, hop Hop, share float64, chunk Piece) error {
+func (u *unrolled) addFlow(transfer *Transfer, hop Hop, share float64, chunk Chunk) error {
 	step := len(u.steps) - 1
 	if hop.To < 0 || hop.To >= u.goal.ranks {
 		return u.flaw(Malformed, hop.From, step, -1, "it sends to rank %d of %d", hop.To, u.goal.ranks)
 	}
 	var carried Volume
-	cargo := leg.Cargo(hop)
-	for _, named := range cargo {
-		piece := chunk.Part(named.From, named.To)
-		piece.Slot = named.Slot
-		if !piece.within(len(u.goal.slots)) {
-			return u.flaw(Malformed, hop.From, step, piece.Slot, "it sends %g..%g of one of %d slots", piece.From, piece.To, len(u.goal.slots))
+	payload := transfer.Payload(hop)
+	for _, named := range payload {
+		chunk := chunk.Part(named.From, named.To)
+		chunk.Slot = named.Slot
+		if !chunk.within(len(u.goal.slots)) {
+			return u.flaw(Malformed, hop.From, step, chunk.Slot, "it sends %g..%g of one of %d slots", chunk.From, chunk.To, len(u.goal.slots))
 		}
-		if slot := u.goal.slots[piece.Slot]; !slot.void {
-			carried += slot.bytes * Volume(piece.To-piece.From)
-			u.atoms.cut(piece)
-			u.moves = append(u.moves, move{piece, int32(hop.From), int32(hop.To), leg.Adds})
+		if slot := u.goal.slots[chunk.Slot]; !slot.void {
+			carried += slot.bytes * Volume(chunk.To-chunk.From)
+			u.atoms.cut(chunk)
+			u.moves = append(u.moves, move{chunk, int32(hop.From), int32(hop.To), transfer.Adds})
 		}
 	}
-	if moved := Volume(share) * leg.Bytes; carried > 0 && !(moved >= carried*(1-weightTolerance)) {
-		return u.flaw(Underweight, hop.From, step, cargo[0].Slot, "it moves %g bytes to rank %d, but the cargo has %g", moved, hop.To, carried)
+	if moved := Volume(share) * transfer.Bytes; carried > 0 && !(moved >= carried*(1-weightTolerance)) {
+		return u.flaw(Underweight, hop.From, step, payload[0].Slot, "it moves %g bytes to rank %d, but the cargo has %g", moved, hop.To, carried)
 	}
 	return nil
 }
 
-func (p Piece) within(slots int) bool {
+func (p Chunk) within(slots int) bool {
 	return p.Slot >= 0 && p.Slot < slots && p.From >= -sameCut && p.From <= p.To && p.To <= 1+sameCut
 }
 

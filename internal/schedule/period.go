@@ -5,7 +5,7 @@ import "slices"
 // Periodic is a Pattern that repeats round the circle of ranks, so that one period of it tells the rest.
 // Check holds a pattern to its claim.
 type Periodic interface {
-	// Period divides ranks. Adding it to both ends of every transfer, modulo ranks, gives the same transfers.
+	// Period divides ranks. Adding it to both ends of every flow, modulo ranks, gives the same flows.
 	Period(ranks int32) int32
 }
 
@@ -32,8 +32,8 @@ func (a across) Period(ranks int32) int32 {
 	return ranks
 }
 
-// offbeat finds a rank whose transfers do not recur one period later.
-func offbeat(pattern Pattern, ranks int32) (rank int32, found bool) {
+// aperiodicRank finds a rank whose flows do not recur one period later.
+func aperiodicRank(pattern Pattern, ranks int32) (rank int32, found bool) {
 	period := PeriodOf(pattern, ranks)
 	if period == ranks {
 		return 0, false

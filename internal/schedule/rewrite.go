@@ -3,10 +3,10 @@ package schedule
 import "slices"
 
 // EachStep returns a copy of the schedule in which replace has been applied to every step. It is given
-// legs that it may change.
-func (s Schedule) EachStep(replace func(legs []Leg) Schedule) Schedule {
+// transfers that it may change.
+func (s Schedule) EachStep(replace func(transfers []Transfer) Schedule) Schedule {
 	if s.Kind == OneStep {
-		replaced := replace(slices.Clone(s.Legs))
+		replaced := replace(slices.Clone(s.Transfers))
 		if s.Phase != "" {
 			replaced.Phase = s.Phase
 		}
@@ -25,9 +25,9 @@ func (s Schedule) EachStep(replace func(legs []Leg) Schedule) Schedule {
 	return s
 }
 
-// Transfers keeps only the legs that carry data, each as edit changes it.
-func (s Schedule) Transfers(edit func(*Leg)) Schedule {
-	return s.EachStep(func(legs []Leg) Schedule {
-		return Step(slices.DeleteFunc(legs, func(leg Leg) bool { return leg.Cargo == nil })...)
-	}).EachLeg(edit)
+// Flows keeps only the transfers that carry data, each as edit changes it.
+func (s Schedule) Flows(edit func(*Transfer)) Schedule {
+	return s.EachStep(func(transfers []Transfer) Schedule {
+		return Step(slices.DeleteFunc(transfers, func(transfer Transfer) bool { return transfer.Payload == nil })...)
+	}).EachTransfer(edit)
 }

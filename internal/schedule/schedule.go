@@ -2,7 +2,7 @@
 //
 // There is no global barrier. A rank leaves a step when its own sends, receives and local work have
 // ended, and a step in which it has no part costs it nothing. Steps compose with four words:
-// Sequence, Repeat (or Chunks), Across and Beside.
+// Sequence, Repeat (or InPasses), Across and Beside.
 package schedule
 
 import (
@@ -16,42 +16,42 @@ type Kind uint8
 // The kinds of schedule.
 const (
 	InSequence Kind = iota // Parts, one after another
-	OneStep                // Legs, all at once
+	OneStep                // Transfers, all at once
 	Repeated               // Parts[0], Count times
 	SideBySide             // Parts, each on a stream of its own; every rank forks and joins
 )
 
 // Schedule is a tree of steps. It is immutable, and the zero value does nothing.
 type Schedule struct {
-	Kind  Kind
-	Legs  []Leg
-	Parts []Schedule
-	Count int
+	Kind      Kind
+	Transfers []Transfer
+	Parts     []Schedule
+	Count     int
 	// Phase names this part in explanations. The outermost name wins.
 	Phase string
 
-	// window is the part of every slot that a Chunks works on.
-	window   *window
+	// portion is the part of every slot that an InPasses works on.
+	portion  *portion
 	streamed bool // the step was made by Stream
 }
 
-type window struct{ from, to float64 }
+type portion struct{ from, to float64 }
 
 // Empty reports whether the schedule has no step.
-func (s Schedule) Empty() bool { return len(s.Legs) == 0 && len(s.Parts) == 0 }
+func (s Schedule) Empty() bool { return len(s.Transfers) == 0 && len(s.Parts) == 0 }
 
-// Step runs legs at once.
-func Step(legs ...Leg) Schedule {
-	if len(legs) == 0 {
+// Step runs transfers at once.
+func Step(transfers ...Transfer) Schedule {
+	if len(transfers) == 0 {
 		return Schedule{}
 	}
-	return Schedule{Kind: OneStep, Legs: legs}
+	return Schedule{Kind: OneStep, Transfers: transfers}
 }
 
-// Stream is a step of a full pipeline: each leg passes on, chunk by chunk, what the legs before it
+// Stream is a step of a full pipeline: each transfer passes on, chunk by chunk, what the transfers before it
 // deliver. They all flow at once, and the checker follows the data through them in order.
-func Stream(legs ...Leg) Schedule {
-	s := Step(legs...)
+func Stream(transfers ...Transfer) Schedule {
+	s := Step(transfers...)
 	s.streamed = true
 	return s
 }
@@ -60,7 +60,7 @@ func Stream(legs ...Leg) Schedule {
 func Sequence(parts ...Schedule) Schedule { return compose(InSequence, parts) }
 
 // Beside runs parts on streams that may drift apart. Streams that join at every step are better
-// written as one Step with several legs.
+// written as one Step with several transfers.
 func Beside(parts ...Schedule) Schedule { return compose(SideBySide, parts) }
 
 func compose(kind Kind, parts []Schedule) Schedule {
@@ -81,13 +81,13 @@ func Repeat(count int, body Schedule) Schedule {
 	return Schedule{Kind: Repeated, Parts: []Schedule{body}, Count: count}
 }
 
-// Chunks runs body count times, each time on the next equal chunk of the fractions from..to of every
-// slot. The body's Bytes are those of one chunk, and its pieces' fractions count from that chunk, so that
+// InPasses runs body count times, each time on the next equal chunk of the fractions from..to of every
+// slot. The body's Bytes are those of one chunk, and its chunks' fractions count from that chunk, so that
 // 1..2 is the next one. It leaves Hop.Turn alone, and must stand outside any On or Across that splits slots.
-func Chunks(count int, from, to float64, body Schedule) Schedule {
+func InPasses(count int, from, to float64, body Schedule) Schedule {
 	s := Repeat(count, body)
 	if !s.Empty() {
-		s.window = &window{from, to}
+		s.portion = &portion{from, to}
 	}
 	return s
 }
@@ -98,23 +98,23 @@ func (s Schedule) Named(phase string) Schedule {
 	return s
 }
 
-// EachLeg returns a copy of the schedule in which edit has changed every leg.
-func (s Schedule) EachLeg(edit func(*Leg)) Schedule {
-	s.Legs, s.Parts = slices.Clone(s.Legs), slices.Clone(s.Parts)
-	for i := range s.Legs {
-		edit(&s.Legs[i])
+// EachTransfer returns a copy of the schedule in which edit has changed every transfer.
+func (s Schedule) EachTransfer(edit func(*Transfer)) Schedule {
+	s.Transfers, s.Parts = slices.Clone(s.Transfers), slices.Clone(s.Parts)
+	for i := range s.Transfers {
+		edit(&s.Transfers[i])
 	}
 	for i := range s.Parts {
-		s.Parts[i] = s.Parts[i].EachLeg(edit)
+		s.Parts[i] = s.Parts[i].EachTransfer(edit)
 	}
 	return s
 }
 
-// On renames the schedule's slots: each stands for the pieces that meaning gives, in a fresh slice.
-func (s Schedule) On(meaning func(slot int) []Piece) Schedule {
-	return s.EachLeg(func(leg *Leg) {
-		if cargo := leg.Cargo; cargo != nil {
-			leg.Cargo = func(hop Hop) []Piece { return translate(cargo(hop), meaning) }
+// On renames the schedule's slots: each stands for the chunks that meaning gives, in a fresh slice.
+func (s Schedule) On(meaning func(slot int) []Chunk) Schedule {
+	return s.EachTransfer(func(transfer *Transfer) {
+		if payload := transfer.Payload; payload != nil {
+			transfer.Payload = func(hop Hop) []Chunk { return translate(payload(hop), meaning) }
 		}
 	})
 }
@@ -122,8 +122,8 @@ func (s Schedule) On(meaning func(slot int) []Piece) Schedule {
 // Tasks is the number of device tasks of a rank that takes part in every step.
 func (s Schedule) Tasks() int {
 	tasks := 0
-	for i := range s.Legs {
-		tasks += s.Legs[i].tasks()
+	for i := range s.Transfers {
+		tasks += s.Transfers[i].tasks()
 	}
 	for _, part := range s.Parts {
 		tasks += part.Tasks()
@@ -134,8 +134,8 @@ func (s Schedule) Tasks() int {
 // Streams is the most streams that a rank uses at once.
 func (s Schedule) Streams() int {
 	streams := 0
-	for i := range s.Legs {
-		streams += cmp.Or(s.Legs[i].Streams, s.Legs[i].Peers, 1)
+	for i := range s.Transfers {
+		streams += cmp.Or(s.Transfers[i].Streams, s.Transfers[i].Peers, 1)
 	}
 	for _, part := range s.Parts {
 		if s.Kind == SideBySide {
@@ -150,9 +150,9 @@ func (s Schedule) Streams() int {
 // CopyStreams is the most streams on which a rank copies to or from other ranks at once. Those that only signal are left out.
 func (s Schedule) CopyStreams() int {
 	streams := 0
-	for i := range s.Legs {
-		if s.Legs[i].Cargo != nil {
-			streams += max(1, s.Legs[i].Peers)
+	for i := range s.Transfers {
+		if s.Transfers[i].Payload != nil {
+			streams += max(1, s.Transfers[i].Peers)
 		}
 	}
 	for _, part := range s.Parts {

@@ -6,9 +6,9 @@ import (
 	"hcclsim/model"
 )
 
-// Weigh sizes every transfer by its cargo, for a call whose slots have the uneven sizes slotBytes.
-// A Repeat whose sizes change from turn to turn is unrolled; a Chunks keeps the bytes of one chunk.
-// A transfer with nothing to carry stays, with a share of 0. Legs without a cargo are left alone.
+// Weigh sizes every flow by its payload, for a call whose slots have the uneven sizes slotBytes.
+// A Repeat whose sizes change from turn to turn is unrolled; an InPasses keeps the bytes of one chunk.
+// A flow with nothing to carry stays, with a share of 0. Transfers without a payload are left alone.
 func Weigh(s Schedule, ranks int, slotBytes []model.Bytes) Schedule {
 	return scales{ranks, slotBytes}.weigh(s, scope{chunk: Whole(0)})
 }
@@ -19,16 +19,16 @@ type scales struct {
 }
 
 func (w scales) weigh(s Schedule, in scope) Schedule {
-	if s.Kind == Repeated && s.window == nil {
+	if s.Kind == Repeated && s.portion == nil {
 		return w.weighTurns(s, in)
 	}
 	if s.Kind == Repeated {
 		in = in.iteration(s, 0)
 	}
-	s.Legs, s.Parts = slices.Clone(s.Legs), slices.Clone(s.Parts)
-	for i := range s.Legs {
-		if s.Legs[i].Cargo != nil {
-			w.weighLeg(&s.Legs[i], in)
+	s.Transfers, s.Parts = slices.Clone(s.Transfers), slices.Clone(s.Parts)
+	for i := range s.Transfers {
+		if s.Transfers[i].Payload != nil {
+			w.weighTransfer(&s.Transfers[i], in)
 		}
 	}
 	for i := range s.Parts {
@@ -53,16 +53,16 @@ func (w scales) weighTurns(repeat Schedule, in scope) Schedule {
 	return Sequence(turns...).Named(repeat.Phase)
 }
 
-// weighLeg makes the leg's Bytes those of its heaviest transfer.
-func (w scales) weighLeg(leg *Leg, in scope) {
+// weighTransfer makes the transfer's Bytes those of its heaviest flow.
+func (w scales) weighTransfer(transfer *Transfer, in scope) {
 	table := &weighed{first: make([]int, w.ranks+1)}
 	heaviest := 0.0
 	for rank := range w.ranks {
-		table.sends = leg.Pattern.Sends(int32(rank), table.sends)
+		table.sends = transfer.Pattern.Sends(int32(rank), table.sends)
 		table.first[rank+1] = len(table.sends)
 		own := table.sends[table.first[rank]:]
 		for nth := range own {
-			own[nth].Share = w.bytesOf(leg.Cargo(Hop{From: rank, To: int(own[nth].To), Nth: nth, Turn: in.turn}))
+			own[nth].Share = w.bytesOf(transfer.Payload(Hop{From: rank, To: int(own[nth].To), Nth: nth, Turn: in.turn}))
 			heaviest = max(heaviest, own[nth].Share)
 		}
 	}
@@ -71,13 +71,13 @@ func (w scales) weighLeg(leg *Leg, in scope) {
 			table.sends[i].Share /= heaviest
 		}
 	}
-	leg.Pattern, leg.Bytes = table, Volume(heaviest*(in.chunk.To-in.chunk.From))
+	transfer.Pattern, transfer.Bytes = table, Volume(heaviest*(in.chunk.To-in.chunk.From))
 }
 
-func (w scales) bytesOf(cargo []Piece) float64 {
+func (w scales) bytesOf(payload []Chunk) float64 {
 	bytes := 0.0
-	for _, piece := range cargo {
-		bytes += float64(w.slotBytes[piece.Slot]) * (piece.To - piece.From)
+	for _, chunk := range payload {
+		bytes += float64(w.slotBytes[chunk.Slot]) * (chunk.To - chunk.From)
 	}
 	return bytes
 }
@@ -97,22 +97,22 @@ func (p *weighed) Sends(rank int32, out []Send) []Send {
 
 // sameWeights compares two weighings of one schedule.
 func sameWeights(a, b Schedule) bool {
-	sameLeg := func(a, b Leg) bool {
-		return a.Cargo == nil || a.Bytes == b.Bytes && slices.Equal(a.Pattern.(*weighed).sends, b.Pattern.(*weighed).sends)
+	sameTransfer := func(a, b Transfer) bool {
+		return a.Payload == nil || a.Bytes == b.Bytes && slices.Equal(a.Pattern.(*weighed).sends, b.Pattern.(*weighed).sends)
 	}
-	return slices.EqualFunc(a.Legs, b.Legs, sameLeg) && slices.EqualFunc(a.Parts, b.Parts, sameWeights)
+	return slices.EqualFunc(a.Transfers, b.Transfers, sameTransfer) && slices.EqualFunc(a.Parts, b.Parts, sameWeights)
 }
 
 // pinTurn tells the cargoes of a freshly weighed body, in place, which turn of its Repeat it was.
 func pinTurn(s Schedule, turn int) {
-	if s.Kind == Repeated && s.window == nil {
+	if s.Kind == Repeated && s.portion == nil {
 		return // its cargoes see its own turns
 	}
-	for i := range s.Legs {
-		if cargo := s.Legs[i].Cargo; cargo != nil {
-			s.Legs[i].Cargo = func(hop Hop) []Piece {
+	for i := range s.Transfers {
+		if payload := s.Transfers[i].Payload; payload != nil {
+			s.Transfers[i].Payload = func(hop Hop) []Chunk {
 				hop.Turn = turn
-				return cargo(hop)
+				return payload(hop)
 			}
 		}
 	}

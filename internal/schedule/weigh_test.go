@@ -8,13 +8,13 @@ import (
 	"hcclsim/model"
 )
 
-// moved is the bytes of all the transfers together.
+// moved is the bytes of all the flows together.
 func moved(s Schedule, ranks int) float64 {
 	total := 0.0
-	for _, leg := range s.Legs {
+	for _, transfer := range s.Transfers {
 		for rank := range int32(ranks) {
-			for _, send := range leg.Pattern.Sends(rank, nil) {
-				total += send.Share * float64(leg.Bytes)
+			for _, send := range transfer.Pattern.Sends(rank, nil) {
+				total += send.Share * float64(transfer.Bytes)
 			}
 		}
 	}
@@ -24,9 +24,9 @@ func moved(s Schedule, ranks int) float64 {
 	return total * float64(max(1, s.Count))
 }
 
-// A ring moves every slot over ranks-1 links. The checker shows that no transfer is too light, and
+// A ring moves every slot over ranks-1 links. The checker shows that no flow is too light, and
 // the total that none is too heavy.
-func TestWeighGivesEachTransferItsCargo(t *testing.T) {
+func TestWeighGivesEachFlowItsPayload(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 100 {
 		ranks := 2 + random.IntN(8)
@@ -38,8 +38,8 @@ func TestWeighGivesEachTransferItsCargo(t *testing.T) {
 		ring := ringScatter(ranks, 1)
 		for name, s := range map[string]Schedule{
 			"ring":             ring,
-			"ring in chunks":   Sequence(Chunks(3, 0, 0.75, ring), Chunks(1, 0.75, 1, ring)),
-			"chunks in a turn": Repeat(ranks-1, Chunks(2, 0, 1, ring.Parts[0])),
+			"ring in chunks":   Sequence(InPasses(3, 0, 0.75, ring), InPasses(1, 0.75, 1, ring)),
+			"chunks in a turn": Repeat(ranks-1, InPasses(2, 0, 1, ring.Parts[0])),
 			"ring in a repeat": Repeat(1, Beside(onPart(ring, 0, 0.5), onPart(ring, 0.5, 1))),
 		} {
 			before := moved(s, ranks)
@@ -58,15 +58,15 @@ func TestWeighGivesEachTransferItsCargo(t *testing.T) {
 }
 
 func TestWeighKeepsWhatItCan(t *testing.T) {
-	local := Leg{Pattern: Local{0, 2}, Bytes: 77}
-	s := Chunks(4, 0, 1, Sequence(Step(local), ringGather(3, 1).Named("ring")))
+	local := Transfer{Pattern: Local{0, 2}, Bytes: 77}
+	s := InPasses(4, 0, 1, Sequence(Step(local), ringGather(3, 1).Named("ring")))
 
 	uneven := Weigh(s, 3, []model.Bytes{8, 16, 40})
 	if uneven.Kind != Repeated || uneven.Count != 4 {
 		t.Fatalf("the chunks became %+v", uneven)
 	}
-	if leg := uneven.Parts[0].Parts[0].Legs[0]; leg.Pattern != local.Pattern || leg.Bytes != local.Bytes {
-		t.Errorf("local work became %+v", leg)
+	if transfer := uneven.Parts[0].Parts[0].Transfers[0]; transfer.Pattern != local.Pattern || transfer.Bytes != local.Bytes {
+		t.Errorf("local work became %+v", transfer)
 	}
 	if ring := uneven.Parts[0].Parts[1]; ring.Kind != InSequence || ring.Phase != "ring" {
 		t.Errorf("an uneven ring became %+v", ring)

@@ -16,7 +16,7 @@ import (
 	"hcclsim/internal/testenv"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/topology"
 )
 
@@ -120,14 +120,14 @@ func (c recorded) String() string {
 type predictors struct {
 	edit   func(*topology.Spec)
 	groups map[string]*topology.Group
-	made   map[*topology.Group]*planner.Predictor
+	made   map[*topology.Group]*predict.Predictor
 }
 
 func newPredictors(edit func(*topology.Spec)) *predictors {
-	return &predictors{edit, map[string]*topology.Group{}, map[*topology.Group]*planner.Predictor{}}
+	return &predictors{edit, map[string]*topology.Group{}, map[*topology.Group]*predict.Predictor{}}
 }
 
-func (p *predictors) of(c recorded) (*planner.Predictor, *topology.Group) {
+func (p *predictors) of(c recorded) (*predict.Predictor, *topology.Group) {
 	key := c.topology + c.row["group"]
 	if p.groups[key] == nil {
 		spec := testenv.Must(topology.Parse("test.yaml", []byte(c.topology)))
@@ -137,7 +137,7 @@ func (p *predictors) of(c recorded) (*planner.Predictor, *topology.Group) {
 		if size, stride, given := strings.Cut(c.row["group"], ":"); given {
 			group = testenv.Must(cluster.Group(int(number(size)), int(number(stride))))
 		}
-		p.groups[key], p.made[group] = group, planner.New(group, planner.Options{})
+		p.groups[key], p.made[group] = group, predict.New(group, predict.Options{})
 	}
 	return p.made[p.groups[key]], p.groups[key]
 }

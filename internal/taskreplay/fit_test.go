@@ -12,7 +12,7 @@ import (
 	"hcclsim/calibrate/fit"
 	"hcclsim/internal/testenv"
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/topology"
 )
 
@@ -23,7 +23,7 @@ func replayedCases(t *testing.T, product model.Product, edit func(*topology.Spec
 	edit(&spec)
 	cluster := testenv.Must(topology.Build(spec))
 	measured := testenv.Must(calibrate.Read([]string{testenv.Shared(t, name+".csv")}, calibrate.Defaults{}))
-	return cluster, testenv.Must(calibrate.Place(cluster, planner.Options{}, measured.Points))
+	return cluster, testenv.Must(calibrate.Place(cluster, predict.Options{}, measured.Points))
 }
 
 // These times are all that is known of the tasks on 128 ranks.
@@ -51,7 +51,7 @@ func TestAFitPredictsTheReplay(t *testing.T) {
 	fits := map[model.Product]*model.Calibration{}
 	for _, product := range []model.Product{model.A2, model.A3} {
 		cluster, cases := replayedCases(t, product, func(*topology.Spec) {})
-		fits[product] = testenv.Must(fit.Costs(t.Context(), product, cases, cluster.Basis(), nil)).Calibration
+		fits[product] = testenv.Must(fit.Costs(t.Context(), product, cases, cluster.CostBasis(), nil)).Calibration
 	}
 	groups := newPredictors(func(spec *topology.Spec) { spec.Calibration = fits[spec.Product] })
 	var errs []float64

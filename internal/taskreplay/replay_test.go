@@ -8,7 +8,9 @@ import (
 )
 
 // The times in tasks.csv come from another program, which follows the same rules.
-func TestReplayReproducesTheRecordedTimes(t *testing.T) { onSampleAndAll(t, replayReproducesTheRecordedTimes) }
+func TestReplayReproducesTheRecordedTimes(t *testing.T) {
+	onSampleAndAll(t, replayReproducesTheRecordedTimes)
+}
 
 func replayReproducesTheRecordedTimes(t *testing.T, calls []recorded, files *graphFiles) {
 	groups := newPredictors(func(*topology.Spec) {})

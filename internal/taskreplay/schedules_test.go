@@ -12,7 +12,7 @@ import (
 	"hcclsim/internal/schedule"
 	"hcclsim/internal/testenv"
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/topology"
 )
 
@@ -20,12 +20,12 @@ import (
 func traffic(s schedule.Schedule, group *topology.Group) (bytes [model.LinkCount]float64) {
 	var route engine.Route
 	var sends []schedule.Send
-	for _, leg := range s.Legs {
+	for _, transfer := range s.Transfers {
 		for rank := range int32(group.Ranks()) {
-			sends = leg.Pattern.Sends(rank, sends[:0])
+			sends = transfer.Pattern.Sends(rank, sends[:0])
 			for _, send := range sends {
-				group.Route(rank, send.To, leg.Via, &route)
-				bytes[route.Path.Link] += send.Share * float64(leg.Bytes)
+				group.Route(rank, send.To, transfer.Via, &route)
+				bytes[route.Path.Link] += send.Share * float64(transfer.Bytes)
 			}
 		}
 	}
@@ -55,7 +55,7 @@ func worstLink(got [model.LinkCount]float64, want func(model.Link) float64) (wor
 	return worst
 }
 
-func execution(t *testing.T, predictor *planner.Predictor, group *topology.Group, call model.Call, run algorithms.Run) float64 {
+func execution(t *testing.T, predictor *predict.Predictor, group *topology.Group, call model.Call, run algorithms.Run) float64 {
 	costs := group.Cluster().Costs()
 	prepared := testenv.Must(predictor.Prepare(t.Context(), call, run))
 	return float64(testenv.Must(prepared.Time(t.Context(), &costs, model.Device)).Execution)

@@ -9,9 +9,9 @@ import (
 
 	"hcclsim/algorithms"
 	"hcclsim/model"
-	"hcclsim/planner"
 	"hcclsim/planner/buffer"
 	"hcclsim/planner/impact"
+	"hcclsim/planner/predict"
 )
 
 // alternatives weighs the settings that change more than speed, each with the choice of algorithms left to the library.
@@ -34,8 +34,8 @@ func (s *search) alternatives(ctx context.Context) ([]Alternative, error) {
 }
 
 func (s *search) weigh(ctx context.Context, alternative algorithms.Alternative) (Alternative, error) {
-	base, settings := planner.VariablesOf(s.base), alternative.Settings
-	variables := planner.VariablesOf(settings)
+	base, settings := predict.VariablesOf(s.base), alternative.Settings
+	variables := predict.VariablesOf(settings)
 	a := Alternative{Change: variables.Beyond(base), Conditions: append([]string{}, alternative.Conditions...), Advisable: alternative.Advisable}
 	for _, name := range slices.Sorted(maps.Keys(base)) {
 		if _, kept := variables[name]; !kept {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/topology"
 )
 
@@ -29,7 +29,7 @@ type otherLayout struct {
 func (s *search) betterLayouts(ctx context.Context) ([]Layout, error) {
 	layouts := []Layout{}
 	for _, other := range regularLayouts(s.cache.Group()) {
-		layout, cache := Layout{Cure: other.cure, Ranks: other.group.Ranks()}, s.cache.For(planner.New(other.group, planner.Options{}))
+		layout, cache := Layout{Cure: other.cure, Ranks: other.group.Ranks()}, s.cache.For(predict.New(other.group, predict.Options{}))
 		for _, c := range s.common() {
 			gain, better, err := s.onLayout(ctx, c, cache)
 			if err != nil {
@@ -47,7 +47,7 @@ func (s *search) betterLayouts(ctx context.Context) ([]Layout, error) {
 }
 
 // onLayout compares the op's largest headline size.
-func (s *search) onLayout(ctx context.Context, c *contest, cache *planner.Cache) (_ LayoutGain, better bool, _ error) {
+func (s *search) onLayout(ctx context.Context, c *contest, cache *predict.Cache) (_ LayoutGain, better bool, _ error) {
 	size := len(c.calls) - 1
 	for !c.isHeadline(size) {
 		size--
@@ -60,7 +60,7 @@ func (s *search) onLayout(ctx context.Context, c *contest, cache *planner.Cache)
 		share := call.Share(s.cache.Ranks())
 		call.Bytes = call.Bytes.RoundUp(model.Bytes(cache.Ranks()) * min(share&-share, 16*model.KiB))
 	}
-	there := cache.Ask(planner.Query{Call: call, Settings: s.base})
+	there := cache.Ask(predict.Query{Call: call, Settings: s.base})
 	if err := cache.Time(ctx, there); err != nil || there.Refusal != nil {
 		return LayoutGain{}, false, err
 	}
@@ -69,10 +69,10 @@ func (s *search) onLayout(ctx context.Context, c *contest, cache *planner.Cache)
 	return gain, gain.Gain >= worthMoving && there.Time < c.trials[best][size].Time, nil
 }
 
-// seats lists a group's ranks by superpod and server.
-type seats [][][]int
+// placement lists a group's ranks by superpod and server.
+type placement [][][]int
 
-func seatsOf(group *topology.Group) (pods seats) {
+func placementOf(group *topology.Group) (pods placement) {
 	var last topology.Place
 	for rank := range group.Ranks() {
 		at := group.Place(rank)
@@ -89,15 +89,15 @@ func seatsOf(group *topology.Group) (pods seats) {
 	return pods
 }
 
-func (s seats) ranks() []int { return slices.Concat(slices.Concat(s...)...) }
+func (s placement) ranks() []int { return slices.Concat(slices.Concat(s...)...) }
 
-func (s seats) servers() int { return len(slices.Concat(s...)) }
+func (s placement) servers() int { return len(slices.Concat(s...)) }
 
-func (s seats) equalPods() bool {
+func (s placement) equalPods() bool {
 	return !slices.ContainsFunc(s, func(pod [][]int) bool { return len(pod) != len(s[0]) })
 }
 
-func (s seats) String() string {
+func (s placement) String() string {
 	counts := make([]string, len(s))
 	for i, pod := range s {
 		counts[i] = fmt.Sprint(len(pod))
@@ -109,7 +109,7 @@ func (s seats) String() string {
 }
 
 // keeping edits each superpod's servers, and drops a superpod that has none left.
-func (s seats) keeping(keep func(pod [][]int) [][]int) (kept seats) {
+func (s placement) keeping(keep func(pod [][]int) [][]int) (kept placement) {
 	for _, pod := range s {
 		if servers := keep(slices.Clone(pod)); len(servers) > 0 {
 			kept = append(kept, servers)
@@ -121,7 +121,7 @@ func (s seats) keeping(keep func(pod [][]int) [][]int) (kept seats) {
 // regularLayouts lists the cures of unequal servers or superpods: the same servers in equal superpods, and the
 // largest part of the group that is regular. A job's own layout must allow either, which only its user knows.
 func regularLayouts(group *topology.Group) (layouts []otherLayout) {
-	cluster, all := group.Cluster(), seatsOf(group)
+	cluster, all := group.Cluster(), placementOf(group)
 	fullest := len(slices.MaxFunc(slices.Concat(all...), func(a, b []int) int { return cmp.Compare(len(a), len(b)) }))
 	full := all.keeping(func(pod [][]int) [][]int {
 		return slices.DeleteFunc(pod, func(server []int) bool { return len(server) < fullest })
@@ -132,7 +132,7 @@ func regularLayouts(group *topology.Group) (layouts []otherLayout) {
 			pods--
 		}
 		if regrouped, err := cluster.Regrouped(all.servers() / pods); err == nil { // a superpod holds only so many
-			cure := fmt.Sprintf("the same servers as superpods of %v", seatsOf(regrouped.All()))
+			cure := fmt.Sprintf("the same servers as superpods of %v", placementOf(regrouped.All()))
 			if pods == 1 {
 				cure = "the same servers in one superpod"
 			}
@@ -152,7 +152,7 @@ func regularLayouts(group *topology.Group) (layouts []otherLayout) {
 	return layouts
 }
 
-func leavingOut(all, kept seats) string {
+func leavingOut(all, kept placement) string {
 	cure := "leaving out one server"
 	if count := all.servers() - kept.servers(); count > 1 {
 		cure = fmt.Sprintf("leaving out %d servers", count)

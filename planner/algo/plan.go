@@ -11,8 +11,8 @@ import (
 	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
 	"hcclsim/planner/impact"
+	"hcclsim/planner/predict"
 )
 
 // Request is what to plan for.
@@ -44,7 +44,7 @@ type Request struct {
 // search is the state of one plan.
 type search struct {
 	Request
-	cache    *planner.Cache
+	cache    *predict.Cache
 	library  algorithms.Library
 	base     env.Settings // the user's, with the choice of algorithms left to the library
 	contests []*contest
@@ -53,7 +53,7 @@ type search struct {
 }
 
 // Make replays every distinct way in which the library could run the calls, and picks the winners.
-func Make(ctx context.Context, cache *planner.Cache, request Request) (*Plan, error) {
+func Make(ctx context.Context, cache *predict.Cache, request Request) (*Plan, error) {
 	library, err := cache.Library()
 	if err != nil {
 		return nil, err
@@ -124,7 +124,7 @@ func (s *search) common() []*contest {
 // enter times every op's default, and then its other candidates. It fails if no op is left.
 func (s *search) enter(ctx context.Context) error {
 	contests := contestsOf(s.Request)
-	var wanted []planner.Answer
+	var wanted []predict.Answer
 	for _, c := range contests {
 		c.candidates, c.trials = []env.Settings{s.base}, [][]trial{s.try(c, s.base)}
 		if err := refusal(c.defaults()); err != nil && !s.SkipRefused {
@@ -157,8 +157,8 @@ func (s *search) enter(ctx context.Context) error {
 }
 
 func (s *search) enterRivals(ctx context.Context) error {
-	choseAlgorithms := len(planner.VariablesOf(s.Fixed).Beyond(planner.VariablesOf(s.base))) > 0
-	var wanted []planner.Answer
+	choseAlgorithms := len(predict.VariablesOf(s.Fixed).Beyond(predict.VariablesOf(s.base))) > 0
+	var wanted []predict.Answer
 	for _, c := range s.contests {
 		if choseAlgorithms {
 			c.given = s.try(c, s.Fixed)

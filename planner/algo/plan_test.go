@@ -9,18 +9,18 @@ import (
 
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
 	"hcclsim/planner/impact"
+	"hcclsim/planner/predict"
 	"hcclsim/topology"
 )
 
-func predictorFor(t *testing.T, spec topology.Spec) *planner.Predictor {
+func predictorFor(t *testing.T, spec topology.Spec) *predict.Predictor {
 	t.Helper()
 	cluster, err := topology.Build(spec)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return planner.New(cluster.All(), planner.Options{})
+	return predict.New(cluster.All(), predict.Options{})
 }
 
 func callsOf(ops ...model.Op) (calls []model.Call) {
@@ -32,7 +32,7 @@ func callsOf(ops ...model.Op) (calls []model.Call) {
 	return calls
 }
 
-func mustPlan(t *testing.T, predictor *planner.Predictor, request Request) *Plan {
+func mustPlan(t *testing.T, predictor *predict.Predictor, request Request) *Plan {
 	t.Helper()
 	plan, err := Make(t.Context(), predictor.NewCache(model.Queued, nil), request)
 	if err != nil {
@@ -59,7 +59,7 @@ func TestNoSettingBeatsTheBest(t *testing.T) {
 		for i, row := range mustPlan(t, predictor, Request{Calls: calls}).Rows {
 			for _, levels := range everyClause() {
 				settings := env.Settings{Algo: env.Algo{}.With(row.Op, levels)}
-				got, err := predictor.Simulate(t.Context(), planner.Request{Calls: calls[i : i+1], Settings: settings})
+				got, err := predictor.Simulate(t.Context(), predict.Request{Calls: calls[i : i+1], Settings: settings})
 				if err == nil && got.Results[0].Time*(1+tie) < row.Best.Time {
 					t.Errorf("%v of %d ranks, %v of %v: %v takes %v, the best %v",
 						spec.Product, predictor.Ranks(), row.Op, row.Bytes, levels, got.Results[0].Time, row.Best.Time)

@@ -6,15 +6,15 @@ import (
 
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
 	"hcclsim/planner/impact"
+	"hcclsim/planner/predict"
 )
 
 // report turns the finished trials into the plan's rows and verdicts.
 func (s *search) report(plan *Plan, chosen deployment) {
 	deployed := s.describe(chosen.settings)
 	plan.Env, plan.Change, plan.LeftOut, plan.Notes = deployed.Env, deployed.Change, s.leftOut, s.notes
-	var evidence []planner.Evidence
+	var evidence []predict.Evidence
 	for i, c := range s.contests {
 		advice := Advice{
 			Op: c.op, Winner: s.describe(c.candidates[c.winner.index]).Change, WinnerGain: c.winner.gain, LeastGain: c.leastGain,
@@ -38,7 +38,7 @@ func (s *search) report(plan *Plan, chosen deployment) {
 	for _, kind := range evidence {
 		plan.Evidence = plan.Evidence.Weaker(kind)
 	}
-	plan.Caveats = append(s.cache.Caveats(evidence...), planner.CaptureCaveats(s.Calls...)...)
+	plan.Caveats = append(s.cache.Caveats(evidence...), predict.CaptureCaveats(s.Calls...)...)
 	plan.Warnings = warnings(plan)
 }
 
@@ -107,8 +107,8 @@ func BestRow(rows []Row) (best *Row) {
 
 // describe is an option that has its variables, and no time yet.
 func (s *search) describe(settings env.Settings) Option {
-	variables := planner.VariablesOf(settings)
-	return Option{Env: variables, Change: variables.Beyond(planner.VariablesOf(s.base))}
+	variables := predict.VariablesOf(settings)
+	return Option{Env: variables, Change: variables.Beyond(predict.VariablesOf(s.base))}
 }
 
 func (o Option) timed(t trial) Option {

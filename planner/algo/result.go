@@ -4,19 +4,19 @@ import (
 	"hcclsim/algorithms"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
 	"hcclsim/planner/impact"
+	"hcclsim/planner/predict"
 )
 
 // Plan is the advice for a set of calls.
 type Plan struct {
 	Rows []Row `json:"rows"`
 	// Env is everything to deploy: the variables that the user fixed, and the choice of algorithms.
-	Env planner.Variables `json:"env"`
+	Env predict.Variables `json:"env"`
 	// Settings are Env, parsed.
 	Settings env.Settings `json:"-"`
 	// Change is the part of Env that chooses algorithms. It is empty when the defaults should stay.
-	Change planner.Variables `json:"change"`
+	Change predict.Variables `json:"change"`
 	Ops    []Advice          `json:"ops"`
 	// AlsoChanges lists the ops outside the plan that the library would run differently under Env.
 	AlsoChanges []model.Op `json:"also_changes"`
@@ -28,7 +28,7 @@ type Plan struct {
 	Offers       []Offer       `json:"for_one_communicator"`
 	Layouts      []Layout      `json:"better_layouts"`
 	// Cliffs are those under Env.
-	Cliffs []planner.Cliff `json:"cliffs"`
+	Cliffs []predict.Cliff `json:"cliffs"`
 	// OwnSizes says that the user named the sizes.
 	OwnSizes bool `json:"-"`
 	// Rules are nil unless they were asked for.
@@ -39,7 +39,7 @@ type Plan struct {
 	Notes    []string   `json:"notes"`
 	Warnings []string   `json:"warnings"`
 	// Evidence is the weakest behind the rows and the alternatives.
-	Evidence planner.Evidence `json:"evidence"`
+	Evidence predict.Evidence `json:"evidence"`
 	Caveats  []string         `json:"caveats"`
 }
 
@@ -74,12 +74,12 @@ func (r Row) BusRate(t model.Time, ranks int) model.Rate {
 
 // Option is one way of running a call.
 type Option struct {
-	planner.Estimate
+	predict.Estimate
 	algorithms.Choice
 	// Env is complete: with these variables and no others, the call takes this time.
-	Env planner.Variables `json:"env"`
+	Env predict.Variables `json:"env"`
 	// Change is the part of Env that differs from the default's.
-	Change planner.Variables `json:"-"`
+	Change predict.Variables `json:"-"`
 }
 
 // Verdict says why an op is, or is not, part of the setting to deploy.
@@ -104,7 +104,7 @@ type Advice struct {
 	Op      model.Op `json:"op"`
 	Verdict Verdict  `json:"verdict"`
 	// Winner is the single candidate that is best over all the sizes, and WinnerGain its mean gain.
-	Winner     planner.Variables `json:"winner"`
+	Winner     predict.Variables `json:"winner"`
 	WinnerGain float64           `json:"winner_gain"`
 	// LeastGain is the mean gain of a winner that is set, under the least favourable of the likely costs.
 	LeastGain float64 `json:"least_gain"`
@@ -139,7 +139,7 @@ func (c Comparison) Matters() bool { return c.Refusal != "" || c.BestGain > 0 ||
 
 // Alternative is a setting that changes more than speed. It is never part of a plan's Env.
 type Alternative struct {
-	Change planner.Variables `json:"change"`
+	Change predict.Variables `json:"change"`
 	// Unset names the user's variables that it removes.
 	Unset      []string `json:"unset,omitempty"`
 	Conditions []string `json:"conditions"`
@@ -166,7 +166,7 @@ func (a Alternative) Best() (best Effect) {
 type Effect struct {
 	Op model.Op `json:"op"`
 	Comparison
-	Evidence planner.Evidence `json:"evidence,omitempty"` // the weakest of the times that differ
+	Evidence predict.Evidence `json:"evidence,omitempty"` // the weakest of the times that differ
 	Rare     bool             `json:"-"`
 }
 

@@ -8,8 +8,8 @@ import (
 	"hcclsim/algorithms"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
 	"hcclsim/planner/impact"
+	"hcclsim/planner/predict"
 )
 
 // largestProbe is the largest size at which the library is asked for its default. The last rule runs on from there.
@@ -65,7 +65,7 @@ func (r *ruler) withoutLosses(ctx context.Context, c *contest, rules []algorithm
 		for _, end := range []*model.Bytes{&rule.From, &rule.To} {
 			call := planned
 			call.Bytes = *end
-			before, after := r.cache.Ask(planner.Query{Call: call, Settings: r.base}), r.cache.Ask(planner.Query{Call: call, Settings: rule.Settings})
+			before, after := r.cache.Ask(predict.Query{Call: call, Settings: r.base}), r.cache.Ask(predict.Query{Call: call, Settings: rule.Settings})
 			if err := r.cache.Time(ctx, before, after); err != nil {
 				return nil, err
 			}

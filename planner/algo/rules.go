@@ -9,7 +9,7 @@ import (
 	"hcclsim/algorithms"
 	"hcclsim/internal/input"
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 )
 
 // RulesRequest asks a plan for the rule file of the library's tuner plugin.
@@ -23,7 +23,7 @@ type Rules struct {
 	File     string `json:"file"`
 	Revision string `json:"revision"`
 	// Env is everything to deploy with the file.
-	Env    planner.Variables `json:"env"`
+	Env    predict.Variables `json:"env"`
 	Ranges []algorithms.Rule `json:"ranges"`
 	Ops    []RulesGain       `json:"ops"`
 	Notes  []string          `json:"notes"`
@@ -105,7 +105,7 @@ func (r *ruler) addRules(ctx context.Context, plan *Plan, chosen deployment) err
 	if err != nil {
 		return input.InFlag(err, "--tuner-rules")
 	}
-	rules.Text, rules.Env, rules.Notes = file.Text, planner.VariablesOf(r.base), append(rules.Notes, file.Notes...)
+	rules.Text, rules.Env, rules.Notes = file.Text, predict.VariablesOf(r.base), append(rules.Notes, file.Notes...)
 	for _, v := range file.Vars {
 		rules.Env[v.Name] = v.Value
 	}

@@ -8,7 +8,7 @@ import (
 	"hcclsim/algorithms"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/topology"
 )
 
@@ -33,7 +33,7 @@ func TestRulesHoldWhatThePlanPredicts(t *testing.T) {
 		plan := mustPlan(t, predictor, request)
 		for i, row := range plan.Rows {
 			rule := ruleAt(t, plan.Rules, row.Op, row.Bytes)
-			got, err := predictor.Simulate(t.Context(), planner.Request{Calls: request.Calls[i : i+1], Settings: rule.Settings})
+			got, err := predictor.Simulate(t.Context(), predict.Request{Calls: request.Calls[i : i+1], Settings: rule.Settings})
 			if err != nil || rule.Choice != row.Ruled.Choice || got.Results[0].Time != row.Ruled.Time {
 				t.Errorf("%v: rule %+v does not give %+v (%v)", spec.Product, rule, row.Ruled, err)
 			}

@@ -6,12 +6,12 @@ import (
 
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 )
 
 // trial is one call under one setting. Trials that run alike compare as equal even before they are timed.
 type trial struct {
-	planner.Answer
+	predict.Answer
 	weight float64 // how often a job makes the call; 0 in a plan without weights
 }
 
@@ -59,7 +59,7 @@ func (s *search) try(c *contest, settings env.Settings) []trial {
 func (s *search) tryOn(release model.Release, c *contest, settings env.Settings) []trial {
 	trials := make([]trial, len(c.calls))
 	for i, call := range c.calls {
-		trials[i] = trial{s.cache.Ask(planner.Query{Call: call, Settings: settings, Release: release}), c.weights[i]}
+		trials[i] = trial{s.cache.Ask(predict.Query{Call: call, Settings: settings, Release: release}), c.weights[i]}
 	}
 	return trials
 }
@@ -70,19 +70,19 @@ func (s *search) against(ctx context.Context, c *contest, settings env.Settings)
 	return trials, s.cache.Time(ctx, differing(trials, c.defaults())...)
 }
 
-func answers(trials []trial) []planner.Answer {
-	all := make([]planner.Answer, len(trials))
+func answers(trials []trial) []predict.Answer {
+	all := make([]predict.Answer, len(trials))
 	for i, t := range trials {
 		all[i] = t.Answer
 	}
 	return all
 }
 
-func differing(trials, references []trial) []planner.Answer {
-	return planner.Differing(answers(trials), answers(references))
+func differing(trials, references []trial) []predict.Answer {
+	return predict.Differing(answers(trials), answers(references))
 }
 
-func refusal(trials []trial) error { return planner.FirstRefusal(answers(trials)) }
+func refusal(trials []trial) error { return predict.FirstRefusal(answers(trials)) }
 
 // headlineSizes are those at which a reader wants to see a time: a token, a small tensor, a gradient bucket, and a large one.
 func headlineSizes() []model.Bytes {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 )
 
 // load is a call on its communicator.
@@ -32,10 +32,10 @@ func loadsOf(communicators []Communicator) []load {
 }
 
 // ask says what HCCL runs for a load when the variable has the given value.
-func (s *sweep) ask(l load, variableMB int) planner.Answer {
+func (s *sweep) ask(l load, variableMB int) predict.Answer {
 	settings := s.Settings
 	settings.BuffSize = bytesOf(l.on.sizeMB(variableMB))
-	return s.caches[l.position].Ask(planner.Query{Call: l.Call, Settings: settings, Kernel: l.kernel})
+	return s.caches[l.position].Ask(predict.Query{Call: l.Call, Settings: settings, Kernel: l.kernel})
 }
 
 // cutsMessages reports whether an op passes each message through the buffer in pieces, which Loops does not count.
@@ -67,7 +67,7 @@ func (s *sweep) measure(ctx context.Context, sizes []int, probe bool) error {
 // replay times whatever runs at these sizes and has not been timed yet.
 func (s *sweep) replay(ctx context.Context, sizes []int) error {
 	for position, cache := range s.caches {
-		var answers []planner.Answer
+		var answers []predict.Answer
 		for _, l := range s.loads {
 			for i := 0; i < len(sizes) && l.position == position; i++ {
 				answers = append(answers, s.ask(l, sizes[i]))
@@ -98,7 +98,7 @@ func (s *sweep) point(sizeMB int) (Point, error) {
 			point.Loops = max(point.Loops, timed.Run.Loops)
 		}
 	}
-	point.Evidence = cmp.Or(point.Evidence, planner.Assumed)
+	point.Evidence = cmp.Or(point.Evidence, predict.Assumed)
 	for i, c := range s.Communicators {
 		point.memoryOf = append(point.memoryOf, c.memoryMiB(sizeMB, aiv[i]))
 		point.MemoryMiB += point.memoryOf[i]

@@ -3,8 +3,8 @@ package buffer
 import (
 	"hcclsim/algorithms"
 	"hcclsim/model"
-	"hcclsim/planner"
 	"hcclsim/planner/impact"
+	"hcclsim/planner/predict"
 )
 
 // Tolerance is how much slower than the best a size may be, and still be recommended.
@@ -37,7 +37,7 @@ type Result struct {
 // Point is one value of HCCL_BUFFSIZE. Its time sums the calls, each as often as it is made.
 type Point struct {
 	SizeMB int `json:"buffsize_mb"`
-	planner.Estimate
+	predict.Estimate
 	MemoryMiB  int  `json:"memory_mib"`
 	Loops      int  `json:"loops"` // the most of any call that the variable reaches
 	BelowFloor bool `json:"below_floor"`

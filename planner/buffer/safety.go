@@ -5,8 +5,8 @@ import (
 
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
 	"hcclsim/planner/impact"
+	"hcclsim/planner/predict"
 )
 
 // leastBuffer leaves room for the calls that a workload does not list. MindSpeed gives its smallest groups as much.
@@ -28,7 +28,7 @@ func Baseline(present, size, floor model.Bytes) model.Bytes {
 }
 
 // Unlisted is what a smaller buffer costs the messages that a job does not list, such as a checkpoint's.
-func Unlisted(ctx context.Context, cache *planner.Cache, present env.Settings, size model.Bytes) (impact.Report, error) {
+func Unlisted(ctx context.Context, cache *predict.Cache, present env.Settings, size model.Bytes) (impact.Report, error) {
 	report, err := impact.Price(ctx, cache, resized(present, present.Buffer(), size), impact.Sampled)
 	report.Untimed = nil
 	return report.Harm(), err

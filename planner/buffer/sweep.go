@@ -10,7 +10,7 @@ import (
 	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 )
 
 // Request asks for the size of HCCL_BUFFSIZE that suits some communicators of one rank.
@@ -20,13 +20,13 @@ type Request struct {
 	Timing        model.Timing
 	// These are 0 where there is none. The budget is for the buffers of all the communicators.
 	Floor, Budget, ruleOfThumb model.Bytes
-	Progress                   planner.Progress
+	Progress                   predict.Progress
 }
 
 // Communicator is a group of ranks with a buffer of its own.
 type Communicator struct {
 	Name      string
-	Predictor *planner.Predictor
+	Predictor *predict.Predictor
 	Calls     []Weighted
 	fixed     model.Bytes // its size, or 0 if it follows HCCL_BUFFSIZE
 	source    string      // where its size comes from
@@ -55,7 +55,7 @@ func (c Communicator) largest() model.Bytes {
 type sweep struct {
 	Request
 	loads   []load
-	caches  []*planner.Cache // by communicator
+	caches  []*predict.Cache // by communicator
 	points  []Point          // by size
 	refused map[int]error    // the sizes at which some call cannot run
 }
@@ -210,12 +210,12 @@ func (s *sweep) notes(advisedMB int) []string {
 func (s *sweep) caveats() []string {
 	caveats := []string{}
 	for _, l := range s.loads {
-		var kinds []planner.Evidence
+		var kinds []predict.Evidence
 		for _, point := range s.points {
 			kinds = append(kinds, s.ask(l, point.SizeMB).Evidence)
 		}
 		caveats = lists.AppendNew(caveats, l.on.Predictor.Caveats(kinds...)...)
-		caveats = lists.AppendNew(caveats, planner.CaptureCaveats(l.Call)...)
+		caveats = lists.AppendNew(caveats, predict.CaptureCaveats(l.Call)...)
 	}
 	if s.flat() {
 		return caveats

@@ -8,12 +8,12 @@ import (
 
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/scenarios"
 	"hcclsim/topology"
 )
 
-func predictorOn(t testing.TB, scenario string, ranks, stride int) *planner.Predictor {
+func predictorOn(t testing.TB, scenario string, ranks, stride int) *predict.Predictor {
 	t.Helper()
 	spec, _, err := scenarios.OpenTopology(scenario)
 	if err != nil {
@@ -27,10 +27,10 @@ func predictorOn(t testing.TB, scenario string, ranks, stride int) *planner.Pred
 	if err != nil {
 		t.Fatal(err)
 	}
-	return planner.New(group, planner.Options{})
+	return predict.New(group, predict.Options{})
 }
 
-func oneGiB(p *planner.Predictor, op model.Op) Request {
+func oneGiB(p *predict.Predictor, op model.Op) Request {
 	return ForCalls(p, []model.Call{{Op: op, Bytes: model.GiB}})
 }
 
@@ -45,13 +45,13 @@ func mustSweep(t testing.TB, request Request) *Result {
 
 // A sweep shares replays between sizes, which must not change any time.
 func TestPointsEqualSimulations(t *testing.T) {
-	for _, p := range []*planner.Predictor{predictorOn(t, "a2", 16, 1), predictorOn(t, "a2", 8, 1), predictorOn(t, "a3", 32, 1), predictorOn(t, "a3", 32, 4)} {
+	for _, p := range []*predict.Predictor{predictorOn(t, "a2", 16, 1), predictorOn(t, "a2", 8, 1), predictorOn(t, "a3", 32, 1), predictorOn(t, "a3", 32, 4)} {
 		for _, op := range []model.Op{model.AllReduce, model.AllGather, model.ReduceScatter, model.Broadcast, model.Reduce, model.Scatter, model.AllToAll, model.SendRecv} {
 			call := model.Call{Op: op, Bytes: 24 * model.MiB}
 			result := mustSweep(t, ForCalls(p, []model.Call{call}))
 			fastest := model.Time(math.Inf(1))
 			for _, point := range result.Points {
-				alone, err := p.Simulate(t.Context(), planner.Request{Calls: []model.Call{call}, Settings: env.Settings{BuffSize: bytesOf(point.SizeMB)}})
+				alone, err := p.Simulate(t.Context(), predict.Request{Calls: []model.Call{call}, Settings: env.Settings{BuffSize: bytesOf(point.SizeMB)}})
 				if err != nil {
 					t.Fatal(err)
 				}
@@ -109,7 +109,7 @@ func TestCommunicatorsAddUp(t *testing.T) {
 
 	request.Communicators, request.Floor = append(request.Communicators, Communicator{Name: "mc2", Predictor: p}), 30*model.MiB
 	moe := mustSweep(t, request)
-	once, err := p.Simulate(t.Context(), planner.Request{Calls: []model.Call{small}, Settings: env.Settings{Mode: env.AIV}})
+	once, err := p.Simulate(t.Context(), predict.Request{Calls: []model.Call{small}, Settings: env.Settings{Mode: env.AIV}})
 	if err != nil {
 		t.Fatal(err)
 	}

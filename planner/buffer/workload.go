@@ -6,13 +6,13 @@ import (
 
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/scenarios"
 	"hcclsim/topology"
 )
 
 // ForCalls asks about calls that are each made once, on one communicator that follows the variable.
-func ForCalls(predictor *planner.Predictor, calls []model.Call) Request {
+func ForCalls(predictor *predict.Predictor, calls []model.Call) Request {
 	c := Communicator{Name: "group", Predictor: predictor, source: env.BuffSizeName}
 	for _, call := range calls {
 		c.Calls = append(c.Calls, Weighted{Call: call, Count: 1})
@@ -21,10 +21,10 @@ func ForCalls(predictor *planner.Predictor, calls []model.Call) Request {
 }
 
 // ForWorkload asks about one step of a job, in which the groups of each communicator run at once.
-func ForWorkload(cluster *topology.Cluster, workload scenarios.Workload, options planner.Options) (Request, error) {
+func ForWorkload(cluster *topology.Cluster, workload scenarios.Workload, options predict.Options) (Request, error) {
 	request := Request{ruleOfThumb: workload.RuleOfThumb}
 	for _, from := range workload.Communicators {
-		predictor, err := planner.ForGroups(cluster, from.Groups, options)
+		predictor, err := predict.ForGroups(cluster, from.Groups, options)
 		if err != nil {
 			return Request{}, fmt.Errorf("communicator %s: %w", from.Name, err)
 		}

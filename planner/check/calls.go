@@ -8,8 +8,8 @@ import (
 	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
 	"hcclsim/planner/impact"
+	"hcclsim/planner/predict"
 	"hcclsim/topology"
 )
 
@@ -27,7 +27,7 @@ func typicalCalls() []model.Call {
 // layout is a group of ranks on which the library is asked.
 type layout struct {
 	name      string
-	predictor *planner.Predictor
+	predictor *predict.Predictor
 	oneServer bool
 	unequal   bool // its servers or superpods differ, which few jobs' do
 }
@@ -35,7 +35,7 @@ type layout struct {
 func layoutOf(name string, cluster *topology.Cluster) layout {
 	shape := cluster.Describe()
 	return layout{
-		name: name, predictor: planner.New(cluster.All(), planner.Options{}),
+		name: name, predictor: predict.New(cluster.All(), predict.Options{}),
 		oneServer: shape.Servers == 1, unequal: len(shape.RanksPerServer) > 1 || len(shape.ServersPerSuperpod) > 1,
 	}
 }
@@ -114,7 +114,7 @@ func (j *job) askOfWorkload() ([]answer, error) {
 	}
 	var answers []answer
 	for _, c := range w.Communicators {
-		predictor, err := planner.ForGroups(cluster, c.Groups, planner.Options{})
+		predictor, err := predict.ForGroups(cluster, c.Groups, predict.Options{})
 		if err != nil {
 			return nil, err
 		}

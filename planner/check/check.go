@@ -9,13 +9,13 @@ import (
 	"sync"
 
 	"hcclsim/internal/input"
-	"hcclsim/internal/ranktable"
-	"hcclsim/internal/script"
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner/buffer"
 	"hcclsim/scenarios"
+	"hcclsim/scenarios/script"
 	"hcclsim/topology"
+	"hcclsim/topology/ranktable"
 )
 
 // File is a script, an .env file, the output of env, a manifest or a rank table.

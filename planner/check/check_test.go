@@ -68,7 +68,7 @@ func TestLaunchScripts(t *testing.T) {
 		{"10-moe-serving-a3.sh", a3, "W6 W7 W8", "not checked"},
 		{"10-moe-serving-a3.sh", Request{Product: model.A3, Model: openModel(t, "qwen3-30b-a3b")}, "E4 W6 W7 W8", "export HCCL_BUFFSIZE=609"},
 	} {
-		data, err := os.ReadFile(filepath.Join("../../internal/script/testdata", c.file))
+		data, err := os.ReadFile(filepath.Join("../../scenarios/script/testdata", c.file))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"hcclsim/internal/script"
 	"hcclsim/model"
 	"hcclsim/model/env"
+	"hcclsim/scenarios/script"
 )
 
 // command is the words of a launch.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"hcclsim/internal/script"
 	"hcclsim/model/env"
+	"hcclsim/scenarios/script"
 )
 
 const sameAlgorithm = "ranks that differ in it can pick different algorithms for one call"

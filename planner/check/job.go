@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"hcclsim/internal/lists"
-	"hcclsim/internal/script"
 	"hcclsim/model/env"
+	"hcclsim/scenarios/script"
 )
 
 // job is one launched program under examination.

@@ -9,8 +9,8 @@ import (
 	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
 	"hcclsim/planner/impact"
+	"hcclsim/planner/predict"
 )
 
 const (
@@ -87,11 +87,11 @@ func (j *job) listAlgoEffects(ctx context.Context, unset env.Settings, report im
 			}
 		}
 	}
-	with, err := on.predictor.Simulate(ctx, planner.Request{Calls: calls, Settings: set, Timing: model.Queued})
+	with, err := on.predictor.Simulate(ctx, predict.Request{Calls: calls, Settings: set, Timing: model.Queued})
 	if err != nil {
 		return j.leaveUnpriced(err)
 	}
-	without, err := on.predictor.Simulate(ctx, planner.Request{Calls: calls, Settings: unset, Timing: model.Queued})
+	without, err := on.predictor.Simulate(ctx, predict.Request{Calls: calls, Settings: unset, Timing: model.Queued})
 	if err != nil {
 		return j.leaveUnpriced(err)
 	}

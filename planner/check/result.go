@@ -6,8 +6,8 @@ import (
 
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
 	"hcclsim/planner/impact"
+	"hcclsim/planner/predict"
 )
 
 // Result is the answer to a Request.
@@ -70,8 +70,8 @@ type Variable struct {
 
 // AlgoEffect is what HCCL_ALGO makes of one call.
 type AlgoEffect struct {
-	Set     planner.Prediction `json:"set"`
-	Default planner.Prediction `json:"default"`
+	Set     predict.Prediction `json:"set"`
+	Default predict.Prediction `json:"default"`
 	Ratio   float64            `json:"time_ratio"` // above 1 is slower than the default
 }
 

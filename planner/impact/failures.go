@@ -7,7 +7,7 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 )
 
 // Failure is sizes of an op that run before a change, and not after it.
@@ -22,7 +22,7 @@ type Failure struct {
 }
 
 // Failures lists what the change stops from running. It replays nothing.
-func Failures(predictor *planner.Predictor, change Change) []Failure {
+func Failures(predictor *predict.Predictor, change Change) []Failure {
 	failures, releases := []Failure{}, predictor.Releases()
 	for _, op := range model.Ops() {
 		for _, release := range releases {
@@ -35,7 +35,7 @@ func Failures(predictor *planner.Predictor, change Change) []Failure {
 }
 
 // FailuresOf is Failures for some calls alone.
-func FailuresOf(predictor *planner.Predictor, calls []model.Call, change Change) []Failure {
+func FailuresOf(predictor *predict.Predictor, calls []model.Call, change Change) []Failure {
 	failures, releases := []Failure{}, predictor.Releases()
 	for _, call := range calls {
 		for _, release := range releases {
@@ -60,7 +60,7 @@ func withFailure(failures []Failure, f Failure, release model.Release, releases 
 }
 
 // stops gives the library's reason, if a call runs before the change and not after it.
-func (c Change) stops(predictor *planner.Predictor, call model.Call, release model.Release) string {
+func (c Change) stops(predictor *predict.Predictor, call model.Call, release model.Release) string {
 	_, refusal := predictor.RunOn(release, call, c.To)
 	if refusal == nil {
 		return ""
@@ -75,7 +75,7 @@ func (c Change) stops(predictor *planner.Predictor, call model.Call, release mod
 }
 
 // failure spans all the sizes of an op that fail on one release.
-func (c Change) failure(predictor *planner.Predictor, op model.Op, release model.Release) (Failure, bool) {
+func (c Change) failure(predictor *predict.Predictor, op model.Op, release model.Release) (Failure, bool) {
 	f := Failure{Op: op}
 	fails := func(size model.Bytes) bool {
 		reason := c.stops(predictor, c.call(op, size), release)
@@ -83,7 +83,7 @@ func (c Change) failure(predictor *planner.Predictor, op model.Op, release model
 		return reason != ""
 	}
 	sizes := allSizes()
-	edges := planner.Edges(sizes, fails)
+	edges := predict.Edges(sizes, fails)
 	failsSmallest, failsLargest := fails(sizes[0]), fails(sizes[len(sizes)-1])
 	if len(edges) == 0 || failsSmallest && failsLargest {
 		return f, failsSmallest

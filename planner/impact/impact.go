@@ -11,7 +11,7 @@ import (
 	"hcclsim/algorithms"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 )
 
 // Tolerance is the most by which a setting for a whole job may slow an op that it is not meant for, as a share.
@@ -102,7 +102,7 @@ func (r Report) Join(other Report) Report {
 }
 
 // Vet is a thorough Price that stops as soon as it knows the change to be harmful. Its report is whole only if there is no harm.
-func Vet(ctx context.Context, cache *planner.Cache, change Change, meantFor ...model.Op) (Report, error) {
+func Vet(ctx context.Context, cache *predict.Cache, change Change, meantFor ...model.Op) (Report, error) {
 	report := Report{Failures: Failures(cache.Predictor, change), Slowdowns: []Slowdown{}}
 	for _, depth := range []Depth{Sampled, Thorough} {
 		if harm := report.Harm(meantFor...); len(harm.Failures)+len(harm.Slowdowns) > 0 {
@@ -117,15 +117,15 @@ func Vet(ctx context.Context, cache *planner.Cache, change Change, meantFor ...m
 }
 
 // Price tries the change on every op.
-func Price(ctx context.Context, cache *planner.Cache, change Change, depth Depth) (Report, error) {
+func Price(ctx context.Context, cache *predict.Cache, change Change, depth Depth) (Report, error) {
 	report, err := slowdowns(ctx, cache, change, depth)
 	report.Failures = Failures(cache.Predictor, change)
 	return report, err
 }
 
-func slowdowns(ctx context.Context, cache *planner.Cache, change Change, depth Depth) (Report, error) {
+func slowdowns(ctx context.Context, cache *predict.Cache, change Change, depth Depth) (Report, error) {
 	var found Report
-	var pairs []planner.Answer // before, after, before, after
+	var pairs []predict.Answer // before, after, before, after
 	for _, op := range model.Ops() {
 		differing := change.differing(cache, op, depth)
 		if len(differing) > 0 && depth == Sampled && cache.SlowToReplay(op) {
@@ -163,10 +163,10 @@ func (c Change) call(op model.Op, size model.Bytes) model.Call {
 }
 
 // differing lists the op's answers before and after the change, at the sizes at which both run and are not alike.
-func (c Change) differing(cache *planner.Cache, op model.Op, depth Depth) (pairs []planner.Answer) {
-	ask := func(size model.Bytes) (before, after planner.Answer) {
+func (c Change) differing(cache *predict.Cache, op model.Op, depth Depth) (pairs []predict.Answer) {
+	ask := func(size model.Bytes) (before, after predict.Answer) {
 		call := c.call(op, size)
-		return cache.Ask(planner.Query{Call: call, Settings: c.From}), cache.Ask(planner.Query{Call: call, Settings: c.To})
+		return cache.Ask(predict.Query{Call: call, Settings: c.From}), cache.Ask(predict.Query{Call: call, Settings: c.To})
 	}
 	try := func(sizes []model.Bytes) {
 		for _, size := range sizes {
@@ -183,7 +183,7 @@ func (c Change) differing(cache *planner.Cache, op model.Op, depth Depth) (pairs
 	if try(sizes); len(pairs) == 0 {
 		return nil
 	}
-	for _, edge := range planner.Edges(sizes, func(size model.Bytes) [2]manner {
+	for _, edge := range predict.Edges(sizes, func(size model.Bytes) [2]manner {
 		before, after := ask(size)
 		return [...]manner{mannerOf(before.Run), mannerOf(after.Run)}
 	}) {
@@ -195,20 +195,20 @@ func (c Change) differing(cache *planner.Cache, op model.Op, depth Depth) (pairs
 		}
 	}
 	if op.Shared() && cache.FeelsAlignment() {
-		try(planner.EvenSizes(sizes, cache.Ranks()))
+		try(predict.EvenSizes(sizes, cache.Ranks()))
 	}
 	return pairs
 }
 
 // manner is what makes a call's time jump when it changes with the size.
 type manner struct {
-	planner.Rule
+	predict.Rule
 	loops int
 }
 
 func mannerOf(run algorithms.Run) manner {
 	const manyLoops = 4 // beyond which one more makes little difference
-	return manner{planner.RuleOf(run), min(run.Loops, manyLoops)}
+	return manner{predict.RuleOf(run), min(run.Loops, manyLoops)}
 }
 
 // Doublings are the sizes from Smallest to Largest.

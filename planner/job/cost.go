@@ -10,7 +10,7 @@ import (
 	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/scenarios"
 	"hcclsim/topology"
 )
@@ -22,8 +22,8 @@ type Request struct {
 	// Settings are the job's variables. A communicator with a buffer size of its own keeps that.
 	Settings env.Settings
 	Timing   model.Timing
-	Options  planner.Options
-	Progress planner.Progress
+	Options  predict.Options
+	Progress predict.Progress
 }
 
 // Cost is the communication of one step, as one rank sees it.
@@ -58,7 +58,7 @@ type GroupCost struct {
 	Size   int    `json:"size"`
 	Stride int    `json:"stride"`
 	AtOnce int    `json:"groups_at_once"`
-	planner.Spread
+	predict.Spread
 	Links    []model.Link `json:"links"`
 	BufferMB int          `json:"buffsize_mb"`
 	Calls    []CallCost   `json:"calls"`
@@ -76,7 +76,7 @@ type CallCost struct {
 	Hidden int         `json:"hidden"`
 	// Captured says that the call is replayed from a captured graph.
 	Captured bool `json:"captured"`
-	planner.Estimate
+	predict.Estimate
 	// Alone is the time of the most widely spread group if no other ran.
 	Alone model.Time `json:"alone_us"`
 	// Contention is the time over Alone.
@@ -100,7 +100,7 @@ func Price(ctx context.Context, request Request) (*Cost, error) {
 		return nil, err
 	}
 	cost := &Cost{Warnings: []string{}, Notes: append([]string{}, request.Workload.Notes...)}
-	var evidence []planner.Evidence
+	var evidence []predict.Evidence
 	for _, g := range groups {
 		priced, err := g.price(ctx, g.present(request.Settings))
 		if err != nil {
@@ -156,7 +156,7 @@ func (g *group) price(ctx context.Context, settings env.Settings) (GroupCost, er
 	return cost, nil
 }
 
-func sumOf(traffic scenarios.Traffic, each planner.Estimate) Sum {
+func sumOf(traffic scenarios.Traffic, each predict.Estimate) Sum {
 	count := model.Time(traffic.Count)
 	return Sum{
 		Total: count * each.Time, Low: count * each.Low, High: count * each.High,
@@ -164,14 +164,14 @@ func sumOf(traffic scenarios.Traffic, each planner.Estimate) Sum {
 	}
 }
 
-func caveats(groups []*group, evidence []planner.Evidence) []string {
+func caveats(groups []*group, evidence []predict.Evidence) []string {
 	sentences := []string{}
 	for _, g := range groups {
 		sentences = lists.AppendNew(sentences, g.cache.Caveats(evidence...)...)
 	}
 	for _, g := range groups {
 		for _, t := range g.Traffic {
-			sentences = lists.AppendNew(sentences, planner.CaptureCaveats(t.Call)...)
+			sentences = lists.AppendNew(sentences, predict.CaptureCaveats(t.Call)...)
 		}
 	}
 	if slices.ContainsFunc(groups, (*group).runsKernels) {

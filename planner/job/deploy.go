@@ -7,7 +7,7 @@ import (
 	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 )
 
 // takesOptions reports whether the user can pass pg_options to the communicator.
@@ -41,7 +41,7 @@ func (s *search) variables(ctx context.Context) (env.Settings, error) {
 				variables = wider
 			case !takesOptions:
 				m.because("%s would be faster, but is left out: the framework gives this group no options, and for the whole job it %s.",
-					assignments(planner.VariablesOf(wider).Beyond(planner.VariablesOf(variables))), obstacle)
+					assignments(predict.VariablesOf(wider).Beyond(predict.VariablesOf(variables))), obstacle)
 			}
 		}
 	}
@@ -65,7 +65,7 @@ func (s *search) widen(ctx context.Context, base, variables env.Settings, m *mem
 	return wider, harm.String(), err
 }
 
-func assignments(variables planner.Variables) string {
+func assignments(variables predict.Variables) string {
 	var words []string
 	for _, v := range variables.Sorted() {
 		words = append(words, v.Assignment())

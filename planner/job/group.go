@@ -11,16 +11,16 @@ import (
 	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/scenarios"
 )
 
 // group is a communicator on the cluster. It remembers what it has timed, and is for one goroutine.
 type group struct {
 	scenarios.Communicator
-	cache *planner.Cache
+	cache *predict.Cache
 	// single is for one of its groups, with no other running.
-	single *planner.Cache
+	single *predict.Cache
 }
 
 func openGroups(request Request) ([]*group, error) {
@@ -31,7 +31,7 @@ func openGroups(request Request) ([]*group, error) {
 	}
 	var groups []*group
 	for _, c := range w.Communicators {
-		predictor, err := planner.ForGroups(request.Cluster, c.Groups, request.Options)
+		predictor, err := predict.ForGroups(request.Cluster, c.Groups, request.Options)
 		if err != nil {
 			return nil, inCommunicator(err, c.Name)
 		}
@@ -93,10 +93,10 @@ func (g *group) ops() (ops []model.Op) {
 }
 
 // ask says what each traffic's call runs.
-func (g *group) ask(settings env.Settings) []planner.Answer {
-	answers := make([]planner.Answer, len(g.Traffic))
+func (g *group) ask(settings env.Settings) []predict.Answer {
+	answers := make([]predict.Answer, len(g.Traffic))
 	for i, traffic := range g.Traffic {
-		answers[i] = g.cache.Ask(planner.Query{Call: traffic.Call, Settings: settings, Kernel: traffic.Kernel})
+		answers[i] = g.cache.Ask(predict.Query{Call: traffic.Call, Settings: settings, Kernel: traffic.Kernel})
 	}
 	return answers
 }
@@ -109,18 +109,18 @@ func sameCall(a, b scenarios.Traffic) bool {
 }
 
 // time predicts each traffic's call.
-func (g *group) time(ctx context.Context, settings env.Settings) ([]planner.Answer, error) {
+func (g *group) time(ctx context.Context, settings env.Settings) ([]predict.Answer, error) {
 	return g.replay(ctx, settings, g.cache.Time)
 }
 
 // replay hands the calls to one of the cache's ways of timing them, and fails if any is refused.
-func (g *group) replay(ctx context.Context, settings env.Settings, how func(context.Context, ...planner.Answer) error) ([]planner.Answer, error) {
+func (g *group) replay(ctx context.Context, settings env.Settings, how func(context.Context, ...predict.Answer) error) ([]predict.Answer, error) {
 	answers := g.ask(settings)
-	err := planner.FirstRefusal(answers)
+	err := predict.FirstRefusal(answers)
 	if err == nil {
 		err = how(ctx, answers...)
 	}
-	if err = cmp.Or(err, planner.FirstRefusal(answers)); err != nil {
+	if err = cmp.Or(err, predict.FirstRefusal(answers)); err != nil {
 		return nil, inCommunicator(err, g.Name)
 	}
 	return answers, nil
@@ -185,5 +185,5 @@ func (g *group) varied(ctx context.Context, settings env.Settings) ([]model.Time
 
 // runsAlike reports whether two choices of algorithms make no difference to the communicator's calls.
 func (g *group) runsAlike(a, b env.Settings) bool {
-	return len(planner.Differing(g.ask(a), g.ask(b))) == 0
+	return len(predict.Differing(g.ask(a), g.ask(b))) == 0
 }

@@ -13,7 +13,7 @@ import (
 	"hcclsim/internal/testenv"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/scenarios"
 	"hcclsim/topology"
 )
@@ -47,15 +47,15 @@ func TestPriceAddsUpSingleCalls(t *testing.T) {
 	traffic := calls(model.AllGather, 64*model.MiB, 6)
 	traffic.Hidden = 2
 	request := requestFor("product: a2\nservers: 2\n", communicator("tp", 16, 8, 1, traffic))
-	single := planner.New(testenv.Must(request.Cluster.Group(8, 1)), planner.Options{})
-	each := testenv.Must(single.Simulate(t.Context(), planner.Request{Calls: []model.Call{traffic.Call}, Timing: model.Device})).Results[0].Time
+	single := predict.New(testenv.Must(request.Cluster.Group(8, 1)), predict.Options{})
+	each := testenv.Must(single.Simulate(t.Context(), predict.Request{Calls: []model.Call{traffic.Call}, Timing: model.Device})).Results[0].Time
 	if cost := testenv.Must(Price(t.Context(), request)); !near(cost.Total, 6*each) || !near(cost.NeverHidden, 4*each) {
 		t.Errorf("got %+v for 6 calls of %v, 2 of them hidden", cost.Sum, each)
 	}
 }
 
 func TestObserve(t *testing.T) {
-	predicted := planner.Estimate{Time: 100, Low: 80, High: 120}
+	predicted := predict.Estimate{Time: 100, Low: 80, High: 120}
 	for _, c := range []struct {
 		seen    scenarios.Observed
 		count   int
@@ -188,7 +188,7 @@ func TestFloorHolds(t *testing.T) {
 			request.Workload.MoE = &scenarios.MoE{Communicator: "moe", Tokens: 64, Hidden: 7168, Experts: 256, TopK: 8, EP: 32}
 			plan := testenv.Must(Make(t.Context(), request, 0))
 			got := plan.Communicators[0]
-			if plan.Env[variable] != "479" || got.Config != nil || got.Planned.Evidence != planner.Assumed || len(plan.Warnings) > 0 != (present == 0) {
+			if plan.Env[variable] != "479" || got.Config != nil || got.Planned.Evidence != predict.Assumed || len(plan.Warnings) > 0 != (present == 0) {
 				t.Errorf("from %v: got %v, %+v, %q; want %s=479", present, plan.Env, got, plan.Warnings, variable)
 			}
 		}

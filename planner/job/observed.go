@@ -2,7 +2,7 @@ package job
 
 import (
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/scenarios"
 )
 
@@ -38,7 +38,7 @@ type Observation struct {
 	Finding Finding    `json:"finding"`
 }
 
-func observe(seen scenarios.Observed, count int, predicted planner.Estimate) *Observation {
+func observe(seen scenarios.Observed, count int, predicted predict.Estimate) *Observation {
 	o := &Observation{Total: seen.Total, Median: seen.Median, Shortest: seen.Shortest}
 	transfer, high := seen.Shortest, leeway*predicted.High
 	mean := seen.Total / model.Time(count)

@@ -11,9 +11,9 @@ import (
 	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
 	"hcclsim/planner/algo"
 	"hcclsim/planner/buffer"
+	"hcclsim/planner/predict"
 )
 
 // negligible is the share of the job's communication for which no algorithm or mode is worth a setting.
@@ -135,14 +135,14 @@ func (s *search) chooseAlgorithms(ctx context.Context, m *member) error {
 
 // report times what each communicator really gets from the variables and its own config.
 func (s *search) report(ctx context.Context, variables env.Settings) (*Plan, error) {
-	plan := &Plan{Env: planner.VariablesOf(variables), Unset: []string{}}
+	plan := &Plan{Env: predict.VariablesOf(variables), Unset: []string{}}
 	for _, v := range s.Settings.Vars() {
 		if _, kept := plan.Env[v.Name]; !kept {
 			plan.Unset = append(plan.Unset, v.Name)
 		}
 	}
 	var groups []*group
-	var evidence []planner.Evidence
+	var evidence []predict.Evidence
 	for _, m := range s.members {
 		config, effective := m.configure(variables)
 		if err := s.tellPrice(ctx, m, effective, config); err != nil {

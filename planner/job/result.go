@@ -2,14 +2,14 @@ package job
 
 import (
 	"hcclsim/model"
-	"hcclsim/planner"
 	"hcclsim/planner/algo"
+	"hcclsim/planner/predict"
 )
 
 // Plan is the settings for a job, and what they change.
 type Plan struct {
 	// Env is all the job-wide variables: those that the user fixed, and the plan's.
-	Env planner.Variables `json:"env"`
+	Env predict.Variables `json:"env"`
 	// Unset names the user's variables that the plan does without.
 	Unset         []string    `json:"unset"`
 	Communicators []GroupPlan `json:"communicators"`
@@ -54,7 +54,7 @@ type Setup struct {
 	Algo     string `json:"algo"`
 	Mode     string `json:"expansion_mode"` // empty for the product's default
 	Outcome
-	Evidence planner.Evidence `json:"evidence,omitempty"` // the weakest of its calls
+	Evidence predict.Evidence `json:"evidence,omitempty"` // the weakest of its calls
 }
 
 // Config is the hccl_config dictionary of torch_npu's process group options, under its own keys.

@@ -7,9 +7,9 @@ import (
 	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
 	"hcclsim/planner/buffer"
 	"hcclsim/planner/impact"
+	"hcclsim/planner/predict"
 	"hcclsim/scenarios"
 )
 
@@ -22,7 +22,7 @@ func (s *search) openWorld() (*group, error) {
 	if err != nil {
 		return nil, err
 	}
-	cache := planner.New(ranks, s.Options).NewCache(s.Timing, s.Progress)
+	cache := predict.New(ranks, s.Options).NewCache(s.Timing, s.Progress)
 	return &group{Communicator: scenarios.Communicator{Size: s.Workload.Ranks}, cache: cache, single: cache}, nil
 }
 

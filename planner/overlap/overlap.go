@@ -10,7 +10,7 @@ import (
 	"hcclsim/internal/schedule"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/topology"
 )
 
@@ -28,8 +28,8 @@ type Request struct {
 	// StepShare is the share of a step that the unfused pair takes, or 0 if unknown.
 	StepShare float64
 	Timeline  bool
-	Options   planner.Options
-	Progress  planner.Progress
+	Options   predict.Options
+	Progress  predict.Progress
 }
 
 const (
@@ -49,7 +49,7 @@ func Run(ctx context.Context, group *topology.Group, request Request) (*Study, e
 	if err != nil {
 		return nil, err
 	}
-	r := &replayer{problem: p, predictor: planner.New(group, request.Options), costs: group.Cluster().Costs()}
+	r := &replayer{problem: p, predictor: predict.New(group, request.Options), costs: group.Cluster().Costs()}
 	study, links, err := r.unfused(ctx)
 	if err != nil {
 		return nil, err
@@ -62,7 +62,7 @@ func Run(ctx context.Context, group *topology.Group, request Request) (*Study, e
 		candidates = append(candidates, own)
 	}
 	splits := make([]Split, len(candidates))
-	if err := planner.Each(ctx, len(splits), request.Progress, func(ctx context.Context, i int) (err error) {
+	if err := predict.Each(ctx, len(splits), request.Progress, func(ctx context.Context, i int) (err error) {
 		splits[i], err = r.split(ctx, study, candidates[i])
 		return err
 	}); err != nil {
@@ -154,13 +154,13 @@ func (r *replayer) split(ctx context.Context, study *Study, tiles []int64) (Spli
 }
 
 // estimate gives a time its range: the collective's, widened for compute, and upwards for contention.
-func (s *Study) estimate(time, contended model.Time) planner.Estimate {
+func (s *Study) estimate(time, contended model.Time) predict.Estimate {
 	doubt := computeDoubt
 	if c := s.Collective; c.Time > 0 {
 		doubt = math.Hypot(doubt, math.Log(float64(c.High/c.Time)))
 	}
 	factor := model.Time(math.Exp(doubt))
-	return planner.Estimate{Time: time, Low: time / factor, High: contended * factor, Evidence: planner.Assumed}
+	return predict.Estimate{Time: time, Low: time / factor, High: contended * factor, Evidence: predict.Assumed}
 }
 
 // best is the split with the fewest turns of those near the fastest. It needs padding only if that is worth it.
@@ -196,7 +196,7 @@ func (s *Study) conclude(stepShare float64) {
 	}
 }
 
-func (r *replayer) timeline(ctx context.Context, tiles []int64) (*planner.Timeline, error) {
+func (r *replayer) timeline(ctx context.Context, tiles []int64) (*predict.Timeline, error) {
 	fused, err := r.fused(ctx, tiles, 1)
 	if err != nil {
 		return nil, err

@@ -11,7 +11,7 @@ import (
 	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/topology"
 )
 
@@ -41,7 +41,7 @@ func studyOf(t *testing.T, group *topology.Group, request Request) (*Study, prob
 // plainTime is what simulate gives for a call on the device.
 func plainTime(t *testing.T, group *topology.Group, op model.Op, bytes int64) model.Time {
 	t.Helper()
-	result, err := planner.New(group, planner.Options{}).Simulate(t.Context(), planner.Request{
+	result, err := predict.New(group, predict.Options{}).Simulate(t.Context(), predict.Request{
 		Calls: []model.Call{{Op: op, Bytes: model.Bytes(bytes)}}, Timing: model.Device,
 	})
 	if err != nil {
@@ -131,7 +131,7 @@ func TestMatmulOperatorsOnRandomShapes(t *testing.T) {
 		}
 		group := groupOf(t, product, int(ranks), 1)
 		shape := Shape{M: ranks * (1 + random.Int64N(1500)), K: 256 << random.IntN(7), N: 128 * (1 + random.Int64N(64))}
-		study, p := studyOf(t, group, Request{Operator: operator, Shape: shape, Options: planner.Options{NoShortcuts: random.IntN(4) == 0}})
+		study, p := studyOf(t, group, Request{Operator: operator, Shape: shape, Options: predict.Options{NoShortcuts: random.IntN(4) == 0}})
 		for _, s := range []Split{study.Chosen, study.Splits[len(study.Splits)-1]} {
 			var rows int64
 			unaligned := 0

@@ -8,7 +8,7 @@ import (
 	"hcclsim/internal/schedule"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 )
 
 // The phases of a fused schedule.
@@ -21,7 +21,7 @@ const (
 // replayer builds a problem's schedules, and has the planner time them.
 type replayer struct {
 	problem
-	predictor *planner.Predictor
+	predictor *predict.Predictor
 	costs     model.Costs
 }
 
@@ -31,7 +31,7 @@ type work struct {
 	time  model.Time
 }
 
-func (r *replayer) prepare(ctx context.Context, steps schedule.Schedule) (*planner.Prepared, error) {
+func (r *replayer) prepare(ctx context.Context, steps schedule.Schedule) (*predict.Prepared, error) {
 	// A driver makes the steps pay a library's costs. Launches are among the steps, so only Execution is read.
 	run := algorithms.Run{Choice: algorithms.Choice{Driver: model.AICPUDriver}, Schedule: func() schedule.Schedule { return steps }}
 	return r.predictor.Prepare(ctx, r.call(r.units()), run)
@@ -47,14 +47,14 @@ func (r *replayer) timed(ctx context.Context, steps schedule.Schedule) (work, er
 }
 
 // busy keeps every rank occupied for a time.
-func (r *replayer) busy(time model.Time) schedule.Leg {
-	return schedule.Leg{Pattern: schedule.Local{Last: int32(r.ranks - 1)}, Effort: schedule.Effort{Compute: time}}
+func (r *replayer) busy(time model.Time) schedule.Transfer {
+	return schedule.Transfer{Pattern: schedule.Local{Last: int32(r.ranks - 1)}, Overhead: schedule.Overhead{Compute: time}}
 }
 
 // collective is one call as the library runs it.
 type collective struct {
 	run      algorithms.Run
-	prepared *planner.Prepared
+	prepared *predict.Prepared
 	steps    schedule.Schedule // with its start-up on the device
 }
 
@@ -100,7 +100,7 @@ func (r *replayer) transfer(ctx context.Context, units int64, slowdown float64) 
 	if err != nil {
 		return work{}, err
 	}
-	return r.timed(ctx, c.steps.EachLeg(func(leg *schedule.Leg) { leg.Bytes *= schedule.Volume(slowdown) }))
+	return r.timed(ctx, c.steps.EachTransfer(func(transfer *schedule.Transfer) { transfer.Bytes *= schedule.Volume(slowdown) }))
 }
 
 // fused is the operator's schedule for the given tiles. Those of AllGatherAdd are equal.

@@ -3,7 +3,7 @@ package overlap
 import (
 	"hcclsim/algorithms"
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/topology"
 )
 
@@ -25,7 +25,7 @@ type Study struct {
 	// Collective and Compute are the two halves unfused, and Serial is one after the other.
 	Collective Collective       `json:"collective"`
 	Compute    model.Time       `json:"compute_us"`
-	Serial     planner.Estimate `json:"serial"`
+	Serial     predict.Estimate `json:"serial"`
 	// MostGain is the gain if the shorter half were hidden entirely.
 	MostGain float64 `json:"most_gain"`
 	// Splits are even ones, by ascending turn count. Only AllGatherAdd can be told to use one.
@@ -43,14 +43,14 @@ type Study struct {
 	StepGain *float64          `json:"step_gain,omitempty"`
 	Notes    []string          `json:"notes"`
 	Caveats  []string          `json:"caveats"`
-	Timeline *planner.Timeline `json:"-"` // of Chosen
+	Timeline *predict.Timeline `json:"-"` // of Chosen
 }
 
 // Collective is the unfused call.
 type Collective struct {
 	Op    model.Op    `json:"op"`
 	Bytes model.Bytes `json:"bytes"`
-	planner.Estimate
+	predict.Estimate
 	algorithms.Choice
 }
 
@@ -61,7 +61,7 @@ type Split struct {
 	Tiles []int64 `json:"tiles"`
 	// Padded says that the turns do not divide the input, so that it was rounded up.
 	Padded bool `json:"padded"`
-	planner.Estimate
+	predict.Estimate
 	// Gain is the share of the serial time that is saved, and negative for a loss.
 	Gain float64 `json:"gain"`
 	// ContendedGain is the same if compute slows the transfers as much as the vendor allows for.

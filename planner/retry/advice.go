@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 )
 
 func spellLevels(levels env.Retry) string {
@@ -13,9 +13,9 @@ func spellLevels(levels env.Retry) string {
 }
 
 // advise gives the variables to deploy. The Monte Carlo outranks the remedy for one outage.
-func (q *inquiry) advise() {
+func (q *analysis) advise() {
 	s, params := q.Study, q.Params
-	s.Env, s.Notes = planner.Variables{}, q.notes()
+	s.Env, s.Notes = predict.Variables{}, q.notes()
 	switch {
 	case !s.Active, s.Tuning != nil && !s.Tuning.Pays:
 		return
@@ -27,7 +27,7 @@ func (q *inquiry) advise() {
 	s.Env[env.RetryName], s.Env[env.RetryParamsName], s.ReservedPorts = s.Enable, params.String(), q.Ports
 }
 
-func (q *inquiry) notes() []string {
+func (q *analysis) notes() []string {
 	notes := []string{"The timeline follows HCCL's source and guide, and has not been checked against a real outage."}
 	if !q.Study.Active {
 		return notes

@@ -6,7 +6,7 @@ import (
 
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/topology"
 )
 
@@ -46,7 +46,7 @@ func (r reach) levels(hccs bool) env.Retry {
 
 // obstacles asks the library whether retry is active for the call. If not, it asks again with one thing
 // changed at a time, to learn which of them stand in the way.
-func obstacles(p *planner.Predictor, group *topology.Group, r Request) ([]Unmet, error) {
+func obstacles(p *predict.Predictor, group *topology.Group, r Request) ([]Unmet, error) {
 	run, err := p.Run(r.Call, r.Settings)
 	if err != nil || run.Retries {
 		return []Unmet{}, err
@@ -75,7 +75,7 @@ func obstacles(p *planner.Predictor, group *topology.Group, r Request) ([]Unmet,
 	return unmet, nil
 }
 
-func retries(p *planner.Predictor, r Request) bool {
+func retries(p *predict.Predictor, r Request) bool {
 	run, err := p.Run(r.Call, r.Settings)
 	return err == nil && run.Retries
 }

@@ -10,7 +10,7 @@ import (
 	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 	"hcclsim/topology"
 )
 
@@ -29,8 +29,8 @@ type Request struct {
 	Outage *Outage // if set, its timeline is played
 	Risk   *Risk   // if set, the parameters are tuned
 
-	Options  planner.Options
-	Progress planner.Progress
+	Options  predict.Options
+	Progress predict.Progress
 }
 
 // Study is the answer to a Request.
@@ -42,9 +42,9 @@ type Study struct {
 	Timers Timers  `json:"timers"`
 
 	// The op's time on the device. Shared is nil if no failover is possible.
-	Plain     planner.Estimate  `json:"without_retry"`
-	WithRetry planner.Estimate  `json:"with_retry"`
-	Shared    *planner.Estimate `json:"after_failover"`
+	Plain     predict.Estimate  `json:"without_retry"`
+	WithRetry predict.Estimate  `json:"with_retry"`
+	Shared    *predict.Estimate `json:"after_failover"`
 	// PlainRefusal says why the op does not run without retry. Its time with retry then stands in for Plain.
 	PlainRefusal string `json:"refused_without_retry,omitempty"`
 
@@ -52,7 +52,7 @@ type Study struct {
 	Timeline *Timeline `json:"timeline,omitempty"`
 	Tuning   *Tuning   `json:"tuning,omitempty"`
 
-	Env           planner.Variables `json:"env"`
+	Env           predict.Variables `json:"env"`
 	ReservedPorts string            `json:"reserved_ports,omitempty"`
 	Notes         []string          `json:"notes"`
 	Caveats       []string          `json:"caveats"`
@@ -71,8 +71,8 @@ type Timeline struct {
 	Remedy *Params `json:"remedy,omitempty"`
 }
 
-// inquiry is a study in the making.
-type inquiry struct {
+// analysis is a study in the making.
+type analysis struct {
 	Request
 	Study   *Study
 	group   *topology.Group
@@ -88,7 +88,7 @@ func Run(ctx context.Context, group *topology.Group, request Request) (*Study, e
 	if request.ChooseLevels {
 		request.Settings.Retry = reachOf(group).levels(request.threatens(model.HCCS))
 	}
-	predictor := planner.New(group, request.Options)
+	predictor := predict.New(group, request.Options)
 	unmet, err := obstacles(predictor, group, request)
 	if err != nil {
 		return nil, err
@@ -96,7 +96,7 @@ func Run(ctx context.Context, group *topology.Group, request Request) (*Study, e
 	unmet = append(unmet, preconditions(group, request)...)
 	s := &Study{Unmet: unmet, Enable: spellLevels(request.Settings.Retry), Params: request.Params, Timers: request.Timers}
 	s.Active = !slices.ContainsFunc(s.Unmet, func(u Unmet) bool { return u.Blocks })
-	q := inquiry{Request: request, Study: s, group: group}
+	q := analysis{Request: request, Study: s, group: group}
 	if err := q.timeOp(ctx, predictor); err != nil {
 		return nil, err
 	}
@@ -117,7 +117,7 @@ func (r Request) threatens(link model.Link) bool {
 }
 
 // timeOp replays the op without retry, with it, and with it after a failover.
-func (q *inquiry) timeOp(ctx context.Context, predictor *planner.Predictor) (err error) {
+func (q *analysis) timeOp(ctx context.Context, predictor *predict.Predictor) (err error) {
 	s, plain := q.Study, q.Settings
 	plain.Retry = env.Retry{}
 	if _, err := predictor.Run(q.Call, plain); err != nil { // retry changes the executor, and only its own runs
@@ -128,7 +128,7 @@ func (q *inquiry) timeOp(ctx context.Context, predictor *planner.Predictor) (err
 	}
 	q.off = scene{Timers: q.Timers, healthy: s.Plain.Time}
 	q.on, s.WithRetry, s.Caveats = q.off, s.Plain, predictor.Caveats(s.Plain.Evidence)
-	s.Caveats = append(s.Caveats, planner.CaptureCaveats(q.Call)...)
+	s.Caveats = append(s.Caveats, predict.CaptureCaveats(q.Call)...)
 	if !s.Active {
 		return nil
 	}
@@ -139,7 +139,7 @@ func (q *inquiry) timeOp(ctx context.Context, predictor *planner.Predictor) (err
 	return q.timeFailover(ctx)
 }
 
-func (q *inquiry) timeFailover(ctx context.Context) error {
+func (q *analysis) timeFailover(ctx context.Context) error {
 	if !q.Settings.Retry.L2 || !reachOf(q.group).superpods || q.Job.WithoutBackup > 0 {
 		return nil
 	}
@@ -152,25 +152,25 @@ func (q *inquiry) timeFailover(ctx context.Context) error {
 		q.Study.Unmet = append(q.Study.Unmet, Unmet{Name: "backup-nic", Message: "the NPU's dies share a NIC already, so there is none to move to", Fix: "cable a NIC for each die"})
 		return nil
 	}
-	shared, _, err := q.predict(ctx, planner.New(derived, q.Options), q.Settings)
+	shared, _, err := q.predict(ctx, predict.New(derived, q.Options), q.Settings)
 	q.Study.Shared, q.on.canMove, q.on.moved = &shared, true, shared.Time
 	return err
 }
 
-func (q *inquiry) predict(ctx context.Context, p *planner.Predictor, settings env.Settings) (planner.Estimate, []model.Link, error) {
+func (q *analysis) predict(ctx context.Context, p *predict.Predictor, settings env.Settings) (predict.Estimate, []model.Link, error) {
 	run, err := p.Run(q.Call, settings)
 	if err != nil {
-		return planner.Estimate{}, nil, err
+		return predict.Estimate{}, nil, err
 	}
 	prepared, err := p.Prepare(ctx, q.Call, run)
 	if err != nil {
-		return planner.Estimate{}, nil, err
+		return predict.Estimate{}, nil, err
 	}
 	estimate, err := p.Estimate(ctx, prepared, model.Device)
 	return estimate, prepared.Links(), err
 }
 
-func (q *inquiry) limits() []Limit {
+func (q *analysis) limits() []Limit {
 	limits := []Limit{}
 	for _, kind := range []Limit{
 		{Link: model.RoCE, Fault: PortDown}, {Link: model.RoCE, Fault: NPUDown}, {Link: model.RoCE, Fault: PathDown},
@@ -184,7 +184,7 @@ func (q *inquiry) limits() []Limit {
 	return limits
 }
 
-func (q *inquiry) timeline() *Timeline {
+func (q *analysis) timeline() *Timeline {
 	t, outage := &Timeline{Outage: *q.Outage}, *q.Outage
 	if !slices.Contains(q.links, outage.Link) {
 		outage.At = Forever
@@ -203,7 +203,7 @@ func (q *inquiry) timeline() *Timeline {
 	return t
 }
 
-func (q *inquiry) tune(ctx context.Context) (err error) {
+func (q *analysis) tune(ctx context.Context) (err error) {
 	if q.Risk == nil {
 		return nil
 	}

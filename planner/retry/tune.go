@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"hcclsim/model"
-	"hcclsim/planner"
+	"hcclsim/planner/predict"
 )
 
 // guideGap is the pause between collectives that retry opens in the example of HCCL's guide.
@@ -60,7 +60,7 @@ func (r Risk) standingOverhead(without, with model.Time) float64 {
 	return r.StepShare * float64((max(0, with-without)+guideGap)/without)
 }
 
-func tune(ctx context.Context, risk Risk, npus []int, off, on scene, progress planner.Progress) (*Tuning, error) {
+func tune(ctx context.Context, risk Risk, npus []int, off, on scene, progress predict.Progress) (*Tuning, error) {
 	drawn, err := risk.draw(npus, min(off.healthy, on.healthy))
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func tune(ctx context.Context, risk Risk, npus []int, off, on scene, progress pl
 	}
 	settings := candidates(on.params)
 	t.Slowdown, t.Candidates = risk.standingOverhead(off.healthy, on.healthy), make([]Loss, len(settings))
-	err = planner.Each(ctx, len(settings), progress, func(_ context.Context, i int) error {
+	err = predict.Each(ctx, len(settings), progress, func(_ context.Context, i int) error {
 		setting := on
 		setting.params = settings[i]
 		t.Candidates[i] = drawn.loss(setting, t.Slowdown)

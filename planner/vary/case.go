@@ -9,8 +9,8 @@ import (
 	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
 	"hcclsim/planner/algo"
+	"hcclsim/planner/predict"
 	"hcclsim/topology"
 )
 
@@ -24,9 +24,9 @@ type Base struct {
 	Calls func(ranks int) ([]model.Call, error)
 	// EvenCalls, if set, takes its place where alignment matters. Its sizes are shared evenly by a multiple of every case's ranks.
 	EvenCalls func(ranks, sharedBy int) ([]model.Call, error)
-	Options   planner.Options
+	Options   predict.Options
 	Timing    model.Timing
-	Progress  planner.Progress
+	Progress  predict.Progress
 }
 
 // Case is one value for each axis, and its answer.
@@ -34,7 +34,7 @@ type Case struct {
 	Name   string            `json:"name"`   // such as "servers=4 HCCL_BUFFSIZE=400"
 	Values []string          `json:"values"` // by axis
 	Ranks  int               `json:"ranks"`
-	Env    planner.Variables `json:"env"`
+	Env    predict.Variables `json:"env"`
 	model.CANN
 	// Refusal says why the case has no time at all.
 	Refusal string   `json:"refusal,omitempty"`
@@ -43,12 +43,12 @@ type Case struct {
 	Points []Point `json:"points"`
 	Means  []Mean  `json:"means"`
 	// Simulation or Plan is the whole answer, as it would be given for this case alone.
-	Simulation *planner.Simulation `json:"simulation,omitempty"`
+	Simulation *predict.Simulation `json:"simulation,omitempty"`
 	Plan       *algo.Plan          `json:"plan,omitempty"`
 	// Cluster is nil if the values make none.
 	Cluster *topology.Cluster `json:"-"`
 
-	predictor *planner.Predictor
+	predictor *predict.Predictor
 	settings  env.Settings
 	calls     []model.Call
 	err       error
@@ -59,7 +59,7 @@ type Case struct {
 func setUp(base Base, axes []Axis) ([]*Case, error) {
 	var cases []*Case
 	for _, values := range combinations(axes) {
-		c := &Case{Values: values, Env: planner.Variables{}, Notes: []string{}}
+		c := &Case{Values: values, Env: predict.Variables{}, Notes: []string{}}
 		words := make([]string, len(axes))
 		for i, axis := range axes {
 			words[i] = axis.Key + "=" + values[i]
@@ -110,12 +110,12 @@ func (c *Case) build(base Base, axes []Axis) error {
 			return input.InFlag(err, "--group")
 		}
 	}
-	c.Ranks, c.predictor = group.Ranks(), planner.New(group, base.Options)
+	c.Ranks, c.predictor = group.Ranks(), predict.New(group, base.Options)
 	var notes []string
 	if c.settings, notes, err = env.Parse(spec.Product, c.editVars(base.Vars, axes)); err != nil {
 		return err
 	}
-	c.Env, c.Notes = planner.VariablesOf(c.settings), append(c.Notes, notes...)
+	c.Env, c.Notes = predict.VariablesOf(c.settings), append(c.Notes, notes...)
 	c.calls, err = base.Calls(c.Ranks)
 	return err
 }

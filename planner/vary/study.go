@@ -13,8 +13,8 @@ import (
 	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner"
 	"hcclsim/planner/algo"
+	"hcclsim/planner/predict"
 )
 
 // Study is the cases of a what-if, side by side.
@@ -39,7 +39,7 @@ type Point struct {
 
 // Outcome is how a call runs.
 type Outcome struct {
-	planner.Estimate
+	predict.Estimate
 	algorithms.Choice
 	Bound model.Time `json:"bound_us"`
 	// Ratio is the time over the baseline's, or 0 if that has none.
@@ -53,7 +53,7 @@ type Mean struct {
 }
 
 // Simulate predicts the calls in every case. Each case fills in the request's calls and settings.
-func Simulate(ctx context.Context, base Base, axes []Axis, request planner.Request) (*Study, error) {
+func Simulate(ctx context.Context, base Base, axes []Axis, request predict.Request) (*Study, error) {
 	return study(base, axes, func(c *Case) (err error) {
 		request.Calls, request.Settings = nil, c.settings
 		var accepted []int

@@ -50,10 +50,10 @@ func (a Axis) span() int { return a.Size * a.Stride }
 
 // Grid is the ranks of one call.
 type Grid struct {
-	Seating *Seating
-	Ranks   int
-	Op      model.Op
-	Root    int
+	GroupCache *GroupCache
+	Ranks      int
+	Op         model.Op
+	Root       int
 }
 
 // Data is what one group of an axis works on, in a loop whose largest buffer is n.
@@ -75,15 +75,15 @@ func (g Grid) Data(on Axis, n schedule.Volume) algorithms.Data {
 
 // Place puts a schedule written for one group on all the groups of an axis. The meaning of a slot
 // depends on the first rank of the group.
-func (g Grid) Place(body schedule.Schedule, on Axis, meaning func(first, slot int) []schedule.Piece) schedule.Schedule {
+func (g Grid) Place(body schedule.Schedule, on Axis, meaning func(first, slot int) []schedule.Chunk) schedule.Schedule {
 	if on.Via != model.NoLink {
-		body = body.EachLeg(func(leg *schedule.Leg) { leg.Via = on.Via })
+		body = body.EachTransfer(func(transfer *schedule.Transfer) { transfer.Via = on.Via })
 	}
 	if on.Size == g.Ranks {
 		return body
 	}
-	groups := g.Seating.Groups(g.Ranks, on, g.Root)
-	return schedule.Across(groups, body, func(group, slot int) []schedule.Piece { return meaning(groups.Rank(group, 0), slot) })
+	groups := g.GroupCache.Groups(g.Ranks, on, g.Root)
+	return schedule.Across(groups, body, func(group, slot int) []schedule.Chunk { return meaning(groups.Rank(group, 0), slot) })
 }
 
 // OnShares is Place for a schedule of Data.
@@ -92,8 +92,8 @@ func (g Grid) OnShares(body schedule.Schedule, on Axis) schedule.Schedule {
 }
 
 // Shares gives member j of a group the shares of all the ranks with coordinate j that the group holds.
-func (g Grid) Shares(on Axis) func(first, slot int) []schedule.Piece {
-	return func(first, slot int) []schedule.Piece {
+func (g Grid) Shares(on Axis) func(first, slot int) []schedule.Chunk {
+	return func(first, slot int) []schedule.Chunk {
 		inner, inners := 0, on.Stride
 		if on.holds == ownInner {
 			inner, inners = first%on.Stride, 1
@@ -103,7 +103,7 @@ func (g Grid) Shares(on Axis) func(first, slot int) []schedule.Piece {
 			block = first / on.span() * on.span()
 			end = block + on.span()
 		}
-		var pieces []schedule.Piece
+		var pieces []schedule.Chunk
 		for ; block < end; block += on.span() {
 			for i := range inners {
 				pieces = append(pieces, schedule.Whole(block+slot*on.Stride+inner+i))

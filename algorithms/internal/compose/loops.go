@@ -18,9 +18,9 @@ func (l Loops) Each(loop func(size schedule.Volume) schedule.Schedule) schedule.
 	}
 	full, rest := l.Total/l.Limit, l.Total%l.Limit
 	edge := float64(full*l.Limit) / float64(l.Total)
-	loops := schedule.Chunks(int(full), 0, edge, loop(schedule.Volume(l.Limit)))
+	loops := schedule.InPasses(int(full), 0, edge, loop(schedule.Volume(l.Limit)))
 	if rest == 0 {
 		return loops
 	}
-	return schedule.Sequence(loops, schedule.Chunks(1, edge, 1, loop(schedule.Volume(rest))))
+	return schedule.Sequence(loops, schedule.InPasses(1, edge, 1, loop(schedule.Volume(rest))))
 }

@@ -1,0 +1,30 @@
+package predict
+
+import "hcclsim/model"
+
+// Inputs records what a result was computed from, so that it can be reproduced.
+type Inputs struct {
+	Version  string        `json:"version"`
+	Topology string        `json:"topology"`
+	Costs    string        `json:"costs,omitempty"`
+	Product  model.Product `json:"product"`
+	Layout   string        `json:"layout"`
+	model.CANN
+	Group     string          `json:"group,omitempty"`
+	Ranks     int             `json:"ranks"`
+	Ops       []model.Op      `json:"ops"`
+	Sizes     []model.Bytes   `json:"sizes,omitempty"`
+	DType     model.DType     `json:"dtype"`
+	Reduction model.Reduction `json:"reduce"`
+	Root      int             `json:"root"`
+	Counts    string          `json:"counts,omitempty"`
+	Imbalance float64         `json:"imbalance,omitempty"`
+	Pairs     []model.Pair    `json:"pairs,omitempty"`
+	ZeroCopy  bool            `json:"zero_copy"`
+	Capture   bool            `json:"capture"`
+	Env       Variables       `json:"env"`
+	Timing    model.Timing    `json:"timing"`
+	Schedule  string          `json:"schedule,omitempty"`
+	// MinGain is a plan's threshold, as a share.
+	MinGain *float64 `json:"min_gain,omitempty"`
+}

@@ -1,0 +1,173 @@
+// Package predict predicts how long a collective call takes. Every time in the product comes from
+// here: the library says what it would run, the engine replays that under a cost model, and the launch
+// is added. Its siblings turn predictions into advice.
+package predict
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"hcclsim/algorithms"
+	"hcclsim/internal/engine"
+	"hcclsim/internal/input"
+	"hcclsim/model"
+	"hcclsim/model/env"
+	"hcclsim/topology"
+)
+
+// Options change how a Predictor works, and not what it predicts.
+type Options struct {
+	// NoShortcuts replays on the plain engine, which is slower and gives the same times up to rounding.
+	NoShortcuts bool
+}
+
+// Predictor predicts calls on one group of ranks. It is safe for concurrent use.
+type Predictor struct {
+	group  *topology.Group
+	basis  model.CostBasis
+	engine *engine.Engine
+	// network is what the engine replays on: the group, or with classes the union of all their groups.
+	network     *topology.Group
+	groupClasses []groupClass // nil for a group that runs alone
+	// These are made on first use: bare schedules need no library, and a fit needs no cuts.
+	library func() (algorithms.Library, error)
+	cuts    func() []topology.Cut
+}
+
+// New makes a Predictor for a group of ranks, with the costs of its cluster.
+func New(group *topology.Group, options Options) *Predictor {
+	return &Predictor{
+		group:   group,
+		network: group,
+		basis:   group.Cluster().CostBasis(),
+		engine:  engine.New(group, engine.Options{NoShortcuts: options.NoShortcuts}),
+		library: sync.OnceValues(func() (algorithms.Library, error) { return newLibrary(group) }),
+		cuts:    sync.OnceValue(func() []topology.Cut { return slices.Collect(group.Cuts) }),
+	}
+}
+
+// Group is the ranks whose calls it predicts. Of several groups it is the most widely spread.
+func (p *Predictor) Group() *topology.Group { return p.group }
+
+// Ranks is the size of the group.
+func (p *Predictor) Ranks() int { return p.group.Ranks() }
+
+func (p *Predictor) spansServers() bool {
+	return p.group.Place(0).Server != p.group.Place(p.Ranks()-1).Server
+}
+
+// Library is the product's communication library. For a product without one it gives an *input.Error.
+func (p *Predictor) Library() (algorithms.Library, error) { return p.library() }
+
+// Run validates a call and says what the library would run for it. It is cheap, as it builds no steps.
+func (p *Predictor) Run(call model.Call, settings env.Settings) (algorithms.Run, error) {
+	return p.RunOn(model.Release{}, call, settings)
+}
+
+// Releases lists the releases that the user may be running, the one whose rules apply last. With a release
+// named, or a product that has none, that is only the zero Release, which stands for the cluster's own.
+func (p *Predictor) Releases() []model.Release {
+	if p.group.Cluster().Release().Named() || !p.group.Product().HasReleases() {
+		return []model.Release{{}}
+	}
+	return model.Releases()
+}
+
+// RunOn is Run under one of Releases.
+func (p *Predictor) RunOn(release model.Release, call model.Call, settings env.Settings) (algorithms.Run, error) {
+	if p.groupClasses != nil {
+		return p.onEveryGroupClass(func(alone *Predictor) (algorithms.Run, error) { return alone.RunOn(release, call, settings) })
+	}
+	library, err := p.library()
+	if err != nil {
+		return algorithms.Run{}, err
+	}
+	if versioned, ok := library.(algorithms.Versioned); ok && release.Named() {
+		library = versioned.Under(release)
+	}
+	if err := validate(call, p.Ranks()); err != nil {
+		return algorithms.Run{}, err
+	}
+	run, err := library.Run(call, settings)
+	if run.NoRetry != "" {
+		run.Notes = append(slices.Clip(run.Notes), env.RetryName+" has no effect: "+run.NoRetry)
+	}
+	return run, err
+}
+
+// Prepared is a call that is ready to be timed. It holds no costs, so it can be timed again under others,
+// by one goroutine at a time.
+type Prepared struct {
+	call   model.Call
+	run    algorithms.Run
+	replay *engine.Replay
+	launch launch
+}
+
+// Prepare builds the steps of what Run gave for the call, and has the engine analyse them.
+func (p *Predictor) Prepare(ctx context.Context, call model.Call, run algorithms.Run) (*Prepared, error) {
+	if err := checkReplayable(call, p.Ranks()); err != nil {
+		return nil, err
+	}
+	steps, start := p.steps(run)
+	start.captured, start.allToAll = call.Captured, call.Op.Plain() == model.AllToAll
+	if call.Op == model.AllGather || call.Op == model.ReduceScatter {
+		start.tensors = p.Ranks()
+	}
+	replay, err := p.engine.Prepare(ctx, steps)
+	if err != nil {
+		return nil, engineError(call, err)
+	}
+	return &Prepared{call: call, run: run, replay: replay, launch: start}, nil
+}
+
+// engineError names the call. One that is too large for the engine is the user's to change.
+func engineError(call model.Call, err error) error {
+	err = fmt.Errorf("%v of %v: %w", call.Op, call.Bytes, err)
+	if _, tooLarge := errors.AsType[*engine.LimitError](err); tooLarge {
+		return &input.Error{Problem: err.Error(), Fix: "choose a smaller --group, or leave this op or size out"}
+	}
+	return err
+}
+
+// Times are the results of timing a prepared call.
+type Times struct {
+	Total     model.Time // what the chosen timing includes
+	Execution model.Time // the steps alone, with no launch
+	phases    []Phase
+}
+
+// Time replays the call under the given costs. It is the one source of every predicted time.
+func (c *Prepared) Time(ctx context.Context, costs *model.Costs, timing model.Timing) (Times, error) {
+	result, err := c.replay.Run(ctx, c.costModel(costs))
+	if err != nil {
+		return Times{}, engineError(c.call, err)
+	}
+	times := Times{Total: c.launch.time(result.Time, costs, timing), Execution: result.Time}
+	for _, phase := range result.Phases {
+		times.phases = append(times.phases, Phase{Name: phase.Name, Time: phase.Time})
+	}
+	return times, nil
+}
+
+// Links lists the kinds of link that the call uses between ranks.
+func (c *Prepared) Links() []model.Link { return c.replay.Links() }
+
+func (c *Prepared) costModel(costs *model.Costs) engine.CostModel {
+	if c.launch.driver == model.NoDriver {
+		return linkCostModel{costs}
+	}
+	return libraryCostModel{linkCostModel{costs}}
+}
+
+// Estimate times a prepared call under the Predictor's own costs, and says how far to trust the result.
+func (p *Predictor) Estimate(ctx context.Context, prepared *Prepared, timing model.Timing) (Estimate, error) {
+	times, err := prepared.Time(ctx, &p.basis.Costs, timing)
+	if err != nil {
+		return Estimate{}, err
+	}
+	return p.estimate(prepared, times, timing, p.Bound(prepared.call)), nil
+}
