@@ -25,6 +25,12 @@ func (b Bytes) RoundUp(unit Bytes) Bytes { return b.CeilDiv(unit) * unit }
 // RoundDown rounds b down to a multiple of unit.
 func (b Bytes) RoundDown(unit Bytes) Bytes { return b / unit * unit }
 
+// MiBs is the size in whole MiB, rounded up.
+func (b Bytes) MiBs() int { return int(b.CeilDiv(MiB)) }
+
+// FromMiBs is so many MiB.
+func FromMiBs(count int) Bytes { return Bytes(count) * MiB }
+
 // String gives the size in the largest binary unit that it fills, such as "1.5 MiB".
 func (b Bytes) String() string {
 	value, units := float64(b), []string{"B", "KiB", "MiB", "GiB", "TiB"}

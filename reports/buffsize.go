@@ -10,6 +10,7 @@ import (
 	"hcclsim/model/env"
 	"hcclsim/planner/buffer"
 	"hcclsim/planner/predict"
+	"hcclsim/scenarios/moe"
 )
 
 const outsideAllocator = "This memory is outside PyTorch's allocator, so leave room for it, as in --gpu-memory-utilization."
@@ -19,7 +20,7 @@ type BuffSize struct {
 	Inputs   predict.Inputs `json:"inputs"`
 	Workload string         `json:"workload,omitempty"`
 	*buffer.Result
-	MoE *buffer.Window `json:"moe,omitempty"`
+	MoE *moe.Window `json:"moe,omitempty"`
 }
 
 func (r BuffSize) print(p *page) {

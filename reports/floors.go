@@ -8,12 +8,12 @@ import (
 
 	"hcclsim/internal/lists"
 	"hcclsim/model/env"
-	"hcclsim/planner/buffer"
 	"hcclsim/reports/chart"
+	"hcclsim/scenarios/moe"
 )
 
 // Floors is the report of `buffsize` on a MoE job alone.
-type Floors struct{ *buffer.Window }
+type Floors struct{ *moe.Window }
 
 func (r Floors) print(p *page) {
 	if len(r.Floors) > 1 {
@@ -28,12 +28,12 @@ func (r Floors) print(p *page) {
 // printChoice ends a list of rules, of which none is known to be the job's.
 func (r Floors) printChoice(p *page) {
 	const name = "The floor depends on the operator. Name it with --moe-rule"
-	if slices.ContainsFunc(r.Floors, func(f buffer.Floor) bool { return f.Family != r.Floors[0].Family }) {
+	if slices.ContainsFunc(r.Floors, func(f moe.Floor) bool { return f.Family != r.Floors[0].Family }) {
 		p.prose("%s, or narrow the list with --product.", name)
 		return
 	}
 	p.prose("%s.", name)
-	i := slices.IndexFunc(r.Floors, func(f buffer.Floor) bool { return f.Default })
+	i := slices.IndexFunc(r.Floors, func(f moe.Floor) bool { return f.Default })
 	if i < 0 {
 		return
 	}
@@ -61,10 +61,10 @@ func (r Floors) printFloors(p *page, obeyed string) {
 		text("rule"), text("operator"), number("floor"), number("passes"), number(fmt.Sprintf("tokens in %d", r.PresentMB)), text("if short"), text("confirmed"),
 	}, rows)
 	p.blank()
-	if slices.ContainsFunc(r.Floors, func(f buffer.Floor) bool { return !f.Confirmed }) {
+	if slices.ContainsFunc(r.Floors, func(f moe.Floor) bool { return !f.Confirmed }) {
 		p.prose("A confirmed rule reproduces a real error message; the others were only read from source or documents.")
 	}
-	if slices.ContainsFunc(r.Floors, func(f buffer.Floor) bool { return f.IfShort != buffer.Refuses }) {
+	if slices.ContainsFunc(r.Floors, func(f moe.Floor) bool { return f.IfShort != moe.Refuses }) {
 		p.prose(`Where a short window gives no error, it can fault at run time: "DDR address out of range" in MTE.`)
 	}
 	for _, f := range r.Floors {
@@ -105,7 +105,7 @@ func (r Floors) shape() string {
 	return strings.Join(parts, ", ")
 }
 
-func (r Floors) printVerdict(p *page, f buffer.Floor) {
+func (r Floors) printVerdict(p *page, f moe.Floor) {
 	change := f.MemoryMiB - r.PresentMemoryMiB
 	switch {
 	case len(f.Broken) > 0:
@@ -124,7 +124,7 @@ func (r Floors) printVerdict(p *page, f buffer.Floor) {
 	p.line(env.Var{Name: env.BuffSizeName, Value: strconv.Itoa(f.AdvisedMB)}.Export())
 }
 
-func (r Floors) smallerBatch(f buffer.Floor) string {
+func (r Floors) smallerBatch(f moe.Floor) string {
 	switch {
 	case r.Lower != nil:
 		return fmt.Sprintf("Lower %s to %d", r.Lower.Name, r.Lower.Value)

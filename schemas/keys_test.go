@@ -16,7 +16,7 @@ import (
 	"hcclsim/internal/input"
 	"hcclsim/internal/testenv"
 	"hcclsim/model"
-	"hcclsim/scenarios"
+	"hcclsim/scenarios/workload"
 	"hcclsim/topology"
 )
 
@@ -53,7 +53,7 @@ func parse(t *testing.T, kind string, text []byte) (err error) {
 		if err := os.WriteFile(path, text, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		_, _, err = scenarios.OpenWorkload(path, model.A3)
+		_, _, err = workload.Open(path, model.A3)
 	}
 	return err
 }

@@ -12,7 +12,8 @@ import (
 	"hcclsim/planner/buffer"
 	"hcclsim/planner/predict"
 	"hcclsim/reports"
-	"hcclsim/scenarios"
+	"hcclsim/scenarios/moe"
+	"hcclsim/scenarios/workload"
 )
 
 type buffsizeFlags struct {
@@ -94,24 +95,24 @@ func (f *buffsizeFlags) showFloors(command *cobra.Command) error {
 }
 
 // family is that of the topology or of --product, if either is given.
-func (f *buffsizeFlags) family(command *cobra.Command) (buffer.Family, error) {
+func (f *buffsizeFlags) family(command *cobra.Command) (moe.Family, error) {
 	switch {
 	case f.cluster.topo != "":
 		spec, err := openSpec(command, f.cluster.topo, "")
 		if err != nil {
-			return buffer.AnyFamily, err
+			return moe.AnyFamily, err
 		}
 		return familyOn(command, spec.Product)
 	case f.moe.product != "":
 		family, err := parseFamily(f.moe.product)
 		return family, input.InFlag(err, "--product")
 	}
-	return buffer.AnyFamily, nil
+	return moe.AnyFamily, nil
 }
 
-func familyOn(command *cobra.Command, product model.Product) (buffer.Family, error) {
+func familyOn(command *cobra.Command, product model.Product) (moe.Family, error) {
 	if named, given, err := namedProduct(command); err != nil || given && named != product {
-		return buffer.AnyFamily, cmp.Or(err, refuseFlags(command, "is decided by --topo", leaveOut, productFlag))
+		return moe.AnyFamily, cmp.Or(err, refuseFlags(command, "is decided by --topo", leaveOut, productFlag))
 	}
 	return familyOf(product)
 }
@@ -173,20 +174,20 @@ func (f *buffsizeFlags) sweepWorkload(command *cobra.Command) error {
 }
 
 // workloadWindow also gives the request its floor, if the variable sizes the operators' communicator.
-func (f *buffsizeFlags) workloadWindow(moe *scenarios.MoE, product model.Product, request *buffer.Request) (*buffer.Window, error) {
+func (f *buffsizeFlags) workloadWindow(experts *workload.MoE, product model.Product, request *buffer.Request) (*moe.Window, error) {
 	family, err := familyOf(product)
 	if err != nil {
 		return nil, err
 	}
 	names := f.moe.rules
-	if names == nil && moe.Rule != "" {
-		names = []string{moe.Rule}
+	if names == nil && experts.Rule != "" {
+		names = []string{experts.Rule}
 	}
 	rules, err := rulesFor(names, family)
 	if err != nil {
 		return nil, err
 	}
-	return request.Require(rules, moe)
+	return request.Require(rules, experts)
 }
 
 func (f *buffsizeFlags) sweep(command *cobra.Command, request buffer.Request, report reports.BuffSize, notes []string) (err error) {

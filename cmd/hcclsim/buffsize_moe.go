@@ -9,8 +9,8 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
-	"hcclsim/planner/buffer"
-	"hcclsim/scenarios"
+	"hcclsim/scenarios/moe"
+	"hcclsim/scenarios/workload"
 )
 
 // moeFlags describe the MoE operators that set a floor for the buffer.
@@ -18,9 +18,9 @@ type moeFlags struct {
 	set              *pflag.FlagSet // these flags alone
 	rules            []string
 	product, model   string
-	shape            buffer.Shape
+	shape            moe.Shape
 	redundantExperts int
-	serving          scenarios.Serving
+	serving          workload.Serving
 }
 
 var servingFlags = []string{"tp", "max-num-seqs", "speculative-tokens", "largest-graph", "max-num-batched-tokens", "prefill-mc2"}
@@ -60,19 +60,19 @@ func (f *moeFlags) given() (names []string) {
 	return names
 }
 
-func parseFamily(text string) (buffer.Family, error) {
-	if text == string(buffer.Ascend950) {
-		return buffer.Ascend950, nil
+func parseFamily(text string) (moe.Family, error) {
+	if text == string(moe.Ascend950) {
+		return moe.Ascend950, nil
 	}
 	product, err := model.ParseProduct(text)
 	if err != nil {
-		return buffer.AnyFamily, err
+		return moe.AnyFamily, err
 	}
 	return familyOf(product)
 }
 
-func familyOf(product model.Product) (buffer.Family, error) {
-	family, ok := buffer.FamilyOf(product)
+func familyOf(product model.Product) (moe.Family, error) {
+	family, ok := moe.FamilyOf(product)
 	if !ok {
 		return family, &input.Error{Problem: fmt.Sprintf("no MoE floor is known for product %v", product), Fix: "the rules are for a3, a2 and 950"}
 	}
@@ -80,14 +80,14 @@ func familyOf(product model.Product) (buffer.Family, error) {
 }
 
 // rulesFor finds the named rules or, with none named, all that could apply.
-func rulesFor(names []string, family buffer.Family) ([]buffer.Rule, error) {
+func rulesFor(names []string, family moe.Family) ([]moe.Rule, error) {
 	if len(names) == 0 || slices.Contains(names, "all") {
-		return buffer.Rules(family), nil
+		return moe.Rules(family), nil
 	}
-	var rules []buffer.Rule
+	var rules []moe.Rule
 	for _, name := range names {
-		rule, err := buffer.RuleNamed(name)
-		if err == nil && family != buffer.AnyFamily && rule.Family != family {
+		rule, err := moe.RuleNamed(name)
+		if err == nil && family != moe.AnyFamily && rule.Family != family {
 			err = &input.Error{Problem: fmt.Sprintf("%s is for %s, and the product is %s", rule.Name, rule.Family, family), Fix: "leave it out to see the product's rules"}
 		}
 		if err != nil {
@@ -99,7 +99,7 @@ func rulesFor(names []string, family buffer.Family) ([]buffer.Rule, error) {
 }
 
 // window applies the rules to the shape that the flags give.
-func (f *moeFlags) window(family buffer.Family, present model.Bytes) (*buffer.Window, error) {
+func (f *moeFlags) window(family moe.Family, present model.Bytes) (*moe.Window, error) {
 	rules, err := rulesFor(f.rules, family)
 	if err != nil {
 		return nil, err
@@ -116,11 +116,11 @@ func (f *moeFlags) window(family buffer.Family, present model.Bytes) (*buffer.Wi
 		serving.MegaMoE = len(rules) == 1 && rules[0].Name == "mega-moe"
 		shape.Tokens, _ = serving.Tokens()
 	}
-	return buffer.NewWindow(rules, shape, serving, present)
+	return moe.NewWindow(rules, shape, serving, present)
 }
 
 // modelShape takes from the model what no flag gives.
-func (f *moeFlags) modelShape() (buffer.Shape, error) {
+func (f *moeFlags) modelShape() (moe.Shape, error) {
 	shape := f.shape
 	if f.model == "" {
 		for _, flag := range []string{"hidden", "experts", "top-k"} {
@@ -129,7 +129,7 @@ func (f *moeFlags) modelShape() (buffer.Shape, error) {
 			}
 		}
 	} else {
-		m, err := scenarios.OpenModel(f.model)
+		m, err := workload.OpenModel(f.model)
 		if err != nil {
 			return shape, input.InFlag(err, "--model")
 		}
@@ -146,7 +146,7 @@ func (f *moeFlags) modelShape() (buffer.Shape, error) {
 }
 
 // servingSettings is nil where --tokens gives the batch.
-func (f *moeFlags) servingSettings() (*scenarios.Serving, error) {
+func (f *moeFlags) servingSettings() (*workload.Serving, error) {
 	s := f.serving
 	if f.set.Changed("tokens") {
 		if i := slices.IndexFunc(servingFlags, f.set.Changed); i >= 0 {

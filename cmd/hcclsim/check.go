@@ -11,11 +11,11 @@ import (
 	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner/buffer"
 	"hcclsim/planner/check"
 	"hcclsim/reports"
-	"hcclsim/scenarios"
+	"hcclsim/scenarios/moe"
 	"hcclsim/scenarios/script"
+	"hcclsim/scenarios/workload"
 )
 
 type checkFlags struct {
@@ -126,21 +126,21 @@ func (f *checkFlags) readJob(request *check.Request) error {
 		return &input.Error{Field: "--model", Problem: "is named by the workload", Fix: "give only one of the two"}
 	}
 	if f.model != "" {
-		m, err := scenarios.OpenModel(f.model)
+		m, err := workload.OpenModel(f.model)
 		if err != nil {
 			return input.InFlag(err, "--model")
 		}
 		request.Model = &m
 	}
 	if f.workload != "" {
-		w, _, err := scenarios.OpenWorkload(f.workload, request.Product)
+		w, _, err := workload.Open(f.workload, request.Product)
 		if err != nil {
 			return err
 		}
 		request.Workload = &w
 	}
 	if f.rule != "" {
-		family, _ := buffer.FamilyOf(request.Product)
+		family, _ := moe.FamilyOf(request.Product)
 		rules, err := rulesFor([]string{f.rule}, family)
 		if err != nil {
 			return err

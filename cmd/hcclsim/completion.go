@@ -13,13 +13,14 @@ import (
 	"hcclsim/algorithms"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner/buffer"
 	"hcclsim/planner/overlap"
 	"hcclsim/planner/predict"
 	"hcclsim/planner/retry"
 	"hcclsim/reports"
 	"hcclsim/scenarios"
+	"hcclsim/scenarios/moe"
 	"hcclsim/scenarios/script"
+	"hcclsim/scenarios/workload"
 	"hcclsim/topology"
 )
 
@@ -57,7 +58,7 @@ func offerCompletions(command *cobra.Command) {
 	})
 	switch {
 	case command.Name() == "workload":
-		command.ValidArgsFunction = builtInOrFile(scenarios.WorkloadNames)
+		command.ValidArgsFunction = builtInOrFile(workload.Names)
 	case command.Name() == "show":
 		command.ValidArgsFunction = builtInOrFile(scenarios.Names)
 	case command.ValidArgs == nil && command.Args != nil && command.Args(command, []string{"file"}) != nil:
@@ -73,9 +74,9 @@ func completionOf(command *cobra.Command, flag *pflag.Flag) cobra.CompletionFunc
 	case "topo":
 		return builtInOrFile(scenarios.Names)
 	case "workload":
-		return builtInOrFile(scenarios.WorkloadNames)
+		return builtInOrFile(workload.Names)
 	case "model":
-		return builtInOrFile(scenarios.ModelNames)
+		return builtInOrFile(workload.ModelNames)
 	case "env":
 		return completeVariable
 	}
@@ -111,7 +112,7 @@ func choicesOf(command *cobra.Command, flag *pflag.Flag) []string {
 			choices = spelt(overlap.AllGatherAdd, overlap.AllGatherMatmul, overlap.MatmulReduceScatter, overlap.MatmulAllReduce)
 		}
 	case "moe-rule":
-		for _, rule := range buffer.Rules(buffer.AnyFamily) {
+		for _, rule := range moe.Rules(moe.AnyFamily) {
 			choices = append(choices, rule.Name)
 		}
 	case productFlag:

@@ -16,8 +16,8 @@ import (
 	"hcclsim/planner/job"
 	"hcclsim/planner/predict"
 	"hcclsim/reports"
-	"hcclsim/scenarios"
 	"hcclsim/scenarios/profile"
+	"hcclsim/scenarios/workload"
 	"hcclsim/topology"
 )
 
@@ -34,7 +34,7 @@ func (f *jobFlags) register(flags *pflag.FlagSet) {
 
 // isProfile tells a profile from a workload, which is a YAML file or a built-in name.
 func isProfile(path string) bool {
-	if slices.Contains(scenarios.WorkloadNames(), path) {
+	if slices.Contains(workload.Names(), path) {
 		return false
 	}
 	info, err := os.Stat(path)
@@ -76,7 +76,7 @@ func (f jobFlags) parse(command *cobra.Command, flags *questionFlags) (request j
 func (f jobFlags) check() error {
 	switch {
 	case f.workload == "" && f.profile == "":
-		return missingFlag("--workload", "name a file, a profile, or one of "+strings.Join(scenarios.WorkloadNames(), ", "))
+		return missingFlag("--workload", "name a file, a profile, or one of "+strings.Join(workload.Names(), ", "))
 	case f.workload != "" && f.profile != "":
 		return &input.Error{Field: "--profile", Problem: "stands in place of --workload", Fix: "give only one"}
 	case f.profile == "" && f.groupSize != "":
@@ -86,9 +86,9 @@ func (f jobFlags) check() error {
 }
 
 // openDescribed takes the workload's own topology where --topo is missing.
-func (f jobFlags) openDescribed(command *cobra.Command, where *clusterFlags) (w scenarios.Workload, cluster *topology.Cluster, err error) {
+func (f jobFlags) openDescribed(command *cobra.Command, where *clusterFlags) (w workload.Workload, cluster *topology.Cluster, err error) {
 	if where.topo == "" {
-		if w, _, err = scenarios.OpenWorkload(f.workload, model.Generic); err != nil {
+		if w, _, err = workload.Open(f.workload, model.Generic); err != nil {
 			return w, nil, err
 		}
 		where.topo = w.Topology
@@ -96,7 +96,7 @@ func (f jobFlags) openDescribed(command *cobra.Command, where *clusterFlags) (w 
 	if cluster, err = openCluster(command, where.topo, where.costs); err != nil {
 		return w, nil, err
 	}
-	w, embedded, err := scenarios.OpenWorkload(f.workload, cluster.Product())
+	w, embedded, err := workload.Open(f.workload, cluster.Product())
 	if embedded {
 		note(command, "there is no file "+f.workload+", so the built-in workload is used")
 	}
@@ -109,7 +109,7 @@ func (f jobFlags) openDescribed(command *cobra.Command, where *clusterFlags) (w 
 	return w, cluster, err
 }
 
-func (f jobFlags) openProfiled(command *cobra.Command, where *clusterFlags) (w scenarios.Workload, cluster *topology.Cluster, err error) {
+func (f jobFlags) openProfiled(command *cobra.Command, where *clusterFlags) (w workload.Workload, cluster *topology.Cluster, err error) {
 	var options profile.Options
 	if f.groupSize != "" {
 		if options.GroupSize, options.Stride, err = topology.ParseGroup(f.groupSize); err != nil {

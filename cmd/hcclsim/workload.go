@@ -8,7 +8,7 @@ import (
 	"hcclsim/internal/input"
 	"hcclsim/planner/job"
 	"hcclsim/reports"
-	"hcclsim/scenarios"
+	"hcclsim/scenarios/workload"
 )
 
 func newWorkloadCommand() *cobra.Command {
@@ -22,7 +22,7 @@ groups of a communicator run at once. Given an Ascend profile (a folder or a .js
 observed times against the predicted ones, to tell waiting from slow transfer; --timing is then
 device by default.
 
-Built-in workloads: ` + strings.Join(scenarios.WorkloadNames(), ", "),
+Built-in workloads: ` + strings.Join(workload.Names(), ", "),
 		Example: `  hcclsim workload llama3-70b-train
   hcclsim workload deepseek-v3-decode --env HCCL_BUFFSIZE=512 --format json`,
 		Args: cobra.MaximumNArgs(1),

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"hcclsim/scenarios"
+	"hcclsim/scenarios/workload"
 )
 
 func TestEveryWorkloadMakesItsPages(t *testing.T) {
-	for _, name := range scenarios.WorkloadNames() {
+	for _, name := range workload.Names() {
 		for _, command := range []string{"workload", "plan"} {
 			folder := filepath.Join(t.TempDir(), "report")
 			succeed(t, command, "--workload", name, "--report", folder, "--format", "csv")

@@ -5,11 +5,11 @@ import (
 
 	"hcclsim/model"
 	"hcclsim/planner/check"
-	"hcclsim/scenarios"
 	"hcclsim/scenarios/profile"
+	"hcclsim/scenarios/workload"
 )
 
-func checkWorkload(t *testing.T, w scenarios.Workload) {
+func checkWorkload(t *testing.T, w workload.Workload) {
 	t.Helper()
 	checkEncodes(t, w)
 	for _, c := range w.Communicators {
@@ -25,7 +25,7 @@ func FuzzWorkload(f *testing.F) {
 calls: [{op: allgather, size: 64MiB, count: 160, hidden: 80, group: tp, name: layers}, {op: reduce, size: 1K, group: "2:8"}]}`)
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, text string) {
-		if w, _, err := scenarios.OpenWorkload(write(t, dir, "job.yaml", text), model.A3); accepted(t, err) {
+		if w, _, err := workload.Open(write(t, dir, "job.yaml", text), model.A3); accepted(t, err) {
 			checkWorkload(t, w)
 		}
 	})
@@ -40,7 +40,7 @@ func FuzzModelConfig(f *testing.F) {
 "moe_layer_freq": 1, "kv_lora_rank": 512, "q_lora_rank": 1536, "qk_nope_head_dim": 128, "qk_rope_head_dim": 64, "v_head_dim": 128}`)
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, text string) {
-		_, err := scenarios.OpenModel(write(t, dir, "config.json", text))
+		_, err := workload.OpenModel(write(t, dir, "config.json", text))
 		accepted(t, err)
 	})
 }

@@ -27,6 +27,17 @@ func (s Settings) Buffer() model.Bytes {
 	return s.BuffSize
 }
 
+// BufferMemory is the device memory that one communicator takes on each of its ranks. With aiv, it runs a
+// kernel on the vector cores.
+func BufferMemory(size model.Bytes, aiv bool) model.Bytes {
+	const extension = model.MiB   // beside the input and output buffers, for MC2 operators
+	const vector = 40 * model.MiB // 36 of data and 4 of flags
+	if aiv {
+		return 2*size + extension + vector
+	}
+	return 2*size + extension
+}
+
 // Vars lists the variables that give these settings, in a fixed order.
 func (s Settings) Vars() []Var {
 	var vars []Var

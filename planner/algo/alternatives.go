@@ -9,7 +9,7 @@ import (
 
 	"hcclsim/algorithms"
 	"hcclsim/model"
-	"hcclsim/planner/buffer"
+	"hcclsim/model/env"
 	"hcclsim/planner/impact"
 	"hcclsim/planner/predict"
 )
@@ -69,7 +69,7 @@ func (s *search) weigh(ctx context.Context, alternative algorithms.Alternative) 
 	return a, err
 }
 
-func memoryMiB(size model.Bytes) int { return int(buffer.Memory(size, false) / model.MiB) }
+func memoryMiB(size model.Bytes) int { return int(env.BufferMemory(size, false) / model.MiB) }
 
 const (
 	// The buffers that a plan weighs are the powers of two between these. The largest takes 4 GiB of a device.

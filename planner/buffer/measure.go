@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"hcclsim/model"
+	"hcclsim/model/env"
 	"hcclsim/planner/predict"
 )
 
@@ -34,7 +35,7 @@ func loadsOf(communicators []Communicator) []load {
 // ask says what HCCL runs for a load when the variable has the given value.
 func (s *sweep) ask(l load, variableMB int) predict.Answer {
 	settings := s.Settings
-	settings.BuffSize = bytesOf(l.on.sizeMB(variableMB))
+	settings.BuffSize = model.FromMiBs(l.on.sizeMB(variableMB))
 	return s.caches[l.position].Ask(predict.Query{Call: l.Call, Settings: settings, Kernel: l.kernel})
 }
 
@@ -82,7 +83,7 @@ func (s *sweep) replay(ctx context.Context, sizes []int) error {
 
 // point sums the loads, which replay has timed.
 func (s *sweep) point(sizeMB int) (Point, error) {
-	point := Point{SizeMB: sizeMB, BelowFloor: bytesOf(sizeMB) < s.Floor}
+	point := Point{SizeMB: sizeMB, BelowFloor: model.FromMiBs(sizeMB) < s.Floor}
 	aiv := make([]bool, len(s.Communicators))
 	for _, l := range s.loads {
 		timed, count := s.ask(l, sizeMB), model.Time(l.Count)
@@ -103,7 +104,7 @@ func (s *sweep) point(sizeMB int) (Point, error) {
 		point.memoryOf = append(point.memoryOf, c.memoryMiB(sizeMB, aiv[i]))
 		point.MemoryMiB += point.memoryOf[i]
 	}
-	point.OverBudget = s.Budget > 0 && bytesOf(point.MemoryMiB) > s.Budget
+	point.OverBudget = s.Budget > 0 && model.FromMiBs(point.MemoryMiB) > s.Budget
 	return point, nil
 }
 
@@ -111,5 +112,5 @@ func (c Communicator) memoryMiB(variableMB int, aiv bool) int {
 	if c.Predictor.Ranks() == 1 { // HCCL allocates nothing for a rank alone
 		return 0
 	}
-	return memoryMiB(c.sizeMB(variableMB), aiv)
+	return env.BufferMemory(model.FromMiBs(c.sizeMB(variableMB)), aiv).MiBs()
 }

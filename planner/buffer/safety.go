@@ -42,7 +42,7 @@ func resized(settings env.Settings, from, to model.Bytes) impact.Change {
 
 // vet prices the recommendation on every op of the communicators that the variable reaches.
 func (s *sweep) vet(ctx context.Context, r *Result) error {
-	present, size := s.Settings.Buffer(), bytesOf(r.RecommendedMB)
+	present, size := s.Settings.Buffer(), model.FromMiBs(r.RecommendedMB)
 	var unlisted, harm impact.Report
 	for i, c := range s.Communicators {
 		if !c.follows() || size == present {

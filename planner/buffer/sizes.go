@@ -20,8 +20,8 @@ const (
 // grid lists the sizes to start from: powers of two from bottom until every call fits twice, and the sizes with a meaning.
 func (s *sweep) grid(bottom int) []int {
 	largest := s.largest()
-	sizes := []int{ceilMB(env.DefaultBuffer), s.presentMB(), s.leastMB(), ceilMB(s.ruleOfThumb), ceilMB(s.Floor)}
-	top := min(max(leastTopMB, 2*ceilMB(largest)), mostTopMB)
+	sizes := []int{env.DefaultBuffer.MiBs(), s.presentMB(), s.leastMB(), s.ruleOfThumb.MiBs(), s.Floor.MiBs()}
+	top := min(max(leastTopMB, 2*largest.MiBs()), mostTopMB)
 	for size := bottom; size < 2*top; size *= 2 {
 		sizes = append(sizes, size)
 	}
@@ -42,14 +42,14 @@ func (s *sweep) largest() (largest model.Bytes) {
 }
 
 // leastMB is the smallest size to recommend, unless the budget allows none so large.
-func (s *sweep) leastMB() int { return ceilMB(Least(s.Settings.Buffer(), s.largest())) }
+func (s *sweep) leastMB() int { return Least(s.Settings.Buffer(), s.largest()).MiBs() }
 
 // bottomMB spares the first round the slowest replays, of messages in very many pieces. The search for the
 // recommendation still goes below it.
 func (s *sweep) bottomMB() int {
 	bottom := 1
 	for _, l := range s.loads {
-		for l.reached() && cutsMessages(l.Call.Op) && bottom < leastTopMB && bytesOf(bottom)*mostPieces < l.Call.Bytes {
+		for l.reached() && cutsMessages(l.Call.Op) && bottom < leastTopMB && model.FromMiBs(bottom)*mostPieces < l.Call.Bytes {
 			bottom *= 2
 		}
 	}

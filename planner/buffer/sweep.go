@@ -1,3 +1,5 @@
+// Package buffer sizes HCCL_BUFFSIZE, by the time that a size gives and the memory that it takes.
+// Like HCCL's own messages, it writes MB for whole MiB.
 package buffer
 
 import (
@@ -41,7 +43,7 @@ type Weighted struct {
 
 func (c Communicator) follows() bool { return c.fixed == 0 }
 
-func (c Communicator) sizeMB(variableMB int) int { return cmp.Or(ceilMB(c.fixed), variableMB) }
+func (c Communicator) sizeMB(variableMB int) int { return cmp.Or(c.fixed.MiBs(), variableMB) }
 
 func (c Communicator) largest() model.Bytes {
 	var largest model.Bytes
@@ -109,7 +111,7 @@ func (s *sweep) run(ctx context.Context) (*Result, error) {
 	return s.result(jumps), nil
 }
 
-func (s *sweep) presentMB() int { return ceilMB(s.Settings.Buffer()) }
+func (s *sweep) presentMB() int { return s.Settings.Buffer().MiBs() }
 
 // idle reports whether nothing that is known depends on the variable.
 func (s *sweep) idle() bool { return s.Floor == 0 && s.flat() }
@@ -125,10 +127,10 @@ func (s *sweep) checkFeasible() error {
 	}
 	i := slices.IndexFunc(s.points, func(p Point) bool { return !p.BelowFloor })
 	if i < 0 {
-		return s.refused[ceilMB(s.Floor)]
+		return s.refused[s.Floor.MiBs()]
 	}
 	least, why := s.points[i], "the smallest size that runs"
-	if least.SizeMB == ceilMB(s.Floor) {
+	if least.SizeMB == s.Floor.MiBs() {
 		why = "the MoE floor"
 	}
 	return &input.Error{
@@ -155,7 +157,7 @@ func (s *sweep) distance(p Point) int { return max(p.SizeMB-s.presentMB(), s.pre
 
 // triedBelow is the largest size under sizeMB that needs no more looking at.
 func (s *sweep) triedBelow(sizeMB int) int {
-	below := max(ceilMB(s.Floor), s.leastMB()) - 1
+	below := max(s.Floor.MiBs(), s.leastMB()) - 1
 	for _, point := range s.points {
 		if point.SizeMB < sizeMB {
 			below = max(below, point.SizeMB)
@@ -172,8 +174,8 @@ func (s *sweep) triedBelow(sizeMB int) int {
 func (s *sweep) result(jumps []Jump) *Result {
 	best, advised := s.choose()
 	r := &Result{
-		Points: s.points, RecommendedMB: advised.SizeMB, BestMB: best.SizeMB, PresentMB: s.presentMB(), LeastMB: s.leastMB(), RuleOfThumbMB: ceilMB(s.ruleOfThumb),
-		FloorMB: ceilMB(s.Floor), BudgetMiB: int(s.Budget / model.MiB), Flat: s.flat(), Jumps: jumps, Notes: s.notes(advised.SizeMB), Caveats: s.caveats(),
+		Points: s.points, RecommendedMB: advised.SizeMB, BestMB: best.SizeMB, PresentMB: s.presentMB(), LeastMB: s.leastMB(), RuleOfThumbMB: s.ruleOfThumb.MiBs(),
+		FloorMB: s.Floor.MiBs(), BudgetMiB: int(s.Budget / model.MiB), Flat: s.flat(), Jumps: jumps, Notes: s.notes(advised.SizeMB), Caveats: s.caveats(),
 	}
 	present, runs := r.At(r.PresentMB)
 	for i, c := range s.Communicators {
@@ -192,7 +194,7 @@ func (s *sweep) result(jumps []Jump) *Result {
 func (s *sweep) notes(advisedMB int) []string {
 	notes := []string{}
 	if i := slices.IndexFunc(s.loads, func(l load) bool {
-		return l.reached() && l.Call.Op == model.AllToAllV && l.Call.Bytes > bytesOf(advisedMB)
+		return l.reached() && l.Call.Op == model.AllToAllV && l.Call.Bytes > model.FromMiBs(advisedMB)
 	}); i >= 0 {
 		notes = append(notes, fmt.Sprintf("The vendor warns of a sharp drop for an alltoallv beyond the buffer, as that of %v is at %d. Measure it first.",
 			s.loads[i].Call.Bytes, advisedMB))

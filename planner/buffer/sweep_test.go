@@ -51,7 +51,7 @@ func TestPointsEqualSimulations(t *testing.T) {
 			result := mustSweep(t, ForCalls(p, []model.Call{call}))
 			fastest := model.Time(math.Inf(1))
 			for _, point := range result.Points {
-				alone, err := p.Simulate(t.Context(), predict.Request{Calls: []model.Call{call}, Settings: env.Settings{BuffSize: bytesOf(point.SizeMB)}})
+				alone, err := p.Simulate(t.Context(), predict.Request{Calls: []model.Call{call}, Settings: env.Settings{BuffSize: model.FromMiBs(point.SizeMB)}})
 				if err != nil {
 					t.Fatal(err)
 				}

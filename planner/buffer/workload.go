@@ -7,7 +7,8 @@ import (
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner/predict"
-	"hcclsim/scenarios"
+	"hcclsim/scenarios/moe"
+	"hcclsim/scenarios/workload"
 	"hcclsim/topology"
 )
 
@@ -21,9 +22,9 @@ func ForCalls(predictor *predict.Predictor, calls []model.Call) Request {
 }
 
 // ForWorkload asks about one step of a job, in which the groups of each communicator run at once.
-func ForWorkload(cluster *topology.Cluster, workload scenarios.Workload, options predict.Options) (Request, error) {
-	request := Request{ruleOfThumb: workload.RuleOfThumb}
-	for _, from := range workload.Communicators {
+func ForWorkload(cluster *topology.Cluster, job workload.Workload, options predict.Options) (Request, error) {
+	request := Request{ruleOfThumb: job.RuleOfThumb}
+	for _, from := range job.Communicators {
 		predictor, err := predict.ForGroups(cluster, from.Groups, options)
 		if err != nil {
 			return Request{}, fmt.Errorf("communicator %s: %w", from.Name, err)
@@ -39,18 +40,18 @@ func ForWorkload(cluster *topology.Cluster, workload scenarios.Workload, options
 
 // Require applies the rules to a workload's MoE operators. If the variable sizes their communicator, it
 // makes the binding floor that of the request, whose Settings must be in place.
-func (r *Request) Require(rules []Rule, moe *scenarios.MoE) (*Window, error) {
+func (r *Request) Require(rules []moe.Rule, experts *workload.MoE) (*moe.Window, error) {
 	var own model.Bytes
 	for _, c := range r.Communicators {
-		if c.Name == moe.Communicator {
+		if c.Name == experts.Communicator {
 			own = c.fixed
 		}
 	}
-	window, err := NewWindow(rules, ShapeOf(moe), moe.Serving, cmp.Or(own, r.Settings.Buffer()))
+	window, err := moe.NewWindow(rules, moe.ShapeOf(experts), experts.Serving, cmp.Or(own, r.Settings.Buffer()))
 	if err != nil {
 		return nil, err
 	}
-	window.TokensFrom = moe.TokensFrom
+	window.TokensFrom = experts.TokensFrom
 	if own == 0 {
 		r.Floor = window.Binding().Advised()
 	}

@@ -12,8 +12,8 @@ import (
 
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner/buffer"
-	"hcclsim/scenarios"
+	"hcclsim/scenarios/moe"
+	"hcclsim/scenarios/workload"
 )
 
 func (j *job) checkMemory() {
@@ -21,7 +21,7 @@ func (j *job) checkMemory() {
 	if size <= env.DefaultBuffer {
 		return
 	}
-	memory := fmt.Sprintf("%d takes %d MiB on each device for each communicator that follows it", size/model.MiB, buffer.Memory(size, false)/model.MiB)
+	memory := fmt.Sprintf("%d takes %d MiB on each device for each communicator that follows it", size/model.MiB, env.BufferMemory(size, false)/model.MiB)
 	switch {
 	case j.command.isVLLM() && !j.command.expertParallel():
 		severity := env.Note
@@ -38,26 +38,26 @@ func (j *job) checkMemory() {
 
 // moeJob is a job's MoE operators.
 type moeJob struct {
-	*scenarios.MoE
+	*workload.MoE
 	own     model.Bytes // their communicator's buffer, if it does not follow the variable
 	assumed []string    // what the launch leaves to defaults that differ between releases
 }
 
 func (j *job) checkFloor() {
 	expected := j.command.expertParallel() || j.command.has("--moe-a2a-backend") || j.request.Model != nil || j.request.Workload != nil
-	moe, err := j.moe()
-	if err == nil && moe.MoE != nil {
-		err = j.compareWithFloor(moe)
+	experts, err := j.moe()
+	if err == nil && experts.MoE != nil {
+		err = j.compareWithFloor(experts)
 	}
 	switch {
 	case err != nil && expected:
 		j.say(env.Note, env.BuffSizeName, j.modelAdvice(), "the MoE floor was not checked: %v", err)
 	case err != nil:
 		j.condition("The MoE floor was not checked: %v.", err)
-	case moe.MoE == nil:
+	case experts.MoE == nil:
 		j.condition("This job runs no operator that sets a MoE floor.")
 	}
-	if j.effective.Mode == env.AIV && (moe.MoE != nil || err != nil && j.command.expertParallel()) {
+	if j.effective.Mode == env.AIV && (experts.MoE != nil || err != nil && j.command.expertParallel()) {
 		j.say(env.Note, env.ModeName, "if the job stalls, unset this variable first",
 			"AIV with the MC2 operators has a reported hang on CANN 9.0.0, though most official A3 recipes use the pair; tp and mc2 must not run at once")
 	}
@@ -65,7 +65,7 @@ func (j *job) checkFloor() {
 
 func (j *job) modelAdvice() string {
 	served, _ := j.command.served()
-	if name := strings.ToLower(path.Base(served)); slices.Contains(scenarios.ModelNames(), name) && j.request.Model == nil {
+	if name := strings.ToLower(path.Base(served)); slices.Contains(workload.ModelNames(), name) && j.request.Model == nil {
 		return "add --model " + name + ", which is built in, or --model with the config.json"
 	}
 	return "give --model and a vllm serve line with literal sizes, or --workload"
@@ -74,13 +74,13 @@ func (j *job) modelAdvice() string {
 // moe has no MoE if the job is known to have no floor. The error says why that cannot be told.
 func (j *job) moe() (moeJob, error) {
 	if w := j.request.Workload; w != nil {
-		moe := moeJob{MoE: w.MoE}
+		experts := moeJob{MoE: w.MoE}
 		for _, c := range w.Communicators {
 			if w.MoE != nil && c.Name == w.MoE.Communicator {
-				moe.own = c.Buffer.Size
+				experts.own = c.Buffer.Size
 			}
 		}
-		return moe, nil
+		return experts, nil
 	}
 	served, isVLLM := j.command.served()
 	switch {
@@ -96,26 +96,26 @@ func (j *job) moe() (moeJob, error) {
 	if info, err := os.Stat(path.Join(served, "config.json")); err != nil || !info.Mode().IsRegular() || served == "" {
 		return moeJob{}, errors.New("that needs the model's config.json")
 	}
-	m, err := scenarios.OpenModel(served)
+	m, err := workload.OpenModel(served)
 	if err != nil {
 		return moeJob{}, err
 	}
 	return j.servingMoE(m)
 }
 
-func (j *job) moeRule(named string) (buffer.Rule, error) {
+func (j *job) moeRule(named string) (moe.Rule, error) {
 	if j.request.Rule != nil {
 		return *j.request.Rule, nil
 	}
-	rule, err := buffer.RuleFor(j.request.Product, named)
+	rule, err := moe.RuleFor(j.request.Product, named)
 	if err != nil || rule == nil {
-		return buffer.Rule{}, cmp.Or(err, fmt.Errorf("no rule is known for %s", j.request.Product))
+		return moe.Rule{}, cmp.Or(err, fmt.Errorf("no rule is known for %s", j.request.Product))
 	}
 	return *rule, nil
 }
 
 // moeBuffer is the size that the operators get, and the variable that gives it.
-func (j *job) moeBuffer(moe moeJob, rule buffer.Rule) (name string, size model.Bytes, err error) {
+func (j *job) moeBuffer(experts moeJob, rule moe.Rule) (name string, size model.Bytes, err error) {
 	if v, set := j.Lookup(rule.Variable); set && rule.Variable != "" {
 		mib, err := strconv.ParseUint(v.Value, 10, 32)
 		if err != nil {
@@ -123,8 +123,8 @@ func (j *job) moeBuffer(moe moeJob, rule buffer.Rule) (name string, size model.B
 		}
 		return rule.Variable, model.Bytes(mib) * model.MiB, nil
 	}
-	if moe.own > 0 {
-		return "the buffer of " + moe.Communicator, moe.own, nil
+	if experts.own > 0 {
+		return "the buffer of " + experts.Communicator, experts.own, nil
 	}
 	if j.inDoubt(env.BuffSizeName) {
 		return "", 0, errors.New("the buffer's size is not known")
@@ -132,36 +132,36 @@ func (j *job) moeBuffer(moe moeJob, rule buffer.Rule) (name string, size model.B
 	return env.BuffSizeName, j.effective.Buffer(), nil
 }
 
-func (j *job) compareWithFloor(moe moeJob) error {
-	rule, err := j.moeRule(moe.Rule)
+func (j *job) compareWithFloor(experts moeJob) error {
+	rule, err := j.moeRule(experts.Rule)
 	if err != nil {
 		return err
 	}
-	name, size, err := j.moeBuffer(moe, rule)
+	name, size, err := j.moeBuffer(experts, rule)
 	if err != nil {
 		return err
 	}
-	window, err := buffer.NewWindow([]buffer.Rule{rule}, buffer.ShapeOf(moe.MoE), moe.Serving, size)
+	window, err := moe.NewWindow([]moe.Rule{rule}, moe.ShapeOf(experts.MoE), experts.Serving, size)
 	if err != nil {
 		return err
 	}
 	floor := window.Binding()
-	basis := fmt.Sprintf("%s; %d tokens per rank = %s", rule.Name, window.Tokens, cmp.Or(window.TokensFrom, moe.TokensFrom))
-	if len(moe.assumed) > 0 {
-		basis += "; assuming " + strings.Join(moe.assumed, ", and ")
+	basis := fmt.Sprintf("%s; %d tokens per rank = %s", rule.Name, window.Tokens, cmp.Or(window.TokensFrom, experts.TokensFrom))
+	if len(experts.assumed) > 0 {
+		basis += "; assuming " + strings.Join(experts.assumed, ", and ")
 	}
 	for _, limit := range floor.Broken {
 		j.say(env.Warning, name, "", "no size helps with this limit of %s: %s", rule.Name, limit)
 	}
-	if j.request.Product == model.A2Box16 && moe.EP > 8 && j.oneServer() {
-		j.say(env.Warning, name, "keep EP within 8 ranks", "EP %d spans two meshes, and MC2 cannot cross the PCIe between them; without a RoCE path it times out", moe.EP)
+	if j.request.Product == model.A2Box16 && experts.EP > 8 && j.oneServer() {
+		j.say(env.Warning, name, "keep EP within 8 ranks", "EP %d spans two meshes, and MC2 cannot cross the PCIe between them; without a RoCE path it times out", experts.EP)
 	}
 	if floor.Fits {
 		j.condition("The buffer of %d meets the MoE floor of %d (%s).", window.PresentMB, floor.PrintedMB, basis)
 		return nil
 	}
 	f := env.Finding{Severity: env.Error, Variable: name, Message: shortfall(window, basis), Advice: fmt.Sprintf("raise it to %d", floor.AdvisedMB)}
-	if len(moe.assumed) > 0 {
+	if len(experts.assumed) > 0 {
 		f.Severity = env.Warning
 	}
 	if env.Concerns(name) {
@@ -171,10 +171,10 @@ func (j *job) compareWithFloor(moe moeJob) error {
 	return nil
 }
 
-func shortfall(w *buffer.Window, basis string) string {
+func shortfall(w *moe.Window, basis string) string {
 	floor := w.Binding()
 	text := fmt.Sprintf("%d is below the MoE floor of %d (%s), which takes %d MiB more on each rank", w.PresentMB, floor.PrintedMB, basis, floor.MemoryMiB-w.PresentMemoryMiB)
-	if floor.IfShort != buffer.Refuses {
+	if floor.IfShort != moe.Refuses {
 		text += ". The operator may not refuse a short buffer, and then faults at run time"
 	}
 	if w.Lower != nil {

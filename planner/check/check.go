@@ -11,9 +11,9 @@ import (
 	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/planner/buffer"
-	"hcclsim/scenarios"
+	"hcclsim/scenarios/moe"
 	"hcclsim/scenarios/script"
+	"hcclsim/scenarios/workload"
 	"hcclsim/topology"
 	"hcclsim/topology/ranktable"
 )
@@ -34,9 +34,9 @@ type Request struct {
 	Config  []env.Var // one communicator's own configuration
 	Cluster *topology.Cluster
 	// Model goes with a vllm serve line. Workload stands for both.
-	Model    *scenarios.Model
-	Workload *scenarios.Workload
-	Rule     *buffer.Rule // nil for the product's usual MoE operator
+	Model    *workload.Model
+	Workload *workload.Workload
+	Rule     *moe.Rule // nil for the product's usual MoE operator
 }
 
 // Run checks a request. Faults in the settings are findings, and never an error.

@@ -10,7 +10,7 @@ import (
 
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/scenarios"
+	"hcclsim/scenarios/workload"
 	"hcclsim/topology"
 )
 
@@ -39,9 +39,9 @@ func says(r *Result, text string) bool {
 		slices.ContainsFunc(r.Jobs, func(j Job) bool { return strings.Contains(strings.Join(j.Conditions, " "), text) })
 }
 
-func openModel(t *testing.T, name string) *scenarios.Model {
+func openModel(t *testing.T, name string) *workload.Model {
 	t.Helper()
-	m, err := scenarios.OpenModel(name)
+	m, err := workload.OpenModel(name)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"hcclsim/planner/buffer"
-	"hcclsim/scenarios"
+	"hcclsim/scenarios/moe"
+	"hcclsim/scenarios/workload"
 )
 
 // vllmConfig holds the keys that matter in vLLM's JSON flags.
@@ -28,7 +28,7 @@ func (c command) vllmConfig() (config vllmConfig, err error) {
 	return config, nil
 }
 
-func (j *job) servingMoE(m scenarios.Model) (moeJob, error) {
+func (j *job) servingMoE(m workload.Model) (moeJob, error) {
 	const usualSequences = 256
 	c := j.command
 	config, err := c.vllmConfig()
@@ -36,27 +36,27 @@ func (j *job) servingMoE(m scenarios.Model) (moeJob, error) {
 		return moeJob{}, err
 	}
 	ep := c.tp() * c.dp()
-	serving := scenarios.Serving{
+	serving := workload.Serving{
 		TP: c.tp(), MaxSeqs: c.count(usualSequences, "--max-num-seqs"), MaxBatchedTokens: c.count(0, "--max-num-batched-tokens"),
 		SpeculativeTokens: max(config.SpeculativeTokens, 0), PrefillMC2: config.PrefillMC2,
 	}
-	var moe moeJob
+	var experts moeJob
 	if !c.has("--enforce-eager") {
 		if serving.LargestGraph = slices.Max(append(config.GraphSizes, config.LargestGraph)); serving.LargestGraph == 0 && !serving.PrefillMC2 {
-			moe.assumed = append(moe.assumed, "that the largest graph holds every sequence")
+			experts.assumed = append(experts.assumed, "that the largest graph holds every sequence")
 		}
 	}
 	if !c.has("--max-num-seqs") && serving.LargestGraph == 0 && !serving.PrefillMC2 {
-		moe.assumed = append(moe.assumed, fmt.Sprintf("--max-num-seqs %d", usualSequences))
+		experts.assumed = append(experts.assumed, fmt.Sprintf("--max-num-seqs %d", usualSequences))
 	}
 	tokens, _ := serving.Tokens()
-	switch family, _ := buffer.FamilyOf(j.request.Product); {
+	switch family, _ := moe.FamilyOf(j.request.Product); {
 	case ep == 0 || tokens == 0:
 		return moeJob{}, errors.New("the parallel sizes or the batch are not known")
-	case m.Experts > 0 && family == buffer.Ascend950 && j.request.Rule == nil:
+	case m.Experts > 0 && family == moe.Ascend950 && j.request.Rule == nil:
 		return moeJob{}, errors.New("which operator vLLM-Ascend runs on the 950 is not known, so --moe-rule must name it")
-	case m.Experts > 0 && (j.request.Rule != nil || scenarios.UsesMC2(j.request.Product, ep, m.Experts)):
-		moe.MoE = &scenarios.MoE{Tokens: tokens, Hidden: m.Hidden, Experts: m.Experts, TopK: m.TopK, EP: ep, Serving: &serving}
+	case m.Experts > 0 && (j.request.Rule != nil || workload.UsesMC2(j.request.Product, ep, m.Experts)):
+		experts.MoE = &workload.MoE{Tokens: tokens, Hidden: m.Hidden, Experts: m.Experts, TopK: m.TopK, EP: ep, Serving: &serving}
 	}
-	return moe, nil
+	return experts, nil
 }

@@ -88,7 +88,7 @@ func (s *search) sizeFor(ctx context.Context, p pool) (size model.Bytes, reason 
 	if smaller >= present {
 		return present, reason, nil
 	}
-	return smaller, fmt.Sprintf("A buffer of %d is enough, and frees memory.", megabytes(smaller)), nil
+	return smaller, fmt.Sprintf("A buffer of %d is enough, and frees memory.", smaller.MiBs()), nil
 }
 
 // sweepRequest starts from the present size, or from the floor if that is higher.

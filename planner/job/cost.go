@@ -11,14 +11,14 @@ import (
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner/predict"
-	"hcclsim/scenarios"
+	"hcclsim/scenarios/workload"
 	"hcclsim/topology"
 )
 
 // Request is a job on a cluster.
 type Request struct {
 	Cluster  *topology.Cluster
-	Workload scenarios.Workload
+	Workload workload.Workload
 	// Settings are the job's variables. A communicator with a buffer size of its own keeps that.
 	Settings env.Settings
 	Timing   model.Timing
@@ -126,7 +126,7 @@ func Price(ctx context.Context, request Request) (*Cost, error) {
 func (g *group) price(ctx context.Context, settings env.Settings) (GroupCost, error) {
 	cost := GroupCost{
 		Name: g.Name, Size: g.Size, Stride: g.Stride, AtOnce: len(g.Groups), Spread: g.cache.Spread(),
-		Links: []model.Link{}, BufferMB: megabytes(settings.Buffer()), Calls: []CallCost{},
+		Links: []model.Link{}, BufferMB: settings.Buffer().MiBs(), Calls: []CallCost{},
 	}
 	together, err := g.time(ctx, settings)
 	if err != nil {
@@ -156,7 +156,7 @@ func (g *group) price(ctx context.Context, settings env.Settings) (GroupCost, er
 	return cost, nil
 }
 
-func sumOf(traffic scenarios.Traffic, each predict.Estimate) Sum {
+func sumOf(traffic workload.Traffic, each predict.Estimate) Sum {
 	count := model.Time(traffic.Count)
 	return Sum{
 		Total: count * each.Time, Low: count * each.Low, High: count * each.High,
@@ -180,5 +180,3 @@ func caveats(groups []*group, evidence []predict.Evidence) []string {
 	}
 	return append(sentences, "Groups of one communicator contend for links; different communicators are timed apart.")
 }
-
-func megabytes(size model.Bytes) int { return int(size / model.MiB) }

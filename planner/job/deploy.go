@@ -111,7 +111,7 @@ func (m *member) configure(variables env.Settings) (*Config, env.Settings) {
 	}
 	var config Config
 	if m.chosen.BuffSize != effective.BuffSize {
-		effective.BuffSize, config.BufferMB = m.chosen.BuffSize, megabytes(m.chosen.BuffSize)
+		effective.BuffSize, config.BufferMB = m.chosen.BuffSize, m.chosen.BuffSize.MiBs()
 	}
 	if m.chosen.Mode == env.AIV && effective.Mode != env.AIV { // the only mode that a plan chooses
 		effective.Mode, config.Mode = env.AIV, aivWithFallback

@@ -12,12 +12,12 @@ import (
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner/predict"
-	"hcclsim/scenarios"
+	"hcclsim/scenarios/workload"
 )
 
 // group is a communicator on the cluster. It remembers what it has timed, and is for one goroutine.
 type group struct {
-	scenarios.Communicator
+	workload.Communicator
 	cache *predict.Cache
 	// single is for one of its groups, with no other running.
 	single *predict.Cache
@@ -35,7 +35,7 @@ func openGroups(request Request) ([]*group, error) {
 		if err != nil {
 			return nil, inCommunicator(err, c.Name)
 		}
-		c.Traffic = slices.DeleteFunc(slices.Clone(c.Traffic), func(t scenarios.Traffic) bool { return t.Count == 0 })
+		c.Traffic = slices.DeleteFunc(slices.Clone(c.Traffic), func(t workload.Traffic) bool { return t.Count == 0 })
 		g := &group{Communicator: c, cache: predictor.NewCache(request.Timing, request.Progress)}
 		if g.single = g.cache; len(c.Groups) > 1 {
 			g.single = g.cache.For(predictor.Alone())
@@ -76,12 +76,12 @@ func (g *group) present(variables env.Settings) env.Settings {
 }
 
 func (g *group) runsKernels() bool {
-	return slices.ContainsFunc(g.Traffic, func(t scenarios.Traffic) bool { return t.Kernel })
+	return slices.ContainsFunc(g.Traffic, func(t workload.Traffic) bool { return t.Kernel })
 }
 
 // collectives is the traffic that HCCL's settings can change.
-func (g *group) collectives() []scenarios.Traffic {
-	return slices.DeleteFunc(slices.Clone(g.Traffic), func(t scenarios.Traffic) bool { return t.Kernel })
+func (g *group) collectives() []workload.Traffic {
+	return slices.DeleteFunc(slices.Clone(g.Traffic), func(t workload.Traffic) bool { return t.Kernel })
 }
 
 // ops lists the collectives that the communicator makes.
@@ -101,7 +101,7 @@ func (g *group) ask(settings env.Settings) []predict.Answer {
 	return answers
 }
 
-func sameCall(a, b scenarios.Traffic) bool {
+func sameCall(a, b workload.Traffic) bool {
 	x, y := a.Call, b.Call
 	return a.Kernel == b.Kernel && x.Op == y.Op && x.Bytes == y.Bytes && x.DType == y.DType && x.Reduction == y.Reduction &&
 		x.Root == y.Root && x.ZeroCopy == y.ZeroCopy && x.Captured == y.Captured &&

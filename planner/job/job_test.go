@@ -14,17 +14,17 @@ import (
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner/predict"
-	"hcclsim/scenarios"
+	"hcclsim/scenarios/workload"
 	"hcclsim/topology"
 )
 
-func requestFor(topo string, communicators ...scenarios.Communicator) Request {
+func requestFor(topo string, communicators ...workload.Communicator) Request {
 	cluster := testenv.Must(topology.Build(testenv.Must(topology.Parse("test.yaml", []byte(topo)))))
-	return Request{Cluster: cluster, Workload: scenarios.Workload{Ranks: cluster.Ranks(), Communicators: communicators}, Timing: model.Device}
+	return Request{Cluster: cluster, Workload: workload.Workload{Ranks: cluster.Ranks(), Communicators: communicators}, Timing: model.Device}
 }
 
-func communicator(name string, ranks, size, stride int, traffic ...scenarios.Traffic) scenarios.Communicator {
-	c := scenarios.Communicator{Name: name, Size: size, Stride: stride, Buffer: scenarios.Buffer{Settable: true}, Traffic: traffic}
+func communicator(name string, ranks, size, stride int, traffic ...workload.Traffic) workload.Communicator {
+	c := workload.Communicator{Name: name, Size: size, Stride: stride, Buffer: workload.Buffer{Settable: true}, Traffic: traffic}
 	for first := range ranks {
 		if first/stride%size == 0 {
 			group := make([]int, size)
@@ -37,8 +37,8 @@ func communicator(name string, ranks, size, stride int, traffic ...scenarios.Tra
 	return c
 }
 
-func calls(op model.Op, size model.Bytes, count int) scenarios.Traffic {
-	return scenarios.Traffic{Call: model.Call{Op: op, Bytes: size}, Count: count}
+func calls(op model.Op, size model.Bytes, count int) workload.Traffic {
+	return workload.Traffic{Call: model.Call{Op: op, Bytes: size}, Count: count}
 }
 
 func near(a, b model.Time) bool { return math.Abs(float64(a-b)) <= 1e-6*float64(b) }
@@ -57,17 +57,17 @@ func TestPriceAddsUpSingleCalls(t *testing.T) {
 func TestObserve(t *testing.T) {
 	predicted := predict.Estimate{Time: 100, Low: 80, High: 120}
 	for _, c := range []struct {
-		seen    scenarios.Observed
+		seen    workload.Observed
 		count   int
 		finding Finding
 		waiting model.Time
 	}{
-		{scenarios.Observed{Total: 1050, Median: 105, Shortest: 100}, 10, asPredicted, 50},
-		{scenarios.Observed{Total: 9000, Median: 105, Shortest: 100}, 10, Waiting, 8000},
-		{scenarios.Observed{Total: 3100, Median: 310, Shortest: 300}, 10, Slow, 100},
-		{scenarios.Observed{Total: 300, Median: 300, Shortest: 300}, 1, Unclear, 0},
-		{scenarios.Observed{Total: 1e6, Median: 1e6, Shortest: 1e6}, 1, Stalled, 1e6 - 120},
-		{scenarios.Observed{Total: 300, Median: 30, Shortest: 30}, 10, Faster, 0},
+		{workload.Observed{Total: 1050, Median: 105, Shortest: 100}, 10, asPredicted, 50},
+		{workload.Observed{Total: 9000, Median: 105, Shortest: 100}, 10, Waiting, 8000},
+		{workload.Observed{Total: 3100, Median: 310, Shortest: 300}, 10, Slow, 100},
+		{workload.Observed{Total: 300, Median: 300, Shortest: 300}, 1, Unclear, 0},
+		{workload.Observed{Total: 1e6, Median: 1e6, Shortest: 1e6}, 1, Stalled, 1e6 - 120},
+		{workload.Observed{Total: 300, Median: 30, Shortest: 30}, 10, Faster, 0},
 	} {
 		if got := observe(c.seen, c.count, predicted); got.Finding != c.finding || got.Waiting != c.waiting {
 			t.Errorf("%+v: got %+v, want %s with %g waiting", c.seen, got, c.finding, float64(c.waiting))
@@ -96,7 +96,7 @@ func deployed(t *testing.T, request Request, plan *Plan, i int) model.Time {
 		}
 		request.Settings.Algo = overlay(request.Settings.Algo, parse(env.Var{Name: "HCCL_ALGO", Value: config.Algo}).Algo)
 	}
-	request.Workload.Communicators = []scenarios.Communicator{c}
+	request.Workload.Communicators = []workload.Communicator{c}
 	return testenv.Must(Price(t.Context(), request)).Total
 }
 
@@ -105,7 +105,7 @@ func TestPrintedSettingsGiveThePlannedTimes(t *testing.T) {
 	ops := []model.Op{model.AllReduce, model.AllGather, model.ReduceScatter, model.AllToAll, model.Broadcast}
 	named := 0
 	for range 25 {
-		var communicators []scenarios.Communicator
+		var communicators []workload.Communicator
 		for i, shape := range [][2]int{{8, 1}, {4, 8}, {32, 1}} {
 			c := communicator(strconv.Itoa(i), 32, shape[0], shape[1])
 			for range 2 {
@@ -138,7 +138,7 @@ func TestPrintedSettingsGiveThePlannedTimes(t *testing.T) {
 func TestCountsDecideTheAlgorithm(t *testing.T) {
 	advice := func(small, large int) string {
 		c := communicator("dp", 64, 64, 1, calls(model.ReduceScatter, 2*model.MiB, small), calls(model.ReduceScatter, 64*model.MiB, large))
-		c.Buffer = scenarios.Buffer{Size: 200 * model.MiB}
+		c.Buffer = workload.Buffer{Size: 200 * model.MiB}
 		return testenv.Must(Make(t.Context(), requestFor("product: a2\nservers: 8\n", c), 0.03)).Env["HCCL_ALGO"]
 	}
 	if small, large := advice(100000, 1), advice(1, 100000); large != "" || !strings.Contains(small, "NHR") {
@@ -153,7 +153,7 @@ func TestAIVNeedsItsConditions(t *testing.T) {
 	for _, c := range []struct {
 		name      string
 		inference bool
-		other     scenarios.Traffic
+		other     workload.Traffic
 		want      string
 	}{
 		{"inference", true, calls(model.AllGather, model.KiB, 1), "AIV"},
@@ -176,7 +176,7 @@ func TestAIVNeedsItsConditions(t *testing.T) {
 func TestFloorHolds(t *testing.T) {
 	kernel := calls(model.AllToAllV, 7*model.MiB, 58)
 	kernel.Kernel = true
-	for variable, from := range map[string]scenarios.Buffer{
+	for variable, from := range map[string]workload.Buffer{
 		"HCCL_BUFFSIZE":        {},
 		"DEEPEP_HCCL_BUFFSIZE": {Variable: "DEEPEP_HCCL_BUFFSIZE", Settable: true},
 	} {
@@ -185,7 +185,7 @@ func TestFloorHolds(t *testing.T) {
 			c.Buffer = from
 			request := requestFor("product: a3\nservers: 2\n", c)
 			request.Settings.BuffSize = present
-			request.Workload.MoE = &scenarios.MoE{Communicator: "moe", Tokens: 64, Hidden: 7168, Experts: 256, TopK: 8, EP: 32}
+			request.Workload.MoE = &workload.MoE{Communicator: "moe", Tokens: 64, Hidden: 7168, Experts: 256, TopK: 8, EP: 32}
 			plan := testenv.Must(Make(t.Context(), request, 0))
 			got := plan.Communicators[0]
 			if plan.Env[variable] != "479" || got.Config != nil || got.Planned.Evidence != predict.Assumed || len(plan.Warnings) > 0 != (present == 0) {
@@ -197,7 +197,7 @@ func TestFloorHolds(t *testing.T) {
 
 func BenchmarkPlanOn256Ranks(b *testing.B) {
 	request := requestFor("product: a3\nsuperpods: 4\nservers_per_superpod: 4\n")
-	workload, _, err := scenarios.OpenWorkload("qwen3-235b-train", model.A3)
+	workload, _, err := workload.Open("qwen3-235b-train", model.A3)
 	request.Workload = testenv.Must(workload, err)
 	for b.Loop() {
 		testenv.Must(Make(b.Context(), request, 0.03))
@@ -213,7 +213,7 @@ func TestWorkloadSaysWhetherItServes(t *testing.T) {
 		if err := os.WriteFile(file, []byte("model: deepseek-v3\nparallel: {dp: 8}\n"+framework), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if w, _, err := scenarios.OpenWorkload(file, model.A3); err != nil || w.Serves != want {
+		if w, _, err := workload.Open(file, model.A3); err != nil || w.Serves != want {
 			t.Errorf("%q: serves is %v, with error %v", framework, w.Serves, err)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"hcclsim/algorithms"
 	"hcclsim/model"
 	"hcclsim/model/env"
-	"hcclsim/scenarios"
+	"hcclsim/scenarios/workload"
 )
 
 const concurrentAIV = "HCCL does not support AIV on two communicators at once, and hangs have been reported"
@@ -108,7 +108,7 @@ func (s *search) warnOfGivenAIV() {
 
 // overlaps reports whether some calls run in the background, and so perhaps beside another communicator's.
 func (g *group) overlaps() bool {
-	return slices.ContainsFunc(g.Traffic, func(t scenarios.Traffic) bool { return t.Hidden > 0 })
+	return slices.ContainsFunc(g.Traffic, func(t workload.Traffic) bool { return t.Hidden > 0 })
 }
 
 // busy counts the communicators that make calls.

@@ -3,7 +3,7 @@ package job
 import (
 	"hcclsim/model"
 	"hcclsim/planner/predict"
-	"hcclsim/scenarios"
+	"hcclsim/scenarios/workload"
 )
 
 // Finding is what a profile's times say of a call, held against the predicted range.
@@ -38,7 +38,7 @@ type Observation struct {
 	Finding Finding    `json:"finding"`
 }
 
-func observe(seen scenarios.Observed, count int, predicted predict.Estimate) *Observation {
+func observe(seen workload.Observed, count int, predicted predict.Estimate) *Observation {
 	o := &Observation{Total: seen.Total, Median: seen.Median, Shortest: seen.Shortest}
 	transfer, high := seen.Shortest, leeway*predicted.High
 	mean := seen.Total / model.Time(count)

@@ -12,7 +12,6 @@ import (
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner/algo"
-	"hcclsim/planner/buffer"
 	"hcclsim/planner/predict"
 )
 
@@ -171,7 +170,7 @@ func (s *search) report(ctx context.Context, variables env.Settings) (*Plan, err
 }
 
 func (g *group) setup(ctx context.Context, settings env.Settings) (Setup, error) {
-	setup := Setup{BufferMB: megabytes(settings.Buffer()), Algo: settings.Algo.String(), Mode: settings.Mode.String()}
+	setup := Setup{BufferMB: settings.Buffer().MiBs(), Algo: settings.Algo.String(), Mode: settings.Mode.String()}
 	times, err := g.time(ctx, settings)
 	aiv := false
 	for i, t := range times {
@@ -180,7 +179,7 @@ func (g *group) setup(ctx context.Context, settings env.Settings) (Setup, error)
 		setup.Evidence = setup.Evidence.Weaker(t.Evidence)
 	}
 	if g.Size > 1 {
-		setup.MemoryMiB = megabytes(buffer.Memory(settings.Buffer(), aiv))
+		setup.MemoryMiB = env.BufferMemory(settings.Buffer(), aiv).MiBs()
 	}
 	return setup, err
 }

@@ -10,7 +10,7 @@ import (
 	"hcclsim/planner/buffer"
 	"hcclsim/planner/impact"
 	"hcclsim/planner/predict"
-	"hcclsim/scenarios"
+	"hcclsim/scenarios/workload"
 )
 
 // openWorld is nil if a member that follows the variables already has all the job's ranks.
@@ -23,7 +23,7 @@ func (s *search) openWorld() (*group, error) {
 		return nil, err
 	}
 	cache := predict.New(ranks, s.Options).NewCache(s.Timing, s.Progress)
-	return &group{Communicator: scenarios.Communicator{Size: s.Workload.Ranks}, cache: cache, single: cache}, nil
+	return &group{Communicator: workload.Communicator{Size: s.Workload.Ranks}, cache: cache, single: cache}, nil
 }
 
 // change is what going from one set of variables to another means for the communicator's calls, listed or not.

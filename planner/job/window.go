@@ -5,31 +5,31 @@ import (
 	"strings"
 
 	"hcclsim/model"
-	"hcclsim/planner/buffer"
+	"hcclsim/scenarios/moe"
 )
 
 // window is the room that a job's MoE operators need in one communicator's buffer.
 type window struct {
-	buffer.Floor
+	moe.Floor
 	communicator string
 	guessed      bool // the workload names no rule, so this is the product's default operator
 }
 
 // windowOf is nil where no operator sets a floor.
 func windowOf(request Request) (*window, error) {
-	moe := request.Workload.MoE
-	if moe == nil {
+	experts := request.Workload.MoE
+	if experts == nil {
 		return nil, nil
 	}
-	rule, err := buffer.RuleFor(request.Cluster.Product(), moe.Rule)
+	rule, err := moe.RuleFor(request.Cluster.Product(), experts.Rule)
 	if err != nil || rule == nil {
 		return nil, err
 	}
-	all, err := buffer.NewWindow([]buffer.Rule{*rule}, buffer.ShapeOf(moe), nil, request.Settings.Buffer())
+	all, err := moe.NewWindow([]moe.Rule{*rule}, moe.ShapeOf(experts), nil, request.Settings.Buffer())
 	if err != nil {
 		return nil, err
 	}
-	return &window{all.Binding(), moe.Communicator, moe.Rule == ""}, nil
+	return &window{all.Binding(), experts.Communicator, experts.Rule == ""}, nil
 }
 
 // floorOf is the smallest buffer that a communicator may be given.
@@ -46,9 +46,9 @@ func (w *window) warnings(g *group, present model.Bytes) []string {
 		return nil
 	}
 	var warnings []string
-	if megabytes(present) < w.PassingMB {
+	if present.MiBs() < w.PassingMB {
 		warnings = append(warnings, fmt.Sprintf("The buffer of %s is %d, below the MoE floor of %d (%s; if too small: %s).",
-			g.Name, megabytes(present), w.AdvisedMB, w.Name, w.IfShort))
+			g.Name, present.MiBs(), w.AdvisedMB, w.Name, w.IfShort))
 	}
 	if len(w.Broken) > 0 {
 		warnings = append(warnings, fmt.Sprintf("No buffer size makes %s take this shape: %s.", w.Name, strings.Join(w.Broken, "; ")))

@@ -30,7 +30,7 @@ type Predictor struct {
 	basis  model.CostBasis
 	engine *engine.Engine
 	// network is what the engine replays on: the group, or with classes the union of all their groups.
-	network     *topology.Group
+	network      *topology.Group
 	groupClasses []groupClass // nil for a group that runs alone
 	// These are made on first use: bare schedules need no library, and a fit needs no cuts.
 	library func() (algorithms.Library, error)

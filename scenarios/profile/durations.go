@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"hcclsim/model"
-	"hcclsim/scenarios"
+	"hcclsim/scenarios/workload"
 )
 
 // largestSample bounds the durations that are kept of one kind of call.
@@ -32,8 +32,8 @@ func (d *durations) add(duration model.Time, random *rand.Rand) {
 }
 
 // observed gives the total for one of so many steps.
-func (d *durations) observed(steps int) *scenarios.Observed {
+func (d *durations) observed(steps int) *workload.Observed {
 	slices.Sort(d.sample)
 	n := len(d.sample)
-	return &scenarios.Observed{Total: d.total / model.Time(steps), Median: (d.sample[(n-1)/2] + d.sample[n/2]) / 2, Shortest: d.shortest}
+	return &workload.Observed{Total: d.total / model.Time(steps), Median: (d.sample[(n-1)/2] + d.sample[n/2]) / 2, Shortest: d.shortest}
 }

@@ -9,7 +9,7 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/internal/lists"
-	"hcclsim/scenarios"
+	"hcclsim/scenarios/workload"
 )
 
 // GroupSizeFlag is the flag by which a command fills Options.GroupSize. Errors name it.
@@ -25,21 +25,21 @@ type Options struct {
 
 // Read reads a trace_view.json, given the file or the rank's folder, and the profiler_metadata.json that
 // belongs to it. The trace is streamed. Every Traffic of the result has its Observed times.
-func Read(path string, options Options) (scenarios.Workload, error) {
+func Read(path string, options Options) (workload.Workload, error) {
 	if err := options.check(); err != nil {
-		return scenarios.Workload{}, err
+		return workload.Workload{}, err
 	}
 	tracePath, err := findTrace(path)
 	if err != nil {
-		return scenarios.Workload{}, err
+		return workload.Workload{}, err
 	}
 	meta, err := readMetadata(findMetadata(tracePath))
 	if err != nil {
-		return scenarios.Workload{}, err
+		return workload.Workload{}, err
 	}
 	trace, err := readTrace(tracePath)
 	if err != nil {
-		return scenarios.Workload{}, err
+		return workload.Workload{}, err
 	}
 	b := builder{path: tracePath, options: options, meta: meta, trace: trace}
 	return b.workload(path)
@@ -65,24 +65,24 @@ func (b *builder) notef(format string, args ...any) {
 	b.notes = lists.AppendNew(b.notes, fmt.Sprintf(format, args...))
 }
 
-func (b *builder) workload(name string) (scenarios.Workload, error) {
+func (b *builder) workload(name string) (workload.Workload, error) {
 	series, err := b.deviceSeries()
 	if err != nil {
-		return scenarios.Workload{}, err
+		return workload.Workload{}, err
 	}
 	groups, err := b.groups(series)
 	if err != nil {
-		return scenarios.Workload{}, err
+		return workload.Workload{}, err
 	}
-	w := scenarios.Workload{Name: name, Ranks: b.meta.ranks}
+	w := workload.Workload{Name: name, Ranks: b.meta.ranks}
 	for _, g := range groups {
 		w.Ranks = max(w.Ranks, slices.Max(g.ranks)+1)
 	}
 	steps := b.steps(groups)
 	for _, g := range groups {
-		w.Communicators = append(w.Communicators, scenarios.Communicator{
+		w.Communicators = append(w.Communicators, workload.Communicator{
 			Name: g.name, Size: len(g.ranks), Stride: lists.Stride(g.ranks), Groups: siblings(g.ranks, w.Ranks),
-			Buffer:  scenarios.Buffer{Source: "HCCL_BUFFSIZE (the profile does not record it)", Settable: true},
+			Buffer:  workload.Buffer{Source: "HCCL_BUFFSIZE (the profile does not record it)", Settable: true},
 			Traffic: b.traffic(g, steps),
 		})
 	}

@@ -13,7 +13,7 @@ import (
 	"hcclsim/internal/input"
 	"hcclsim/internal/testenv"
 	"hcclsim/model"
-	"hcclsim/scenarios"
+	"hcclsim/scenarios/workload"
 )
 
 const process = `{"name": "process_name", "pid": 7, "tid": 0, "args": {"name": "Communication"}, "ph": "M"}`
@@ -46,7 +46,7 @@ func folder(t *testing.T, trace, meta string) string {
 	return dir
 }
 
-func read(t *testing.T, path string, options Options) scenarios.Workload {
+func read(t *testing.T, path string, options Options) workload.Workload {
 	t.Helper()
 	w, err := Read(path, options)
 	if err != nil {
@@ -154,7 +154,7 @@ func TestStepsAndObservedTimes(t *testing.T) {
 	}
 	w := read(t, folder(t, `{"unit": [1], "traceEvents": `+list(events...)+"}", ""), Options{GroupSize: 2})
 	got := w.Communicators[0].Traffic
-	if len(got) != 1 || got[0].Count != 2 || *got[0].Observed != (scenarios.Observed{Total: 80, Median: 25, Shortest: 10}) {
+	if len(got) != 1 || got[0].Count != 2 || *got[0].Observed != (workload.Observed{Total: 80, Median: 25, Shortest: 10}) {
 		t.Errorf("got %+v, observed %+v", got, got[0].Observed)
 	}
 	if !strings.Contains(strings.Join(w.Notes, "\n"), `"barrier" is unknown: 1`) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"hcclsim/model"
-	"hcclsim/scenarios"
+	"hcclsim/scenarios/workload"
 )
 
 // largestCount is more elements than a device holds. The profiler writes such counts where it has none.
@@ -80,8 +80,8 @@ func (s *series) call(ranks int) model.Call {
 	return model.Call{Op: op, Bytes: bytes, DType: dtype}
 }
 
-func (b *builder) traffic(g *group, steps int) []scenarios.Traffic {
-	traffic := make([]scenarios.Traffic, len(g.series))
+func (b *builder) traffic(g *group, steps int) []workload.Traffic {
+	traffic := make([]workload.Traffic, len(g.series))
 	for i, s := range g.series {
 		call := s.call(len(g.ranks))
 		source := "profile"
@@ -91,7 +91,7 @@ func (b *builder) traffic(g *group, steps int) []scenarios.Traffic {
 		if s.algorithm != "" {
 			source += ", " + s.algorithm
 		}
-		traffic[i] = scenarios.Traffic{Source: source, Call: call, Count: s.calls / steps, Observed: s.observed(steps)}
+		traffic[i] = workload.Traffic{Source: source, Call: call, Count: s.calls / steps, Observed: s.observed(steps)}
 		switch call.Op {
 		case model.AllToAllV, model.AllToAllVC:
 			b.notef("The profile gives only the total that an %s sends: shares are taken as equal, and calls of like size are averaged.", call.Op)

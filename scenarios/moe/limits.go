@@ -1,10 +1,10 @@
-package buffer
+package moe
 
 import (
 	"fmt"
 
 	"hcclsim/model"
-	"hcclsim/scenarios"
+	"hcclsim/scenarios/workload"
 )
 
 // limits are the shapes that an operator accepts, whatever the buffer. Zero means that no limit is known.
@@ -63,7 +63,7 @@ func always(remark string) func(Shape) string { return func(Shape) string { retu
 
 // a2Remark says when vLLM-Ascend avoids the operator, and so has no floor.
 func a2Remark(shape Shape) string {
-	if scenarios.UsesMC2(model.A2, shape.EP, shape.Experts) {
+	if workload.UsesMC2(model.A2, shape.EP, shape.Experts) {
 		return ""
 	}
 	return fmt.Sprintf("with EP %d and %d experts per rank, vLLM-Ascend uses AllGather on A2, and then there is no floor",

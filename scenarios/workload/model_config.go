@@ -1,9 +1,8 @@
-package scenarios
+package workload
 
 import (
 	"bytes"
 	"cmp"
-	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,19 +14,17 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
+	"hcclsim/scenarios"
 )
-
-//go:embed models/*.json
-var models embed.FS
 
 // largestDimension is far above any real model's, and keeps products of dimensions within 64 bits.
 const largestDimension = 1 << 20
 
 // ModelNames lists the built-in models, such as "deepseek-v3".
-func ModelNames() []string { return embeddedNames(models, "models/*.json") }
+func ModelNames() []string { return embeddedNames("models/*.json") }
 
-func embeddedNames(files embed.FS, pattern string) []string {
-	names, _ := fs.Glob(files, pattern) // only a malformed pattern fails
+func embeddedNames(pattern string) []string {
+	names, _ := fs.Glob(scenarios.Jobs(), pattern) // only a malformed pattern fails
 	for i, name := range names {
 		names[i] = strings.TrimSuffix(path.Base(name), path.Ext(name))
 	}
@@ -43,7 +40,7 @@ func openModel(directory, name string) (Model, error) {
 	info, err := os.Stat(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		builtIn := strings.ToLower(name)
-		data, err := models.ReadFile("models/" + builtIn + ".json")
+		data, err := scenarios.Jobs().ReadFile("models/" + builtIn + ".json")
 		if err != nil {
 			return Model{}, input.Unknown("config.json file or built-in model", name, ModelNames())
 		}

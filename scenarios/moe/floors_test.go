@@ -1,4 +1,4 @@
-package buffer
+package moe
 
 import (
 	"encoding/csv"
@@ -11,7 +11,7 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
-	"hcclsim/scenarios"
+	"hcclsim/scenarios/workload"
 )
 
 var deepSeek = Shape{Tokens: 64, Hidden: 7168, Experts: 256, TopK: 8, EP: 32}
@@ -27,7 +27,7 @@ func ruleOf(t *testing.T, name string) []Rule {
 
 func floorOf(t *testing.T, name string, shape Shape, presentMB int) Floor {
 	t.Helper()
-	floors, err := floorsOf(ruleOf(t, name), shape, bytesOf(presentMB))
+	floors, err := floorsOf(ruleOf(t, name), shape, model.FromMiBs(presentMB))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -135,7 +135,7 @@ func TestWhatNoSizeOrBatchCures(t *testing.T) {
 }
 
 func TestServingSettings(t *testing.T) {
-	window := func(shape Shape, serving scenarios.Serving) *Window {
+	window := func(shape Shape, serving workload.Serving) *Window {
 		shape.Tokens, _ = serving.Tokens()
 		w, err := NewWindow(ruleOf(t, "a3-v2"), shape, &serving, 200*model.MiB)
 		if err != nil {
@@ -143,11 +143,11 @@ func TestServingSettings(t *testing.T) {
 		}
 		return w
 	}
-	next := window(Shape{Hidden: 2048, Experts: 512, TopK: 10, EP: 4}, scenarios.Serving{TP: 4, MaxSeqs: 256})
+	next := window(Shape{Hidden: 2048, Experts: 512, TopK: 10, EP: 4}, workload.Serving{TP: 4, MaxSeqs: 256})
 	if next.PrintedMB != 294 || next.Lower == nil || *next.Lower != (Setting{"--max-num-seqs", 172}) || next.Older != nil {
 		t.Errorf("got %+v", next)
 	}
-	upgraded := window(Shape{Hidden: 2048, Experts: 128, TopK: 8, EP: 2}, scenarios.Serving{TP: 2, MaxSeqs: 256, SpeculativeTokens: 3})
+	upgraded := window(Shape{Hidden: 2048, Experts: 128, TopK: 8, EP: 2}, workload.Serving{TP: 2, MaxSeqs: 256, SpeculativeTokens: 3})
 	if upgraded.PrintedMB != 609 || upgraded.Older == nil || *upgraded.Older != (Older{256, 305}) {
 		t.Errorf("got %+v", upgraded)
 	}

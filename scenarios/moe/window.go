@@ -1,10 +1,11 @@
-package buffer
+package moe
 
 import (
 	"slices"
 
 	"hcclsim/model"
-	"hcclsim/scenarios"
+	"hcclsim/model/env"
+	"hcclsim/scenarios/workload"
 )
 
 // Window is what a MoE job needs of its buffer, under each rule that could apply.
@@ -35,19 +36,19 @@ type Older struct {
 }
 
 // ShapeOf gives the shape of a workload's MoE operators.
-func ShapeOf(moe *scenarios.MoE) Shape {
+func ShapeOf(moe *workload.MoE) Shape {
 	return Shape{
 		Tokens: moe.Tokens, Hidden: moe.Hidden, Experts: moe.Experts, TopK: moe.TopK, EP: moe.EP, SharedExperts: moe.SharedExperts, Int8: moe.Int8,
 	}
 }
 
 // NewWindow applies the rules to a shape. Serving is the settings behind its tokens, or nil.
-func NewWindow(rules []Rule, shape Shape, serving *scenarios.Serving, present model.Bytes) (*Window, error) {
+func NewWindow(rules []Rule, shape Shape, serving *workload.Serving, present model.Bytes) (*Window, error) {
 	floors, err := floorsOf(rules, shape, present)
 	if err != nil {
 		return nil, err
 	}
-	w := &Window{Shape: shape, PresentMB: ceilMB(present), PresentMemoryMiB: memoryMiB(ceilMB(present), false), Floors: floors}
+	w := &Window{Shape: shape, PresentMB: present.MiBs(), PresentMemoryMiB: env.BufferMemory(model.FromMiBs(present.MiBs()), false).MiBs(), Floors: floors}
 	if serving != nil {
 		_, w.TokensFrom = serving.Tokens()
 	}
@@ -60,7 +61,7 @@ func NewWindow(rules []Rule, shape Shape, serving *scenarios.Serving, present mo
 	return w, nil
 }
 
-func (w *Window) relateTo(serving scenarios.Serving, floor Floor) {
+func (w *Window) relateTo(serving workload.Serving, floor Floor) {
 	if name, value := serving.Limit(floor.LargestTokens); !floor.Fits && value > 0 {
 		w.Lower = &Setting{name, value}
 	}

@@ -1,4 +1,4 @@
-package scenarios
+package workload
 
 import (
 	"fmt"
@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"hcclsim/model"
+	"hcclsim/scenarios"
 )
 
 func described(t *testing.T, product model.Product, text string) Workload {
@@ -23,7 +24,7 @@ func described(t *testing.T, product model.Product, text string) Workload {
 
 func shipped(t *testing.T, name string) Workload {
 	t.Helper()
-	w, embedded, err := OpenWorkload(name, model.Generic)
+	w, embedded, err := Open(name, model.Generic)
 	if err != nil || !embedded {
 		t.Fatalf("%s: embedded %v, error %v", name, embedded, err)
 	}
@@ -130,9 +131,9 @@ func TestDeepSeekServingExample(t *testing.T) {
 }
 
 func TestShippedWorkloadsFillTheirTopologies(t *testing.T) {
-	for _, name := range WorkloadNames() {
+	for _, name := range Names() {
 		w := shipped(t, name)
-		spec, _, err := OpenTopology(w.Topology)
+		spec, _, err := scenarios.OpenTopology(w.Topology)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -173,7 +174,7 @@ func TestFilesAreFoundBesideTheWorkload(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	w, embedded, err := OpenWorkload(filepath.Join(directory, "job.yaml"), model.Generic)
+	w, embedded, err := Open(filepath.Join(directory, "job.yaml"), model.Generic)
 	if err != nil || embedded || w.Ranks != 8 || w.Topology != filepath.Join(directory, "cluster.yaml") {
 		t.Fatalf("got %+v, embedded %v, error %v", w, embedded, err)
 	}

@@ -1,8 +1,7 @@
-package scenarios
+package workload
 
 import (
 	"cmp"
-	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,11 +12,9 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
+	"hcclsim/scenarios"
 	"hcclsim/topology"
 )
-
-//go:embed workloads/*.yaml
-var workloads embed.FS
 
 const (
 	workloadVersion = 1
@@ -31,22 +28,22 @@ var (
 	jobKeys    = []string{"framework", "model", "parameters", "dtype", "parallel", "stage", "training", "serving", "buffers"}
 )
 
-// WorkloadNames lists the embedded workloads, such as "ddp-2x8".
-func WorkloadNames() []string { return embeddedNames(workloads, "workloads/*.yaml") }
+// Names lists the embedded workloads, such as "ddp-2x8".
+func Names() []string { return embeddedNames("workloads/*.yaml") }
 
-// OpenWorkload reads the file of that name or, if there is none, the embedded workload, whose ".yaml" may be left out.
+// Open reads the file of that name or, if there is none, the embedded workload, whose ".yaml" may be left out.
 // The product decides how a serving job moves tokens to its experts; Generic leaves that to the workload's own topology.
-func OpenWorkload(name string, product model.Product) (w Workload, embedded bool, err error) {
+func Open(name string, product model.Product) (w Workload, embedded bool, err error) {
 	info, err := os.Stat(name)
 	missing := errors.Is(err, fs.ErrNotExist)
 	if missing || err == nil && info.IsDir() {
-		if data, err := workloads.ReadFile("workloads/" + strings.TrimSuffix(name, ".yaml") + ".yaml"); err == nil {
+		if data, err := scenarios.Jobs().ReadFile("workloads/" + strings.TrimSuffix(name, ".yaml") + ".yaml"); err == nil {
 			w, err = parseWorkload(name, data, product)
 			return w, true, err
 		}
 	}
 	if missing {
-		return w, false, input.Unknown("workload file or built-in workload", name, WorkloadNames())
+		return w, false, input.Unknown("workload file or built-in workload", name, Names())
 	}
 	data, err := input.ReadText(name)
 	if err != nil {
@@ -103,7 +100,7 @@ func (f *workloadFile) readTopology() string {
 	if _, err := os.Stat(resolve(f.directory, name)); err == nil {
 		name = resolve(f.directory, name)
 	}
-	spec, _, err := OpenTopology(name)
+	spec, _, err := scenarios.OpenTopology(name)
 	if err != nil {
 		node.Fail(err)
 		return ""

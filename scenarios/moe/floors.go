@@ -1,4 +1,4 @@
-package buffer
+package moe
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
+	"hcclsim/model/env"
 )
 
 // Shape is what a MoE operator sizes its window by.
@@ -60,7 +61,7 @@ func floorsOf(rules []Rule, shape Shape, present model.Bytes) ([]Floor, error) {
 		if rule.needsEP && shape.EP == 0 {
 			return nil, &input.Error{Field: "--ep", Problem: "is required by rule " + rule.Name, Fix: "give the number of ranks that share the experts"}
 		}
-		floors[i] = rule.floor(shape, ceilMB(present))
+		floors[i] = rule.floor(shape, present.MiBs())
 	}
 	return floors, nil
 }
@@ -73,7 +74,7 @@ func (r Rule) floor(shape Shape, presentMB int) Floor {
 		LargestTokens: sort.Search(r.limits.mostTokens(shape), func(i int) bool { return r.passing(shape, i+1) > presentMB }),
 	}
 	if r.ceiling {
-		f.PrintedMB = ceilMB(needed)
+		f.PrintedMB = needed.MiBs()
 	}
 	if f.AdvisedMB = f.PrintedMB; r.wholePair {
 		f.AdvisedMB = f.PassingMB
@@ -81,7 +82,7 @@ func (r Rule) floor(shape Shape, presentMB int) Floor {
 	if r.remark != nil {
 		f.Remark = r.remark(shape)
 	}
-	f.MemoryMiB, f.Fits = memoryMiB(f.AdvisedMB, false), f.PassingMB <= presentMB
+	f.MemoryMiB, f.Fits = env.BufferMemory(model.FromMiBs(f.AdvisedMB), false).MiBs(), f.PassingMB <= presentMB
 	return f
 }
 
@@ -89,9 +90,9 @@ func (r Rule) floor(shape Shape, presentMB int) Floor {
 func (r Rule) passing(shape Shape, tokens int) int {
 	needed := r.needs(shape.dims(tokens))
 	if r.wholePair {
-		return ceilMB((needed + model.MiB).CeilDiv(2))
+		return (needed + model.MiB).CeilDiv(2).MiBs()
 	}
-	return ceilMB(needed)
+	return needed.MiBs()
 }
 
 func (s Shape) dims(tokens int) dims {
@@ -134,4 +135,4 @@ func (s Shape) validate() error {
 }
 
 // Advised is the size to set, in bytes.
-func (f Floor) Advised() model.Bytes { return bytesOf(f.AdvisedMB) }
+func (f Floor) Advised() model.Bytes { return model.FromMiBs(f.AdvisedMB) }

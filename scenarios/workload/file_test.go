@@ -1,4 +1,4 @@
-package scenarios
+package workload
 
 import (
 	"errors"
@@ -9,6 +9,7 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
+	"hcclsim/scenarios"
 )
 
 func TestBadWorkloadsNameTheirCause(t *testing.T) {
@@ -62,8 +63,8 @@ func TestMistypedNumbersGiveAWorkloadOrAnInputError(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	number := regexp.MustCompile(`: \d+\b`)
 	typos := []string{"0", "1", "2", "3", "7", "64", "-1", "1.5", "x", "", "2147483646"}
-	for _, name := range WorkloadNames() {
-		original, err := workloads.ReadFile("workloads/" + name + ".yaml")
+	for _, name := range Names() {
+		original, err := scenarios.Jobs().ReadFile("workloads/" + name + ".yaml")
 		if err != nil {
 			t.Fatal(err)
 		}

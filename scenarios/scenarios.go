@@ -1,5 +1,4 @@
-// Package scenarios holds ready topologies, models and workloads, opens them or a user's own by name,
-// and turns a job description into calls.
+// Package scenarios holds ready topologies, models and workloads, and opens them or a user's own by name.
 package scenarios
 
 import (
@@ -15,6 +14,12 @@ import (
 
 //go:embed *.yaml
 var topologies embed.FS
+
+//go:embed models/*.json workloads/*.yaml
+var jobs embed.FS
+
+// Jobs holds the embedded models/*.json and workloads/*.yaml.
+func Jobs() fs.ReadFileFS { return jobs }
 
 // Names lists the embedded topologies, such as "a3.yaml".
 func Names() []string {

@@ -1,4 +1,6 @@
-package buffer
+// Package moe knows the window that each MoE dispatch and combine operator needs in HCCL's buffer.
+// Like HCCL's own messages, it writes MB for whole MiB.
+package moe
 
 import (
 	"slices"
