@@ -1,6 +1,6 @@
 package model
 
-// Product is a family of servers with one link graph and one set of selection rules.
+// Product is a kind of server, with one link graph. A new one also needs its family, in family.go.
 type Product uint8
 
 // The products. Generic is a textbook network of one-rank servers.
@@ -44,9 +44,6 @@ func Products() []Product { return every[Product](productNames) }
 func ParseProduct(text string) (Product, error) {
 	return parseName[Product]("product", text, productNames)
 }
-
-// RunsNCCL reports whether the product is one of NVIDIA's.
-func (p Product) RunsNCCL() bool { return p >= A100 && p <= B200 }
 
 func (p Product) String() string { return productNames[p][0] }
 

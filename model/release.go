@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 
 	"hcclsim/internal/input"
@@ -115,5 +114,5 @@ func (r Release) Unheeded(product Product) string {
 
 // HasReleases reports whether the product's rules are held for each release. The 950 has one set, and NCCL is no part of CANN.
 func (p Product) HasReleases() bool {
-	return slices.Contains([]Product{A3, A2, A2Box16, Ascend910, Atlas300TPro, Atlas300IDuo}, p)
+	return p.Library() == HCCL
 }

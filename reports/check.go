@@ -36,7 +36,7 @@ func (c Check) print(p *page) {
 		p.prose("Read %s as %s.", file.File, readings[file.As])
 	}
 	p.prose("On %s: %s, %s, %s.", strings.TrimSuffix(c.Product.String()+" with "+c.Label(), " with "),
-		counted(c.Count(env.Error), "error"), counted(c.Count(env.Warning), "warning"), counted(c.Count(env.Note), "note"))
+		counted(c.Count(model.Error), "error"), counted(c.Count(model.Warning), "warning"), counted(c.Count(model.Note), "note"))
 	for _, f := range c.Findings {
 		printFinding(p, f)
 	}
@@ -47,7 +47,7 @@ func (c Check) print(p *page) {
 	}
 }
 
-func printFinding(p *page, f check.Finding) {
+func printFinding(p *page, f model.Finding) {
 	const indent = "    "
 	place := ""
 	if f.Line > 0 {

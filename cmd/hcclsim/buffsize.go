@@ -95,24 +95,24 @@ func (f *buffsizeFlags) showFloors(command *cobra.Command) error {
 }
 
 // family is that of the topology or of --product, if either is given.
-func (f *buffsizeFlags) family(command *cobra.Command) (moe.Family, error) {
+func (f *buffsizeFlags) family(command *cobra.Command) (model.Family, error) {
 	switch {
 	case f.cluster.topo != "":
 		spec, err := openSpec(command, f.cluster.topo, "")
 		if err != nil {
-			return moe.AnyFamily, err
+			return model.NoFamily, err
 		}
 		return familyOn(command, spec.Product)
 	case f.moe.product != "":
 		family, err := parseFamily(f.moe.product)
 		return family, input.InFlag(err, "--product")
 	}
-	return moe.AnyFamily, nil
+	return model.NoFamily, nil
 }
 
-func familyOn(command *cobra.Command, product model.Product) (moe.Family, error) {
+func familyOn(command *cobra.Command, product model.Product) (model.Family, error) {
 	if named, given, err := namedProduct(command); err != nil || given && named != product {
-		return moe.AnyFamily, cmp.Or(err, refuseFlags(command, "is decided by --topo", leaveOut, productFlag))
+		return model.NoFamily, cmp.Or(err, refuseFlags(command, "is decided by --topo", leaveOut, productFlag))
 	}
 	return familyOf(product)
 }

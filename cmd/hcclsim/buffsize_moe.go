@@ -60,18 +60,18 @@ func (f *moeFlags) given() (names []string) {
 	return names
 }
 
-func parseFamily(text string) (moe.Family, error) {
-	if text == string(moe.Ascend950) {
-		return moe.Ascend950, nil
+func parseFamily(text string) (model.Family, error) {
+	if text == string(model.Family950) {
+		return model.Family950, nil
 	}
 	product, err := model.ParseProduct(text)
 	if err != nil {
-		return moe.AnyFamily, err
+		return model.NoFamily, err
 	}
 	return familyOf(product)
 }
 
-func familyOf(product model.Product) (moe.Family, error) {
+func familyOf(product model.Product) (model.Family, error) {
 	family, ok := moe.FamilyOf(product)
 	if !ok {
 		return family, &input.Error{Problem: fmt.Sprintf("no MoE floor is known for product %v", product), Fix: "the rules are for a3, a2 and 950"}
@@ -80,14 +80,14 @@ func familyOf(product model.Product) (moe.Family, error) {
 }
 
 // rulesFor finds the named rules or, with none named, all that could apply.
-func rulesFor(names []string, family moe.Family) ([]moe.Rule, error) {
+func rulesFor(names []string, family model.Family) ([]moe.Rule, error) {
 	if len(names) == 0 || slices.Contains(names, "all") {
 		return moe.Rules(family), nil
 	}
 	var rules []moe.Rule
 	for _, name := range names {
 		rule, err := moe.RuleNamed(name)
-		if err == nil && family != moe.AnyFamily && rule.Family != family {
+		if err == nil && family != model.NoFamily && rule.Family != family {
 			err = &input.Error{Problem: fmt.Sprintf("%s is for %s, and the product is %s", rule.Name, rule.Family, family), Fix: "leave it out to see the product's rules"}
 		}
 		if err != nil {
@@ -99,7 +99,7 @@ func rulesFor(names []string, family moe.Family) ([]moe.Rule, error) {
 }
 
 // window applies the rules to the shape that the flags give.
-func (f *moeFlags) window(family moe.Family, present model.Bytes) (*moe.Window, error) {
+func (f *moeFlags) window(family model.Family, present model.Bytes) (*moe.Window, error) {
 	rules, err := rulesFor(f.rules, family)
 	if err != nil {
 		return nil, err

@@ -10,7 +10,6 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
-	"hcclsim/model/env"
 	"hcclsim/planner/check"
 	"hcclsim/reports"
 	"hcclsim/scenarios/moe"
@@ -71,7 +70,7 @@ func (f *checkFlags) run(command *cobra.Command, paths []string) error {
 	if err := f.output.write(command, reports.Check{Result: result}); err != nil {
 		return err
 	}
-	if count := result.Count(env.Error); count > 0 {
+	if count := result.Count(model.Error); count > 0 {
 		return fmt.Errorf("check found %d error(s)", count)
 	}
 	return nil

@@ -112,7 +112,7 @@ func choicesOf(command *cobra.Command, flag *pflag.Flag) []string {
 			choices = spelt(overlap.AllGatherAdd, overlap.AllGatherMatmul, overlap.MatmulReduceScatter, overlap.MatmulAllReduce)
 		}
 	case "moe-rule":
-		for _, rule := range moe.Rules(moe.AnyFamily) {
+		for _, rule := range moe.Rules(model.NoFamily) {
 			choices = append(choices, rule.Name)
 		}
 	case productFlag:

@@ -26,7 +26,7 @@ func readAlgo950(r *reading, value string) *refusal {
 	value = strings.ToLower(withoutSpaces(value))
 	clauses, err := parseAlgo950(value)
 	if err != nil {
-		r.add(Finding{Severity: Warning, idle: true, Message: err.problem + ", and HCCL runs on without the setting", Advice: err.advice})
+		r.add(model.Finding{Severity: model.Warning, Ignored: true, Message: err.problem + ", and HCCL runs on without the setting", Fix: err.advice})
 		return nil
 	}
 	r.Selector.Clauses = clauses
@@ -135,8 +135,8 @@ func (r *reading) settleSelector() {
 }
 
 func (r *reading) needsSelector() {
-	r.add(Finding{
-		Severity: Warning, idle: true, Advice: "add " + SelectorName + "=1",
+	r.add(model.Finding{
+		Severity: model.Warning, Ignored: true, Fix: "add " + SelectorName + "=1",
 		Message: "HCCL of August 2026 does not read it without " + SelectorName + "=1; later releases need no switch",
 	})
 }
@@ -151,9 +151,9 @@ func (r *reading) advisePlugin() {
 	}
 	for _, rules := range [...]string{RulesName, LateRulesName} {
 		if r.about(rules) && plugin == "" {
-			r.add(Finding{
-				Severity: Warning, idle: true, Message: "only the tuner plugin reads it, and none is loaded",
-				Advice: "set " + PluginName + " and " + LatePluginName + " to the plugin's library",
+			r.add(model.Finding{
+				Severity: model.Warning, Ignored: true, Message: "only the tuner plugin reads it, and none is loaded",
+				Fix: "set " + PluginName + " and " + LatePluginName + " to the plugin's library",
 			})
 		}
 	}

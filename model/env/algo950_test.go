@@ -44,7 +44,7 @@ func TestAlgo950FailsSilently(t *testing.T) {
 		"sole{mesh,nhr}": "more than one", "sequence{mesh,level0=nhr}": "one template", "sequence{nhr,nhr,nhr,nhr,nhr}": "one template",
 	} {
 		in := inspect950(value)
-		if in.Verdict(AlgoName) != Ignored || !strings.Contains(in.Findings[0].Message+in.Findings[0].fix(), want) {
+		if in.Verdict(AlgoName) != Ignored || !strings.Contains(in.Findings[0].Message+fixInWords(in.Findings[0]), want) {
 			t.Errorf("%s: got %+v, want a warning with %q", value, in.Findings, want)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"hcclsim/internal/input"
+	"hcclsim/model"
 )
 
 // commField is a field of HcclCommConfig, which outranks a variable for one communicator.
@@ -36,7 +37,7 @@ func (r *reading) configure(v Var) {
 		for _, f := range commFields {
 			keys = append(keys, fields(f.pyTorchKey, "")...)
 		}
-		r.add(Finding{Severity: Warning, idle: true, Message: "is no key of hccl_config, so PyTorch skips it", Advice: input.Unknown("key", v.Name, keys).Fix})
+		r.add(model.Finding{Severity: model.Warning, Ignored: true, Message: "is no key of hccl_config, so PyTorch skips it", Fix: input.Unknown("key", v.Name, keys).Fix})
 		return
 	}
 	before := r.Effective
@@ -101,7 +102,7 @@ func configureAlgo(r *reading, value string) *refusal {
 	}
 	for clause := range strings.SplitSeq(value, "/") {
 		if op, _, found := strings.Cut(clause, "="); found && !slices.Contains(opKeys(), op) {
-			r.add(Finding{Severity: Warning, Message: fmt.Sprintf("HCCL stops reading at the unknown op %q", op), Advice: unknown("op", op, opKeys()).advice})
+			r.add(model.Finding{Severity: model.Warning, Message: fmt.Sprintf("HCCL stops reading at the unknown op %q", op), Fix: unknown("op", op, opKeys()).advice})
 			break
 		}
 		op, levels, err := parseOpClause(r, clause)

@@ -38,13 +38,13 @@ func TestCases(t *testing.T) {
 		for _, v := range vars {
 			verdict = max(verdict, in.Verdict(v.Name))
 		}
-		warned := slices.ContainsFunc(in.Findings, func(f Finding) bool { return f.Severity != Note })
+		warned := slices.ContainsFunc(in.Findings, func(f model.Finding) bool { return f.Severity != model.Note })
 		if verdict.String() != row["verdict"] || warned != (verdict != OK) {
 			t.Errorf("%s on %s: %s, %+v; want %s", row["env"], product, verdict, in.Findings, row["verdict"])
 		}
 		checkFacts(t, in.Effective, row["effective"])
 		for _, f := range in.Findings {
-			if f.Corrected != (Var{}) && Inspect(product, append(vars, f.Corrected)).Verdict(f.Corrected.Name) == Refused {
+			if f.Corrected.Name != "" && Inspect(product, append(vars, f.Corrected)).Verdict(f.Corrected.Name) == Refused {
 				t.Errorf("%s on %s: the correction %v is refused", row["env"], product, f.Corrected)
 			}
 		}

@@ -6,32 +6,12 @@ import (
 	"hcclsim/model"
 )
 
-// Severity is how much a finding matters.
-type Severity string
-
-// The severities.
-const (
-	Error   Severity = "error"   // HCCL refuses to start
-	Warning Severity = "warning" // it starts, but a setting is lost or harmful
-	Note    Severity = "note"
-)
-
-// Finding is one thing to say about a variable.
-type Finding struct {
-	Severity  Severity
-	Variable  string
-	Message   string
-	Advice    string // what to do, in words; it may be empty if there is a correction
-	Corrected Var    // what to set in its place; zero if nothing is evident
-	idle      bool   // the variable changes nothing
-}
-
-// fix says what to do, in words.
-func (f Finding) fix() string {
+// fixInWords says what to do about a finding, for a user who has no file to correct.
+func fixInWords(f model.Finding) string {
 	if f.Corrected.Name == f.Variable {
 		return fmt.Sprintf("write %q", f.Corrected.Value)
 	}
-	return f.Advice
+	return f.Fix
 }
 
 // Verdict is what HCCL makes of a variable. A greater one is worse.
@@ -51,7 +31,7 @@ func (v Verdict) MarshalText() ([]byte, error) { return []byte(v.String()), nil 
 
 // Inspection is all that can be said of one process's variables.
 type Inspection struct {
-	Findings []Finding
+	Findings []model.Finding
 	// Effective includes the Settings. A refused value leaves the default in it.
 	Effective Effective
 }
@@ -80,9 +60,9 @@ func (in Inspection) Verdict(name string) Verdict {
 	for _, f := range in.Findings {
 		switch {
 		case f.Variable != name:
-		case f.Severity == Error:
+		case f.Severity == model.Error:
 			return Refused
-		case f.idle:
+		case f.Ignored:
 			verdict = Ignored
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+
+	"hcclsim/model"
 )
 
 func oneOf(words ...string) parser {
@@ -106,7 +108,7 @@ func readDFSConfig(r *reading, value string) *refusal {
 		case ascend950.has(r.Product):
 			return refuse(fmt.Sprintf("the 950 refuses the key %q", key), "keep to task_exception, cluster_heartbeat and inconsistent_check")
 		default:
-			r.add(Finding{Severity: Warning, Message: fmt.Sprintf("the key %q has no effect on %s", key, r.Product), Advice: "remove it, or check its spelling"})
+			r.add(model.Finding{Severity: model.Warning, Message: fmt.Sprintf("the key %q has no effect on %s", key, r.Product), Fix: "remove it, or check its spelling"})
 		}
 	}
 	return nil

@@ -19,13 +19,13 @@ func Parse(product model.Product, vars []Var) (s Settings, notes []string, err e
 	r := read(product, vars, nil)
 	r.settle()
 	for _, f := range r.findings {
-		if _, known := lookUp(f.Variable); f.Severity == Error || !known {
-			return Settings{}, nil, &input.Error{Field: f.Variable, Problem: f.Message, Fix: f.fix()}
+		if _, known := lookUp(f.Variable); f.Severity == model.Error || !known {
+			return Settings{}, nil, &input.Error{Field: f.Variable, Problem: f.Message, Fix: fixInWords(f)}
 		}
-		notes = append(notes, f.Variable+": "+f.Message)
+		notes = append(notes, f.String())
 	}
 	for _, v := range r.vars {
-		if !Predicts(product, v.Name) && !slices.ContainsFunc(r.findings, func(f Finding) bool { return f.Variable == v.Name }) {
+		if !Predicts(product, v.Name) && !slices.ContainsFunc(r.findings, func(f model.Finding) bool { return f.Variable == v.Name }) {
 			notes = append(notes, v.Name+": does not change a prediction")
 		}
 	}
@@ -50,7 +50,7 @@ type reading struct {
 	pcie, roce toggle
 	idleAlgo   bool   // HCCL_ALGO asks only for what HCCL drops
 	name       string // of the variable that findings are about
-	findings   []Finding
+	findings   []model.Finding
 }
 
 func read(product model.Product, vars []Var, opaque []string) *reading {
@@ -76,23 +76,23 @@ func lastOfEach(vars []Var) []Var {
 	return kept
 }
 
-func (r *reading) add(f Finding) {
+func (r *reading) add(f model.Finding) {
 	if f.Variable = r.name; !slices.Contains(r.findings, f) {
 		r.findings = append(r.findings, f)
 	}
 }
 
 func (r *reading) note(format string, args ...any) {
-	r.add(Finding{Severity: Note, Message: fmt.Sprintf(format, args...)})
+	r.add(model.Finding{Severity: model.Note, Message: fmt.Sprintf(format, args...)})
 }
 
 // ignore records that HCCL starts, and that the variable changes nothing.
 func (r *reading) ignore(format string, args ...any) {
-	r.add(Finding{Severity: Warning, Message: fmt.Sprintf(format, args...), Advice: "remove it", idle: true})
+	r.add(model.Finding{Severity: model.Warning, Message: fmt.Sprintf(format, args...), Fix: "remove it", Ignored: true})
 }
 
 func (r *reading) hasFindings() bool {
-	return slices.ContainsFunc(r.findings, func(f Finding) bool { return f.Variable == r.name })
+	return slices.ContainsFunc(r.findings, func(f model.Finding) bool { return f.Variable == r.name })
 }
 
 // about makes name the subject of what follows, and reports whether it holds a value that HCCL uses.
@@ -146,9 +146,9 @@ func (r *reading) parse(parse parser, value string) bool {
 	if len(odd) > 0 {
 		err.problem = fmt.Sprintf("%q holds %s, which HCCL does not take for ASCII", value, strings.Join(odd, ", "))
 	}
-	f := Finding{Severity: Error, Message: err.problem, Advice: err.advice}
+	f := model.Finding{Severity: model.Error, Message: err.problem, Fix: err.advice}
 	if value == "" {
-		f.Message, f.Advice = "is empty, which HCCL does not take for unset", "unset it, or give it a value"
+		f.Message, f.Fix = "is empty, which HCCL does not take for unset", "unset it, or give it a value"
 	}
 	candidates := []string{ascii, strings.Trim(ascii, "\"' \t\r"), err.value}
 	if still := try(ascii); still != nil {
@@ -163,15 +163,15 @@ func (r *reading) parse(parse parser, value string) bool {
 
 // unread records a name that nothing reads. Closed components might, so it is never an error.
 func (r *reading) unread(v Var) {
-	f := Finding{Severity: Warning, Message: "HCCL reads no such variable", idle: true}
-	f.Advice, f.Corrected.Name = suggestName(v.Name)
+	f := model.Finding{Severity: model.Warning, Message: "HCCL reads no such variable", Ignored: true}
+	f.Fix, f.Corrected.Name = suggestName(v.Name)
 	if rest, ok := strings.CutPrefix(v.Name, "NCCL_"); ok {
 		// The two libraries share names, but few units and grammars.
-		f.Message, f.Advice, f.Corrected.Name = "is NCCL's, which HCCL does not read", "remove it", ""
+		f.Message, f.Fix, f.Corrected.Name = "is NCCL's, which HCCL does not read", "remove it", ""
 		if _, twin := lookUp("HCCL_" + rest); twin && r.isSet("HCCL_"+rest) {
-			f.Severity = Note
+			f.Severity = model.Note
 		} else if twin {
-			f.Message, f.Advice = f.Message+", and HCCL_"+rest+" is not set", "use HCCL_"+rest
+			f.Message, f.Fix = f.Message+", and HCCL_"+rest+" is not set", "use HCCL_"+rest
 			f.Corrected.Name = when("HCCL_"+rest == InterfaceName, InterfaceName)
 		}
 	}

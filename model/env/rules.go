@@ -17,9 +17,9 @@ func (r *reading) settle() {
 // checkIntraPair holds on every product, even where the pair has no effect.
 func (r *reading) checkIntraPair() {
 	refuse := func(name, problem, advice string, corrected Var) {
-		r.findings = slices.DeleteFunc(r.findings, func(f Finding) bool { return f.Variable == name })
+		r.findings = slices.DeleteFunc(r.findings, func(f model.Finding) bool { return f.Variable == name })
 		r.name = name
-		r.add(Finding{Severity: Error, Message: problem, Advice: advice, Corrected: corrected})
+		r.add(model.Finding{Severity: model.Error, Message: problem, Fix: advice, Corrected: corrected})
 	}
 	loneZero := func(name, other string) {
 		refuse(name, "HCCL refuses 0 while "+other+" is unset", "unset it, or add "+other+"=1", Var{})
@@ -78,9 +78,9 @@ func (r *reading) adviseAlgo() {
 	}
 	idle := r.Algo.obeyed().choosesNothing()
 	if pairwise(r.Algo.obeyed()) < pairwise(r.Algo) {
-		r.add(Finding{
-			Severity: Warning, idle: idle, Message: "HCCL obeys pairwise only for alltoall, and only beside level0:NA",
-			Advice: "write alltoall=level0:NA;level1:pairwise",
+		r.add(model.Finding{
+			Severity: model.Warning, Ignored: idle, Message: "HCCL obeys pairwise only for alltoall, and only beside level0:NA",
+			Fix: "write alltoall=level0:NA;level1:pairwise",
 		})
 	} else if r.idleAlgo {
 		r.ignore("chooses nothing, so every op stays automatic")
@@ -92,8 +92,8 @@ func (r *reading) adviseTimeouts() {
 		limited := r.Mode == AIV && recent.has(r.Product)
 		switch {
 		case limited && r.askedExec > longestAIVWait:
-			r.add(Finding{
-				Severity: Warning, Message: fmt.Sprintf("AIV kernels wait at most %s; %s holds only for ops that fall back from AIV", Seconds(longestAIVWait), Seconds(r.Exec())),
+			r.add(model.Finding{
+				Severity: model.Warning, Message: fmt.Sprintf("AIV kernels wait at most %s; %s holds only for ops that fall back from AIV", Seconds(longestAIVWait), Seconds(r.Exec())),
 				Corrected: Var{ExecName, number(longestAIVWait / model.Second)},
 			})
 		case limited && r.askedExec == 0:
@@ -105,8 +105,8 @@ func (r *reading) adviseTimeouts() {
 		}
 	}
 	if r.about(EventName) && !r.inDoubt(ExecName) && r.askedEvent > 0 && r.askedEvent <= r.Exec() {
-		r.add(Finding{
-			Severity: Warning, Message: fmt.Sprintf("torch_npu wants it above the execution timeout of %s; at %s it fires first, and hides HCCL's error", Seconds(r.Exec()), Seconds(r.askedEvent)),
+		r.add(model.Finding{
+			Severity: model.Warning, Message: fmt.Sprintf("torch_npu wants it above the execution timeout of %s; at %s it fires first, and hides HCCL's error", Seconds(r.Exec()), Seconds(r.askedEvent)),
 			Corrected: Var{EventName, number((r.Exec() + eventMargin) / model.Second)},
 		})
 	}

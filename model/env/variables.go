@@ -11,18 +11,28 @@ import (
 // products is a set of products.
 type products uint32
 
-// The families that HCCL's rules tell apart.
-const (
-	a3         products = 1 << model.A3
-	a2         products = 1<<model.A2 | 1<<model.A2Box16
-	ascend910  products = 1<<model.Ascend910 | 1<<model.Atlas300TPro
-	atlas300I  products = 1 << model.Atlas300IDuo
-	ascend950  products = 1<<model.Ascend950PR | 1<<model.Ascend950DT
-	pcieJoined products = 1<<model.A2Box16 | 1<<model.Atlas300TPro // can trade PCIe for RoCE within a server
-	everywhere          = ^products(0)
-	classic             = everywhere &^ ascend950
-	recent              = a2 | a3 | ascend950
+const everywhere = ^products(0)
+
+// The sets that HCCL's rules tell apart.
+var (
+	a3         = productsOf(model.FamilyA3)
+	a2         = productsOf(model.FamilyA2)
+	ascend910  = productsOf(model.Family910)
+	atlas300I  = productsOf(model.Family300I)
+	ascend950  = productsOf(model.Family950)
+	pcieJoined = products(1<<model.A2Box16 | 1<<model.Atlas300TPro) // can trade PCIe for RoCE within a server
+	classic    = everywhere &^ ascend950
+	recent     = a2 | a3 | ascend950
 )
+
+func productsOf(family model.Family) (set products) {
+	for _, p := range model.Products() {
+		if p.Family() == family {
+			set |= 1 << p
+		}
+	}
+	return set
+}
 
 func (set products) has(p model.Product) bool { return set&(1<<p) != 0 }
 

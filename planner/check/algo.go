@@ -17,7 +17,7 @@ func (j *job) checkAlgoNames(answers []answer) {
 	lacksLevel1 := j.oneServer() && !slices.ContainsFunc(runs, func(a answer) bool { return a.call.Op == model.AllReduce && a.run.Level1 != "" })
 	v, _ := j.Lookup(env.AlgoName)
 	if j.found.Verdict(env.AlgoName) == env.Refused && lacksLevel1 && strings.Contains(v.Value, "level1") {
-		j.say(env.Note, env.AlgoName, "", noLevel1, j.whyOneServer())
+		j.say(model.Note, env.AlgoName, "", noLevel1, j.whyOneServer())
 	}
 	var names []env.Algorithm
 	for _, a := range runs {
@@ -26,7 +26,7 @@ func (j *job) checkAlgoNames(answers []answer) {
 		}
 	}
 	if names != nil && lacksLevel1 && !slices.ContainsFunc(answers, answer.feelsAlgo) {
-		j.say(env.Warning, env.AlgoName, "remove it", noLevel1, j.whyOneServer())
+		j.say(model.Warning, env.AlgoName, "remove it", noLevel1, j.whyOneServer())
 		j.mark(env.AlgoName, env.Ignored)
 		return
 	}
@@ -57,8 +57,8 @@ func (j *job) reportUnobeyed(named []answer) {
 		where = "on any sample layout of " + j.request.Product.String()
 	}
 	setting := "level1:" + shown.level1().String()
-	f := env.Finding{
-		Severity: env.Warning, Variable: env.AlgoName, Advice: "leave it unset, or see `hcclsim plan`",
+	f := model.Finding{
+		Severity: model.Warning, Variable: env.AlgoName, Fix: "leave it unset, or see `hcclsim plan`",
 		Message: fmt.Sprintf("naming %s selects it for no call %s. %s", setting, where, shown.level1Note()),
 	}
 	v, _ := j.Lookup(env.AlgoName)

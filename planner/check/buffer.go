@@ -24,13 +24,13 @@ func (j *job) checkMemory() {
 	memory := fmt.Sprintf("%d takes %d MiB on each device for each communicator that follows it", size/model.MiB, env.BufferMemory(size, false)/model.MiB)
 	switch {
 	case j.command.isVLLM() && !j.command.expertParallel():
-		severity := env.Note
+		severity := model.Note
 		if j.request.Model != nil && j.request.Model.Experts == 0 {
-			severity = env.Warning
+			severity = model.Warning
 		}
 		j.say(severity, env.BuffSizeName, "remove it", "vLLM-Ascend fixes the tp group at 200; the variable sizes only the mc2 group of expert parallelism")
 	case len(j.command) > 0 && !j.command.isVLLM(): // a training job has many communicators
-		j.say(env.Note, env.BuffSizeName, "", "%s", memory)
+		j.say(model.Note, env.BuffSizeName, "", "%s", memory)
 	default:
 		j.condition("HCCL_BUFFSIZE=%s.", memory)
 	}
@@ -51,14 +51,14 @@ func (j *job) checkFloor() {
 	}
 	switch {
 	case err != nil && expected:
-		j.say(env.Note, env.BuffSizeName, j.modelAdvice(), "the MoE floor was not checked: %v", err)
+		j.say(model.Note, env.BuffSizeName, j.modelAdvice(), "the MoE floor was not checked: %v", err)
 	case err != nil:
 		j.condition("The MoE floor was not checked: %v.", err)
 	case experts.MoE == nil:
 		j.condition("This job runs no operator that sets a MoE floor.")
 	}
 	if j.effective.Mode == env.AIV && (experts.MoE != nil || err != nil && j.command.expertParallel()) {
-		j.say(env.Note, env.ModeName, "if the job stalls, unset this variable first",
+		j.say(model.Note, env.ModeName, "if the job stalls, unset this variable first",
 			"AIV with the MC2 operators has a reported hang on CANN 9.0.0, though most official A3 recipes use the pair; tp and mc2 must not run at once")
 	}
 }
@@ -151,18 +151,18 @@ func (j *job) compareWithFloor(experts moeJob) error {
 		basis += "; assuming " + strings.Join(experts.assumed, ", and ")
 	}
 	for _, limit := range floor.Broken {
-		j.say(env.Warning, name, "", "no size helps with this limit of %s: %s", rule.Name, limit)
+		j.say(model.Warning, name, "", "no size helps with this limit of %s: %s", rule.Name, limit)
 	}
 	if j.request.Product == model.A2Box16 && experts.EP > 8 && j.oneServer() {
-		j.say(env.Warning, name, "keep EP within 8 ranks", "EP %d spans two meshes, and MC2 cannot cross the PCIe between them; without a RoCE path it times out", experts.EP)
+		j.say(model.Warning, name, "keep EP within 8 ranks", "EP %d spans two meshes, and MC2 cannot cross the PCIe between them; without a RoCE path it times out", experts.EP)
 	}
 	if floor.Fits {
 		j.condition("The buffer of %d meets the MoE floor of %d (%s).", window.PresentMB, floor.PrintedMB, basis)
 		return nil
 	}
-	f := env.Finding{Severity: env.Error, Variable: name, Message: shortfall(window, basis), Advice: fmt.Sprintf("raise it to %d", floor.AdvisedMB)}
+	f := model.Finding{Severity: model.Error, Variable: name, Message: shortfall(window, basis), Fix: fmt.Sprintf("raise it to %d", floor.AdvisedMB)}
 	if len(experts.assumed) > 0 {
-		f.Severity = env.Warning
+		f.Severity = model.Warning
 	}
 	if env.Concerns(name) {
 		f.Corrected = env.Var{Name: name, Value: strconv.Itoa(floor.AdvisedMB)}

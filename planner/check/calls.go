@@ -142,10 +142,10 @@ func (j *job) checkRetry(answers []answer) {
 	if j.effective.Retry == (env.Retry{}) || len(runs) == 0 || slices.ContainsFunc(runs, func(a answer) bool { return a.run.Retries }) {
 		return
 	}
-	j.say(env.Warning, env.RetryName, "remove it; `hcclsim retry` lists what retry needs", "has no effect: %s", runs[0].run.NoRetry)
+	j.say(model.Warning, env.RetryName, "remove it; `hcclsim retry` lists what retry needs", "has no effect: %s", runs[0].run.NoRetry)
 	j.mark(env.RetryName, env.Ignored)
 	if _, set := j.Lookup(env.RetryParamsName); set && !j.inDoubt(env.RetryParamsName) {
-		j.say(env.Warning, env.RetryParamsName, "remove it", "has no effect, because retry is off")
+		j.say(model.Warning, env.RetryParamsName, "remove it", "has no effect, because retry is off")
 		j.mark(env.RetryParamsName, env.Ignored)
 	}
 	j.effective.Retry = env.Retry{}

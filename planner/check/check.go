@@ -44,15 +44,15 @@ func Run(ctx context.Context, request Request) (*Result, error) {
 	if request.Product.RunsNCCL() {
 		return nil, &input.Error{Problem: request.Product.String() + " runs NCCL, and only HCCL's settings are checked", Fix: "name an Ascend product"}
 	}
-	result := &Result{Product: request.Product, CANN: request.Release.On(request.Product), Files: []Reading{}, Findings: []Finding{}}
+	result := &Result{Product: request.Product, CANN: request.Release.On(request.Product), Files: []Reading{}, Findings: []model.Finding{}}
 	var jobs []*job
 	var tables []File
 	for _, file := range request.Files {
 		if text, err := input.Text(file.Name, file.Data); err == nil && ranktable.IsRankTable(text) {
 			tables = append(tables, File{file.Name, text})
 			if input.UTF16(file.Data) != nil {
-				result.Findings = append(result.Findings, Finding{
-					Severity: env.Severity(ranktable.Error), File: file.Name, Line: 1, Message: "the table is UTF-16, and JSON must be UTF-8", Fix: "save it as UTF-8",
+				result.Findings = append(result.Findings, model.Finding{
+					Severity: model.Error, File: file.Name, Line: 1, Message: "the table is UTF-16, and JSON must be UTF-8", Fix: "save it as UTF-8",
 				})
 			}
 			continue
@@ -77,7 +77,7 @@ func Run(ctx context.Context, request Request) (*Result, error) {
 	for _, table := range tables {
 		result.addRankTable(table)
 	}
-	slices.SortStableFunc(result.Findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+	slices.SortStableFunc(result.Findings, func(a, b model.Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
 	return result, nil
 }
 
@@ -102,9 +102,8 @@ func hcclVars(j script.Job) []script.Var {
 func (r *Result) addScript(request *Request, file script.File) []*job {
 	r.Files = append(r.Files, Reading{File: file.Name, As: string(file.Format)})
 	for _, f := range file.Findings {
-		r.Findings = append(r.Findings, Finding{
-			Severity: env.Severity(f.Severity), Variable: f.Variable, File: file.Name, Line: f.Line, Message: f.Message, Fix: f.Fix, FixIsLine: f.Fix != "",
-		})
+		f.File = file.Name
+		r.Findings = append(r.Findings, f)
 	}
 	jobs := make([]*job, len(file.Jobs))
 	for i, launch := range file.Jobs {
@@ -117,9 +116,8 @@ func (r *Result) addScript(request *Request, file script.File) []*job {
 func (r *Result) addRankTable(file File) {
 	r.Files = append(r.Files, Reading{File: file.Name, As: "rank-table"})
 	for _, f := range ranktable.Check(file.Name, file.Data, ranktable.Options{Product: r.Product, Settings: r.Effective.Settings}) {
-		r.Findings = append(r.Findings, Finding{
-			Severity: env.Severity(f.Severity), Variable: f.Field, File: file.Name, Line: f.Line, Server: f.Server, Device: f.Device, Message: f.String(), Fix: f.Fix,
-		})
+		f.File, f.Message = file.Name, f.String()
+		r.Findings = append(r.Findings, f)
 	}
 }
 
@@ -140,7 +138,7 @@ func Variables(product model.Product, file File, also ...string) ([]Setting, err
 		return nil, err
 	}
 	for _, f := range read.Findings {
-		if f.Severity == script.Error && wanted(f.Variable) {
+		if f.Severity == model.Error && wanted(f.Variable) {
 			return nil, &input.Error{File: file.Name, Line: f.Line, Field: f.Variable, Problem: f.Message, Fix: "see `hcclsim check`"}
 		}
 	}

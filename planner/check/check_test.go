@@ -27,7 +27,7 @@ func run(t *testing.T, request Request) *Result {
 func faults(r *Result) string {
 	var words []string
 	for _, f := range r.Findings {
-		if f.Severity != env.Note {
+		if f.Severity != model.Note {
 			words = append(words, fmt.Sprintf("%s%d", strings.ToUpper(string(f.Severity[:1])), f.Line))
 		}
 	}
@@ -35,7 +35,7 @@ func faults(r *Result) string {
 }
 
 func says(r *Result, text string) bool {
-	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return strings.Contains(f.Message+" "+f.Fix, text) }) ||
+	return slices.ContainsFunc(r.Findings, func(f model.Finding) bool { return strings.Contains(f.Message+" "+f.Fix, text) }) ||
 		slices.ContainsFunc(r.Jobs, func(j Job) bool { return strings.Contains(strings.Join(j.Conditions, " "), text) })
 }
 

@@ -117,8 +117,8 @@ func (j *job) whyOneServer() string {
 func (j *job) checkGroupBuffers() {
 	const sizes, adaptive = "--hccl-group-buffer", "--hccl-group-buffer-adaptive"
 	if word, found := j.command.flag(sizes); found && !j.command.has(adaptive) {
-		j.result.add(Finding{
-			Severity: env.Warning, Variable: sizes, File: j.file, Line: word.Line, Fix: "add " + adaptive,
+		j.result.add(model.Finding{
+			Severity: model.Warning, Variable: sizes, File: j.file, Line: word.Line, Fix: "add " + adaptive,
 			Message: "the sizes may go unused: MindSpeed's source, from 2.1.0 on, applies them only together with " + adaptive + " (untested)",
 		})
 	}

@@ -71,7 +71,7 @@ func (j *job) listConditions() {
 	}
 	switch j.effective.Expansion() {
 	case env.AIV.String():
-		j.condition("AIV is for inference on symmetric layouts, must not run on two communicators at once, and does not cross superpods.%s", aivCores[j.request.Product])
+		j.condition("AIV is for inference on symmetric layouts, must not run on two communicators at once, and does not cross superpods.%s", aivCores[j.request.Product.Family()])
 	case env.AICPU.String(), env.AICPUCacheDisable.String(), "AICPU_TS":
 		j.condition("Under AI CPU expansion, more than 6 graphs running at once on a device can block communication.")
 	}
@@ -83,10 +83,8 @@ func (j *job) listConditions() {
 	}
 }
 
-const a2Cores = " Where vector cores are rationed, it wants 24 for reductions and 16 for other ops."
-
-var aivCores = map[model.Product]string{
-	model.A2: a2Cores, model.A2Box16: a2Cores,
-	model.A3: " Where vector cores are rationed, N ranks want N for broadcast and max(2, ceil(N / 20)) for other ops," +
+var aivCores = map[model.Family]string{
+	model.FamilyA2: " Where vector cores are rationed, it wants 24 for reductions and 16 for other ops.",
+	model.FamilyA3: " Where vector cores are rationed, N ranks want N for broadcast and max(2, ceil(N / 20)) for other ops," +
 		" an even number for allreduce, alltoall and deterministic reducescatter.",
 }

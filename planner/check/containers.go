@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/scenarios/script"
 )
@@ -62,6 +63,6 @@ func compare(a, b *job) {
 		if v, set := there.Lookup(rule.name); set {
 			theirs = fmt.Sprintf("%s in %s (line %d)", v.Value, there.Name, v.Line)
 		}
-		here.say(env.Error, rule.name, fmt.Sprintf("give %s the same value, %q", there.Name, mine.Value), "is %s in %s but %s; %s", mine.Value, here.Name, theirs, rule.why)
+		here.say(model.Error, rule.name, fmt.Sprintf("give %s the same value, %q", there.Name, mine.Value), "is %s in %s but %s; %s", mine.Value, here.Name, theirs, rule.why)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"hcclsim/internal/lists"
+	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/scenarios/script"
 )
@@ -80,7 +81,7 @@ func (j *job) check(ctx context.Context) error {
 func (j *job) checkAlternatives(v script.Var) {
 	for _, other := range v.Alternatives {
 		for _, f := range j.inspect(append(hcclVars(j.Job), other)).Findings {
-			if f.Variable == v.Name && f.Severity != env.Note && other.Known {
+			if f.Variable == v.Name && f.Severity != model.Note && other.Known {
 				j.reportAt(other, f)
 			}
 		}
@@ -88,36 +89,41 @@ func (j *job) checkAlternatives(v script.Var) {
 }
 
 // report places a finding at the line that sets its variable.
-func (j *job) report(f env.Finding) {
+func (j *job) report(f model.Finding) {
 	v, _ := j.Lookup(f.Variable)
 	j.reportAt(v, f)
 }
 
-func (j *job) reportAt(v script.Var, f env.Finding) {
-	if v.Flagged && f.Severity == env.Error {
+func (j *job) reportAt(v script.Var, f model.Finding) {
+	if v.Flagged && f.Severity == model.Error {
 		return
 	}
-	out := Finding{Severity: f.Severity, Variable: f.Variable, Line: v.Line, Message: f.Message, Fix: f.Advice}
-	if v.Line > 0 {
-		out.File = j.file
+	if f.Line = v.Line; v.Line > 0 {
+		f.File = j.file
 	}
-	switch {
-	case f.Corrected.Name == "":
-	case v.Line > 0:
-		out.Fix, out.FixIsLine = v.Rewrite(f.Corrected.Name, f.Corrected.Value), true
-	case !env.Concerns(f.Corrected.Name): // a field of the communicator
-		out.Fix, out.FixIsLine = f.Corrected.String(), true
-	default:
-		out.Fix, out.FixIsLine = f.Corrected.Export(), true
+	if corrected := env.Var(f.Corrected); corrected.Name != "" {
+		if corrected.Name != f.Variable {
+			f.Message += "; " + f.Fix
+		}
+		f.Fix, f.FixIsLine = correctedLine(v, corrected), true
 	}
-	if f.Corrected.Name != "" && f.Corrected.Name != f.Variable {
-		out.Message += "; " + f.Advice
-	}
-	j.result.add(out)
+	j.result.add(f)
 }
 
-func (j *job) say(severity env.Severity, variable, advice, format string, args ...any) {
-	j.report(env.Finding{Severity: severity, Variable: variable, Advice: advice, Message: fmt.Sprintf(format, args...)})
+// correctedLine sets the corrected variable in the way that v was set.
+func correctedLine(v script.Var, corrected env.Var) string {
+	switch {
+	case v.Line > 0:
+		return v.Rewrite(corrected.Name, corrected.Value)
+	case !env.Concerns(corrected.Name): // a field of the communicator
+		return corrected.String()
+	default:
+		return corrected.Export()
+	}
+}
+
+func (j *job) say(severity model.Severity, variable, advice, format string, args ...any) {
+	j.report(model.Finding{Severity: severity, Variable: variable, Fix: advice, Message: fmt.Sprintf(format, args...)})
 }
 
 // mark worsens the verdict on a variable that HCCL reads, but that changes nothing in this job or stops a call of it.

@@ -52,9 +52,9 @@ func (j *job) reportImpact(variable string, report impact.Report, releases []mod
 		j.summary.Impact = append(j.summary.Impact, VariableImpact{variable, report})
 	}
 	if slower := report.Harm().Slowdowns; len(slower) > 0 {
-		severity := env.Note
+		severity := model.Note
 		if slower[0].Factor >= muchSlower {
-			severity = env.Warning
+			severity = model.Warning
 		}
 		j.say(severity, variable, advice, "on this topology it %v", impact.Report{Slowdowns: slower})
 	}
@@ -63,7 +63,7 @@ func (j *job) reportImpact(variable string, report impact.Report, releases []mod
 		return f.Releases == nil || slices.Contains(f.Releases, releases[len(releases)-1])
 	})
 	if len(elsewhere) > 0 {
-		j.say(env.Warning, variable, "name your release with --cann", "it %v", impact.Report{Failures: elsewhere})
+		j.say(model.Warning, variable, "name your release with --cann", "it %v", impact.Report{Failures: elsewhere})
 	}
 	if len(report.Untimed) > 0 {
 		j.condition("%s changes %s, and what that costs was not checked on so many ranks: use `hcclsim simulate`.", variable, lists.And(report.Untimed))
@@ -74,7 +74,7 @@ func (j *job) reportImpact(variable string, report impact.Report, releases []mod
 func (j *job) listAlgoEffects(ctx context.Context, unset env.Settings, report impact.Report) error {
 	on, set := j.layouts()[0], j.effective.Settings
 	if len(report.Changed)+len(report.Untimed)+len(report.Failures) == 0 {
-		j.say(env.Note, env.AlgoName, "remove it", "on this topology HCCL runs the same as by default, for every call that was tried")
+		j.say(model.Note, env.AlgoName, "remove it", "on this topology HCCL runs the same as by default, for every call that was tried")
 	}
 	var calls []model.Call
 	for _, op := range model.Ops() {

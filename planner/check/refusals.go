@@ -107,9 +107,9 @@ func (j *job) checkRefusals(typical, own []answer) {
 	j.condition("Every op was tried on all the ranks, as a sum of fp16 from %v to %v.", impact.Smallest, impact.Largest)
 	for _, f := range j.failures(typical) {
 		// An op that the hardware lacks is no fault of the launch, unless it is the one that every job makes.
-		severity := env.Error
+		severity := model.Error
 		if f.variable == "" && !slices.ContainsFunc(f.answers, func(a answer) bool { return a.call.Op == model.AllReduce }) {
-			severity = env.Warning
+			severity = model.Warning
 		}
 		j.reportFailure(severity, f)
 		for _, a := range f.answers {
@@ -117,11 +117,11 @@ func (j *job) checkRefusals(typical, own []answer) {
 		}
 	}
 	for _, f := range j.failures(own) {
-		j.reportFailure(env.Error, f)
+		j.reportFailure(model.Error, f)
 	}
 }
 
-func (j *job) reportFailure(severity env.Severity, f failure) {
+func (j *job) reportFailure(severity model.Severity, f failure) {
 	j.say(severity, cmp.Or(f.variable, topologyField), f.answers[0].refusal.Fix, "%v", f)
 	j.mark(f.variable, env.Refused)
 }
@@ -137,9 +137,9 @@ func (j *job) warnOfSamples(answers []answer) {
 		if slices.Contains(told, f.variable) {
 			continue
 		}
-		severity := env.Warning
+		severity := model.Warning
 		if told = append(told, f.variable); f.on.unequal {
-			severity = env.Note
+			severity = model.Note
 		}
 		j.say(severity, f.variable, "give --topo to see what holds on your layout", "%v", f)
 	}

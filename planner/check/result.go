@@ -14,8 +14,8 @@ import (
 type Result struct {
 	Product model.Product `json:"product"`
 	model.CANN
-	Files    []Reading `json:"files"`
-	Findings []Finding `json:"findings"`
+	Files    []Reading       `json:"files"`
+	Findings []model.Finding `json:"findings"`
 	// Effective is that of the job which sees the most variables of HCCL.
 	Effective env.Effective `json:"effective"`
 	Jobs      []Job         `json:"jobs"`
@@ -25,20 +25,6 @@ type Result struct {
 type Reading struct {
 	File string `json:"file"`
 	As   string `json:"read_as"`
-}
-
-// Finding is one fault, or one remark.
-type Finding struct {
-	Severity env.Severity `json:"severity"`
-	Variable string       `json:"variable"` // or a command's flag, or a rank table's field
-	File     string       `json:"file"`
-	Line     int          `json:"line"` // 0 for what no line of a file sets
-	Server   string       `json:"server,omitempty"`
-	Device   string       `json:"device,omitempty"`
-	Message  string       `json:"message"`
-	Fix      string       `json:"fix"`
-	// FixIsLine tells a corrected line from advice in words.
-	FixIsLine bool `json:"fix_is_line"`
 }
 
 // Job is what one launched program sees.
@@ -82,7 +68,7 @@ type VariableImpact struct {
 }
 
 // Count is the number of findings of a severity.
-func (r *Result) Count(severity env.Severity) int {
+func (r *Result) Count(severity model.Severity) int {
 	count := 0
 	for _, f := range r.Findings {
 		if f.Severity == severity {
@@ -93,8 +79,8 @@ func (r *Result) Count(severity env.Severity) int {
 }
 
 // add keeps one finding for a line, variable and severity, however many rules or jobs come upon it.
-func (r *Result) add(f Finding) {
-	i := slices.IndexFunc(r.Findings, func(old Finding) bool {
+func (r *Result) add(f model.Finding) {
+	i := slices.IndexFunc(r.Findings, func(old model.Finding) bool {
 		return old.File == f.File && old.Line == f.Line && old.Variable == f.Variable && old.Severity == f.Severity
 	})
 	if i < 0 {

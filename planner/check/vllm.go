@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"hcclsim/scenarios/moe"
+	"hcclsim/model"
 	"hcclsim/scenarios/workload"
 )
 
@@ -50,10 +50,10 @@ func (j *job) servingMoE(m workload.Model) (moeJob, error) {
 		experts.assumed = append(experts.assumed, fmt.Sprintf("--max-num-seqs %d", usualSequences))
 	}
 	tokens, _ := serving.Tokens()
-	switch family, _ := moe.FamilyOf(j.request.Product); {
+	switch {
 	case ep == 0 || tokens == 0:
 		return moeJob{}, errors.New("the parallel sizes or the batch are not known")
-	case m.Experts > 0 && family == moe.Ascend950 && j.request.Rule == nil:
+	case m.Experts > 0 && j.request.Product.Family() == model.Family950 && j.request.Rule == nil:
 		return moeJob{}, errors.New("which operator vLLM-Ascend runs on the 950 is not known, so --moe-rule must name it")
 	case m.Experts > 0 && (j.request.Rule != nil || workload.UsesMC2(j.request.Product, ep, m.Experts)):
 		experts.MoE = &workload.MoE{Tokens: tokens, Hidden: m.Hidden, Experts: m.Experts, TopK: m.TopK, EP: ep, Serving: &serving}

@@ -11,16 +11,6 @@ import (
 	"hcclsim/topology"
 )
 
-// family is a kind of server that the operators are built for.
-type family uint8
-
-const (
-	familyA2 family = iota
-	familyA3
-)
-
-var families = map[model.Product]family{model.A2: familyA2, model.A2Box16: familyA2, model.A3: familyA3}
-
 const (
 	mostTurns     = 1024
 	largestTensor = 128 * model.GiB // more than any rank's memory
@@ -32,8 +22,8 @@ func refuse(flag, fix, format string, args ...any) error {
 
 // newProblem refuses what the operator would refuse.
 func newProblem(group *topology.Group, request Request) (problem, error) {
-	family, known := families[group.Product()]
-	if !known {
+	family := group.Product().Family()
+	if family != model.FamilyA2 && family != model.FamilyA3 {
 		return problem{}, refuse("--topo", "use an a2 or a3 topology", "%v is modelled only for Atlas A2 and A3, not %v", request.Operator, group.Product())
 	}
 	chip, err := findChip(group.Cluster().Chips(), request.Chip)
@@ -53,7 +43,7 @@ func findChip(chips []topology.Chip, name string) (topology.Chip, error) {
 }
 
 func (p problem) checkRanks() error {
-	allowed := [...][]int{familyA2: operators[p.Operator].onA2, familyA3: operators[p.Operator].onA3}[p.family]
+	allowed := map[model.Family][]int{model.FamilyA2: operators[p.Operator].onA2, model.FamilyA3: operators[p.Operator].onA3}[p.family]
 	switch {
 	case !p.Operator.PicksOwnTiles() && p.ranks < 2:
 		return refuse("--group", "use 2 ranks or more", "one rank has nothing to gather")

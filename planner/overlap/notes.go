@@ -12,7 +12,7 @@ import (
 func (r *replayer) notes(study *Study, links []model.Link) []string {
 	p := r.problem
 	notes := []string{operators[p.Operator].conditions}
-	if p.Operator.PicksOwnTiles() && p.family == familyA2 {
+	if p.Operator.PicksOwnTiles() && p.family == model.FamilyA2 {
 		notes = append(notes, "On A2, all the fused operators of a model must use one communicator.")
 	}
 	if p.fusedSettings() != p.Settings {

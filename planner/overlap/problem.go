@@ -11,7 +11,7 @@ import (
 // AllGatherAdd, the rows of the result for MatmulAllReduce, and the rows of one rank's share for the others.
 type problem struct {
 	Request
-	family family
+	family model.Family
 	chip   topology.Chip
 	ranks  int64
 }

@@ -88,7 +88,7 @@ func (p problem) assumedTransfer(units int64) model.Time {
 	x, ranks := float64(p.message(units))/float64(model.MiB), float64(p.ranks)
 	var time float64
 	switch {
-	case p.family == familyA3:
+	case p.family == model.FamilyA3:
 		time = curveA3(x) / 2 * (ranks - 1) / ranks / (7.0 / 8) * 0.6
 	case p.Operator == MatmulAllReduce:
 		time = curveA2(x)

@@ -12,25 +12,15 @@ import (
 	"hcclsim/topology"
 )
 
-// libraries says which communication library each product runs.
-var libraries = map[model.Product]func(*topology.Group) (algorithms.Library, error){
-	model.A100:         nccl.New,
-	model.H100:         nccl.New,
-	model.GH200:        nccl.New,
-	model.B200:         nccl.New,
-	model.Ascend950PR:  hccl950.New,
-	model.Ascend950DT:  hccl950.New,
-	model.A3:           hccl.New,
-	model.A2:           hccl.New,
-	model.A2Box16:      hccl.New,
-	model.Ascend910:    hccl.New,
-	model.Atlas300TPro: hccl.New,
-	model.Atlas300IDuo: hccl.New,
+var libraries = map[model.Library]func(*topology.Group) (algorithms.Library, error){
+	model.HCCL:    hccl.New,
+	model.HCCL950: hccl950.New,
+	model.NCCL:    nccl.New,
 }
 
 func newLibrary(group *topology.Group) (algorithms.Library, error) {
 	product := group.Product()
-	if open, ok := libraries[product]; ok {
+	if open, ok := libraries[product.Library()]; ok {
 		return open(group)
 	}
 	return nil, &input.Error{

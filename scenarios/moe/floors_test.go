@@ -162,7 +162,7 @@ func TestBadShapes(t *testing.T) {
 	} {
 		shape := deepSeek
 		change(&shape)
-		_, err := floorsOf(Rules(AnyFamily), shape, model.MiB)
+		_, err := floorsOf(Rules(model.NoFamily), shape, model.MiB)
 		if bad, ok := errors.AsType[*input.Error](err); !ok || bad.Field != field {
 			t.Errorf("%s: got %v", field, err)
 		}

@@ -10,25 +10,10 @@ import (
 	"hcclsim/model"
 )
 
-// Family is a generation of devices with one set of MoE operators.
-type Family string
-
-// The families. AnyFamily stands for a product that is not known.
-const (
-	AnyFamily Family = ""
-	familyA3  Family = "a3"
-	familyA2  Family = "a2"
-	Ascend950 Family = "950"
-)
-
-var families = map[model.Product]Family{
-	model.A3: familyA3, model.A2: familyA2, model.A2Box16: familyA2, model.Ascend950PR: Ascend950, model.Ascend950DT: Ascend950,
-}
-
-// FamilyOf gives a product's family, if it has MoE dispatch operators.
-func FamilyOf(product model.Product) (Family, bool) {
-	family, known := families[product]
-	return family, known
+// FamilyOf gives a product's family, and whether that has MoE dispatch operators.
+func FamilyOf(product model.Product) (model.Family, bool) {
+	family := product.Family()
+	return family, slices.ContainsFunc(rules, func(r Rule) bool { return r.Family == family })
 }
 
 // Failure is what an operator does when its window is too small.
@@ -44,9 +29,9 @@ const (
 
 // Rule is how one MoE operator sizes its window in the communicator's buffer.
 type Rule struct {
-	Name     string `json:"rule"`
-	Family   Family `json:"product"`
-	Operator string `json:"operator"`
+	Name     string       `json:"rule"`
+	Family   model.Family `json:"product"`
+	Operator string       `json:"operator"`
 	// Default marks the operator that a family runs when no algorithm is named.
 	Default bool `json:"default"`
 	// Confirmed says that the formula reproduces a real error message. The others were only read from source or documents.
@@ -96,53 +81,53 @@ func (d dims) layeredToken() model.Bytes { return 2*d.h + 16*d.k.RoundUp(8) }
 
 var rules = []Rule{
 	{
-		Name: "a3-v2", Family: familyA3, Operator: "Dispatch V2 to V4", Default: true, Confirmed: true, IfShort: Refuses,
+		Name: "a3-v2", Family: model.FamilyA3, Operator: "Dispatch V2 to V4", Default: true, Confirmed: true, IfShort: Refuses,
 		needs: func(d dims) model.Bytes { return d.perExpert(d.dispatchSlot()) }, limits: a3Limits(512),
 	},
 	{
-		Name: "a3-fullmesh2", Family: familyA3, Operator: "V2 with fullmesh_v2", IfShort: Refuses,
+		Name: "a3-fullmesh2", Family: model.FamilyA3, Operator: "V2 with fullmesh_v2", IfShort: Refuses,
 		needs: func(d dims) model.Bytes { return d.perExpert(512 * dispatched(2*d.h).CeilDiv(480)) }, limits: a3Limits(256),
 	},
 	{
-		Name: "a3-hierarchy", Family: familyA3, Operator: "V2 with hierarchy", Confirmed: true, IfShort: Refuses,
+		Name: "a3-hierarchy", Family: model.FamilyA3, Operator: "V2 with hierarchy", Confirmed: true, IfShort: Refuses,
 		// The division is of integers: 160 bytes for k = 8.
 		needs: func(d dims) model.Bytes { return d.e*d.b*(2*d.h+32*(3*(d.k+7)/8)+64) + 404*mib }, limits: a3Limits(256),
 	},
 	{
-		Name: "a3-v1", Family: familyA3, Operator: "Dispatch V1", IfShort: Refuses,
+		Name: "a3-v1", Family: model.FamilyA3, Operator: "Dispatch V1", IfShort: Refuses,
 		needs: func(d dims) model.Bytes { return 4 * d.b * d.h * d.e }, limits: a3Limits(512),
 	},
 	{
-		Name: "950-v2", Family: Ascend950, Operator: "Dispatch V2", Default: true, Confirmed: true, IfShort: Refuses,
+		Name: "950-v2", Family: model.Family950, Operator: "Dispatch V2", Default: true, Confirmed: true, IfShort: Refuses,
 		needs: func(d dims) model.Bytes { return d.perExpert(d.dispatchSlot()) + d.ep*model.KiB }, needsEP: true, wholePair: true,
 		remark: always("the window is twice the size less 1 MiB, so about half the printed number passes. That is not so on A2 or A3"),
 	},
 	{
-		Name: "a2-fullmesh", Family: familyA2, Operator: "Dispatch V1 and V2", Default: true, IfShort: warns,
+		Name: "a2-fullmesh", Family: model.FamilyA2, Operator: "Dispatch V1 and V2", Default: true, IfShort: warns,
 		needs: func(d dims) model.Bytes { return 2 * (d.b*d.ep*min(d.e/d.ep, d.k)*2*d.h + 2*mib) }, needsEP: true, ceiling: true,
 		limits: a2Limits(256, 0), remark: a2Remark,
 	},
 	{
-		Name: "a2-hierarchy", Family: familyA2, Operator: "hierarchy, 2026", IfShort: warns,
+		Name: "a2-hierarchy", Family: model.FamilyA2, Operator: "hierarchy, 2026", IfShort: warns,
 		needs:   func(d dims) model.Bytes { return (d.e+2*(d.ep/8))*(d.b*d.layeredToken()).RoundUp(512) + 8*mib },
 		needsEP: true, ceiling: true, limits: a2Limits(512, 64),
 		remark: always("with no algorithm named, setting both HCCL_INTRA_PCIE_ENABLE=1 and HCCL_INTRA_ROCE_ENABLE=0 selects hierarchy"),
 	},
 	{
-		Name: "a2-hierarchy-2025", Family: familyA2, Operator: "hierarchy, 2025", IfShort: unchecked,
+		Name: "a2-hierarchy-2025", Family: model.FamilyA2, Operator: "hierarchy, 2025", IfShort: unchecked,
 		needs: func(d dims) model.Bytes { return d.e*d.b*d.layeredToken() + 104*mib }, limits: a2Limits(512, 64),
 	},
 	{
-		Name: "ffn-combine", Family: familyA3, Operator: "dispatch_ffn_combine", IfShort: Refuses,
+		Name: "ffn-combine", Family: model.FamilyA3, Operator: "dispatch_ffn_combine", IfShort: Refuses,
 		needs: func(d dims) model.Bytes { return 3*d.b*d.k*d.h + 10*mib }, ceiling: true,
 	},
 	{
-		Name: "mega-moe", Family: familyA3, Operator: "MegaMoe, 16-bit", IfShort: untraced,
+		Name: "mega-moe", Family: model.FamilyA3, Operator: "MegaMoe, 16-bit", IfShort: untraced,
 		needs: func(d dims) model.Bytes { return 4*d.b*d.k*d.h + 4*d.ep*(128*d.ep+1).RoundUp(128) + 21*mib/2 }, needsEP: true,
 		remark: receivedRows,
 	},
 	{
-		Name: "deepep-ll", Family: familyA3, Operator: "DeepEP low latency", IfShort: Refuses, Variable: deepEP,
+		Name: "deepep-ll", Family: model.FamilyA3, Operator: "DeepEP low latency", IfShort: Refuses, Variable: deepEP,
 		needs: func(d dims) model.Bytes {
 			if d.int8 {
 				return d.perExpert(dispatched(d.h).RoundUp(512))
@@ -151,30 +136,30 @@ var rules = []Rule{
 		},
 	},
 	{
-		Name: "deepep-normal", Family: familyA3, Operator: "DeepEP normal, 2026", IfShort: Refuses, Variable: deepEP,
+		Name: "deepep-normal", Family: model.FamilyA3, Operator: "DeepEP normal, 2026", IfShort: Refuses, Variable: deepEP,
 		needs: func(d dims) model.Bytes { return d.perToken((102 + 4) * mib) }, limits: limits{roundTokens: 8192},
 	},
 	{
-		Name: "deepep-normal-2025", Family: familyA3, Operator: "DeepEP normal, 2025", IfShort: Refuses, Variable: deepEP,
+		Name: "deepep-normal-2025", Family: model.FamilyA3, Operator: "DeepEP normal, 2025", IfShort: Refuses, Variable: deepEP,
 		needs: func(d dims) model.Bytes { return d.perToken((204 + 4) * mib) }, limits: limits{roundTokens: 8192},
 	},
 	{
-		Name: "deepep-fused", Family: familyA3, Operator: "fused_deep_moe", IfShort: Refuses, Variable: deepEP,
+		Name: "deepep-fused", Family: model.FamilyA3, Operator: "fused_deep_moe", IfShort: Refuses, Variable: deepEP,
 		needs: func(d dims) model.Bytes { return 4 * d.b * d.h * d.e },
 	},
 	{
-		Name: "deepep-a2-normal", Family: familyA2, Operator: "DeepEP, one server", IfShort: Refuses, Variable: deepEP,
+		Name: "deepep-a2-normal", Family: model.FamilyA2, Operator: "DeepEP, one server", IfShort: Refuses, Variable: deepEP,
 		needs: func(d dims) model.Bytes { return d.perToken(412*mib) + 8*mib }, limits: limits{roundTokens: 8192},
 	},
 	{
-		Name: "deepep-a2-layered", Family: familyA2, Operator: "DeepEP, two servers", IfShort: Refuses, Variable: deepEP,
+		Name: "deepep-a2-layered", Family: model.FamilyA2, Operator: "DeepEP, two servers", IfShort: Refuses, Variable: deepEP,
 		needs: func(d dims) model.Bytes { return d.e*d.b*(2*d.h+16*d.k) + 804*mib },
 	},
 }
 
-// Rules lists the rules that could apply to a family.
-func Rules(family Family) []Rule {
-	return slices.DeleteFunc(slices.Clone(rules), func(r Rule) bool { return family != AnyFamily && r.Family != family })
+// Rules lists the rules that could apply to a family. For model.NoFamily that is all of them.
+func Rules(family model.Family) []Rule {
+	return slices.DeleteFunc(slices.Clone(rules), func(r Rule) bool { return family != model.NoFamily && r.Family != family })
 }
 
 // RuleFor is the rule of that name or, without one, that of the product's default operator. It is nil if there is neither.
@@ -184,7 +169,7 @@ func RuleFor(product model.Product, name string) (*Rule, error) {
 		return &rule, err
 	}
 	for _, rule := range rules {
-		if rule.Default && rule.Family == families[product] {
+		if rule.Default && rule.Family == product.Family() {
 			return &rule, nil
 		}
 	}

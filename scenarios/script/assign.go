@@ -4,6 +4,8 @@ import (
 	"maps"
 	"strings"
 
+	"hcclsim/model"
+
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -110,7 +112,7 @@ func (sh *shell) declareArgument(arg argument, export bool) {
 	written, _, _ := strings.Cut(arg.written, "=")
 	switch name, _, _ := strings.Cut(arg.text, "="); {
 	case strings.Contains(name, gap) && !sh.hasError(strings.TrimPrefix(written, "$"), arg.line):
-		sh.report(finding(Note, "", arg.line, "", "what this sets is unknown: the name comes from %s", arg.origin))
+		sh.report(finding(model.Note, "", arg.line, "", "what this sets is unknown: the name comes from %s", arg.origin))
 	case sh.assignArgument(sh.vars, arg, export || sh.exportAll):
 	case export && syntax.ValidName(name):
 		sh.setExported(name, true)

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"hcclsim/model"
+
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -51,7 +53,7 @@ func (sh *shell) call(cmd *syntax.CallExpr, redirects []*syntax.Redirect) outcom
 
 func (sh *shell) callFunction(f function, cmd *syntax.CallExpr, args []argument, vars variables) {
 	if sh.depth >= deepestCall {
-		sh.report(finding(Note, "", sh.lineOf(cmd), "", "this call is nested too deeply to follow, so what it sets was not checked"))
+		sh.report(finding(model.Note, "", sh.lineOf(cmd), "", "this call is nested too deeply to follow, so what it sets was not checked"))
 		return
 	}
 	callee := *sh
@@ -145,7 +147,7 @@ func (sh *shell) builtin(command argument, args []argument) (outcome, bool) {
 	case "source", ".":
 		// CANN's and ATB's set_env.sh are in nearly every script, and a note on each would be noise.
 		if len(args) > 0 && path.Base(words[0]) != "set_env.sh" {
-			sh.report(finding(Note, "", command.line, "", "%s is not followed, and may set or change variables: check it too", args[0].written))
+			sh.report(finding(model.Note, "", command.line, "", "%s is not followed, and may set or change variables: check it too", args[0].written))
 		}
 	case "eval":
 		if len(args) > 0 {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"hcclsim/model"
+
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -43,7 +45,7 @@ func (sh *shell) launchContainer(l launch) {
 		case "-e", "--env":
 			sh.passVariable(host, l.vars, operand)
 		case "--env-file":
-			sh.report(finding(Note, "", operand.line, "", "%s is not followed: check it too, as a Docker env file", shown(operand.text)))
+			sh.report(finding(model.Note, "", operand.line, "", "%s is not followed: check it too, as a Docker env file", shown(operand.text)))
 		case "--name":
 			l.job.Name = shown(operand.text)
 		case "--entrypoint":
@@ -101,7 +103,7 @@ func (sh *shell) passVariable(host, container variables, operand argument) {
 	b, declared := host[name]
 	switch meant := meantAssignment.FindStringSubmatch(toASCII(name)); {
 	case meant != nil && sh.watches(meant[1]):
-		sh.report(finding(Error, meant[1], operand.line, "-e "+meant[1]+"="+quote(unquote(meant[2])),
+		sh.report(finding(model.Error, meant[1], operand.line, "-e "+meant[1]+"="+quote(unquote(meant[2])),
 			"%s is not set: %q is not NAME=value in ASCII without spaces", meant[1], shown(name)))
 	case !syntax.ValidName(name):
 	case !declared:

@@ -5,7 +5,11 @@
 // output, a sourced file, a glob or the caller is reported as not known.
 package script
 
-import "fmt"
+import (
+	"fmt"
+
+	"hcclsim/model"
+)
 
 // Format is a way of reading a file. The same text can mean different things in each.
 type Format string
@@ -40,7 +44,7 @@ type File struct {
 	// Jobs is never empty: a file that launches nothing has one job of kind Environment.
 	Jobs []Job
 	// Findings are in line order. They include notes on values that are unknown or overridden.
-	Findings []Finding
+	Findings []model.Finding
 }
 
 // Kind says what starts a job.
@@ -99,27 +103,9 @@ func (j Job) Lookup(name string) (Var, bool) {
 	return Var{}, false
 }
 
-// Severity is how much a finding matters.
-type Severity string
-
-// The severities.
-const (
-	Error   Severity = "error"   // the job fails, or the line does not do what it plainly means
-	Warning Severity = "warning" // a setting is lost
-	Note    Severity = "note"
-)
-
-// Finding is a fault of the script or manifest itself, whatever HCCL makes of the values.
-type Finding struct {
-	Severity Severity
-	Variable string // or a command's flag; may be empty
-	Line     int
-	Message  string
-	Fix      string // the corrected line, if there is one
-}
-
 func (o Options) watches(name string) bool { return o.Watch == nil || o.Watch(name) }
 
-func finding(severity Severity, variable string, line int, fix, format string, args ...any) Finding {
-	return Finding{Severity: severity, Variable: variable, Line: line, Fix: fix, Message: fmt.Sprintf(format, args...)}
+// finding is a fault of the file itself, whatever HCCL makes of the values. fix is the corrected line, or empty.
+func finding(severity model.Severity, variable string, line int, fix, format string, args ...any) model.Finding {
+	return model.Finding{Severity: severity, Variable: variable, Line: line, Fix: fix, FixIsLine: fix != "", Message: fmt.Sprintf(format, args...)}
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"hcclsim/model"
 )
 
 func TestWhatAShellCannotReadIsReported(t *testing.T) {
@@ -14,7 +16,7 @@ func TestWhatAShellCannotReadIsReported(t *testing.T) {
 		"\n":                                    "empty",
 	} {
 		file, err := Read("run.sh", []byte(text), Options{Watch: func(string) bool { return true }})
-		if err != nil || !slices.ContainsFunc(file.Findings, func(f Finding) bool { return strings.Contains(f.Message, cause) }) {
+		if err != nil || !slices.ContainsFunc(file.Findings, func(f model.Finding) bool { return strings.Contains(f.Message, cause) }) {
 			t.Errorf("%q: got %v, %v; want a finding with %q", text, file.Findings, err, cause)
 		}
 	}

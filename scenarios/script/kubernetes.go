@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"hcclsim/internal/input"
+	"hcclsim/model"
 )
 
 // manifest is the objects of one file. A ConfigMap counts only if it is among them.
@@ -208,7 +209,7 @@ func (m manifest) container(node *yaml.Node, group string) launch {
 		if data, ok := m.configMaps[scalarAt(from, "configMapRef", "name")]; ok {
 			m.setAll(l.vars, scalarAt(from, "prefix"), data)
 		} else {
-			m.report(finding(Note, "", from.Line, "", "envFrom names an object that is not in this file, so what it sets was not checked"))
+			m.report(finding(model.Note, "", from.Line, "", "envFrom names an object that is not in this file, so what it sets was not checked"))
 		}
 	}
 	for _, item := range items(at(node, "env")) {
@@ -237,7 +238,7 @@ func (m manifest) setEntry(vars variables, item *yaml.Node) {
 	v := Var{Name: name, Line: item.Line, Source: m.line(item.Line), spot: spot{notation: yamlEntry}}
 	switch {
 	case name == "":
-		m.report(finding(Error, "", item.Line, `- {name: NAME, value: "VALUE"}`, "Kubernetes needs a name and a value in each entry of env"))
+		m.report(finding(model.Error, "", item.Line, `- {name: NAME, value: "VALUE"}`, "Kubernetes needs a name and a value in each entry of env"))
 	case mapped != nil:
 		m.set(vars, name, mapped, known(mapped.Value))
 	case from != nil:
@@ -262,7 +263,7 @@ func (m manifest) checkFlowComma(s *setting, item *yaml.Node) {
 	}
 	if whole != s.Value {
 		s.Flagged = true
-		m.report(finding(Error, s.Name, s.Line, "- {name: "+s.Name+", value: "+strconv.Quote(whole)+"}",
+		m.report(finding(model.Error, s.Name, s.Line, "- {name: "+s.Name+", value: "+strconv.Quote(whole)+"}",
 			"inside { } an unquoted comma ends the value, which is only %s", s.Value))
 	}
 }
@@ -282,7 +283,7 @@ func (m manifest) set(vars variables, name string, node *yaml.Node, content valu
 	}
 	m.assign(vars, v, content, true)
 	if slices.Contains([]string{"!!int", "!!float", "!!bool"}, node.Tag) || node.Style == 0 && slices.Contains(yaml11Booleans, node.Value) {
-		m.report(finding(Error, name, v.Line, v.Rewrite(name, node.Value),
+		m.report(finding(model.Error, name, v.Line, v.Rewrite(name, node.Value),
 			"Kubernetes needs a string and refuses the manifest: put %s in quotes", node.Value))
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"hcclsim/model"
+
 	"golang.org/x/text/unicode/runenames"
 	"golang.org/x/text/width"
 )
@@ -42,7 +44,7 @@ func (r *reader) checkLookalikes(s *setting) {
 		if strings.HasSuffix(plain, ";export") { // the semicolon was meant to part two commands
 			fix = toASCII(strings.TrimSpace(s.Source))
 		}
-		r.report(finding(Error, s.Name, s.Line, fix,
+		r.report(finding(model.Error, s.Name, s.Line, fix,
 			"the job sees %s, with characters that only look like ASCII: %s", s.Value, nameLookalikes(s.Value)))
 	}
 }

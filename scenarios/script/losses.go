@@ -3,6 +3,8 @@ package script
 import (
 	"slices"
 	"strings"
+
+	"hcclsim/model"
 )
 
 // loss is why a setting did not reach a job.
@@ -48,15 +50,17 @@ func (r *reader) explainLosses() {
 		switch {
 		case r.hasError(s.Name, s.Line):
 		case s.seen && !s.Known:
-			r.report(finding(Note, s.Name, s.Line, "", "the value is unknown and was not checked: it comes from %s", s.value.origin))
+			r.report(finding(model.Note, s.Name, s.Line, "", "the value is unknown and was not checked: it comes from %s", s.value.origin))
 		case !used[place{s.Name, s.Line}]:
 			r.report(s.lost())
 		}
 	}
 }
 
-func (s *setting) lost() Finding {
-	warning := func(fix, message string) Finding { return finding(Warning, s.Name, s.Line, fix, "%s", message) }
+func (s *setting) lost() model.Finding {
+	warning := func(fix, message string) model.Finding {
+		return finding(model.Warning, s.Name, s.Line, fix, "%s", message)
+	}
 	assignment := s.Name + "=" + quote(s.Value)
 	if !s.Known && s.spot.end > 0 {
 		assignment = s.Source[s.spot.start:s.spot.end]
@@ -71,7 +75,7 @@ func (s *setting) lost() Finding {
 	case s.loss == notExported:
 		return warning("export "+assignment, "set but not exported, so the job does not see it, unless the caller had already exported the name")
 	case s.replaced != nil:
-		return finding(Note, s.Name, s.Line, "", "line %d sets it again, and wins", s.replaced.Line)
+		return finding(model.Note, s.Name, s.Line, "", "line %d sets it again, and wins", s.replaced.Line)
 	}
 	return warning("export "+assignment,
 		"no job sees it: it is set after the launch, in a subshell, or for another command only. Export it before the launch")

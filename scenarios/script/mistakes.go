@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 
+	"hcclsim/model"
+
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -47,7 +49,7 @@ func (sh *shell) checkSemicolons(stmt *syntax.Stmt, following []*syntax.Stmt) in
 	if names := nameLookalikes(sh.text[start:end]); names != "" {
 		lost += ". The value also has " + names
 	}
-	sh.report(finding(Error, name, line, fix,
+	sh.report(finding(model.Error, name, line, fix,
 		"the unquoted ; ends the command, so the value is only %s. The shell tries to run %s as a command%s",
 		sh.text[start:cut.End().Offset()], sh.written(pieces[0].Args[0]), lost))
 	return len(pieces)
@@ -173,7 +175,7 @@ func (sh *shell) reportSlip(first, cmd syntax.Node, keyword string) bool {
 	if !strings.Contains(content, "$") {
 		meant[2] = quote(content)
 	}
-	sh.report(finding(Error, name, sh.lineOf(first), keyword+name+"="+meant[2],
+	sh.report(finding(model.Error, name, sh.lineOf(first), keyword+name+"="+meant[2],
 		"%s: bash goes on, and the job does not get %s", why, content))
 	return true
 }
@@ -189,7 +191,7 @@ func (r *reader) codeLineBefore(line int) int {
 
 func (r *reader) reportBrokenLine(line int) {
 	code := strings.TrimRight(trailingComment.ReplaceAllString(r.line(line), ""), " \t\\")
-	r.report(finding(Error, "", line, strings.TrimSpace(code)+` \`,
+	r.report(finding(model.Error, "", line, strings.TrimSpace(code)+` \`,
 		"the command ends here, and loses the lines that were meant to continue it. "+
 			"A backslash must be the last character of its line, with no comment or empty line after it"))
 }

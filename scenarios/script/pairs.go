@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 
+	"hcclsim/model"
+
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -47,9 +49,9 @@ func (r *reader) checkDockerName(name string, v Var) {
 	fix := meant + "=" + unquote(strings.TrimSpace(content))
 	switch {
 	case strings.ContainsAny(name, " \t"):
-		r.report(finding(Error, meant, v.Line, fix, "docker refuses the file: the name %q has white space in it", name))
+		r.report(finding(model.Error, meant, v.Line, fix, "docker refuses the file: the name %q has white space in it", name))
 	case toASCII(name) != name && r.watches(meant):
-		r.report(finding(Error, meant, v.Line, fix, "%s is not set: the line has %s", meant, nameLookalikes(name)))
+		r.report(finding(model.Error, meant, v.Line, fix, "%s is not set: the line has %s", meant, nameLookalikes(name)))
 	}
 }
 
@@ -70,7 +72,7 @@ func (r *reader) checkDockerValue(s *setting) {
 		return
 	}
 	s.Flagged = true
-	r.report(finding(Error, s.Name, s.Line, s.Rewrite(s.Name, unquote(trimmed)),
+	r.report(finding(model.Error, s.Name, s.Line, s.Rewrite(s.Name, unquote(trimmed)),
 		"docker run --env-file keeps %s in the value, so the job sees %s", kept, quote(s.Value)))
 }
 

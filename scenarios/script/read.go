@@ -10,6 +10,7 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/internal/lists"
+	"hcclsim/model"
 )
 
 // reader holds what is learnt about one file, by all the shells that it starts.
@@ -53,7 +54,7 @@ func Read(name string, raw []byte, options Options) (File, error) {
 		return File{}, err
 	}
 	if strings.TrimSpace(text) == "" {
-		r.report(finding(Warning, "", 1, "", "the file is empty, so it sets nothing"))
+		r.report(finding(model.Warning, "", 1, "", "the file is empty, so it sets nothing"))
 	}
 	r.dropHelpers()
 	r.explainLosses()
@@ -62,7 +63,7 @@ func Read(name string, raw []byte, options Options) (File, error) {
 		r.checkEncoding(raw)
 		r.checkLineEnds(raw)
 	}
-	slices.SortStableFunc(r.file.Findings, func(a, b Finding) int { return a.Line - b.Line })
+	slices.SortStableFunc(r.file.Findings, func(a, b model.Finding) int { return a.Line - b.Line })
 	return r.file, nil
 }
 
@@ -109,13 +110,13 @@ func (r *reader) line(number int) string {
 }
 
 // report adds a finding once, however often a function or a YAML anchor repeats its line.
-func (r *reader) report(f Finding) {
+func (r *reader) report(f model.Finding) {
 	r.file.Findings = lists.AppendNew(r.file.Findings, f)
 }
 
 func (r *reader) hasError(variable string, line int) bool {
-	return slices.ContainsFunc(r.file.Findings, func(f Finding) bool {
-		return f.Severity == Error && f.Line == line && f.Variable == variable
+	return slices.ContainsFunc(r.file.Findings, func(f model.Finding) bool {
+		return f.Severity == model.Error && f.Line == line && f.Variable == variable
 	})
 }
 
@@ -134,15 +135,15 @@ func (r *reader) checkEncoding(raw []byte) {
 	name := quote(r.file.Name)
 	switch {
 	case input.UTF16(raw) != nil:
-		r.report(finding(Error, "", 1, "dos2unix "+name, "the file is UTF-16, which a shell cannot read"+shown))
+		r.report(finding(model.Error, "", 1, "dos2unix "+name, "the file is UTF-16, which a shell cannot read"+shown))
 	case bytes.HasPrefix(raw, []byte("\ufeff")) && strings.TrimSpace(r.line(1)) != "":
-		severity := Error
+		severity := model.Error
 		if strings.HasPrefix(r.line(1), "#") { // only a comment or the #! is lost
-			severity = Warning
+			severity = model.Warning
 		}
 		r.report(finding(severity, "", 1, "dos2unix "+name, "the file starts with a byte-order mark, so a shell takes line 1 for an unknown command"+shown))
 	case len(r.lines) > 2 && !bytes.Contains(raw, []byte("\n")):
-		r.report(finding(Error, "", 1, "mac2unix "+name, "the file has old Mac line ends (CR), so a shell sees one line"+shown))
+		r.report(finding(model.Error, "", 1, "mac2unix "+name, "the file has old Mac line ends (CR), so a shell sees one line"+shown))
 	}
 }
 
@@ -162,7 +163,7 @@ func (r *reader) checkLineEnds(raw []byte) {
 			break
 		}
 	}
-	r.report(finding(Error, variable, line, "dos2unix "+quote(r.file.Name),
+	r.report(finding(model.Error, variable, line, "dos2unix "+quote(r.file.Name),
 		"the file has Windows line ends (CRLF): a shell keeps the carriage return (U+000D) in each line's last value, "+
 			"and a backslash no longer continues a line. The values shown are those after conversion"))
 }

@@ -8,6 +8,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"hcclsim/internal/input"
+	"hcclsim/model"
 )
 
 // source is shell text: the file, or a string in it that another shell will run.
@@ -81,7 +82,7 @@ func (r *reader) readShell(text string) error {
 func (sh *shell) runText(script argument) bool {
 	stmts, err := parse(script.text)
 	if err != nil || sh.depth >= deepestCall {
-		sh.report(finding(Note, "", script.line, "", "the script that starts here could not be followed, so what it sets was not checked"))
+		sh.report(finding(model.Note, "", script.line, "", "the script that starts here could not be followed, so what it sets was not checked"))
 		return false
 	}
 	outer := sh.source

@@ -52,10 +52,10 @@ func (s Serving) Limit(tokens int) (setting string, value int) {
 // UsesMC2 reports whether vLLM-Ascend, with expert parallelism on, runs the MC2 operators for batches that
 // fit them. Where it does not, the buffer has no floor.
 func UsesMC2(product model.Product, ep, experts int) bool {
-	switch product {
-	case model.A3:
+	switch product.Family() {
+	case model.FamilyA3:
 		return ep > 1
-	case model.A2, model.A2Box16:
+	case model.FamilyA2:
 		return ep >= 16 && ceilDiv(experts, ep) <= 24
 	default:
 		return false

@@ -4,6 +4,8 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+
+	"hcclsim/model"
 )
 
 // family holds the addresses of one field to the family of the first.
@@ -14,7 +16,7 @@ func (f *family) check(e entry, key string, address netip.Addr) {
 		f.first = address
 	}
 	if len(e.reader.table.servers) > 1 && address.Is4() != f.first.Is4() {
-		e.report(Error, key, "use IPv4 throughout, or IPv6", "%v is not of the same family as %v", address, f.first)
+		e.report(model.Error, key, "use IPv4 throughout, or IPv6", "%v is not of the same family as %v", address, f.first)
 	}
 }
 
@@ -25,7 +27,7 @@ func (r *reader) checkAddresses(top entry) {
 	for _, s := range r.table.servers {
 		if !s.filled("host_ip") {
 			if retry {
-				s.report(Warning, "host_ip", "add the host's address", "is missing, so there is no operator retry")
+				s.report(model.Warning, "host_ip", "add the host's address", "is missing, so there is no operator retry")
 			}
 		} else if v := s.field("host_ip", text, optional); v != nil {
 			if address, ok := s.address("host_ip", v.text); ok {
@@ -37,7 +39,7 @@ func (r *reader) checkAddresses(top entry) {
 		}
 	}
 	if r.checkDeviceAddresses() {
-		top.report(Note, "", "compare device_ip with each server's /etc/hccn.conf", "an address that is well formed but stale cannot be found offline")
+		top.report(model.Note, "", "compare device_ip with each server's /etc/hccn.conf", "an address that is well formed but stale cannot be found offline")
 	}
 }
 
@@ -59,12 +61,12 @@ func (r *reader) checkDeviceAddresses() bool {
 			if perDevice == 0 {
 				perDevice = len(written)
 			} else if len(written) != perDevice {
-				d.report(Error, "device_ip", "give every device as many", "lists %d addresses, but the first device lists %d", len(written), perDevice)
+				d.report(model.Error, "device_ip", "give every device as many", "lists %d addresses, but the first device lists %d", len(written), perDevice)
 			}
 			for _, one := range written {
 				if address, ok := d.address("device_ip", one); ok {
 					devices.check(d.entry, "device_ip", address)
-					claim(seen, address, d.entry, Error, "device_ip")
+					claim(seen, address, d.entry, model.Error, "device_ip")
 				}
 			}
 		}
@@ -73,23 +75,23 @@ func (r *reader) checkDeviceAddresses() bool {
 }
 
 // needsDeviceIP gives an empty reason if the server's devices can do without.
-func (r *reader) needsDeviceIP(s *server, superpods bool) (Severity, string) {
+func (r *reader) needsDeviceIP(s *server, superpods bool) (model.Severity, string) {
 	switch need := r.rules.deviceIP; {
 	case len(r.table.servers) == 1 && r.Settings.IntraRoCE:
-		return Error, "HCCL_INTRA_ROCE_ENABLE=1 needs it"
+		return model.Error, "HCCL_INTRA_ROCE_ENABLE=1 needs it"
 	case len(r.table.servers) == 1:
 	case need == always:
-		return Error, "several servers need it"
+		return model.Error, "several servers need it"
 	case need == unlessHostIP && !s.filled("host_ip"):
-		return Error, "several servers need it, unless host_ip is given"
+		return model.Error, "several servers need it, unless host_ip is given"
 	case superpods:
-		return Warning, "RoCE between superpods needs it; the table loads, and link setup fails"
+		return model.Warning, "RoCE between superpods needs it; the table loads, and link setup fails"
 	case need == acrossSuperpods && r.Settings.NoInterHCCS:
-		return Warning, "HCCL_INTER_HCCS_DISABLE=TRUE needs it; the table loads, and link setup fails"
+		return model.Warning, "HCCL_INTER_HCCS_DISABLE=TRUE needs it; the table loads, and link setup fails"
 	case need == perhaps && s.superpod == "":
-		return Warning, "several servers need it on most products"
+		return model.Warning, "several servers need it on most products"
 	}
-	return Note, ""
+	return model.Note, ""
 }
 
 func (t *Table) spansSuperpods() bool {
@@ -101,7 +103,7 @@ func (s *server) checkBackups() {
 	for _, d := range s.devices {
 		port := d.integer("backup_device_port", 1, largestPort, optional)
 		if !d.filled("backup_device_ip") {
-			d.report(Warning, "backup_device_ip", "add the other die's device_ip", "is missing, so the table names no NIC for retry to move to")
+			d.report(model.Warning, "backup_device_ip", "add the other die's device_ip", "is missing, so the table names no NIC for retry to move to")
 			continue
 		}
 		v := d.field("backup_device_ip", text, optional)
@@ -115,10 +117,10 @@ func (s *server) checkBackups() {
 		}
 		other := s.devices[at]
 		if own, err := netip.ParseAddr(other.written("device_ip")); err == nil && own != backup {
-			d.report(Error, "backup_device_ip", "write "+own.String(), "%v is not the address of this NPU's other die, device %d", backup, other.id)
+			d.report(model.Error, "backup_device_ip", "write "+own.String(), "%v is not the address of this NPU's other die, device %d", backup, other.id)
 		}
 		if port != unknown && d.written("backup_device_port") == other.written("device_port") {
-			d.report(Error, "backup_device_port", "use another port", "%d is the device_port of the other die", port)
+			d.report(model.Error, "backup_device_port", "use another port", "%d is the device_port of the other die", port)
 		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"hcclsim/model"
 )
 
 // entry is an object of the table, with the server and the device that it describes. Its methods read
@@ -33,7 +35,7 @@ const (
 	largestPort = 65535
 )
 
-func (e entry) report(severity Severity, key, fix, format string, args ...any) {
+func (e entry) report(severity model.Severity, key, fix, format string, args ...any) {
 	line := e.line
 	if field := e.fields[key]; field != nil {
 		line = field.line
@@ -41,8 +43,8 @@ func (e entry) report(severity Severity, key, fix, format string, args ...any) {
 	if !e.reader.hasRoom(severity) {
 		return
 	}
-	e.reader.findings = append(e.reader.findings, Finding{
-		Severity: severity, Line: line, Server: e.server, Device: e.device, Field: key, Message: fmt.Sprintf(format, args...), Fix: fix,
+	e.reader.findings = append(e.reader.findings, model.Finding{
+		Severity: severity, Line: line, Server: e.server, Device: e.device, Variable: key, Message: fmt.Sprintf(format, args...), Fix: fix,
 	})
 }
 
@@ -50,9 +52,9 @@ func (e entry) report(severity Severity, key, fix, format string, args ...any) {
 const mostFindings = 1000
 
 // hasRoom counts a finding, and says once that the rest are left out.
-func (r *reader) hasRoom(severity Severity) bool {
+func (r *reader) hasRoom(severity model.Severity) bool {
 	if r.counts[severity]++; r.counts[severity] == mostFindings+1 {
-		r.findings = append(r.findings, Finding{
+		r.findings = append(r.findings, model.Finding{
 			Severity: severity, Line: r.findings[len(r.findings)-1].Line,
 			Message: fmt.Sprintf("only the first %d %ss are listed", mostFindings, severity), Fix: "mend these, and check again",
 		})
@@ -72,15 +74,15 @@ func (e entry) field(key string, want kind, need presence) *value {
 	v := e.fields[key]
 	switch {
 	case v == nil && need == required:
-		e.report(Error, key, fmt.Sprintf("add %q as %s", key, want), "is missing")
+		e.report(model.Error, key, fmt.Sprintf("add %q as %s", key, want), "is missing")
 	case v == nil || v.kind == want:
 		return v
 	case want == text && v.kind == number:
-		e.report(Error, key, fmt.Sprintf("write %q: %q", key, v.text), "is a number, but must be a string")
+		e.report(model.Error, key, fmt.Sprintf("write %q: %q", key, v.text), "is a number, but must be a string")
 	case want == number && digits.MatchString(v.text):
-		e.report(Error, key, fmt.Sprintf("write %q: %s", key, digits.FindString(v.text)), "is a string, but must be a number in version 2.0")
+		e.report(model.Error, key, fmt.Sprintf("write %q: %s", key, digits.FindString(v.text)), "is a string, but must be a number in version 2.0")
 	default:
-		e.report(Error, key, "write it as "+string(want), "is %s, but must be %s", v.kind, want)
+		e.report(model.Error, key, "write it as "+string(want), "is %s, but must be %s", v.kind, want)
 	}
 	return nil
 }
@@ -92,7 +94,7 @@ func (e entry) name(key string, longest int) string {
 		return ""
 	}
 	if v.text == "" || len(v.text) > longest {
-		e.report(Error, key, fmt.Sprintf("use 1 to %d bytes", longest), "is %d bytes long", len(v.text))
+		e.report(model.Error, key, fmt.Sprintf("use 1 to %d bytes", longest), "is %d bytes long", len(v.text))
 	}
 	return v.text
 }
@@ -111,11 +113,11 @@ func (e entry) integer(key string, low, high int, need presence) int {
 	}
 	var n int
 	if _, err := fmt.Sscanf(v.text, "%d", &n); err != nil || n < low || n > high || want == number && v.text != strconv.Itoa(n) {
-		e.report(Error, key, fmt.Sprintf("use a whole number from %d to %d", low, high), "%q is not allowed", v.text)
+		e.report(model.Error, key, fmt.Sprintf("use a whole number from %d to %d", low, high), "%q is not allowed", v.text)
 		return unknown
 	}
 	if digits.FindString(v.text) != v.text {
-		e.report(Warning, key, fmt.Sprintf(`write %q: "%d"`, key, n), "%q is read as %d", v.text, n)
+		e.report(model.Warning, key, fmt.Sprintf(`write %q: "%d"`, key, n), "%q is read as %d", v.text, n)
 	}
 	return n
 }
@@ -123,7 +125,7 @@ func (e entry) integer(key string, low, high int, need presence) int {
 // count checks a field that restates how many things there are.
 func (e entry) count(key string, actual int, things string, need presence) {
 	if n := e.integer(key, 0, anyCount, need); n != unknown && n != actual {
-		e.report(Error, key, fmt.Sprintf("set it to %d, or correct the list", actual), "is %d, but the number of %s is %d", n, things, actual)
+		e.report(model.Error, key, fmt.Sprintf("set it to %d, or correct the list", actual), "is %d, but the number of %s is %d", n, things, actual)
 	}
 }
 
@@ -134,9 +136,9 @@ func (e entry) entries(key string, fewest, most int) []entry {
 	case v == nil:
 		return nil
 	case len(v.items) < fewest:
-		e.report(Error, key, "list at least one entry", "is empty")
+		e.report(model.Error, key, "list at least one entry", "is empty")
 	case len(v.items) > most:
-		e.report(Error, key, fmt.Sprintf("list at most %d", most), "has %d entries", len(v.items))
+		e.report(model.Error, key, fmt.Sprintf("list at most %d", most), "has %d entries", len(v.items))
 	}
 	var entries []entry
 	for _, item := range v.items {
@@ -144,7 +146,7 @@ func (e entry) entries(key string, fewest, most int) []entry {
 		if child.value = item; item.kind == object {
 			entries = append(entries, child)
 		} else {
-			child.report(Error, key, "write each entry as an object", "holds %s", item.kind)
+			child.report(model.Error, key, "write each entry as an object", "holds %s", item.kind)
 		}
 	}
 	return entries
@@ -158,16 +160,16 @@ func (e entry) address(key, written string) (netip.Addr, bool) {
 		if e.device != "" {
 			fix = "write the address that `hccn_tool -i DEVICE -ip -g` shows"
 		}
-		e.report(Error, key, fix, "%q is not an IP address", written)
+		e.report(model.Error, key, fix, "%q is not an IP address", written)
 	}
 	return address, err == nil
 }
 
 // owner names the entry in a message about another one.
-func (e entry) owner() string { return Finding{Server: e.server, Device: e.device}.Where() }
+func (e entry) owner() string { return model.Finding{Server: e.server, Device: e.device}.Where() }
 
 // claim reports a value that an earlier entry already has.
-func claim[T comparable](seen map[T]entry, v T, e entry, severity Severity, key string) {
+func claim[T comparable](seen map[T]entry, v T, e entry, severity model.Severity, key string) {
 	if first, taken := seen[v]; taken {
 		other := strings.TrimSuffix(fmt.Sprintf("line %d, %s", first.line, first.owner()), ", ")
 		e.report(severity, key, "give each its own", "%s is already used (%s)", printable(fmt.Sprint(v)), other)

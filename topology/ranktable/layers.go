@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"hcclsim/model"
 )
 
 // The limits of version 2.0.
@@ -45,7 +47,7 @@ func (r *reader) readRanks(top entry) {
 		top.count("rank_count", len(entries), "ranks", required)
 	}
 	if v := top.field("detour", text, optional); v != nil && v.text != "true" && v.text != "false" {
-		top.report(Error, "detour", `write "true" or "false"`, "%q is not allowed", v.text)
+		top.report(model.Error, "detour", `write "true" or "false"`, "%q is not allowed", v.text)
 	}
 	ranks := rankReader{reader: r, servers: map[string]*server{}, addresses: map[network]int{}}
 	for i, e := range entries {
@@ -70,7 +72,7 @@ func (r rankReader) readRank(e entry) {
 		r.servers[id], r.table.servers = s, append(r.table.servers, s)
 	}
 	if s.superpod != superpod {
-		e.report(Warning, "level_list", "give the ranks of one instance the same networks above it",
+		e.report(model.Warning, "level_list", "give the ranks of one instance the same networks above it",
 			"joins network %q, but the instance's first rank joins %q", superpod, s.superpod)
 	}
 	s.devices = append(s.devices, d)
@@ -84,9 +86,9 @@ func (r rankReader) readLevels(rank entry) (server, superpod string) {
 		switch {
 		case at.layer == unknown:
 		case at.layer <= last:
-			level.report(Error, "net_layer", "list the layers in rising order, each once", "%d follows %d", at.layer, last)
+			level.report(model.Error, "net_layer", "list the layers in rising order, each once", "%d follows %d", at.layer, last)
 		case i == 0 && at.layer != 0:
-			level.report(Warning, "net_layer", "add layer 0", "starts at %d, but HCCL's guide starts at 0", at.layer)
+			level.report(model.Warning, "net_layer", "add layer 0", "starts at %d, but HCCL's guide starts at 0", at.layer)
 		}
 		last = max(last, at.layer)
 		checkNetType(level, at.layer)
@@ -104,9 +106,9 @@ func checkNetType(level entry, layer int) {
 	switch v := level.field("net_type", text, optional); {
 	case v == nil:
 	case !slices.Contains(netTypes, v.text):
-		level.report(Error, "net_type", "use TOPO_FILE_DESC or CLOS", "%q is no type of network", v.text)
+		level.report(model.Error, "net_type", "use TOPO_FILE_DESC or CLOS", "%q is no type of network", v.text)
 	case layer == 0 && v.text != netTypes[0]:
-		level.report(Warning, "net_type", "use TOPO_FILE_DESC", "HCCL's guide does not allow %s at layer 0", v.text)
+		level.report(model.Warning, "net_type", "use TOPO_FILE_DESC", "HCCL's guide does not allow %s at layer 0", v.text)
 	}
 }
 
@@ -116,7 +118,7 @@ func (r rankReader) readAddresses(level entry, at network) (throughHost bool) {
 	if count, seen := r.addresses[at]; !seen {
 		r.addresses[at] = len(addresses)
 	} else if count != len(addresses) {
-		level.report(Error, "rank_addr_list", "give the ranks of one instance as many",
+		level.report(model.Error, "rank_addr_list", "give the ranks of one instance as many",
 			"has %d addresses, but the first rank of %q has %d", len(addresses), at.instance, count)
 	}
 	for _, address := range addresses {
@@ -137,11 +139,11 @@ func checkTypedAddress(e entry) {
 	upper := strings.ToUpper(addressType.text)
 	switch fits, known := fitting[upper]; {
 	case !known:
-		e.report(Error, "addr_type", "use EID, IPV4 or IPV6", "%q is no type of address", addressType.text)
+		e.report(model.Error, "addr_type", "use EID, IPV4 or IPV6", "%q is no type of address", addressType.text)
 	case upper != addressType.text:
-		e.report(Error, "addr_type", fmt.Sprintf(`write "addr_type": %q`, upper), "%q must be in upper case", addressType.text)
+		e.report(model.Error, "addr_type", fmt.Sprintf(`write "addr_type": %q`, upper), "%q must be in upper case", addressType.text)
 	case !fits:
-		e.report(Error, "addr", "correct it or its addr_type; an EID is 32 hex digits", "%q is not an %s address", written.text, upper)
+		e.report(model.Error, "addr", "correct it or its addr_type; an EID is 32 hex digits", "%q is not an %s address", written.text, upper)
 	}
 }
 
@@ -152,15 +154,15 @@ func readPorts(e entry) []string {
 	}
 	var ports []string
 	if len(v.items) == 0 || len(v.items) > mostPorts {
-		e.report(Error, "ports", fmt.Sprintf("list 1 to %d", mostPorts), "has %d entries", len(v.items))
+		e.report(model.Error, "ports", fmt.Sprintf("list 1 to %d", mostPorts), "has %d entries", len(v.items))
 		return nil
 	}
 	for _, port := range v.items {
 		switch {
 		case port.kind != text || port.text == "" || len(port.text) > longestPort:
-			e.report(Error, "ports", `write each as "die/port" or "d2h"`, "holds an entry that is not a string of 1 to %d bytes", longestPort)
+			e.report(model.Error, "ports", `write each as "die/port" or "d2h"`, "holds an entry that is not a string of 1 to %d bytes", longestPort)
 		case slices.Contains(ports, port.text):
-			e.report(Error, "ports", "list each once", "lists %q twice", port.text)
+			e.report(model.Error, "ports", "list each once", "lists %q twice", port.text)
 		}
 		ports = append(ports, port.text)
 	}
@@ -174,16 +176,16 @@ func (r *reader) checkLocalIDs() {
 		ids := map[int]entry{}
 		for _, d := range s.devices {
 			if d.id != unknown && d.id != spareID {
-				claim(ids, d.id, d.entry, Error, "local_id")
+				claim(ids, d.id, d.entry, model.Error, "local_id")
 			}
 		}
 		for _, d := range s.devices {
 			if d.id != spareID {
 				continue
 			}
-			claim(spares, spareID, d.entry, Error, "local_id")
+			claim(spares, spareID, d.entry, model.Error, "local_id")
 			if d.id = d.integer("replaced_local_id", 0, spareID-1, required); d.id != unknown {
-				claim(ids, d.id, d.entry, Error, "replaced_local_id")
+				claim(ids, d.id, d.entry, model.Error, "replaced_local_id")
 			}
 		}
 	}

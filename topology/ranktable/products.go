@@ -23,25 +23,16 @@ const (
 	acrossSuperpods
 )
 
-var (
-	rulesOnA2  = productRules{version: versionServers, largestDevice: 15, deviceIP: always, linkedAs: model.A2Box16}
-	rulesOn910 = productRules{version: versionServers, largestDevice: 7, evenServers: true, oldTemplate: true, deviceIP: unlessHostIP}
-	rulesOn950 = productRules{version: version950, largestDevice: 31}
-)
-
-var products = map[model.Product]productRules{
-	model.A3:           {version: versionSuperpod, largestDevice: 15, deviceIP: acrossSuperpods},
-	model.A2:           rulesOnA2,
-	model.A2Box16:      rulesOnA2,
-	model.Ascend910:    rulesOn910,
-	model.Atlas300TPro: rulesOn910,
-	model.Atlas300IDuo: {version: versionServers, largestDevice: 31, evenServers: true, deviceIP: unlessHostIP},
-	model.Ascend950PR:  rulesOn950,
-	model.Ascend950DT:  rulesOn950,
+var families = map[model.Family]productRules{
+	model.FamilyA3:   {version: versionSuperpod, largestDevice: 15, deviceIP: acrossSuperpods},
+	model.FamilyA2:   {version: versionServers, largestDevice: 15, deviceIP: always, linkedAs: model.A2Box16},
+	model.Family910:  {version: versionServers, largestDevice: 7, evenServers: true, oldTemplate: true, deviceIP: unlessHostIP},
+	model.Family300I: {version: versionServers, largestDevice: 31, evenServers: true, deviceIP: unlessHostIP},
+	model.Family950:  {version: version950, largestDevice: 31},
 }
 
 func rulesOf(product model.Product) productRules {
-	if rules, known := products[product]; known {
+	if rules, known := families[product.Family()]; known {
 		return rules
 	}
 	return productRules{largestDevice: 31, oldTemplate: true}
@@ -57,14 +48,14 @@ func (p productRules) versionFix() string {
 func (r *reader) checkVersionFits(top entry) {
 	switch version, fix := r.table.Version, r.rules.versionFix(); {
 	case r.rules.version == "":
-		top.report(Note, "", "give --product", "the rules of single products were not checked")
+		top.report(model.Note, "", "give --product", "the rules of single products were not checked")
 	case version == version950 && r.rules.version != version950:
-		top.report(Error, "version", fix, "2.0 is for Ascend 950, and %v refuses it", r.Product)
+		top.report(model.Error, "version", fix, "2.0 is for Ascend 950, and %v refuses it", r.Product)
 	case version != version950 && r.rules.version == version950:
-		top.report(Error, "version", fix, "%v accepts only version 2.0 (error EI0014)", r.Product)
+		top.report(model.Error, "version", fix, "%v accepts only version 2.0 (error EI0014)", r.Product)
 	case version == unversioned && !r.rules.oldTemplate:
-		top.report(Warning, "version", fix, "is missing: the old template is meant for 910")
+		top.report(model.Warning, "version", fix, "is missing: the old template is meant for 910")
 	case version == versionSuperpod && r.rules.version != versionSuperpod:
-		top.report(Warning, "version", fix, "1.2 is for A3 superpods; on %v, super_pod_list is not read", r.Product)
+		top.report(model.Warning, "version", fix, "1.2 is for A3 superpods; on %v, super_pod_list is not read", r.Product)
 	}
 }

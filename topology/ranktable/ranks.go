@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"hcclsim/model"
 )
 
 // checkRanks holds the ranks to 0..N-1, each once, and each device to one rank.
@@ -11,7 +13,7 @@ func (r *reader) checkRanks() {
 	devices, ranks := r.table.devices(), map[int]entry{}
 	for _, d := range devices {
 		if d.rank != unknown {
-			claim(ranks, d.rank, d.entry, Error, "rank_id")
+			claim(ranks, d.rank, d.entry, model.Error, "rank_id")
 		}
 	}
 	free := 0
@@ -22,14 +24,14 @@ func (r *reader) checkRanks() {
 		for ranks[free].value != nil {
 			free++
 		}
-		d.report(Error, "rank_id", fmt.Sprintf("number the ranks 0 to %d; rank %d is missing", len(devices)-1, free),
+		d.report(model.Error, "rank_id", fmt.Sprintf("number the ranks 0 to %d; rank %d is missing", len(devices)-1, free),
 			"%d leaves a gap among %d ranks", d.rank, len(devices))
 		free++
 	}
 	if r.table.Version != version950 { // there, an instance may span hosts, and local_id tells devices apart
 		r.checkDeviceIDs()
 	}
-	if !slices.ContainsFunc(r.findings, func(f Finding) bool { return f.Severity == Error }) {
+	if !slices.ContainsFunc(r.findings, func(f model.Finding) bool { return f.Severity == model.Error }) {
 		r.table.sort()
 		r.checkOrder()
 	}
@@ -40,7 +42,7 @@ func (r *reader) checkDeviceIDs() {
 		ids := map[int]entry{}
 		for _, d := range s.devices {
 			if d.id != unknown {
-				claim(ids, d.id, d.entry, Error, "device_id")
+				claim(ids, d.id, d.entry, model.Error, "device_id")
 			}
 		}
 	}
@@ -64,7 +66,7 @@ func (t *Table) sort() {
 func (r *reader) checkOrder() {
 	for position, d := range r.table.devices() {
 		if d.rank != position {
-			d.report(Warning, "rank_id", "number the ranks server by server, and the servers superpod by superpod",
+			d.report(model.Warning, "rank_id", "number the ranks server by server, and the servers superpod by superpod",
 				"is %d where %d would follow: HCCL's guide wants one run of ranks for each server and superpod", d.rank, position)
 			return
 		}
@@ -74,7 +76,7 @@ func (r *reader) checkOrder() {
 func (r *reader) checkEvenServers() {
 	for _, s := range r.table.servers {
 		if first := r.table.servers[0]; r.rules.evenServers && len(s.devices) != len(first.devices) {
-			s.report(Error, "device", "give every server as many devices",
+			s.report(model.Error, "device", "give every server as many devices",
 				"lists %d devices and server %s lists %d, which %v does not allow", len(s.devices), first.server, len(first.devices), r.Product)
 		}
 	}

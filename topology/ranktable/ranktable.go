@@ -34,7 +34,7 @@ type Options struct {
 type Table struct {
 	Version string // empty for the old template
 	// Warnings are the findings that do not stop a job.
-	Warnings []Finding
+	Warnings []model.Finding
 
 	file    string
 	product model.Product
@@ -57,8 +57,8 @@ type reader struct {
 	Options
 	rules    productRules
 	table    Table
-	findings []Finding
-	counts   map[Severity]int // also of the findings that are left out
+	findings []model.Finding
+	counts   map[model.Severity]int // also of the findings that are left out
 }
 
 var tableKey = regexp.MustCompile(`"(server_list|rank_list|group_list|super_pod_list|server_count|rank_count|peer_list)"\s*:|"status"\s*:\s*"(completed|initializing)"`)
@@ -77,19 +77,19 @@ func IsRankTable(data []byte) bool {
 }
 
 // Check gives every finding, in the order of the lines. The file's name may be empty.
-func Check(file string, data []byte, options Options) []Finding {
+func Check(file string, data []byte, options Options) []model.Finding {
 	return read(file, data, options).findings
 }
 
 // Read gives the table, or its first error as an *input.Error.
 func Read(file string, data []byte, options Options) (*Table, error) {
 	r := read(file, data, options)
-	var faults []Finding
+	var faults []model.Finding
 	for _, f := range r.findings {
 		switch f.Severity {
-		case Error:
+		case model.Error:
 			faults = append(faults, f)
-		case Warning:
+		case model.Warning:
 			r.table.Warnings = append(r.table.Warnings, f)
 		}
 	}
@@ -116,27 +116,27 @@ func errorsListed(count int) string {
 const mixedProblem = "1.1 mixes CPUs and NPUs, and hcclsim does not read it"
 
 func read(file string, data []byte, options Options) *reader {
-	r := &reader{Options: options, counts: map[Severity]int{}, rules: rulesOf(options.Product), table: Table{file: file, product: options.Product}}
+	r := &reader{Options: options, counts: map[model.Severity]int{}, rules: rulesOf(options.Product), table: Table{file: file, product: options.Product}}
 	root, line, err := decode(data)
 	top := entry{value: root, reader: r}
 	switch fault, worded := errors.AsType[*input.Error](err); {
 	case worded:
 		top.value = &value{line: line}
-		top.report(Error, fault.Field, fault.Fix, "%s", fault.Problem)
+		top.report(model.Error, fault.Field, fault.Fix, "%s", fault.Problem)
 	case err != nil:
 		top.value = &value{line: line}
-		top.report(Error, "", "write plain JSON, without comments or trailing commas", "is not JSON: %v", err)
+		top.report(model.Error, "", "write plain JSON, without comments or trailing commas", "is not JSON: %v", err)
 	case root.kind != object:
-		top.report(Error, "", "start the file with {", "is %s, but a rank table is an object", root.kind)
+		top.report(model.Error, "", "start the file with {", "is %s, but a rank table is an object", root.kind)
 	case top.has("peer_list") && !top.has("rank_list"):
-		top.report(Error, "peer_list", "give the file that has a rank_list", "belongs to the driver's topology file, which is not a rank table")
+		top.report(model.Error, "peer_list", "give the file that has a rank_list", "belongs to the driver's topology file, which is not a rank table")
 	default:
 		r.readVersion(top)
 		if at := strings.Index(file, ".json"); file != "" && (at < 0 || at != len(file)-len(".json")) {
-			top.report(Warning, "", "rename it before a job uses it", "HCCL loads a table only if the first .json in its path is the ending")
+			top.report(model.Warning, "", "rename it before a job uses it", "HCCL loads a table only if the first .json in its path is the ending")
 		}
 	}
-	slices.SortStableFunc(r.findings, func(a, b Finding) int { return cmp.Compare(a.Line, b.Line) })
+	slices.SortStableFunc(r.findings, func(a, b model.Finding) int { return cmp.Compare(a.Line, b.Line) })
 	return r
 }
 
@@ -147,17 +147,17 @@ func (r *reader) readVersion(top entry) {
 			return
 		}
 		if r.table.Version = version.text; !slices.Contains([]string{versionServers, versionMixed, versionSuperpod, version950}, version.text) {
-			top.report(Error, "version", r.rules.versionFix(), "%q is no version of a rank table", version.text)
+			top.report(model.Error, "version", r.rules.versionFix(), "%q is no version of a rank table", version.text)
 			return
 		}
 	} else if !top.has("group_list") && (top.has("server_list") || top.has("rank_list")) {
-		top.report(Error, "version", r.rules.versionFix(), "is missing, so HCCL expects the old template's group_list")
+		top.report(model.Error, "version", r.rules.versionFix(), "is missing, so HCCL expects the old template's group_list")
 		return
 	}
 	r.checkVersionFits(top)
 	switch r.table.Version {
 	case versionMixed:
-		top.report(Warning, "version", "", "%s: nothing was checked", mixedProblem)
+		top.report(model.Warning, "version", "", "%s: nothing was checked", mixedProblem)
 		return
 	case version950:
 		r.readRanks(top)
@@ -182,7 +182,7 @@ func (r *reader) readStatus(top entry) bool {
 	if status == nil || status.text == "completed" {
 		return true
 	}
-	top.report(Error, "status", `wait for the table to be filled in, or write "status": "completed"`,
+	top.report(model.Error, "status", `wait for the table to be filled in, or write "status": "completed"`,
 		"is %q, so HCCL rereads the file for 30 minutes and then fails", status.text)
 	return top.has("server_list") || top.has("group_list")
 }

@@ -153,7 +153,7 @@ func TestDamagedTablesGiveLocatedFindings(t *testing.T) {
 			parts := strings.Split(load(t, name), `"`)
 			parts[1+2*random.IntN(len(parts)/2)] = []string{"", "x", "-1", "64", "0"}[random.IntN(5)]
 			for _, f := range Check("", []byte(strings.Join(parts, `"`)), Options{}) {
-				if f.Line < 1 || f.Severity == Error && f.Fix == "" {
+				if f.Line < 1 || f.Severity == model.Error && f.Fix == "" {
 					t.Fatalf("%s: %+v", name, f)
 				}
 			}

@@ -3,6 +3,8 @@ package ranktable
 import (
 	"cmp"
 	"slices"
+
+	"hcclsim/model"
 )
 
 const (
@@ -20,7 +22,7 @@ func (r *reader) readServers(top entry) {
 		e.server = e.label("server_id", i)
 		s := &server{entry: e, id: e.name("server_id", longestServerID)}
 		if s.id != "" {
-			claim(ids, s.id, e, Error, "server_id")
+			claim(ids, s.id, e, model.Error, "server_id")
 		}
 		r.readDevices(s, e.entries("device", 1, anyCount), required)
 		r.table.servers = append(r.table.servers, s)
@@ -28,7 +30,7 @@ func (r *reader) readServers(top entry) {
 	switch {
 	case !top.has("super_pod_list"):
 	case r.table.Version != versionSuperpod:
-		top.report(Warning, "super_pod_list", `write "version": "1.2"`, "is read only in version 1.2")
+		top.report(model.Warning, "super_pod_list", `write "version": "1.2"`, "is read only in version 1.2")
 	case r.rules.version == "" || r.rules.version == versionSuperpod:
 		r.readSuperpods(top)
 	}
@@ -45,7 +47,7 @@ func (r *reader) readDevices(s *server, entries []entry, rankID presence) {
 		e.integer("device_port", 1, largestPort, optional)
 		e.integer("device_vnic_port", 1, largestPort, optional)
 		if port := e.integer("host_port", 1, largestPort, optional); port != unknown {
-			claim(hostPorts, port, e, Warning, "host_port")
+			claim(hostPorts, port, e, model.Warning, "host_port")
 		}
 		s.devices = append(s.devices, d)
 	}
@@ -59,13 +61,13 @@ func (r *reader) readSuperpods(top entry) {
 	superpods := top.entries("super_pod_list", 1, anyCount)
 	for i, superpod := range superpods {
 		if id := superpod.name("super_pod_id", longestSuperpodID); id != "" {
-			claim(ids, id, superpod, Error, "super_pod_id")
+			claim(ids, id, superpod, model.Error, "super_pod_id")
 		}
 		readMembers(superpod, superpod.label("super_pod_id", i), servers)
 	}
 	for _, s := range r.table.servers {
 		if len(superpods) > 0 && s.id != "" && servers[s.id].superpod == "" {
-			s.report(Error, "super_pod_list", "add its server_id to a superpod's server_list", "does not list this server")
+			s.report(model.Error, "super_pod_list", "add its server_id to a superpod's server_list", "does not list this server")
 		}
 	}
 }
@@ -78,14 +80,14 @@ func readMembers(superpod entry, name string, servers map[string]*server) {
 		switch s := servers[id]; {
 		case id == "":
 		case s == nil:
-			member.report(Error, "server_id", "name a server of the top-level server_list", "superpod %s lists a server that the table lacks", name)
+			member.report(model.Error, "server_id", "name a server of the top-level server_list", "superpod %s lists a server that the table lacks", name)
 		case s.superpod != "":
-			member.report(Error, "server_id", "list each server once", "is already in superpod %s", s.superpod)
+			member.report(model.Error, "server_id", "list each server once", "is already in superpod %s", s.superpod)
 		default:
 			s.superpod = name
 			for _, d := range s.devices {
 				if sdid := d.integer("super_device_id", 0, largestSuperDevice, required); sdid != unknown {
-					claim(superDevices, sdid, d.entry, Error, "super_device_id")
+					claim(superDevices, sdid, d.entry, model.Error, "super_device_id")
 				}
 			}
 		}
@@ -140,5 +142,5 @@ func (r *reader) numberRanks(top entry) {
 	for rank, d := range r.table.devices() {
 		d.rank = rank
 	}
-	top.report(Note, "", "", "this template has no rank_id: ranks are taken in the order of server_id, then device_id (inferred)")
+	top.report(model.Note, "", "", "this template has no rank_id: ranks are taken in the order of server_id, then device_id (inferred)")
 }
