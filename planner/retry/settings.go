@@ -7,7 +7,7 @@ import (
 	"hcclsim/model/env"
 )
 
-// Params is env.RetryParams, with the keys of a report.
+// Params is a value of HCCL_OP_RETRY_PARAMS. It is env.RetryParams, with the keys of a report.
 type Params struct {
 	MaxCnt       int        `json:"max_cnt"`
 	HoldTime     model.Time `json:"hold_time_us"`
