@@ -86,8 +86,8 @@ type Alternative struct {
 // Choice is what a library picked.
 type Choice struct {
 	Executor string       `json:"executor"` // as the library logs it
-	Level1   string       `json:"level1"`
-	Level2   string       `json:"level2"`
+	Level1   string       `json:"level1"`   // the algorithm between servers
+	Level2   string       `json:"level2"`   // the algorithm between superpods
 	Driver   model.Driver `json:"expansion"`
 }
 

@@ -34,7 +34,7 @@ type Comparison struct {
 	Op        model.Op          `json:"op"`
 	Ranks     int               `json:"ranks"`
 	Servers   int               `json:"servers"`
-	Stride    int               `json:"stride"`
+	Stride    int               `json:"stride"` // the distance between a server's ranks
 	Bytes     model.Bytes       `json:"bytes"`
 	DType     model.DType       `json:"dtype"`
 	Env       predict.Variables `json:"env"`
@@ -43,17 +43,17 @@ type Comparison struct {
 	Predicted model.Time        `json:"predicted_us"`
 	Low       model.Time        `json:"low_us"`
 	High      model.Time        `json:"high_us"`
-	Error     float64           `json:"error"` // predicted/measured - 1
-	InRange   bool              `json:"in_range"`
+	Error     float64           `json:"error"`    // predicted/measured - 1
+	InRange   bool              `json:"in_range"` // the measurement lies from Low to High
 	Evidence  predict.Evidence  `json:"evidence"`
 	algorithms.Choice
 }
 
 // Accuracy sums up some comparisons. All but Count are fractions.
 type Accuracy struct {
-	Count       int     `json:"count"`
+	Count       int     `json:"count"`        // of the points
 	MedianError float64 `json:"median_error"` // of the errors' absolute values
-	P90Error    float64 `json:"p90_error"`
+	P90Error    float64 `json:"p90_error"`    // their 90th percentile, interpolated as NumPy does
 	Bias        float64 `json:"bias"`         // the median of the signed errors
 	InRange     float64 `json:"in_range"`     // the share of measurements inside their prediction's range
 	MedianWidth float64 `json:"median_width"` // of (high - low) / predicted

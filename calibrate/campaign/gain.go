@@ -26,8 +26,8 @@ type Gain struct {
 	// Default and Planned are geometric means of the measured times.
 	Default   model.Time `json:"default_us"`
 	Planned   model.Time `json:"plan_us"`
-	Predicted float64    `json:"predicted_gain"`
-	Measured  float64    `json:"gain"`
+	Predicted float64    `json:"predicted_gain"` // the share of the default's time that the plan should save
+	Measured  float64    `json:"gain"`           // the share that it did save
 	// Low and High are a 95% interval, from the spread between repeats.
 	Low     float64 `json:"gain_low"`
 	High    float64 `json:"gain_high"`

@@ -23,17 +23,17 @@ type Result struct {
 	CrossValidated Errors `json:"cross_validated"`
 	// Outliers are far from the fit, which gave them little weight. The worst is first.
 	Outliers []Outlier `json:"outliers"`
-	Points   int       `json:"points"`
+	Points   int       `json:"points"` // how many measurements were fitted
 }
 
 // Change is one fitted cost. Values are in microseconds, bytes per second or shares.
 type Change struct {
-	Key         string     `json:"key"`
+	Key         string     `json:"key"` // the cost's name in a costs file
 	Unit        model.Unit `json:"-"`
-	Mechanism   string     `json:"mechanism"`
-	Before      float64    `json:"before"`
-	After       float64    `json:"after"`
-	Uncertainty float64    `json:"uncertainty"`
+	Mechanism   string     `json:"mechanism"`   // what the cost stands for
+	Before      float64    `json:"before"`      // the prior's value
+	After       float64    `json:"after"`       // the fitted value
+	Uncertainty float64    `json:"uncertainty"` // one standard deviation, given the costs that were left alone
 }
 
 // Errors summarise |predicted / measured - 1|.

@@ -10,7 +10,7 @@ import (
 
 // Plan is the advice for a set of calls.
 type Plan struct {
-	Rows []Row `json:"rows"`
+	Rows []Row `json:"rows"` // one for each op and size
 	// Env is everything to deploy: the variables that the user fixed, and the choice of algorithms.
 	Env predict.Variables `json:"env"`
 	// Settings are Env, parsed.
@@ -24,7 +24,7 @@ type Plan struct {
 	Slowdowns []impact.Slowdown `json:"slowdowns"`
 	// Releases has the gain of Env on each release, if there is a Change and the user named none.
 	Releases     []ReleaseGain `json:"releases,omitempty"`
-	Alternatives []Alternative `json:"alternatives"`
+	Alternatives []Alternative `json:"alternatives"` // other levers, which never enter Env
 	Offers       []Offer       `json:"for_one_communicator"`
 	Layouts      []Layout      `json:"better_layouts"`
 	// Cliffs are those under Env.
@@ -47,10 +47,10 @@ type Plan struct {
 type Row struct {
 	Op       model.Op    `json:"op"`
 	Bytes    model.Bytes `json:"bytes"`
-	Bound    model.Time  `json:"bound_us"`
-	Default  Option      `json:"default"`
-	Best     Option      `json:"best"`
-	Deployed Option      `json:"deployed"`
+	Bound    model.Time  `json:"bound_us"` // the physical limit: no algorithm can be faster
+	Default  Option      `json:"default"`  // with no choice of algorithms
+	Best     Option      `json:"best"`     // the fastest at this size
+	Deployed Option      `json:"deployed"` // under the plan's setting
 	// Given is the user's own choice of algorithms, if there was one and the library accepts it.
 	Given *Option `json:"given,omitempty"`
 	// Ruled is the call under the plan's rules, if it has any.
@@ -124,11 +124,11 @@ type Advice struct {
 // Comparison holds a setting against the default over an op's sizes. Gains and losses are shares of
 // the default's time, and a mean gain is one less the geometric mean of the ratios of the times.
 type Comparison struct {
-	Gain                  float64     `json:"gain"`
-	BestGain              float64     `json:"best_gain"`
+	Gain                  float64     `json:"gain"`      // the mean share of the default's time that is saved
+	BestGain              float64     `json:"best_gain"` // at the size that gains most
 	BestGainAt            model.Bytes `json:"best_gain_bytes,omitempty"`
-	BestBefore, BestAfter model.Time  `json:"-"` // the times at that size
-	WorstLoss             float64     `json:"worst_loss"`
+	BestBefore, BestAfter model.Time  `json:"-"`          // the times at that size
+	WorstLoss             float64     `json:"worst_loss"` // at the size that loses most
 	WorstLossAt           model.Bytes `json:"worst_loss_bytes,omitempty"`
 	// Refusal is the library's reason, if it refuses the setting at some size. The rest is then zero.
 	Refusal string `json:"refusal,omitempty"`
@@ -139,17 +139,17 @@ func (c Comparison) Matters() bool { return c.Refusal != "" || c.BestGain > 0 ||
 
 // Alternative is a setting that changes more than speed. It is never part of a plan's Env.
 type Alternative struct {
-	Change predict.Variables `json:"change"`
+	Change predict.Variables `json:"change"` // the variables that it sets
 	// Unset names the user's variables that it removes.
 	Unset      []string `json:"unset,omitempty"`
-	Conditions []string `json:"conditions"`
-	Advisable  bool     `json:"advisable"`
+	Conditions []string `json:"conditions"` // what it relies on or costs
+	Advisable  bool     `json:"advisable"`  // it is safe for a whole job
 	Ops        []Effect `json:"ops"`
 	// Harm is what it does to any op at a sample of sizes; nil if nothing fails or gets much slower.
 	Harm *impact.Report `json:"harm,omitempty"`
 	// MemoryMiB is what one communicator's buffers then take on each rank, if that changes.
 	MemoryMiB      int `json:"memory_mib,omitempty"`
-	AddedMemoryMiB int `json:"added_memory_mib,omitempty"`
+	AddedMemoryMiB int `json:"added_memory_mib,omitempty"` // over the present buffers
 }
 
 // Best is the effect with the largest gain at any size, apart from those on rare ops.
@@ -181,8 +181,8 @@ type Offer struct {
 	Op     model.Op          `json:"op"`
 	From   model.Bytes       `json:"from_bytes"`
 	To     model.Bytes       `json:"to_bytes"`
-	Algo   string            `json:"hccl_algo"`
-	Choice algorithms.Choice `json:"-"` // at the largest size
+	Algo   string            `json:"hccl_algo"` // the value for the communicator's hccl_config
+	Choice algorithms.Choice `json:"-"`         // at the largest size
 	Comparison
 	// Harm has the calls that the communicator must not make, from a sample of sizes.
 	Harm impact.Report `json:"harm"`
@@ -190,7 +190,7 @@ type Offer struct {
 
 // Layout is a more regular placement of the job, on which the default beats every setting on the present one.
 type Layout struct {
-	Cure  string       `json:"cure"`
+	Cure  string       `json:"cure"` // the placement, in words
 	Ranks int          `json:"ranks"`
 	Ops   []LayoutGain `json:"ops"`
 }

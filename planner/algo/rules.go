@@ -20,8 +20,8 @@ type RulesRequest struct {
 
 // Rules are a choice for every range of sizes. They take the place of the plan's one setting.
 type Rules struct {
-	File     string `json:"file"`
-	Revision string `json:"revision"`
+	File     string `json:"file"`     // the rule file that was written
+	Revision string `json:"revision"` // of the plugin that it is for
 	// Env is everything to deploy with the file.
 	Env    predict.Variables `json:"env"`
 	Ranges []algorithms.Rule `json:"ranges"`
@@ -34,7 +34,7 @@ type Rules struct {
 type RulesGain struct {
 	Op model.Op `json:"op"`
 	Comparison
-	OverSetting float64 `json:"gain_over_setting"`
+	OverSetting float64 `json:"gain_over_setting"` // the mean gain over the plan's one setting
 	// Uncertain lists the sizes that keep the default only because the gain would not survive other likely costs.
 	Uncertain []model.Bytes `json:"uncertain_bytes"`
 }

@@ -12,7 +12,7 @@ import (
 // Timer is a limit on how long a job waits.
 type Timer struct {
 	Name    string     `json:"name"`
-	Bounds  string     `json:"bounds"`
+	Bounds  string     `json:"bounds"`     // what it limits
 	Expires model.Time `json:"expires_us"` // 0 for never
 }
 

@@ -49,7 +49,7 @@ type Job struct {
 type Variable struct {
 	Name    string      `json:"name"`
 	Value   string      `json:"value"`
-	Known   bool        `json:"known"`
+	Known   bool        `json:"known"` // false if only running the file would tell the value
 	Line    int         `json:"line"`
 	Verdict env.Verdict `json:"verdict"`
 }

@@ -61,7 +61,7 @@ type Slowdown struct {
 	Bytes  model.Bytes `json:"bytes"`
 	Before model.Time  `json:"before_us"`
 	After  model.Time  `json:"after_us"`
-	Factor float64     `json:"time_ratio"`
+	Factor float64     `json:"time_ratio"` // After over Before
 }
 
 // Harm is the part of the report that bars a change from a whole job, if it is meant for these ops.

@@ -40,7 +40,7 @@ type Cost struct {
 
 // Sum adds up calls. Neither time is that of a step, which also computes.
 type Sum struct {
-	Total model.Time `json:"total_us"`
+	Total model.Time `json:"total_us"` // each call's time by its count; no step time, as compute is not modelled
 	// Low and High add up the ends of the calls' ranges, since their errors tend the same way.
 	Low  model.Time `json:"total_low_us"`
 	High model.Time `json:"total_high_us"`
@@ -55,12 +55,12 @@ func (s *Sum) add(other Sum) {
 // GroupCost is the calls of one communicator.
 type GroupCost struct {
 	Name   string `json:"name"`
-	Size   int    `json:"size"`
-	Stride int    `json:"stride"`
-	AtOnce int    `json:"groups_at_once"`
+	Size   int    `json:"size"`           // the ranks in each group
+	Stride int    `json:"stride"`         // the distance between a group's ranks
+	AtOnce int    `json:"groups_at_once"` // how many groups run together and share links
 	predict.Spread
 	Links    []model.Link `json:"links"`
-	BufferMB int          `json:"buffsize_mb"`
+	BufferMB int          `json:"buffsize_mb"` // the size of its buffer
 	Calls    []CallCost   `json:"calls"`
 	Sum
 	Share float64 `json:"share"` // of the job's total
@@ -68,12 +68,12 @@ type GroupCost struct {
 
 // CallCost is one call that the step repeats. Its estimate is for one call, with all the groups running at once.
 type CallCost struct {
-	Source string      `json:"source"`
+	Source string      `json:"source"` // the part of the job that makes the call
 	Op     model.Op    `json:"op"`
 	Bytes  model.Bytes `json:"bytes"`
 	DType  model.DType `json:"dtype"`
-	Count  int         `json:"count"`
-	Hidden int         `json:"hidden"`
+	Count  int         `json:"count"`  // how often in a step
+	Hidden int         `json:"hidden"` // it can run behind compute
 	// Captured says that the call is replayed from a captured graph.
 	Captured bool `json:"captured"`
 	predict.Estimate
@@ -82,8 +82,8 @@ type CallCost struct {
 	// Contention is the time over Alone.
 	Contention float64 `json:"contention"`
 	algorithms.Choice
-	Loops   int          `json:"loops"`
-	Retries bool         `json:"retry"`
+	Loops   int          `json:"loops"` // passes through the buffer
+	Retries bool         `json:"retry"` // operator retry is active for it
 	Links   []model.Link `json:"links"`
 	Sum
 	Observed *Observation `json:"observed,omitempty"`

@@ -29,9 +29,9 @@ const (
 
 // Observation sets a profile's times against the prediction.
 type Observation struct {
-	Total    model.Time `json:"total_us"`
+	Total    model.Time `json:"total_us"` // of all the calls, as the profile recorded them
 	Median   model.Time `json:"median_us"`
-	Shortest model.Time `json:"shortest_us"`
+	Shortest model.Time `json:"shortest_us"` // it stands for the transfer, without waiting
 	// Waiting is the part of Total that is put down to late ranks: all beyond the shortest call, or beyond
 	// the top of the predicted range where even that one stalled.
 	Waiting model.Time `json:"waiting_us"`

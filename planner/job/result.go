@@ -24,7 +24,7 @@ type Plan struct {
 // Outcome is the time of one step's calls, and the memory of the buffers on one rank.
 type Outcome struct {
 	Sum
-	MemoryMiB int `json:"memory_mib"`
+	MemoryMiB int `json:"memory_mib"` // of the buffers on one rank
 }
 
 func (o *Outcome) add(other Outcome) {
@@ -35,11 +35,11 @@ func (o *Outcome) add(other Outcome) {
 // GroupPlan is the plan for one communicator.
 type GroupPlan struct {
 	Name    string  `json:"name"`
-	Size    int     `json:"size"`
-	Stride  int     `json:"stride"`
+	Size    int     `json:"size"`   // the ranks in each group
+	Stride  int     `json:"stride"` // the distance between a group's ranks
 	Now     Setup   `json:"now"`
 	Planned Setup   `json:"planned"`
-	Gain    float64 `json:"gain"`
+	Gain    float64 `json:"gain"` // the share of its present time that is saved
 	// Config is what the communicator needs beyond the job-wide variables; nil if nothing.
 	Config *Config `json:"pg_options,omitempty"`
 	// Ops has the verdict on each op's algorithm, with gains weighted by the calls.
@@ -50,8 +50,8 @@ type GroupPlan struct {
 
 // Setup is what a communicator runs under, and what comes of it.
 type Setup struct {
-	BufferMB int    `json:"buffsize_mb"`
-	Algo     string `json:"algo"`
+	BufferMB int    `json:"buffsize_mb"`    // the size of its buffer
+	Algo     string `json:"algo"`           // as HCCL_ALGO spells it; empty for the default
 	Mode     string `json:"expansion_mode"` // empty for the product's default
 	Outcome
 	Evidence predict.Evidence `json:"evidence,omitempty"` // the weakest of its calls

@@ -18,10 +18,10 @@ type Cliff struct {
 	From  model.Bytes `json:"from_bytes"`
 	To    model.Bytes `json:"to_bytes"`
 	Bytes model.Bytes `json:"bytes"`
-	Time  model.Time  `json:"time_us"`
+	Time  model.Time  `json:"time_us"` // of the slow call
 	Cause string      `json:"cause"`
 	Cure  string      `json:"cure"`
-	Cured model.Time  `json:"cured_us"`
+	Cured model.Time  `json:"cured_us"` // its time after the cure
 	// The cure is one of these: a larger size, a larger buffer, or several calls of at most a size.
 	PadTo    model.Bytes `json:"pad_to_bytes,omitempty"`
 	BufferMB int         `json:"buffsize_mb,omitempty"`

@@ -28,9 +28,9 @@ func (e Evidence) Weaker(other Evidence) Evidence {
 
 // Estimate is a predicted time, with the range that should hold four in five measurements.
 type Estimate struct {
-	Time     model.Time `json:"time_us"`
-	Low      model.Time `json:"low_us"`
-	High     model.Time `json:"high_us"`
+	Time     model.Time `json:"time_us"` // the prediction
+	Low      model.Time `json:"low_us"`  // the range that should hold four in five measurements starts here
+	High     model.Time `json:"high_us"` // and ends here
 	Evidence Evidence   `json:"evidence"`
 }
 

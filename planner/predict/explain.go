@@ -8,9 +8,9 @@ import (
 
 // Explanation says why the library chose as it did, and at which sizes it would choose otherwise.
 type Explanation struct {
-	Reason string    `json:"reason"`
-	Below  *Boundary `json:"below,omitempty"`
-	Above  *Boundary `json:"above,omitempty"`
+	Reason string    `json:"reason"`          // the condition that chose the executor
+	Below  *Boundary `json:"below,omitempty"` // the nearest smaller size with another choice
+	Above  *Boundary `json:"above,omitempty"` // the nearest larger one
 }
 
 // Boundary is the nearest size at which the library chooses differently.

@@ -123,8 +123,8 @@ func superpodOf(at topology.Place) int { return at.Superpod }
 
 // Spread is how many servers and superpods a group's ranks lie in.
 type Spread struct {
-	Servers   int `json:"servers"`
-	Superpods int `json:"superpods"`
+	Servers   int `json:"servers"`   // how many the group spans
+	Superpods int `json:"superpods"` // likewise
 }
 
 // Spread says how widely the group lies.

@@ -4,11 +4,11 @@ import "hcclsim/model"
 
 // Inputs records what a result was computed from, so that it can be reproduced.
 type Inputs struct {
-	Version  string        `json:"version"`
-	Topology string        `json:"topology"`
-	Costs    string        `json:"costs,omitempty"`
+	Version  string        `json:"version"`         // of hcclsim
+	Topology string        `json:"topology"`        // the file or built-in name
+	Costs    string        `json:"costs,omitempty"` // the costs file
 	Product  model.Product `json:"product"`
-	Layout   string        `json:"layout"`
+	Layout   string        `json:"layout"` // the cluster's superpods, servers and ranks, in words
 	model.CANN
 	Group     string          `json:"group,omitempty"`
 	Ranks     int             `json:"ranks"`
@@ -17,14 +17,14 @@ type Inputs struct {
 	DType     model.DType     `json:"dtype"`
 	Reduction model.Reduction `json:"reduce"`
 	Root      int             `json:"root"`
-	Counts    string          `json:"counts,omitempty"`
+	Counts    string          `json:"counts,omitempty"` // the file of a V op's counts
 	Imbalance float64         `json:"imbalance,omitempty"`
 	Pairs     []model.Pair    `json:"pairs,omitempty"`
 	ZeroCopy  bool            `json:"zero_copy"`
 	Capture   bool            `json:"capture"`
 	Env       Variables       `json:"env"`
 	Timing    model.Timing    `json:"timing"`
-	Schedule  string          `json:"schedule,omitempty"`
+	Schedule  string          `json:"schedule,omitempty"` // the bare algorithm, if one was replayed in place of the library
 	// MinGain is a plan's threshold, as a share.
 	MinGain *float64 `json:"min_gain,omitempty"`
 }

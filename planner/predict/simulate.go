@@ -37,9 +37,9 @@ type Prediction struct {
 	Ranks int         `json:"ranks"`
 	Bytes model.Bytes `json:"bytes"`
 	Estimate
-	Bound model.Time `json:"bound_us"`
+	Bound model.Time `json:"bound_us"` // the physical limit: no algorithm can be faster
 	algorithms.Choice
-	Loops int `json:"loops"`
+	Loops int `json:"loops"` // passes through the staging buffer
 	// Retries says that operator retry is active for the call.
 	Retries bool             `json:"retry"`
 	Terms   algorithms.Terms `json:"-"` // zero for a bare schedule
@@ -48,7 +48,7 @@ type Prediction struct {
 	BusRate       model.Rate `json:"busbw_bytes_per_s"`
 	Why
 	Notes       []string     `json:"notes"`
-	Explanation *Explanation `json:"explanation,omitempty"`
+	Explanation *Explanation `json:"explanation,omitempty"` // with --explain
 	Timeline    *Timeline    `json:"-"`
 }
 

@@ -17,7 +17,7 @@ type Why struct {
 	// Launch is the device's start-up, and any wait for the host.
 	Launch  model.Time `json:"launch_us"`
 	BoundBy Constraint `json:"bound_by"`
-	Busiest *LinkLoad  `json:"busiest_link,omitempty"`
+	Busiest *LinkLoad  `json:"busiest_link,omitempty"` // the link that needs longest for its bytes
 	// Links has the busiest link of each kind.
 	Links []LinkLoad `json:"links"`
 	// TightestCut names the ranks whose links set the physical limit.
@@ -35,7 +35,7 @@ type Phase struct {
 type LinkLoad struct {
 	Link model.Link `json:"link"`
 	Name string     `json:"name"`
-	Busy model.Time `json:"busy_us"`
+	Busy model.Time `json:"busy_us"` // how long the link needs for its bytes
 	// Utilisation is Busy as a share of the call's steps. Only Why.Links have it.
 	Utilisation float64 `json:"utilisation,omitempty"`
 }

@@ -8,8 +8,8 @@ import (
 type Limit struct {
 	Link    model.Link `json:"link"`
 	Fault   Fault      `json:"fault"`
-	Without model.Time `json:"without_retry_us"`
-	With    model.Time `json:"with_retry_us"`
+	Without model.Time `json:"without_retry_us"` // 8.64e16 stands for "for ever"
+	With    model.Time `json:"with_retry_us"`    // likewise
 }
 
 // sureToSurvive tries both ends of the poll: an early one checks the port soonest, and a late one is nearest the timeout.

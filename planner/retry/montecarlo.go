@@ -96,14 +96,14 @@ func (o Outages) draw(random *rand.Rand, op model.Time) Outage {
 
 // Loss is the time that a setting is expected to lose for each day of useful work.
 type Loss struct {
-	Params   *Params    `json:"params"` // nil with retry off
-	Total    model.Time `json:"lost_us_per_day"`
+	Params   *Params    `json:"params"`            // nil with retry off
+	Total    model.Time `json:"lost_us_per_day"`   // the sum of the four parts below
 	Error    model.Time `json:"standard_error_us"` // of the sampling alone
-	Stalls   model.Time `json:"stalls_us"`
-	Restarts model.Time `json:"restarts_us"`
-	Sharing  model.Time `json:"shared_nic_us"`
-	Overhead model.Time `json:"overhead_us"`
-	Survival float64    `json:"survival"` // the share of outages that need no restart
+	Stalls   model.Time `json:"stalls_us"`         // ops that wait out an outage, or wait to fail
+	Restarts model.Time `json:"restarts_us"`       // after failed ops
+	Sharing  model.Time `json:"shared_nic_us"`     // slower ops after a failover
+	Overhead model.Time `json:"overhead_us"`       // what retry costs with no fault
+	Survival float64    `json:"survival"`          // the share of outages that need no restart
 }
 
 // tally sums what jobs have lost.

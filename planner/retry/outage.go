@@ -36,9 +36,9 @@ func ParseLink(text string) (model.Link, error) {
 type Outage struct {
 	Link  model.Link `json:"link"`
 	Fault Fault      `json:"fault"`
-	Rank  int        `json:"rank"`  // within the group
-	At    model.Time `json:"at_us"` // from the op's start
-	For   model.Time `json:"for_us"`
+	Rank  int        `json:"rank"`   // within the group
+	At    model.Time `json:"at_us"`  // from the op's start
+	For   model.Time `json:"for_us"` // how long it lasts
 }
 
 // Outages is a kind of outage that strikes the group's ranks at random.

@@ -23,6 +23,8 @@ type Job struct {
 
 // Unmet is a precondition of retry that does not hold.
 type Unmet struct {
+	// Name is product, scope, level, expansion-mode, in-place, zero-copy, graph-mode, host_ip, same-op, communicators,
+	// failover, backup_device_ip or backup-nic.
 	Name    string `json:"name"`
 	Blocks  bool   `json:"blocks"` // otherwise retry still runs
 	Message string `json:"message"`

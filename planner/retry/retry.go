@@ -36,9 +36,9 @@ type Request struct {
 // Study is the answer to a Request.
 type Study struct {
 	Active bool    `json:"active"` // no precondition blocks retry
-	Unmet  []Unmet `json:"unmet"`
+	Unmet  []Unmet `json:"unmet"`  // the preconditions that do not hold
 	Enable string  `json:"enable"` // the HCCL_OP_RETRY_ENABLE that was studied
-	Params Params  `json:"params"`
+	Params Params  `json:"params"` // the HCCL_OP_RETRY_PARAMS that was studied
 	Timers Timers  `json:"timers"`
 
 	// The op's time on the device. Shared is nil if no failover is possible.
@@ -48,12 +48,12 @@ type Study struct {
 	// PlainRefusal says why the op does not run without retry. Its time with retry then stands in for Plain.
 	PlainRefusal string `json:"refused_without_retry,omitempty"`
 
-	Limits   []Limit   `json:"limits"`
-	Timeline *Timeline `json:"timeline,omitempty"`
-	Tuning   *Tuning   `json:"tuning,omitempty"`
+	Limits   []Limit   `json:"limits"`             // for each kind of link that the op uses
+	Timeline *Timeline `json:"timeline,omitempty"` // if one outage was given
+	Tuning   *Tuning   `json:"tuning,omitempty"`   // if random outages were given
 
-	Env           predict.Variables `json:"env"`
-	ReservedPorts string            `json:"reserved_ports,omitempty"`
+	Env           predict.Variables `json:"env"`                      // the variables to deploy; empty if retry is blocked or does not pay
+	ReservedPorts string            `json:"reserved_ports,omitempty"` // the host ports that HCCL uses, to be reserved
 	Notes         []string          `json:"notes"`
 	Caveats       []string          `json:"caveats"`
 }
@@ -64,7 +64,7 @@ type Timeline struct {
 	Events   []Event    `json:"events"`
 	Outcome  Outcome    `json:"outcome"`
 	Survives bool       `json:"survives"`
-	End      model.Time `json:"end_us"`
+	End      model.Time `json:"end_us"` // when the op ends or fails, from its start
 	// Marginal says that the moment of the hosts' poll decides whether the op survives.
 	Marginal bool `json:"marginal"`
 	// Remedy is a setting that is sure to survive, where the given one is not.

@@ -9,9 +9,9 @@ import (
 
 // Params is a value of HCCL_OP_RETRY_PARAMS. It is env.RetryParams, with the keys of a report.
 type Params struct {
-	MaxCnt       int        `json:"max_cnt"`
-	HoldTime     model.Time `json:"hold_time_us"`
-	IntervalTime model.Time `json:"interval_time_us"`
+	MaxCnt       int        `json:"max_cnt"`          // the most re-runs
+	HoldTime     model.Time `json:"hold_time_us"`     // the sleep before the first re-run
+	IntervalTime model.Time `json:"interval_time_us"` // the sleep before each later one
 }
 
 // longestSleep is the most that HCCL takes for either time.

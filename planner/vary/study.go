@@ -34,14 +34,14 @@ type Point struct {
 	Op    model.Op    `json:"op"`
 	Bytes model.Bytes `json:"bytes"`
 	*Outcome
-	Refusal string `json:"refusal,omitempty"`
+	Refusal string `json:"refusal,omitempty"` // why the call has no time in this case
 }
 
 // Outcome is how a call runs.
 type Outcome struct {
 	predict.Estimate
 	algorithms.Choice
-	Bound model.Time `json:"bound_us"`
+	Bound model.Time `json:"bound_us"` // the physical limit: no algorithm can be faster
 	// Ratio is the time over the baseline's, or 0 if that has none.
 	Ratio float64 `json:"ratio,omitempty"`
 }

@@ -11,12 +11,12 @@ import (
 
 // Shape is what a MoE operator sizes its window by.
 type Shape struct {
-	Tokens        int `json:"tokens"` // the most on one rank in one call, after padding
-	Hidden        int `json:"hidden"`
-	Experts       int `json:"experts"` // routed experts on all ranks, redundant copies included
-	TopK          int `json:"top_k"`
-	EP            int `json:"ep,omitempty"` // 0 if unknown, which only some rules allow
-	SharedExperts int `json:"shared_experts"`
+	Tokens        int `json:"tokens"`         // the most on one rank in one call, after padding
+	Hidden        int `json:"hidden"`         // the hidden size, in elements
+	Experts       int `json:"experts"`        // routed experts on all ranks, redundant copies included
+	TopK          int `json:"top_k"`          // the experts that a token goes to
+	EP            int `json:"ep,omitempty"`   // 0 if unknown, which only some rules allow
+	SharedExperts int `json:"shared_experts"` // the operator's sharedExpertNum
 	// Int8 and Rounds are DeepEP's quantised dispatch and long-sequence rounds. Other operators ignore them.
 	Int8   bool `json:"int8_dispatch"`
 	Rounds bool `json:"long_sequence_rounds"`
@@ -32,17 +32,17 @@ const (
 // Floor is what one rule demands for a shape, and how the present size compares.
 type Floor struct {
 	Rule
-	Needed model.Bytes `json:"needed_bytes"`
+	Needed model.Bytes `json:"needed_bytes"` // the window that the rule's formula gives
 	// PrintedMB is the number in the operator's message, which may be one more than PassingMB.
 	PrintedMB int `json:"floor_mb"`
-	PassingMB int `json:"smallest_passing_mb"`
+	PassingMB int `json:"smallest_passing_mb"` // the smallest size that the operator's check accepts
 	// AdvisedMB is the size to set: the printed one, as newer releases take up to 1 MiB more from the
 	// window; but on Ascend 950, whose message prints twice the need, the passing one.
 	AdvisedMB int `json:"recommended_mb"`
 	MemoryMiB int `json:"memory_mib"` // at AdvisedMB
 	// FixedMB is the part of the floor that no smaller batch removes.
 	FixedMB int  `json:"fixed_mb"`
-	Fits    bool `json:"fits"`
+	Fits    bool `json:"fits"` // the present size passes
 	// LargestTokens is the largest batch per rank that the present size and the operator take; 0 if none.
 	LargestTokens int `json:"largest_tokens"`
 	// Broken lists the operator's limits that the shape breaks, which no size cures.

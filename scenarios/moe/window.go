@@ -11,9 +11,9 @@ import (
 // Window is what a MoE job needs of its buffer, under each rule that could apply.
 type Window struct {
 	Shape
-	TokensFrom       string `json:"tokens_from,omitempty"`
-	PresentMB        int    `json:"present_mb"`
-	PresentMemoryMiB int    `json:"present_memory_mib"`
+	TokensFrom       string `json:"tokens_from,omitempty"` // how Tokens follows from the serving settings
+	PresentMB        int    `json:"present_mb"`            // the size of the buffer now
+	PresentMemoryMiB int    `json:"present_memory_mib"`    // what that takes on each rank
 	// PrintedMB and PassingMB are those of the rule, if there is only one.
 	PrintedMB int     `json:"floor_mb,omitempty"`
 	PassingMB int     `json:"smallest_passing_mb,omitempty"`
