@@ -98,11 +98,8 @@ type server struct{ firstRank, ranks int }
 
 func serversOf(cluster *topology.Cluster) servers {
 	var list servers
-	for rank := range cluster.Ranks() {
-		if cluster.All().Place(rank).Device == 0 {
-			list = append(list, server{firstRank: rank})
-		}
-		list[len(list)-1].ranks++
+	for _, places := range cluster.All().Layout().Servers() {
+		list = append(list, server{firstRank: places[0].Rank, ranks: len(places)})
 	}
 	return list
 }

@@ -17,7 +17,7 @@ type Cut struct {
 func (g *Group) Cuts(yield func(Cut) bool) {
 	meter := newCutMeter(g)
 	for _, level := range g.cutLevels() {
-		for first, end := range g.runs(level.key) {
+		for first, end := range runs(g.places, level.key) {
 			repeatsRank := end-first == 1 && level.kind != rankCut
 			if end-first == g.Ranks() || repeatsRank {
 				continue

@@ -111,7 +111,7 @@ func (t tier) sharing() string {
 
 func (c *Cluster) describeLevel(t tier) Level {
 	level := Level{Name: t.scope.String(), Link: t.link}
-	for first, end := range c.All().runs(func(at Place) int { return c.domain(at, t) }) {
+	for first, end := range runs(c.All().places, func(at Place) int { return c.domain(at, t) }) {
 		level.Count++
 		level.Ranks = max(level.Ranks, end-first)
 	}

@@ -67,15 +67,6 @@ func (g *Group) Ranks() int { return len(g.places) }
 // Place is where the group's rank is in the cluster.
 func (g *Group) Place(rank int) Place { return g.places[rank] }
 
-// RanksPerServer counts the group's ranks in each server that it spans.
-func (g *Group) RanksPerServer() []int {
-	var counts []int
-	for first, end := range g.runs(func(at Place) int { return at.Server }) {
-		counts = append(counts, end-first)
-	}
-	return counts
-}
-
 // Resources lists what the group's flows share. The caller must not change it.
 func (g *Group) Resources() []engine.Resource { return g.resources }
 

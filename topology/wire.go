@@ -26,7 +26,7 @@ func newGroup(c *Cluster, ranks []int) *Group {
 	}
 	for level, t := range g.tiers {
 		g.firstTier[t.link] = uint8(level)
-		for first, end := range g.runs(func(at Place) int { return c.domain(at, t) }) {
+		for first, end := range runs(g.places, func(at Place) int { return c.domain(at, t) }) {
 			if t.perPair {
 				g.wirePairs(level, first, end)
 			} else {
@@ -39,10 +39,10 @@ func newGroup(c *Cluster, ranks []int) *Group {
 }
 
 // runs yields the start and the end of each longest run of ranks with the same key.
-func (g *Group) runs(key func(Place) int) iter.Seq2[int, int] {
+func runs(places []Place, key func(Place) int) iter.Seq2[int, int] {
 	return func(yield func(first, end int) bool) {
-		for first, end := 0, 0; first < len(g.places); first = end {
-			for shared := key(g.places[first]); end < len(g.places) && key(g.places[end]) == shared; {
+		for first, end := 0, 0; first < len(places); first = end {
+			for shared := key(places[first]); end < len(places) && key(places[end]) == shared; {
 				end++
 			}
 			if !yield(first, end) {

@@ -94,13 +94,13 @@ func either(a, b condition) condition {
 
 // The layout.
 var (
-	oneServer       = is("one server", func(q *query) bool { return q.S == 1 })
-	severalServers  = is("several servers", func(q *query) bool { return q.S > 1 })
-	onePerServer    = is("one rank per server", func(q *query) bool { return q.r == 1 })
+	oneServer       = is("one server", func(q *query) bool { return q.servers == 1 })
+	severalServers  = is("several servers", func(q *query) bool { return q.servers > 1 })
+	onePerServer    = is("one rank per server", func(q *query) bool { return q.ranksPerServer == 1 })
 	unequalServers  = is("unequal servers", func(q *query) bool { return !q.layout.equalServers })
 	equalServers    = not(unequalServers).unsaid()
-	withinSuperpod  = is("one superpod", func(q *query) bool { return q.P == 1 })
-	acrossSuperpods = is("several superpods", func(q *query) bool { return q.P > 1 })
+	withinSuperpod  = is("one superpod", func(q *query) bool { return q.pods == 1 })
+	acrossSuperpods = is("several superpods", func(q *query) bool { return q.pods > 1 })
 	joinedByHCCS    = is("several servers joined by HCCS", (*query).oneSuperpod)
 	joinedByRoCE    = is("servers joined by RoCE", (*query).overRoCE)
 	superpodPair    = is("two superpods of one server", (*query).pair)
@@ -135,9 +135,9 @@ type count struct {
 }
 
 var (
-	allRanks    = count{"ranks", func(q *query) int { return q.N }}
-	serverRanks = count{"ranks per server", func(q *query) int { return q.r }}
-	allServers  = count{"servers", func(q *query) int { return q.S }}
+	allRanks    = count{"ranks", func(q *query) int { return q.ranks }}
+	serverRanks = count{"ranks per server", func(q *query) int { return q.ranksPerServer }}
+	allServers  = count{"servers", func(q *query) int { return q.servers }}
 )
 
 func (c count) atLeast(least int) condition {
@@ -168,9 +168,9 @@ type quantity struct {
 }
 
 var (
-	callSize   = quantity{words: "%s %s", of: func(q *query) model.Bytes { return q.n }}
-	rankShare  = quantity{words: "%s %s per rank", of: func(q *query) model.Bytes { return q.c }}
-	bufferSize = quantity{words: "a buffer of %s %s", of: func(q *query) model.Bytes { return q.B }}
+	callSize   = quantity{words: "%s %s", of: func(q *query) model.Bytes { return q.bytes }}
+	rankShare  = quantity{words: "%s %s per rank", of: func(q *query) model.Bytes { return q.share }}
+	bufferSize = quantity{words: "a buffer of %s %s", of: func(q *query) model.Bytes { return q.buffSize }}
 )
 
 // per makes the threshold grow with a count, as in "up to 1 MiB x ranks".
@@ -181,7 +181,7 @@ func (s quantity) per(c count) quantity {
 
 // shareTimes is one rank's share multiplied by a count.
 func shareTimes(c count) quantity {
-	return quantity{words: "share x " + c.words + " %s %s", of: func(q *query) model.Bytes { return times(c.of(q), q.c) }}
+	return quantity{words: "share x " + c.words + " %s %s", of: func(q *query) model.Bytes { return times(c.of(q), q.share) }}
 }
 
 func (s quantity) compared(words string, threshold model.Bytes, holds func(size, limit model.Bytes) bool) condition {
@@ -215,7 +215,7 @@ func withinBuffers(multiple float64) condition {
 	if multiple != 1 {
 		words = fmt.Sprintf("within %g x the buffer", multiple)
 	}
-	return is(words, func(q *query) bool { return float64(q.n) <= multiple*float64(q.B) })
+	return is(words, func(q *query) bool { return float64(q.bytes) <= multiple*float64(q.buffSize) })
 }
 
-var exceedsBuffer = is("larger than the buffer", func(q *query) bool { return q.n > q.B })
+var exceedsBuffer = is("larger than the buffer", func(q *query) bool { return q.bytes > q.buffSize })

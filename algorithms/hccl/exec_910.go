@@ -31,7 +31,7 @@ func doublingOf910() algorithms.Algorithm {
 // rings that split a share of another size could write over each other's ends.
 func (q *query) keepsToOneRing(p part) bool {
 	const sumBlock = 32
-	return q.wiring == fourRings && !q.inline && model.Bytes(p.c)%sumBlock != 0
+	return q.wiring == fourRings && !q.inline && model.Bytes(p.Share)%sumBlock != 0
 }
 
 var summingDoublingAllReduce = executor{
@@ -41,7 +41,7 @@ var summingDoublingAllReduce = executor{
 		if q.wiring == fourRings {
 			doubling = q.parts.ringDoubling()
 		}
-		return q.staged(p, q.phase(model.AllReduce, doubling, q.flatAxis(), p.n))
+		return q.staged(p, q.phase(model.AllReduce, doubling, q.flatAxis(), p.Bytes))
 	},
 }
 

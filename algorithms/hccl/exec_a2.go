@@ -11,11 +11,11 @@ import (
 var plainAllReduce = executor{
 	limit: wholeBuffer,
 	loop: func(q *query, p part) schedule.Schedule {
-		if q.S == 1 && q.op.Reduces() {
+		if q.servers == 1 && q.op.Reduces() {
 			// Level1 still runs, on one member: it copies the summed slice from the input buffer to the output buffer.
-			return q.staged(p, q.nest(q.inServer, q.level0Axis(), p.n, q.localCopy("copy between levels", p.c, 1)))
+			return q.staged(p, q.nest(q.inServer, q.level0Axis(), p.Bytes, q.localCopy("copy between levels", p.Share, 1)))
 		}
-		return q.staged(p, q.allLevels(p.n))
+		return q.staged(p, q.allLevels(p.Bytes))
 	},
 }
 
@@ -23,16 +23,16 @@ var plainBroadcast, plainReduce = plainAllReduce, plainAllReduce
 
 var plainScatter = executor{
 	limit: bufferShare,
-	loop:  func(q *query, p part) schedule.Schedule { return q.staged(p, q.scatterLevels(p.n)) },
+	loop:  func(q *query, p part) schedule.Schedule { return q.staged(p, q.scatterLevels(p.Bytes)) },
 }
 
 // The plain allgather and reduce-scatter cross the servers with the whole vector, so that every NIC
-// carries r times what the pipeline puts on it.
+// carries ranksPerServer times what the pipeline puts on it.
 
 var plainAllGather = executor{
 	limit: bufferShare,
 	loop: func(q *query, p part) schedule.Schedule {
-		return q.staged(p, q.inServer(model.AllGather, q.level0Axis().Blocked(), p.n), q.onLevel1(model.AllGather, q.level1Axis(), p.n))
+		return q.staged(p, q.inServer(model.AllGather, q.level0Axis().Blocked(), p.Bytes), q.onLevel1(model.AllGather, q.level1Axis(), p.Bytes))
 	},
 }
 
@@ -44,8 +44,8 @@ var plainReduceScatter = executor{
 			inServer = q.parts.oneRing()
 		}
 		return q.staged(p,
-			q.onLevel1(model.ReduceScatter, q.level1Axis(), p.n),
-			q.phase(model.ReduceScatter, inServer, q.level0Axis().Blocked(), p.n))
+			q.onLevel1(model.ReduceScatter, q.level1Axis(), p.Bytes),
+			q.phase(model.ReduceScatter, inServer, q.level0Axis().Blocked(), p.Bytes))
 	},
 }
 
@@ -62,7 +62,7 @@ var unevenAllGather = unevenOnA2(executor{
 })
 
 func unevenAllGatherForm(q *query) executor {
-	if q.S == 1 {
+	if q.servers == 1 {
 		return directAllGather
 	}
 	return plainAllGather
@@ -73,13 +73,13 @@ var smallReduceScatter = executor{
 	narrow: func(q *query) { q.level1 = only(q.level1, hdr, ring, nhr, nb) },
 	loop: func(q *query, p part) schedule.Schedule {
 		inServer := algorithms.NHR()
-		if q.r == 4 || q.r == 8 {
+		if q.ranksPerServer == 4 || q.ranksPerServer == 8 {
 			inServer = algorithms.Halving()
 		}
-		return schedule.Sequence(q.copyIn(p.n),
-			q.onLevel1(model.ReduceScatter, q.level1Axis(), p.n),
-			q.phase(model.ReduceScatter, inServer, q.level0Axis().Blocked(), p.n),
-			q.copyOut(p.c))
+		return schedule.Sequence(q.copyIn(p.Bytes),
+			q.onLevel1(model.ReduceScatter, q.level1Axis(), p.Bytes),
+			q.phase(model.ReduceScatter, inServer, q.level0Axis().Blocked(), p.Bytes),
+			q.copyOut(p.Share))
 	},
 }
 
@@ -87,20 +87,20 @@ var smallReduceScatter = executor{
 var unslicedAllReduce = executor{
 	name: "AllReduceMeshOpbaseSmallCountDeterministicExecutor", limit: wholeBuffer,
 	narrow: func(q *query) {
-		if q.level1 == pipeline || powerOfTwo(q.S) {
+		if q.level1 == pipeline || powerOfTwo(q.servers) {
 			q.level1 = hdr
 		}
 		q.level1 = only(q.level1, nhr, ring, hdr)
 	},
 	loop: func(q *query, p part) schedule.Schedule {
-		inServer, between := algorithms.SummingSmallMesh(), q.sized(q.level1, model.AllReduce, p.n, q.S)
-		if powerOfTwo(q.r) {
+		inServer, between := algorithms.SummingSmallMesh(), q.sized(q.level1, model.AllReduce, p.Bytes, q.servers)
+		if powerOfTwo(q.ranksPerServer) {
 			inServer = algorithms.SummingDoubling()
 		}
-		if powerOfTwo(q.S) {
+		if powerOfTwo(q.servers) {
 			between = algorithms.SummingDoubling()
 		}
-		return q.staged(p, q.phase(model.AllReduce, inServer, q.level0Axis(), p.n), q.phase(model.AllReduce, between, q.level1Axis(), p.n))
+		return q.staged(p, q.phase(model.AllReduce, inServer, q.level0Axis(), p.Bytes), q.phase(model.AllReduce, between, q.level1Axis(), p.Bytes))
 	},
 }
 
@@ -108,28 +108,30 @@ var unslicedAllReduce = executor{
 
 var pipelineAllReduce = executor{
 	name: "AllReduceMeshOpbasePipelineExecutor", pipelined: true, loop: pipelineLoop,
-	limit: func(q *query) model.Bytes { return times(q.N, q.B-slotAlignment) },
+	limit: func(q *query) model.Bytes { return times(q.ranks, q.buffSize-slotAlignment) },
 }
 
 var pipelineAllGather = executor{name: "AllGatherMeshOpbasePipelineExecutor", pipelined: true, loop: pipelineLoop, limit: bufferLessSlot}
 
 var pipelineReduceScatter = executor{
 	name: "ReduceScatterMeshOpbasePipelineExecutor", pipelined: true, loop: pipelineLoop,
-	limit: func(q *query) model.Bytes { return slotAlignment * (q.B/(3*slotAlignment) - 1) },
+	limit: func(q *query) model.Bytes { return slotAlignment * (q.buffSize/(3*slotAlignment) - 1) },
 }
 
 var orderedPipeline = executor{
 	pipelined: true,
-	loop:      func(q *query, p part) schedule.Schedule { return q.pipelined(algorithms.OrderedPipeline(q.S, q.r), p) },
+	loop: func(q *query, p part) schedule.Schedule {
+		return q.pipelined(algorithms.OrderedPipeline(q.servers, q.ranksPerServer), p)
+	},
 }
 
 func pipelineLoop(q *query, p part) schedule.Schedule {
-	return q.pipelined(algorithms.Pipeline(q.S, q.r), p)
+	return q.pipelined(algorithms.Pipeline(q.servers, q.ranksPerServer), p)
 }
 
 func (q *query) pipelined(algorithm algorithms.Algorithm, p part) schedule.Schedule {
 	op := q.op.Plain()
-	stages := algorithm.For(op)(algorithms.Data{Ranks: q.N, Bytes: p.n})
+	stages := algorithm.For(op)(algorithms.Data{Ranks: q.ranks, Bytes: p.Bytes})
 	if op.Shared() {
 		stages = q.unaligned(stages)
 	}
@@ -151,8 +153,8 @@ func (q *query) betweenServersOn(via model.Link, stages schedule.Schedule) sched
 // leavesServer tells a pipeline's two kinds of transfer apart. Every rank has the same part in them.
 func (q *query) leavesServer(transfer *schedule.Transfer) bool {
 	sends := transfer.Pattern.Sends(0, nil)
-	return len(sends) > 0 && int(sends[0].To) >= q.r
+	return len(sends) > 0 && int(sends[0].To) >= q.ranksPerServer
 }
 
-func bufferLessSlot(q *query) model.Bytes       { return q.B - slotAlignment }
+func bufferLessSlot(q *query) model.Bytes       { return q.buffSize - slotAlignment }
 func orderedPipelineShare(q *query) model.Bytes { return bufferShare(q) - slotAlignment }

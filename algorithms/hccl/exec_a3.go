@@ -14,27 +14,27 @@ import (
 var a3RingAllReduce = executor{
 	limit: wholeBuffer,
 	loop: func(q *query, p part) schedule.Schedule {
-		if q.r == 1 {
-			return q.staged(p, q.betweenServers(p.n))
+		if q.ranksPerServer == 1 {
+			return q.staged(p, q.betweenServers(p.Bytes))
 		}
-		return schedule.Sequence(q.ringReduceScatter(algorithms.CopiesFirst, p.n), q.reduceBetweenServers(p.n), q.ringAllGather(p))
+		return schedule.Sequence(q.ringReduceScatter(algorithms.CopiesFirst, p.Bytes), q.reduceBetweenServers(p.Bytes), q.ringAllGather(p))
 	},
 }
 
 var a3RingAllGather = executor{
 	limit: bufferShare,
 	loop: func(q *query, p part) schedule.Schedule {
-		if q.S == 1 && q.wiring == doubleRing {
+		if q.servers == 1 && q.wiring == doubleRing {
 			return q.ringAllGather(p)
 		}
-		return schedule.Sequence(q.copyIn(p.c), q.betweenServers(p.n), q.ringAllGather(p))
+		return schedule.Sequence(q.copyIn(p.Share), q.betweenServers(p.Bytes), q.ringAllGather(p))
 	},
 }
 
 var semiRingAllGather = executor{
 	name: "AllGatherSemiRingExecutor",
 	loop: func(q *query, p part) schedule.Schedule {
-		return schedule.Sequence(q.copyIn(p.c), q.phase(model.AllGather, algorithms.SemiRing(), q.level0Axis(), p.n))
+		return schedule.Sequence(q.copyIn(p.Share), q.phase(model.AllGather, algorithms.SemiRing(), q.level0Axis(), p.Bytes))
 	},
 }
 
@@ -47,10 +47,10 @@ func ringReduceScatterWith(copies algorithms.RingCopies) executor {
 	return executor{
 		limit: bufferShare,
 		loop: func(q *query, p part) schedule.Schedule {
-			if q.S == 1 {
-				return q.ringReduceScatter(copies, p.n)
+			if q.servers == 1 {
+				return q.ringReduceScatter(copies, p.Bytes)
 			}
-			return schedule.Sequence(q.ringReduceScatter(copies, p.n), q.betweenServers(p.n), q.copyOut(p.c))
+			return schedule.Sequence(q.ringReduceScatter(copies, p.Bytes), q.betweenServers(p.Bytes), q.copyOut(p.Share))
 		},
 	}
 }
@@ -60,8 +60,8 @@ var a3RingBroadcast = executor{
 	loop: func(q *query, p part) schedule.Schedule {
 		var scatter, allGather algorithms.Algorithm
 		switch {
-		case q.r == 1 && !q.graphMode:
-			return schedule.Sequence(q.copyIn(p.n), q.betweenServers(p.n), q.copyOut(p.n))
+		case q.ranksPerServer == 1 && !q.graphMode:
+			return schedule.Sequence(q.copyIn(p.Bytes), q.betweenServers(p.Bytes), q.copyOut(p.Bytes))
 		case q.wiring == doubleRing && q.graphMode:
 			scatter, allGather = algorithms.AlignedDoubleRing(algorithms.NoCopyStreams), algorithms.DoubleRing()
 		case q.wiring == doubleRing:
@@ -71,15 +71,15 @@ var a3RingBroadcast = executor{
 		default:
 			scatter, allGather = algorithms.DirectRing(), algorithms.DirectRing()
 		}
-		return schedule.Sequence(q.scatterInEveryServer(scatter, p.n), q.betweenServers(p.n),
-			q.phase(model.AllGather, allGather, q.level0Axis(), p.n))
+		return schedule.Sequence(q.scatterInEveryServer(scatter, p.Bytes), q.betweenServers(p.Bytes),
+			q.phase(model.AllGather, allGather, q.level0Axis(), p.Bytes))
 	},
 }
 
 var a3Reduce = executor{
 	name: "ReduceRingFor91093Executor", limit: wholeBuffer,
 	loop: func(q *query, p part) schedule.Schedule {
-		return q.staged(p, q.nest(q.inServer, q.level0Axis(), p.n, q.reduceBetweenServers(p.n)))
+		return q.staged(p, q.nest(q.inServer, q.level0Axis(), p.Bytes, q.reduceBetweenServers(p.Bytes)))
 	},
 }
 
@@ -94,9 +94,9 @@ var a3Scatter = executor{
 		q.level2 = only(q.level2, otherwise, ring, nhr, nb)
 	},
 	loop: func(q *query, p part) schedule.Schedule {
-		body := schedule.Sequence(q.onRoot(q.localCopy("copy in", p.n, q.N)), q.scatterLevels(p.n))
-		if q.r == 1 { // no level0 ring hides the copy out
-			return schedule.Sequence(body, q.copyOut(p.c))
+		body := schedule.Sequence(q.onRoot(q.localCopy("copy in", p.Bytes, q.ranks)), q.scatterLevels(p.Bytes))
+		if q.ranksPerServer == 1 { // no level0 ring hides the copy out
+			return schedule.Sequence(body, q.copyOut(p.Share))
 		}
 		return body
 	},
@@ -105,8 +105,8 @@ var a3Scatter = executor{
 // ringReduceScatter is level0 of a reduction, from the user's input.
 func (q *query) ringReduceScatter(copies algorithms.RingCopies, n schedule.Volume) schedule.Schedule {
 	switch {
-	case q.r == 1:
-		return q.localCopy("copy in", n, q.N)
+	case q.ranksPerServer == 1:
+		return q.localCopy("copy in", n, q.ranks)
 	case q.wiring == doubleRing:
 		return q.phase(model.ReduceScatter, algorithms.AlignedDoubleRing(copies), q.level0Axis(), n)
 	default:
@@ -117,22 +117,22 @@ func (q *query) ringReduceScatter(copies algorithms.RingCopies, n schedule.Volum
 // ringAllGather is level0 of an allgather or an allreduce, into the user's output.
 func (q *query) ringAllGather(p part) schedule.Schedule {
 	on := func(rings algorithms.Algorithm) schedule.Schedule {
-		return q.phase(model.AllGather, rings, q.level0Axis(), p.n)
+		return q.phase(model.AllGather, rings, q.level0Axis(), p.Bytes)
 	}
 	switch {
 	case q.wiring == doubleRing && q.graphMode:
 		return on(algorithms.AlignedDoubleRing(algorithms.NoCopyStreams))
 	case q.wiring == doubleRing:
 		var unstaged schedule.Volume
-		if q.S == 1 && q.op.Shared() {
-			unstaged = p.c
+		if q.servers == 1 && q.op.Shared() {
+			unstaged = p.Share
 		}
 		rings := on(algorithms.AlignedDoubleRing(algorithms.CopiesBeside))
-		return schedule.Sequence(algorithms.OpenDoubleRing(q.N, unstaged).Named(rings.Phase), rings)
+		return schedule.Sequence(algorithms.OpenDoubleRing(q.ranks, unstaged).Named(rings.Phase), rings)
 	case q.graphMode:
 		return on(algorithms.Ring())
-	case q.r == 1:
-		return q.localCopy("copy out", p.n, q.N)
+	case q.ranksPerServer == 1:
+		return q.localCopy("copy out", p.Bytes, q.ranks)
 	default:
 		return on(algorithms.DirectRing())
 	}
@@ -140,21 +140,21 @@ func (q *query) ringAllGather(p part) schedule.Schedule {
 
 // reduceBetweenServers is betweenServers for an allreduce or a reduce. On one server, level1 still copies its slice.
 func (q *query) reduceBetweenServers(n schedule.Volume) schedule.Schedule {
-	if q.S == 1 {
-		return q.localCopy("copy between levels", n/schedule.Volume(q.r), 1)
+	if q.servers == 1 {
+		return q.localCopy("copy between levels", n/schedule.Volume(q.ranksPerServer), 1)
 	}
 	return q.betweenServers(n)
 }
 
 // scatterInEveryServer starts a broadcast. The other servers run the root's steps too, on data that mean nothing.
 func (q *query) scatterInEveryServer(rings algorithms.Algorithm, n schedule.Volume) schedule.Schedule {
-	if q.r == 1 {
+	if q.ranksPerServer == 1 {
 		return schedule.Schedule{}
 	}
 	grid, on := q.grid(), q.level0Axis()
 	shares := grid.Shares(on)
 	return grid.Place(rings.Scatter(grid.Data(on, n)), on, func(first, slot int) []schedule.Chunk {
-		if first/q.r != q.call.Root/q.r {
+		if first/q.ranksPerServer != q.call.Root/q.ranksPerServer {
 			return nil
 		}
 		return shares(first, slot)
@@ -166,18 +166,18 @@ func (q *query) scatterInEveryServer(rings algorithms.Algorithm, n schedule.Volu
 func regrouping(rings executor) executor {
 	rings.loop = func(q *query, p part) schedule.Schedule {
 		if q.op.Shared() {
-			return q.staged(p, q.innerFirst(q.inServer(q.op, q.level0Axis(), p.n), q.betweenServers(p.n)))
+			return q.staged(p, q.innerFirst(q.inServer(q.op, q.level0Axis(), p.Bytes), q.betweenServers(p.Bytes)))
 		}
-		return q.staged(p, q.allLevels(p.n))
+		return q.staged(p, q.allLevels(p.Bytes))
 	}
 	rings.narrow = func(q *query) {
 		perPod := q.layout.podRanks[0]
 		q.level1 = only(q.level1, nhr, ring, nb)
-		q.r = q.cheapestRing(perPod)
-		q.s, q.P = perPod/q.r, len(q.layout.pods)
-		q.S = q.s * q.P
+		q.ranksPerServer = q.cheapestRing(perPod)
+		q.serversPerPod, q.pods = perPod/q.ranksPerServer, len(q.layout.podServers)
+		q.servers = q.serversPerPod * q.pods
 		q.wiring = singleRing
-		if q.r > 2 && q.r%2 == 0 {
+		if q.ranksPerServer > 2 && q.ranksPerServer%2 == 0 {
 			q.wiring = doubleRing
 		}
 	}
@@ -190,9 +190,9 @@ func (q *query) cheapestRing(perPod int) int {
 		return 1
 	}
 	const step, hccs, sio = 13e-6, 18.3 * float64(gib), 204 * float64(gib)
-	data := float64(q.n)
+	data := float64(q.bytes)
 	if q.op.Shared() {
-		data = float64(times(perPod, q.c))
+		data = float64(times(perPod, q.share))
 	}
 	best, least := 1, math.Inf(1)
 	for size := 1; size <= perPod; size++ {

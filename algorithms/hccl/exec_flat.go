@@ -9,7 +9,7 @@ import (
 // The executors that run one algorithm over all the ranks.
 
 var singleRank = executor{
-	loop: func(q *query, p part) schedule.Schedule { return q.copyOut(p.n) },
+	loop: func(q *query, p part) schedule.Schedule { return q.copyOut(p.Bytes) },
 }
 
 // flat runs the algorithm over all the ranks. With auto it runs level1's, where that has a flat form.
@@ -27,7 +27,7 @@ func flat(op model.Op, algorithm env.Algorithm) executor {
 			q.level2 = q.level1
 		},
 		loop: func(q *query, p part) schedule.Schedule {
-			return q.staged(p, q.phase(op, q.sized(q.level1, op, p.n, q.N), q.flatAxis(), p.n))
+			return q.staged(p, q.phase(op, q.sized(q.level1, op, p.Bytes, q.ranks), q.flatAxis(), p.Bytes))
 		},
 	}
 }

@@ -20,16 +20,16 @@ func kernel(name string) executor {
 func kernelLoop(q *query, p part) schedule.Schedule {
 	op, variant, kind, rounds := q.op.Plain(), algorithms.Mesh(), schedule.PeerKernel, 1
 	switch {
-	case op == model.AllReduce && q.n <= 64*kib, op == model.Broadcast && q.n <= 128*kib:
+	case op == model.AllReduce && q.bytes <= 64*kib, op == model.Broadcast && q.bytes <= 128*kib:
 		variant = algorithms.OneShotMesh()
 	case op == model.Broadcast:
 		kind = schedule.BulkKernel
-	case op == model.AllToAll && q.S == 1:
+	case op == model.AllToAll && q.servers == 1:
 		kind, rounds = schedule.BulkKernel, 4
 	case op == model.AllToAll:
 		kind, rounds = schedule.BulkKernel, 2
 	}
-	return compose.AsKernel(kind, rounds, q.phase(op, variant, axis{Name: "AIV", Size: q.N, Stride: 1}, p.n))
+	return compose.AsKernel(kind, rounds, q.phase(op, variant, axis{Name: "AIV", Size: q.ranks, Stride: 1}, p.Bytes))
 }
 
 func (q *query) kernelInServer(op model.Op, on axis, n schedule.Volume) schedule.Schedule {
@@ -42,15 +42,15 @@ func (q *query) kernelInServer(op model.Op, on axis, n schedule.Volume) schedule
 var smallKernelAllReduce = executor{
 	name: "AllReduceSmallCountAivRdmaExecutor", always: hdr, kernel: true, outline: kernelOutline,
 	loop: func(q *query, p part) schedule.Schedule {
-		between := q.phase(model.AllReduce, algorithms.Doubling(), q.level1Axis().Sliced(), p.n)
-		return q.nest(q.kernelInServer, q.level0Axis(), p.n, between)
+		between := q.phase(model.AllReduce, algorithms.Doubling(), q.level1Axis().Sliced(), p.Bytes)
+		return q.nest(q.kernelInServer, q.level0Axis(), p.Bytes, between)
 	},
 }
 
 var midKernelAllReduce = executor{
 	name: "AllReduceMidCountAivRdmaExecutor", kernel: true, outline: kernelOutline,
 	loop: func(q *query, p part) schedule.Schedule {
-		return q.nest(q.kernelInServer, q.level0Axis(), p.n, q.betweenServers(p.n))
+		return q.nest(q.kernelInServer, q.level0Axis(), p.Bytes, q.betweenServers(p.Bytes))
 	},
 }
 
@@ -66,17 +66,17 @@ var kernelReduceScatter = executor{
 }
 
 func kernelBelowLevel1(q *query, p part) schedule.Schedule {
-	inServer := q.kernelInServer(q.op, q.level0Axis(), p.n)
+	inServer := q.kernelInServer(q.op, q.level0Axis(), p.Bytes)
 	if q.op == model.AllGather {
-		return schedule.Sequence(q.copyIn(p.c), q.betweenServers(p.n), inServer)
+		return schedule.Sequence(q.copyIn(p.Share), q.betweenServers(p.Bytes), inServer)
 	}
-	return schedule.Sequence(inServer, q.betweenServers(p.n), q.copyOut(p.c))
+	return schedule.Sequence(inServer, q.betweenServers(p.Bytes), q.copyOut(p.Share))
 }
 
 var kernelStagedAllToAll = executor{
 	name: "AlltoAllStagedAIVRdmaExecutor", always: pairwise, kernel: true, outline: kernelOutline,
 	loop: func(q *query, p part) schedule.Schedule {
-		regroup := compose.AsKernel(schedule.BulkKernel, 1, q.regroupInMesh(algorithms.Mesh(), q.r, p.n))
-		return schedule.Sequence(regroup, q.exchangeBetweenMeshes(q.r, p.n, 1))
+		regroup := compose.AsKernel(schedule.BulkKernel, 1, q.regroupInMesh(algorithms.Mesh(), q.ranksPerServer, p.Bytes))
+		return schedule.Sequence(regroup, q.exchangeBetweenMeshes(q.ranksPerServer, p.Bytes, 1))
 	},
 }

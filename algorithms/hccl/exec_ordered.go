@@ -11,10 +11,10 @@ import (
 var orderedReduceScatter = executor{
 	always: mesh, limit: bufferShare,
 	loop: func(q *query, p part) schedule.Schedule {
-		if q.op == model.ReduceScatter && !q.product.superpods && q.S == 1 && q.halvesInOrder() {
+		if q.op == model.ReduceScatter && !q.product.superpods && q.servers == 1 && q.halvesInOrder() {
 			return halvingLoop(q, p)
 		}
-		return schedule.Sequence(q.orderedSums(p), q.copyOut(p.c))
+		return schedule.Sequence(q.orderedSums(p), q.copyOut(p.Share))
 	},
 }
 
@@ -33,9 +33,9 @@ var orderedAllReduce = executor{
 			inGroup, across = algorithms.NHR(), q.sliced(q.level2)
 		}
 		return schedule.Sequence(q.orderedSums(p),
-			q.phase(model.AllGather, inGroup, inner.Blocked(), p.n),
-			q.phase(model.AllGather, across, outer, p.n),
-			q.copyOut(p.n))
+			q.phase(model.AllGather, inGroup, inner.Blocked(), p.Bytes),
+			q.phase(model.AllGather, across, outer, p.Bytes),
+			q.copyOut(p.Bytes))
 	},
 }
 
@@ -44,10 +44,10 @@ var summingAllReduce = executor{
 	limit: wholeBuffer,
 	loop: func(q *query, p part) schedule.Schedule {
 		return schedule.Sequence(
-			q.phase(model.ReduceScatter, algorithms.OrderedMesh(0), q.level0Axis(), p.n),
-			q.betweenServers(p.n),
-			q.inServer(model.AllGather, q.level0Axis(), p.n),
-			q.copyOut(p.n))
+			q.phase(model.ReduceScatter, algorithms.OrderedMesh(0), q.level0Axis(), p.Bytes),
+			q.betweenServers(p.Bytes),
+			q.inServer(model.AllGather, q.level0Axis(), p.Bytes),
+			q.copyOut(p.Bytes))
 	},
 }
 
@@ -62,7 +62,7 @@ func (q *query) orderedAxes() (inner, outer axis) {
 // orderedSums leaves every rank with its share, summed in one order whatever the size.
 func (q *query) orderedSums(p part) schedule.Schedule {
 	inner, outer := q.orderedAxes()
-	rounds := algorithms.OrderedRounds{Data: algorithms.Data{Ranks: inner.Size, Bytes: p.n / schedule.Volume(outer.Size)}}
+	rounds := algorithms.OrderedRounds{Data: algorithms.Data{Ranks: inner.Size, Bytes: p.Bytes / schedule.Volume(outer.Size)}}
 	if q.product.superpods {
 		const distancesAtOnce = 8
 		rounds.Batch = distancesAtOnce
@@ -77,5 +77,5 @@ func (q *query) orderedSums(p part) schedule.Schedule {
 		schedule.InPasses(outer.Size-1, edge, 1, place(rounds.Later())),
 		place(rounds.LastSums()))
 	return schedule.Sequence(inGroup.Named(inner.Name+" fixed-order reducescatter"),
-		q.phase(model.ReduceScatter, algorithms.OrderedExchange(), outer.Sliced(), p.n))
+		q.phase(model.ReduceScatter, algorithms.OrderedExchange(), outer.Sliced(), p.Bytes))
 }

@@ -10,7 +10,7 @@ import (
 var sendRecv = executor{
 	name: "SendExecutor", limit: wholeBuffer,
 	whole: func(q *query, _ loops) schedule.Schedule {
-		return q.messages(q.call.Messages(q.N), q.n)
+		return q.messages(q.call.Messages(q.ranks), q.bytes)
 	},
 }
 
@@ -20,14 +20,14 @@ var batchSendRecv = sendRecv.called("BatchSendRecv").
 var gatherBySends = executor{
 	name: "BatchSendRecv", limit: wholeBuffer,
 	whole: func(q *query, _ loops) schedule.Schedule {
-		return q.messages(compose.ToRoot(q.N, q.call.Root), q.c)
+		return q.messages(compose.ToRoot(q.ranks, q.call.Root), q.share)
 	},
 	outline: compose.GatherOutline,
 }
 
 // messages sends size between each pair. Message i is slot i.
 func (q *query) messages(pairs []model.Pair, size model.Bytes) schedule.Schedule {
-	return algorithms.Messages(pairs, size, q.B, func(pair model.Pair) algorithms.Delivery {
+	return algorithms.Messages(pairs, size, q.buffSize, func(pair model.Pair) algorithms.Delivery {
 		server := q.parts.servers()
 		apart := !server.Together(pair.From, pair.To)
 		return algorithms.Delivery{

@@ -68,51 +68,33 @@ func (e executor) inOutline(approximation string) executor {
 	return e
 }
 
-// part is what one loop moves: n of the largest buffer, and c of each rank's share.
-type part struct{ n, c schedule.Volume }
+type (
+	part  = compose.Part
+	loops = compose.Loops
+)
 
-type loops = compose.Loops
-
+// cut divides the call into the executor's loops.
 func (q *query) cut(run executor) (loops, error) {
-	total := q.n
-	if q.op.Shared() {
-		total = q.c
-	}
 	if run.limit == nil || q.graphMode && q.isCollective() {
-		return loops{Total: total, Limit: max(total, 1)}, nil
+		return compose.OneLoop(q.call, q.ranks), nil
 	}
-	limit := run.limit(q).RoundDown(q.call.DType.Size())
-	if limit <= 0 {
-		return loops{}, refusal(fmt.Sprintf("a buffer of %s is too small for %s on %d ranks", q.B, q.op, q.N), "raise HCCL_BUFFSIZE")
+	limit := run.limit(q)
+	if limit < q.call.DType.Size() {
+		return loops{}, refusal(fmt.Sprintf("a buffer of %s is too small for %s on %d ranks", q.buffSize, q.op, q.ranks), "raise HCCL_BUFFSIZE")
 	}
-	return loops{Total: total, Limit: limit}, nil
-}
-
-// part turns a size in the unit of loops into a part.
-func (q *query) part(size schedule.Volume) part {
-	ranks := schedule.Volume(q.N)
-	if q.op.Shared() {
-		return part{n: size * ranks, c: size}
-	}
-	return part{n: size, c: size / ranks}
+	return compose.Cut(q.call, q.ranks, limit), nil
 }
 
 // each runs loop on every loop's part, one after another.
 func (q *query) each(l loops, loop func(*query, part) schedule.Schedule) schedule.Schedule {
-	return l.Each(func(size schedule.Volume) schedule.Schedule { return loop(q, q.part(size)) })
+	return l.Each(func(p part) schedule.Schedule { return loop(q, p) })
 }
 
 func (q *query) build(run executor, l loops) schedule.Schedule {
-	var built schedule.Schedule
 	if run.whole != nil {
-		built = run.whole(q, l)
-	} else {
-		built = q.each(l, run.loop)
+		return l.Weigh(run.whole(q, l))
 	}
-	if q.call.Counts != nil {
-		return schedule.Weigh(built, q.N, q.call.Counts)
-	}
-	return built
+	return l.Weigh(q.each(l, run.loop))
 }
 
 func (q *query) choice(run executor) algorithms.Choice {
@@ -121,7 +103,7 @@ func (q *query) choice(run executor) algorithms.Choice {
 		choice.Driver = model.VectorDriver
 	}
 	// Recutting or regrouping may leave one server in each superpod. A flat executor is not affected.
-	lostLevel1 := q.s == 1 && (q.layout.equalServers && !q.uncut || q.regrouped) && run.always == auto
+	lostLevel1 := q.serversPerPod == 1 && (q.layout.equalServers && !q.uncut || q.regrouped) && run.always == auto
 	if q.layout.hasLevel1() && !lostLevel1 && q.level1 != auto {
 		choice.Level1 = q.level1.String()
 	}
@@ -134,30 +116,30 @@ func (q *query) choice(run executor) algorithms.Choice {
 // variant is what the steps depend on beyond the call and the choice.
 func (q *query) variant(run executor, l loops) string {
 	var buffer model.Bytes
-	message := q.n
+	message := q.bytes
 	if run.name == groupedAllToAll.name {
-		message = q.c
+		message = q.share
 	}
 	// The alltoall and point-to-point executors also cut messages by half of the buffer, which no loop counts.
-	if l.Count() > 1 || !q.isCollective() && 2*message > q.B {
-		buffer = q.B
+	if l.Count() > 1 || !q.isCollective() && 2*message > q.buffSize {
+		buffer = q.buffSize
 	}
 	return fmt.Sprint(int64(buffer), q.uncut, q.noHCCS, q.settings.IntraRoCE, q.graphMode, q.op.Reduces() && q.detOn())
 }
 
 // The limits that several executors share.
 
-func wholeBuffer(q *query) model.Bytes { return q.B }
+func wholeBuffer(q *query) model.Bytes { return q.buffSize }
 
 // bufferShare is one rank's share of the staging buffer.
-func bufferShare(q *query) model.Bytes { return aligned(q.B / model.Bytes(q.N)) }
+func bufferShare(q *query) model.Bytes { return aligned(q.buffSize / model.Bytes(q.ranks)) }
 
 // bufferFor is bufferShare where the op has shares, else wholeBuffer.
 func bufferFor(q *query) model.Bytes {
 	if q.op.Shared() {
 		return bufferShare(q)
 	}
-	return q.B
+	return q.buffSize
 }
 
 // aligned rounds a limit down to HCCL's slice alignment, unless nothing would be left.

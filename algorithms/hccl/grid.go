@@ -10,7 +10,7 @@ import (
 type axis = compose.Axis
 
 func (q *query) grid() compose.Grid {
-	return compose.Grid{GroupCache: &q.parts.groupCache, Ranks: q.N, Op: q.op, Root: q.call.Root}
+	return compose.Grid{GroupCache: &q.parts.groupCache, Ranks: q.ranks, Op: q.op, Root: q.call.Root}
 }
 
 func overRoCEIf(forced bool) model.Link {
@@ -23,11 +23,11 @@ func overRoCEIf(forced bool) model.Link {
 func (q *query) level0OverRoCE() bool { return q.settings.IntraRoCE && q.product.cardsOverRoCE }
 
 func (q *query) level0Axis() axis {
-	return axis{Name: "L0", Size: q.r, Stride: 1, Via: overRoCEIf(q.level0OverRoCE())}
+	return axis{Name: "L0", Size: q.ranksPerServer, Stride: 1, Via: overRoCEIf(q.level0OverRoCE())}
 }
 
 func (q *query) level1Axis() axis {
-	return axis{Name: "L1", Size: q.s, Stride: q.r, Via: overRoCEIf(q.serversOverRoCE())}
+	return axis{Name: "L1", Size: q.serversPerPod, Stride: q.ranksPerServer, Via: overRoCEIf(q.serversOverRoCE())}
 }
 
 // serversOverRoCE reports whether level1 takes the NICs. HCCL sets one transport for a whole group, so
@@ -36,28 +36,28 @@ func (q *query) serversOverRoCE() bool {
 	if q.product.superpods {
 		return q.noHCCS
 	}
-	return q.layout.hosts > 1 || q.S > 1 && q.settings.IntraRoCE
+	return q.layout.hosts > 1 || q.servers > 1 && q.settings.IntraRoCE
 }
 
 func (q *query) level2Axis() axis {
-	return axis{Name: "L2", Size: q.P, Stride: q.r * q.s, Via: model.RoCE}
+	return axis{Name: "L2", Size: q.pods, Stride: q.ranksPerServer * q.serversPerPod, Via: model.RoCE}
 }
 
 // serversAxis is level1 and level2 as one, each pair on the best link that it has.
 func (q *query) serversAxis() axis {
 	a := q.level1Axis()
-	a.Name, a.Size = "L1+L2", q.S
+	a.Name, a.Size = "L1+L2", q.servers
 	return a
 }
 
 // superpodAxis is level0 and level1 as one.
 func (q *query) superpodAxis() axis {
-	return axis{Name: "L0+L1", Size: q.r * q.s, Stride: 1, Via: overRoCEIf(q.noHCCS && q.s > 1)}
+	return axis{Name: "L0+L1", Size: q.ranksPerServer * q.serversPerPod, Stride: 1, Via: overRoCEIf(q.noHCCS && q.serversPerPod > 1)}
 }
 
 // flatAxis is all the ranks.
 func (q *query) flatAxis() axis {
-	return axis{Name: "flat", Size: q.N, Stride: 1, Via: overRoCEIf(q.overRoCE() || q.serversOverRoCE() || q.level0OverRoCE())}
+	return axis{Name: "flat", Size: q.ranks, Stride: 1, Via: overRoCEIf(q.overRoCE() || q.serversOverRoCE() || q.level0OverRoCE())}
 }
 
 // phase runs one algorithm on every group of an axis, for a loop whose largest buffer is n.

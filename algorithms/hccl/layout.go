@@ -7,13 +7,13 @@ import (
 	"hcclsim/topology"
 )
 
-// layout is how a communicator's ranks fall into servers and superpods.
+// layout is all that HCCL's rules read of a communicator's topology.Layout.
 type layout struct {
-	ranks    int
-	servers  []int // the ranks of each server; each half of a 16-NPU A2 box is one
-	pods     []int // the servers of each superpod
-	podRanks []int
-	hosts    int // physical servers
+	ranks       int
+	serverRanks []int // the ranks of each server; each half of a 16-NPU A2 box is one
+	podServers  []int // the servers of each superpod
+	podRanks    []int
+	hosts       int // physical servers
 
 	firstDevices  []int // the devices of the first server
 	wholePackages bool  // both dies of every A3 package take part
@@ -22,45 +22,40 @@ type layout struct {
 	equalServers, equalPods, equalPodRanks bool
 }
 
+// layoutOf counts every module neighbouring devices as a server, as HCCL does.
 func layoutOf(group *topology.Group, module int) layout {
-	l := layout{ranks: group.Ranks()}
-	var devices []uint64 // a mask for each physical server
-	var last topology.Place
-	for rank := range l.ranks {
-		place := group.Place(rank)
-		if rank == 0 || place.Superpod != last.Superpod {
-			l.pods, l.podRanks = append(l.pods, 0), append(l.podRanks, 0)
-		}
-		newHost := rank == 0 || place.Server != last.Server
-		if newHost {
-			devices = append(devices, 0)
-		}
-		if newHost || place.Device/module != last.Device/module {
-			l.servers = append(l.servers, 0)
-			l.pods[len(l.pods)-1]++
-		}
-		if len(l.servers) == 1 {
-			l.firstDevices = append(l.firstDevices, place.Device)
-		}
-		l.servers[len(l.servers)-1]++
-		l.podRanks[len(l.podRanks)-1]++
-		devices[len(devices)-1] |= 1 << place.Device
-		last = place
+	physical := group.Layout()
+	hosts, modules := physical.Servers(), physical.Split(module)
+	l := layout{
+		ranks: group.Ranks(), hosts: len(hosts),
+		serverRanks: modules.RanksPerServer(), podServers: modules.ServersPerSuperpod(), podRanks: modules.RanksPerSuperpod(),
+		equalServers: modules.EqualServers(), equalPods: modules.EqualSuperpods(), equalPodRanks: modules.EqualSuperpodRanks(),
 	}
-	l.hosts = len(devices)
+	for _, at := range modules[0][0] {
+		l.firstDevices = append(l.firstDevices, at.Device)
+	}
 	const evenDevices, lowHalf = 0x5555_5555, 0xff
-	l.wholePackages = !slices.ContainsFunc(devices, func(m uint64) bool { return m&evenDevices != m>>1&evenDevices })
-	l.matchedHalves = devices[0]&lowHalf == devices[0]>>8
-	l.equalServers, l.equalPods, l.equalPodRanks = allEqual(l.servers), allEqual(l.pods), allEqual(l.podRanks)
+	l.wholePackages = !slices.ContainsFunc(hosts, func(host topology.Server) bool {
+		mask := deviceMask(host)
+		return mask&evenDevices != mask>>1&evenDevices
+	})
+	first := deviceMask(hosts[0])
+	l.matchedHalves = first&lowHalf == first>>8
 	return l
 }
 
+// deviceMask has a bit for each device that takes part.
+func deviceMask(server topology.Server) (mask uint64) {
+	for _, at := range server {
+		mask |= 1 << at.Device
+	}
+	return mask
+}
+
 // recut is the number of servers in the logical superpods that HCCL cuts unequal ones into.
-func (l *layout) recut() int { return compose.GCD(l.pods...) }
+func (l *layout) recut() int { return compose.GCD(l.podServers...) }
 
-func (l *layout) hasLevel1() bool { return len(l.servers) > len(l.pods) }
-func (l *layout) hasLevel2() bool { return len(l.pods) > 1 }
-
-func allEqual(counts []int) bool { return slices.Min(counts) == slices.Max(counts) }
+func (l *layout) hasLevel1() bool { return len(l.serverRanks) > len(l.podServers) }
+func (l *layout) hasLevel2() bool { return len(l.podServers) > 1 }
 
 func powerOfTwo(n int) bool { return n&(n-1) == 0 }

@@ -92,7 +92,7 @@ func fixed(a env.Algorithm) func(*query) env.Algorithm {
 
 // static is the default that depends only on the communicator's count of servers.
 func static(q *query) env.Algorithm {
-	if q.S < 8 && !powerOfTwo(q.S) {
+	if q.servers < 8 && !powerOfTwo(q.servers) {
 		return ring
 	}
 	return hdr
@@ -106,7 +106,7 @@ func a2PerCall(q *query) env.Algorithm {
 	switch {
 	case q.wantsPipeline():
 		return pipeline
-	case q.S <= 3:
+	case q.servers <= 3:
 		return ring
 	default:
 		return nhr
@@ -114,16 +114,16 @@ func a2PerCall(q *query) env.Algorithm {
 }
 
 func (q *query) wantsPipeline() bool {
-	if q.wiring != fullMesh || level0Null.holds(q) || q.S == 1 || !q.pipelineFits() || q.op.Reduces() && (!q.nicReduce || q.strict()) {
+	if q.wiring != fullMesh || level0Null.holds(q) || q.servers == 1 || !q.pipelineFits() || q.op.Reduces() && (!q.nicReduce || q.strict()) {
 		return false
 	}
 	if q.op.Reduces() && q.detTrue() && !q.rules.a2.orderedPipelinesUnasked || q.op == model.AllReduce && a2KernelAllReduce.holds(q) {
 		return false
 	}
 	from := pipelineFrom(q.op, q.detTrue())
-	share, threshold := q.c, from.withoutLite
+	share, threshold := q.share, from.withoutLite
 	if q.op == model.AllReduce {
-		share = q.n / model.Bytes(q.N)
+		share = q.bytes / model.Bytes(q.ranks)
 	}
 	if q.devices.RDMALite {
 		threshold = from.withLite
@@ -150,7 +150,7 @@ func pipelineFrom(op model.Op, ordered bool) pipelineShare {
 // pipelineFits reports whether the A2 pipeline's task graph stays within the scheduler's limit.
 func (q *query) pipelineFits() bool {
 	const mostEntries = 65535
-	entries := q.S*(5*q.r+3) + 5
+	entries := q.servers*(5*q.ranksPerServer+3) + 5
 	if q.op == model.AllReduce {
 		entries *= 2
 	}

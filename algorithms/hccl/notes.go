@@ -18,7 +18,7 @@ func (q *query) notes(run executor, choice algorithms.Choice) []string {
 	}
 	add(true, q.levelNote(run, 1, q.named.Level1, choice.Level1))
 	add(true, q.levelNote(run, 2, q.named.Level2, choice.Level2))
-	add(q.aiv && !run.kernel && q.N > 1, "AIV does not cover this call, so HCCL falls back to "+choice.Driver.String())
+	add(q.aiv && !run.kernel && q.ranks > 1, "AIV does not cover this call, so HCCL falls back to "+choice.Driver.String())
 	add(q.call.ZeroCopy && !q.zeroCopy,
 		"zero-copy has no effect: it needs A3, AI CPU expansion, and equal servers of several ranks")
 	add(true, q.recutNote())
@@ -36,7 +36,7 @@ func (q *query) recutNote() string {
 	case !q.layout.equalServers || q.layout.equalPods || q.op.Plain() == model.SendRecv || q.op == model.Gather:
 		return ""
 	case !q.uncut:
-		return fmt.Sprintf("HCCL recuts the unequal superpods into %d of %d server(s), joined by RoCE", q.P, q.s)
+		return fmt.Sprintf("HCCL recuts the unequal superpods into %d of %d server(s), joined by RoCE", q.pods, q.serversPerPod)
 	case !isAHC(q.named.Level1) || !q.is(model.AllReduce, model.AllGather, model.ReduceScatter):
 		return "once AHC is named, HCCL leaves the unequal superpods uncut for every op"
 	default:

@@ -27,11 +27,11 @@ func newParts(l *layout) *parts {
 	return &parts{
 		pods: sync.OnceValue(func() *algorithms.Superpods { return algorithms.NewSuperpods(l.podRanks) }),
 		recutPods: sync.OnceValue(func() *algorithms.Superpods {
-			return algorithms.NewSuperpods(slices.Repeat([]int{l.recut() * l.servers[0]}, len(l.servers)/l.recut()))
+			return algorithms.NewSuperpods(slices.Repeat([]int{l.recut() * l.serverRanks[0]}, len(l.serverRanks)/l.recut()))
 		}),
-		servers:      sync.OnceValue(func() *algorithms.Superpods { return algorithms.NewSuperpods(l.servers) }),
-		ahc:          sync.OnceValue(func() algorithms.Algorithm { return algorithms.AHC(l.pods) }),
-		ahcBroke:     sync.OnceValue(func() algorithms.Algorithm { return algorithms.AHCBroke(l.pods) }),
+		servers:      sync.OnceValue(func() *algorithms.Superpods { return algorithms.NewSuperpods(l.serverRanks) }),
+		ahc:          sync.OnceValue(func() algorithms.Algorithm { return algorithms.AHC(l.podServers) }),
+		ahcBroke:     sync.OnceValue(func() algorithms.Algorithm { return algorithms.AHCBroke(l.podServers) }),
 		fourRings:    sync.OnceValue(fourRingsOf910),
 		oneRing:      sync.OnceValue(firstRingOf910),
 		ringDoubling: sync.OnceValue(doublingOf910),

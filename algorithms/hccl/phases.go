@@ -46,7 +46,7 @@ func (q *query) sliced(name env.Algorithm) algorithms.Algorithm {
 	case nb:
 		return algorithms.NB()
 	case ahc:
-		if q.layout.equalPods || q.op != model.AllReduce && q.r > 1 {
+		if q.layout.equalPods || q.op != model.AllReduce && q.ranksPerServer > 1 {
 			return q.parts.ahcBroke()
 		}
 		return q.parts.ahc()
@@ -78,7 +78,7 @@ func binaryIsQuicker(vector schedule.Volume, ranks int) bool {
 
 // onLevel1 runs level1's algorithm.
 func (q *query) onLevel1(op model.Op, on axis, n schedule.Volume) schedule.Schedule {
-	return q.phase(op, q.sized(q.level1, op, n/schedule.Volume(q.r), on.Size), on, n)
+	return q.phase(op, q.sized(q.level1, op, n/schedule.Volume(q.ranksPerServer), on.Size), on, n)
 }
 
 // onLevel2 runs level2's algorithm, which keeps its sliced form at every size.
@@ -122,7 +122,7 @@ func (q *query) betweenServers(n schedule.Volume) schedule.Schedule {
 	switch {
 	case q.level1 == ahc:
 		return q.onLevel1(op, q.serversAxis().Sliced(), n)
-	case q.P == 1:
+	case q.pods == 1:
 		return q.onLevel1(op, l1, n)
 	case op.Shared():
 		return q.innerFirst(q.onLevel1(op, l1, n), q.onLevel2(op, l2, n))

@@ -68,14 +68,14 @@ const (
 func ringWiring(*layout) wiring { return singleRing }
 
 func a3Wiring(l *layout) wiring {
-	if l.servers[0] >= 4 && l.wholePackages {
+	if l.serverRanks[0] >= 4 && l.wholePackages {
 		return doubleRing
 	}
 	return singleRing
 }
 
 func a2Wiring(l *layout) wiring {
-	if l.servers[0] > 1 {
+	if l.serverRanks[0] > 1 {
 		return fullMesh
 	}
 	return singleRing
@@ -94,7 +94,7 @@ func wiring910(l *layout) wiring {
 }
 
 func accept910(l *layout) error {
-	for _, ranks := range l.servers {
+	for _, ranks := range l.serverRanks {
 		if !powerOfTwo(ranks) {
 			return refusal(fmt.Sprintf("HCCL refuses %d ranks of a 910 server", ranks), "use 1, 2, 4 or 8 of each server")
 		}
@@ -103,7 +103,7 @@ func accept910(l *layout) error {
 }
 
 func accept300I(l *layout) error {
-	if len(l.servers) > 1 {
+	if len(l.serverRanks) > 1 {
 		return refusal("HCCL supports only one server of 300I Duo cards", "set servers: 1, or keep the group inside a server")
 	}
 	return nil

@@ -25,12 +25,15 @@ type query struct {
 	settings env.Settings
 	op       model.Op
 
-	// The ranks form a grid of r in a server, s servers in a superpod and P superpods. S counts all the
-	// servers and N all the ranks. Where equal servers form unequal superpods, s and P are those of HCCL's
-	// recut, which does not happen if uncut is set. Unequal servers form no grid, and are never recut.
-	r, s, P, S, N int
-	// n is one rank's largest buffer, c one rank's share of it, and B the staging buffer.
-	n, c, B model.Bytes
+	// The ranks form a grid of ranksPerServer x serversPerPod x pods. Where equal servers form unequal superpods,
+	// the last two are those of the equal parts that HCCL cuts them into, unless uncut is set.
+	// Unequal servers form no grid, and are never recut.
+	ranksPerServer, serversPerPod, pods int
+	servers, ranks                      int // in all
+
+	bytes    model.Bytes // one rank's largest buffer
+	share    model.Bytes // one rank's share of it
+	buffSize model.Bytes // the staging buffer
 
 	wiring         wiring
 	named          env.Levels    // what HCCL_ALGO says for the op
@@ -55,19 +58,19 @@ func (l *library) ask(call model.Call, settings env.Settings) (*query, error) {
 	layout := &l.layout
 	q := &query{
 		library: l, call: call, settings: settings, op: call.Op,
-		r: layout.servers[0], s: layout.recut(), S: len(layout.servers), N: layout.ranks,
-		n: call.Buffer(layout.ranks), c: call.Share(layout.ranks), B: min(settings.Buffer(), largestBuffer),
+		ranksPerServer: layout.serverRanks[0], serversPerPod: layout.recut(), servers: len(layout.serverRanks), ranks: layout.ranks,
+		bytes: call.Buffer(layout.ranks), share: call.Share(layout.ranks), buffSize: min(settings.Buffer(), largestBuffer),
 		wiring: l.product.level0(layout), named: settings.Algo.For(call.Op),
 		aiv:    l.product.aiv && settings.Mode == env.AIV,
 		inline: l.product.inline(call),
 	}
-	q.P = q.S / q.s
+	q.pods = q.servers / q.serversPerPod
 	q.nicReduce = q.inline && l.product.nicReduces && l.devices.InfNaN
 	q.driver = l.product.driver(q)
 	if l.product.superpods {
 		onAICPU := q.driver == model.AICPUDriver && !q.aiv
-		q.noHCCS = settings.NoInterHCCS && q.S > 1
-		q.zeroCopy = call.ZeroCopy && onAICPU && q.r > 1 && layout.equalServers
+		q.noHCCS = settings.NoInterHCCS && q.servers > 1
+		q.zeroCopy = call.ZeroCopy && onAICPU && q.ranksPerServer > 1 && layout.equalServers
 		q.graphMode = call.Captured && !q.hostMode() && !q.zeroCopy &&
 			(q.is(model.AllGather, model.AllToAll) || q.op == model.Broadcast && !q.aiv)
 		q.uncut = layout.equalServers && !layout.equalPods && namesAHC(settings.Algo)
@@ -84,13 +87,13 @@ func (q *query) retryObstacle() string {
 	switch {
 	case !q.product.superpods:
 		return "only A3 has operator retry"
-	case q.S == 1:
+	case q.servers == 1:
 		return "the group lies in one server"
 	case q.aiv || q.hostMode():
 		return fmt.Sprintf("retry needs AI CPU expansion, and HCCL_OP_EXPANSION_MODE is %s", q.settings.Mode)
 	case q.driver != model.AICPUDriver:
 		return fmt.Sprintf("retry needs AI CPU expansion, and HCCL expands %s of %s on the host", q.call.Reduction, q.call.DType)
-	case !q.settings.Retry.L1 && q.P == 1:
+	case !q.settings.Retry.L1 && q.pods == 1:
 		return "the group lies in one superpod, and L1 is not enabled"
 	default:
 		return ""
@@ -104,7 +107,7 @@ func namesAHC(algo env.Algo) bool {
 
 func isAHC(a env.Algorithm) bool { return a == env.AHC || a == env.AHCBroke }
 
-// times is count sizes, as in the limit "r x 1 MiB".
+// times is count sizes, as in a limit of 1 MiB for each rank.
 func times(count int, size model.Bytes) model.Bytes { return model.Bytes(count) * size }
 
 func (q *query) hostMode() bool { return q.settings.Mode == env.Host }
@@ -119,13 +122,13 @@ func (q *query) detOn() bool    { return !q.detFalse() }
 func (q *query) strict() bool   { return q.settings.Determinism == env.Strict }
 
 // pair is the layout of two superpods with one server each.
-func (q *query) pair() bool { return q.P == 2 && q.s == 1 }
+func (q *query) pair() bool { return q.pods == 2 && q.serversPerPod == 1 }
 
 // oneSuperpod is several servers that HCCS joins.
-func (q *query) oneSuperpod() bool { return q.P == 1 && q.S > 1 && !q.noHCCS }
+func (q *query) oneSuperpod() bool { return q.pods == 1 && q.servers > 1 && !q.noHCCS }
 
 // overRoCE reports whether, on A3, some servers can reach each other only through their NICs.
-func (q *query) overRoCE() bool { return q.P > 1 || q.noHCCS }
+func (q *query) overRoCE() bool { return q.pods > 1 || q.noHCCS }
 
 func (q *query) is(ops ...model.Op) bool { return slices.Contains(ops, q.op) }
 

@@ -92,7 +92,7 @@ var knownDifferences = []struct {
 }
 
 func onUnequalSuperpods(q *query) bool           { return !q.layout.equalPods }
-func reduceScatterAcrossSuperpods(q *query) bool { return q.op == model.ReduceScatter && q.P > 1 }
+func reduceScatterAcrossSuperpods(q *query) bool { return q.op == model.ReduceScatter && q.pods > 1 }
 
 // releaseNote warns that the release named has no rules of its own.
 func (q *query) releaseNote() string {

@@ -25,7 +25,7 @@ func (r *a3Rules) allToAll(op model.Op) []row {
 
 func (r *a2Rules) allToAll(op model.Op) []row {
 	uneven := op == model.AllToAllV
-	wholeServers := is("", func(q *query) bool { return q.S == q.layout.hosts }) // not the halves of a box
+	wholeServers := is("", func(q *query) bool { return q.servers == q.layout.hosts }) // not the halves of a box
 	stagedKernel := when(has(op == model.AllToAll), allToAllKernel, equalServers,
 		either(onMesh, when(has(r.allToAllKernelAlone), wholeServers)).unsaid(),
 		allServers.atMost(8), peerShare.upTo(190*kib), withinBuffers(1))

@@ -107,14 +107,14 @@ func a2UnevenRefusals() []row {
 
 // box16Tables are A2's, once the two halves of a box can reach each other.
 func box16Tables(r *rules) tables {
-	overPCIe := is("the halves of one box over PCIe", func(q *query) bool { return q.layout.hosts == 1 && q.S == 2 && !q.settings.IntraRoCE })
+	overPCIe := is("the halves of one box over PCIe", func(q *query) bool { return q.layout.hosts == 1 && q.servers == 2 && !q.settings.IntraRoCE })
 	unmatched := is("unmatched devices", func(q *query) bool { return !q.layout.matchedHalves })
 	refused := when(overPCIe, unmatched).refuse("over PCIe, a job in one 16-NPU box must use matching devices i and i+8",
 		"use matching devices, or set HCCL_INTRA_ROCE_ENABLE=1")
 	// Two ranks form one level0 ring, although the executor is chosen as for two servers.
 	asOneRing := func(q *query) {
-		if q.N == 2 && overPCIe.holds(q) && !level0Null.holds(q) {
-			q.r, q.s, q.S, q.regrouped = 2, 1, 1, true
+		if q.ranks == 2 && overPCIe.holds(q) && !level0Null.holds(q) {
+			q.ranksPerServer, q.serversPerPod, q.servers, q.regrouped = 2, 1, 1, true
 		}
 	}
 	all := a2Tables(r)

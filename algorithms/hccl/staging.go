@@ -9,7 +9,7 @@ import (
 // The local work around an executor's phases.
 
 func (q *query) localCopy(phase string, bytes schedule.Volume, copies int) schedule.Schedule {
-	return schedule.Step(algorithms.LocalCopy(q.N, bytes, copies)).Named(phase)
+	return schedule.Step(algorithms.LocalCopy(q.ranks, bytes, copies)).Named(phase)
 }
 
 func (q *query) copyIn(bytes schedule.Volume) schedule.Schedule {
@@ -44,10 +44,10 @@ func (a allBut) Sends(rank int32, out []schedule.Send) []schedule.Send {
 
 // copyInShares stages a loop's part of every rank's share. Only a call's whole input is one stretch of memory.
 func (q *query) copyInShares(p part) schedule.Schedule {
-	if p.c == schedule.Volume(q.c) && q.op == model.ReduceScatter {
-		return q.copyIn(p.n)
+	if p.Share == schedule.Volume(q.share) && q.op == model.ReduceScatter {
+		return q.copyIn(p.Bytes)
 	}
-	return q.localCopy("copy in", p.n, q.N)
+	return q.localCopy("copy in", p.Bytes, q.ranks)
 }
 
 // staged surrounds phases with the copies of a plain executor, all of them in series.
@@ -56,21 +56,21 @@ func (q *query) staged(p part, phases ...schedule.Schedule) schedule.Schedule {
 	onUserMemory := q.call.Captured && q.product.superpods
 	switch op := q.op.Plain(); {
 	case op == model.AllGather && onUserMemory:
-		return schedule.Sequence(q.copyIn(p.c), body)
+		return schedule.Sequence(q.copyIn(p.Share), body)
 	case op == model.Broadcast && onUserMemory:
 		return body
 	case op == model.AllGather:
-		return schedule.Sequence(q.localCopy("copy in", 2*p.c, 2), body, q.localCopy("copy out", p.n, q.N))
+		return schedule.Sequence(q.localCopy("copy in", 2*p.Share, 2), body, q.localCopy("copy out", p.Bytes, q.ranks))
 	case op == model.ReduceScatter:
-		return schedule.Sequence(q.copyInShares(p), body, q.localCopy("copy out", 2*p.c, 2))
+		return schedule.Sequence(q.copyInShares(p), body, q.localCopy("copy out", 2*p.Share, 2))
 	case op == model.Scatter:
-		return schedule.Sequence(q.onRoot(q.localCopy("copy in", p.n, q.N)), body, q.copyOut(p.c))
+		return schedule.Sequence(q.onRoot(q.localCopy("copy in", p.Bytes, q.ranks)), body, q.copyOut(p.Share))
 	case op == model.Broadcast:
-		return schedule.Sequence(q.onRoot(q.copyIn(p.n)), body, q.offRoot(q.copyOut(p.n)))
+		return schedule.Sequence(q.onRoot(q.copyIn(p.Bytes)), body, q.offRoot(q.copyOut(p.Bytes)))
 	case op == model.Reduce:
-		return schedule.Sequence(q.copyIn(p.n), body, q.onRoot(q.copyOut(p.n)))
+		return schedule.Sequence(q.copyIn(p.Bytes), body, q.onRoot(q.copyOut(p.Bytes)))
 	default:
-		return schedule.Sequence(q.copyIn(p.n), body, q.copyOut(p.n))
+		return schedule.Sequence(q.copyIn(p.Bytes), body, q.copyOut(p.Bytes))
 	}
 }
 
@@ -88,7 +88,7 @@ func (q *query) onDevice(steps schedule.Schedule, rdma bool) schedule.Schedule {
 
 // unaligned marks flows with the alignment of the user's shares, which lie end to end.
 func (q *query) unaligned(steps schedule.Schedule) schedule.Schedule {
-	alignment := q.c & -q.c
+	alignment := q.share & -q.share
 	if alignment >= slotAlignment {
 		return steps
 	}

@@ -59,7 +59,7 @@ func perRelease(build func(*rules) tables) map[model.Release]func() *tables {
 // commonRows come first on every product.
 func commonRows(op model.Op) []row {
 	return []row{
-		is("a single rank only copies its input to its output", func(q *query) bool { return q.N == 1 }).run(singleRank),
+		is("a single rank only copies its input to its output", func(q *query) bool { return q.ranks == 1 }).run(singleRank),
 		when(has(op == model.SendRecv), because("send and receive have no choice of algorithm")).run(sendRecv),
 		when(has(op == model.BatchSendRecv), because("batched sends and receives have no choice of algorithm")).run(batchSendRecv),
 		when(has(op == model.Gather), because("HCCL has no gather call")).run(gatherBySends),

@@ -13,7 +13,7 @@ import (
 func (l *library) Candidates(op model.Op, fixed env.Settings) []env.Settings {
 	fixed.Selector = env.Selector{}
 	candidates := []env.Settings{fixed}
-	if !env.SelectorCovers(op) || l.N == 1 {
+	if !env.SelectorCovers(op) || l.ranks == 1 {
 		return candidates
 	}
 	options, _ := l.ask(model.Call{Op: op}, fixed).options()

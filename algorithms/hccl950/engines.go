@@ -44,9 +44,9 @@ var aiv = engine{
 	name: "aiv", title: "Aiv", driver: model.VectorDriver, table: aivTable, buffered: true,
 	limits: []limit{
 		strictOrder, unevenMesh, threeDeep,
-		{"more than 512 ranks", func(q *query) bool { return q.N > 512 }},
-		{"8 MiB for each rank, or more", func(q *query) bool { return q.n >= model.Bytes(q.N)*8*mib }},
-		{"more than 16 buffers", func(q *query) bool { return q.n > 16*q.settings.Buffer() }},
+		{"more than 512 ranks", func(q *query) bool { return q.ranks > 512 }},
+		{"8 MiB for each rank, or more", func(q *query) bool { return q.bytes >= model.Bytes(q.ranks)*8*mib }},
+		{"more than 16 buffers", func(q *query) bool { return q.bytes > 16*q.settings.Buffer() }},
 	},
 	drive: func(steps schedule.Schedule) schedule.Schedule {
 		return compose.AsKernel(schedule.PeerKernel, 1, steps)

@@ -35,7 +35,7 @@ func (j job) phase(op model.Op, on level, n schedule.Volume) schedule.Schedule {
 	if on.Size == 1 {
 		return schedule.Schedule{}
 	}
-	grid := compose.Grid{GroupCache: j.groupCache, Ranks: j.N, Op: j.op, Root: j.call.Root}
+	grid := compose.Grid{GroupCache: j.groupCache, Ranks: j.ranks, Op: j.op, Root: j.call.Root}
 	steps := j.drive(templates[on.template].steps(op, grid.Data(on.Axis, n)))
 	return grid.OnShares(steps, on.Axis).Named(on.Name + " " + string(on.template) + " " + op.Plain().String())
 }
@@ -47,7 +47,7 @@ func (j job) sole(n schedule.Volume) schedule.Schedule {
 
 // concurrent runs two templates over all the ranks at once, one on the mesh and one on the Clos.
 func (j job) concurrent(n schedule.Volume) schedule.Schedule {
-	share := meshShare(j.N)
+	share := meshShare(j.ranks)
 	return sideBySide(share,
 		j.phase(j.op, j.flat(j.templates[0]), n*schedule.Volume(share)),
 		j.phase(j.op, j.flat(j.templates[1]), n*schedule.Volume(1-share)))

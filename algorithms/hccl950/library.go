@@ -56,14 +56,15 @@ type query struct {
 	call     model.Call
 	settings env.Settings
 	op       model.Op
-	// n is one rank's largest buffer. S is the size that HCCL tests: the same, but one share in an allgather or a reduce-scatter.
-	n, S model.Bytes
+	bytes    model.Bytes // one rank's largest buffer
+	// selectionSize is the size that HCCL's selectors test: bytes, but one share in an allgather or a reduce-scatter.
+	selectionSize model.Bytes
 }
 
 func (l *library) ask(call model.Call, settings env.Settings) *query {
-	q := &query{library: l, call: call, settings: settings, op: call.Op, n: call.Buffer(l.N)}
-	if q.S = q.n; q.op.Plain() == model.AllGather || q.op.Plain() == model.ReduceScatter {
-		q.S = call.Share(l.N)
+	q := &query{library: l, call: call, settings: settings, op: call.Op, bytes: call.Buffer(l.ranks)}
+	if q.selectionSize = q.bytes; q.op.Plain() == model.AllGather || q.op.Plain() == model.ReduceScatter {
+		q.selectionSize = call.Share(l.ranks)
 	}
 	return q
 }
@@ -99,7 +100,7 @@ func (q *query) options() (all []pick, notes []string) {
 	for _, e := range chainOf(q.settings.Mode) {
 		rows, limit := e.offer(q)
 		if limit != "" {
-			if all == nil && q.N > 1 {
+			if all == nil && q.ranks > 1 {
 				notes = append(notes, fmt.Sprintf("HCCL falls back from %s, which does not cover %s", e.driver, limit))
 			}
 			continue
@@ -116,7 +117,7 @@ func (q *query) choose() (pick, []string) {
 	options, notes := q.options()
 	usual, selector := options[0], q.settings.Selector
 	clause := selector.Clauses[q.op]
-	if !selector.On || !env.SelectorCovers(q.op) || q.N == 1 {
+	if !selector.On || !env.SelectorCovers(q.op) || q.ranks == 1 {
 		return usual, notes
 	}
 	const costModel = "HCCL's own cost model, which is not reproduced, decides"
@@ -164,10 +165,10 @@ func (q *query) outlines(p pick) []string {
 
 // messages is the run of the ops that HCCL makes of sends and receives.
 func (q *query) messages() algorithms.Run {
-	pairs, size, name := q.call.Messages(q.N), q.n, titles.ops[q.op]
+	pairs, size, name := q.call.Messages(q.ranks), q.bytes, titles.ops[q.op]
 	note := "sends are modelled in waves through the staging buffer: each rank sends one message and receives one at a time"
 	if q.op == model.Gather {
-		pairs, size, name = compose.ToRoot(q.N, q.call.Root), q.call.Share(q.N), titles.ops[model.BatchSendRecv]
+		pairs, size, name = compose.ToRoot(q.ranks, q.call.Root), q.call.Share(q.ranks), titles.ops[model.BatchSendRecv]
 		note = compose.GatherOutline
 	}
 	buffer := q.settings.Buffer()

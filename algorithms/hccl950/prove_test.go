@@ -27,14 +27,14 @@ func TestEveryAlgorithmIsProved(t *testing.T) {
 			proved := map[string]bool{}
 			for _, items := range []string{"", onAIV, onMS, onSched, "DETERMINISTIC=strict"} {
 				for _, dtype := range []model.DType{model.FP16, model.Int64} {
-					q := l.ask(randomCall(random, op, dtype, l.N), settingsOf(items))
+					q := l.ask(randomCall(random, op, dtype, l.ranks), settingsOf(items))
 					if op == model.Gather || op.Plain() == model.SendRecv {
 						prove(t, topology, q, q.messages().Schedule())
 						continue
 					}
 					options, _ := q.options()
 					for _, p := range options {
-						if name := p.choice(op).Executor; !proved[name] && (l.N < 64 || op.Plain() != model.AllToAll) {
+						if name := p.choice(op).Executor; !proved[name] && (l.ranks < 64 || op.Plain() != model.AllToAll) {
 							proved[name], usedExecutors[p.executor] = true, true
 							for _, template := range p.templates {
 								usedTemplates[template] = true
@@ -87,7 +87,7 @@ func randomCall(random *rand.Rand, op model.Op, dtype model.DType, ranks int) mo
 
 func prove(t *testing.T, name string, q *query, steps schedule.Schedule) {
 	t.Helper()
-	if err := schedule.Check(steps, schedule.GoalOf(q.call, q.N)); err != nil {
+	if err := schedule.Check(steps, schedule.GoalOf(q.call, q.ranks)); err != nil {
 		t.Errorf("%s, %s, root %d: %v", name, q.op, q.call.Root, err)
 	}
 }

@@ -44,7 +44,7 @@ func (r row) inOutline(approximation string) row {
 
 func always(*query) bool        { return true }
 func oneLevel(q *query) bool    { return q.levels == 1 }
-func twoRanks(q *query) bool    { return q.levels == 1 && q.N == 2 }
+func twoRanks(q *query) bool    { return q.levels == 1 && q.ranks == 2 }
 func twoLevels(q *query) bool   { return q.levels == 2 }
 func layered(q *query) bool     { return q.levels > 1 }
 func threeLevels(q *query) bool { return q.levels == 3 }
@@ -52,13 +52,19 @@ func threeLevels(q *query) bool { return q.levels == 3 }
 // oneLevelInline is one mesh, and a reduction that its links can do on arrival.
 func oneLevelInline(q *query) bool { return q.levels == 1 && !q.wide() }
 
-func upTo(size model.Bytes) func(*query) bool  { return func(q *query) bool { return q.S <= size } }
-func below(size model.Bytes) func(*query) bool { return func(q *query) bool { return q.S < size } }
-func from(size model.Bytes) func(*query) bool  { return func(q *query) bool { return q.S >= size } }
+func upTo(size model.Bytes) func(*query) bool {
+	return func(q *query) bool { return q.selectionSize <= size }
+}
+func below(size model.Bytes) func(*query) bool {
+	return func(q *query) bool { return q.selectionSize < size }
+}
+func from(size model.Bytes) func(*query) bool {
+	return func(q *query) bool { return q.selectionSize >= size }
+}
 
-// perPairAbove tests factor x S / N^2 against a size.
+// perPairAbove tests factor x selectionSize / ranks^2 against a size.
 func perPairAbove(factor float64, size model.Bytes) func(*query) bool {
-	return func(q *query) bool { return factor*float64(q.S) > float64(size)*float64(q.N*q.N) }
+	return func(q *query) bool { return factor*float64(q.selectionSize) > float64(size)*float64(q.ranks*q.ranks) }
 }
 
 func (q *query) wide() bool {
@@ -66,7 +72,7 @@ func (q *query) wide() bool {
 }
 
 func (q *query) strict() bool {
-	return q.settings.Determinism == env.Strict && q.N >= 3 && (q.op == model.AllReduce || q.op == model.ReduceScatter)
+	return q.settings.Determinism == env.Strict && q.ranks >= 3 && (q.op == model.AllReduce || q.op == model.ReduceScatter)
 }
 
 const (
@@ -87,7 +93,7 @@ var unusual = []row{
 		inOutline("the AI CPU's own sums are priced as the copy engine's, so this time is a lower limit"),
 	only("meshes of unequal size", func(q *query) bool { return q.uneven }, sole(nhr)).
 		inOutline("HCCL's choice for meshes of unequal size is not known, and NHR is assumed"),
-	only("one rank in each server", func(q *query) bool { return layered(q) && q.r == 1 }, sole(nhr)),
+	only("one rank in each server", func(q *query) bool { return layered(q) && q.ranksPerMesh == 1 }, sole(nhr)),
 }
 
 // common follows the tables of allreduce, allgather and reduce-scatter.
@@ -118,7 +124,7 @@ var aicpuTables = [model.OpCount][]row{
 	}, common),
 	model.AllGather: slices.Concat(unusual, []row{
 		rule("two ranks, shares from 4 MiB", twoRanks, from(4*mib), sole(meshConcur)),
-		rule("one level, above 1 GiB", oneLevel, func(q *query) bool { return q.n > gib }, sole(meshConcur)),
+		rule("one level, above 1 GiB", oneLevel, func(q *query) bool { return q.bytes > gib }, sole(meshConcur)),
 		rule("one level, up to 1 GiB", oneLevel, always, sole(mesh)),
 	}, sharedOnTwoLevels(1024, mib), common),
 	model.ReduceScatter: slices.Concat(unusual, []row{
@@ -141,9 +147,9 @@ var aicpuTables = [model.OpCount][]row{
 // sharedOnTwoLevels is the rows of an allgather or a reduce-scatter.
 func sharedOnTwoLevels(ranks int, smallShare model.Bytes) []row {
 	return []row{
-		rule("two levels, from "+strconv.Itoa(ranks)+" ranks and 1 GiB", twoLevels, func(q *query) bool { return q.N >= ranks && q.n >= gib }, parallel),
+		rule("two levels, from "+strconv.Itoa(ranks)+" ranks and 1 GiB", twoLevels, func(q *query) bool { return q.ranks >= ranks && q.bytes >= gib }, parallel),
 		rule("two levels, shares up to "+smallShare.String(), twoLevels, upTo(smallShare), sole(nhr)),
-		rule("two levels, up to 4 GiB", twoLevels, func(q *query) bool { return q.n <= 4*gib }, parallel),
+		rule("two levels, up to 4 GiB", twoLevels, func(q *query) bool { return q.bytes <= 4*gib }, parallel),
 		rule("two levels, above 4 GiB", twoLevels, always, sequence),
 	}
 }
@@ -162,7 +168,7 @@ func aivTable(op model.Op) []row {
 	if op != model.AllReduce {
 		return []row{rule("AIV", always, always, direct(op))}
 	}
-	small := func(q *query) bool { return q.S < 128*kib || q.N > 8 && q.S < 512*kib }
+	small := func(q *query) bool { return q.selectionSize < 128*kib || q.ranks > 8 && q.selectionSize < 512*kib }
 	return []row{
 		rule("AIV, below 128 KiB (512 KiB above 8 ranks)", always, small, sole(oneShot)),
 		rule("AIV, from 128 KiB (512 KiB above 8 ranks)", always, always, sole(twoShot)),
@@ -180,17 +186,17 @@ func ccuMSTable(op model.Op) []row {
 }
 
 func ccuSchedTable(op model.Op) []row {
-	total := func(size model.Bytes) func(*query) bool { return func(q *query) bool { return q.n <= size } }
+	total := func(size model.Bytes) func(*query) bool { return func(q *query) bool { return q.bytes <= size } }
 	rows := []row{rule("CCU_SCHED, one level, 8 S / N^2 up to 8 MiB", oneLevel, func(q *query) bool { return !perPairAbove(8, 8*mib)(q) }, direct(op))}
 	if !env.SelectorCovers(op) {
 		return rows
 	}
-	few := func(q *query) bool { return twoLevels(q) && q.N < 64 }
-	many := func(q *query) bool { return twoLevels(q) && q.N >= 64 }
+	few := func(q *query) bool { return twoLevels(q) && q.ranks < 64 }
+	many := func(q *query) bool { return twoLevels(q) && q.ranks >= 64 }
 	meshes := of(env.Sequence, mesh, mesh)
 	return append(rows,
 		rule("CCU_SCHED, under 64 ranks, up to 512 KiB", few, total(512*kib), sole(mesh)),
 		rule("CCU_SCHED, under 64 ranks, up to 64 MiB", few, total(64*mib), meshes),
-		rule("CCU_SCHED, up to 16 MiB on 64 ranks or 32 MiB on more", many, func(q *query) bool { return q.n <= 16*mib || q.N > 64 && q.n <= 32*mib }, meshes),
+		rule("CCU_SCHED, up to 16 MiB on 64 ranks or 32 MiB on more", many, func(q *query) bool { return q.bytes <= 16*mib || q.ranks > 64 && q.bytes <= 32*mib }, meshes),
 		rule("CCU_SCHED, from 64 ranks, up to 64 MiB", many, total(64*mib), parallel))
 }

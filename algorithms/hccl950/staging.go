@@ -11,18 +11,12 @@ import (
 	"hcclsim/model/env"
 )
 
-// cut divides the call into loops: of a rank's share where the op has shares, else of the whole buffer.
+// cut divides the call into the algorithm's loops.
 func (q *query) cut(p pick) compose.Loops {
-	total := q.n
-	if q.op.Shared() {
-		total = q.call.Share(q.N)
-	}
 	if !p.buffered {
-		return compose.Loops{Total: total, Limit: max(total, 1)}
+		return compose.OneLoop(q.call, q.ranks)
 	}
-	element := q.call.DType.Size()
-	limit := q.settings.Buffer() / model.Bytes(job{q, p}.scratch())
-	return compose.Loops{Total: total, Limit: max(element, limit.RoundDown(element))}
+	return compose.Cut(q.call, q.ranks, q.settings.Buffer()/model.Bytes(job{q, p}.scratch()))
 }
 
 // variant is what the steps depend on beyond the call and the choice.
@@ -34,7 +28,7 @@ func (q *query) variant(loops compose.Loops) string {
 func (j job) scratch() int {
 	switch {
 	case j.op.Shared(), j.inOneShot():
-		return j.N
+		return j.ranks
 	case j.op.Reduces() && (j.templates[0] == twoShot || j.templates[0] == env.MeshChunkTwoShot):
 		return 2
 	default:
@@ -49,27 +43,20 @@ func (j job) inOneShot() bool {
 
 func (q *query) build(p pick, loops compose.Loops) schedule.Schedule {
 	j := job{q, p}
-	built := loops.Each(func(n schedule.Volume) schedule.Schedule {
-		if q.op.Shared() {
-			n *= schedule.Volume(q.N)
-		}
-		return j.staged(n, executors[p.executor](j, n))
-	})
-	if q.call.Counts != nil {
-		return schedule.Weigh(built, q.N, q.call.Counts)
-	}
-	return built
+	return loops.Weigh(loops.Each(func(part compose.Part) schedule.Schedule {
+		return j.staged(part.Bytes, executors[p.executor](j, part.Bytes))
+	}))
 }
 
 // staged adds the local copies that HCCL's own cost model counts. A mesh template copies only the rank's
 // own part. NHR works inside the buffer, so the input is copied in and the output out.
 func (j job) staged(n schedule.Volume, steps schedule.Schedule) schedule.Schedule {
 	local := func(phase string, bytes schedule.Volume) schedule.Schedule {
-		return schedule.Step(algorithms.LocalCopy(j.N, bytes, 1)).Named(phase)
+		return schedule.Step(algorithms.LocalCopy(j.ranks, bytes, 1)).Named(phase)
 	}
-	share := n / schedule.Volume(j.N)
+	share := n / schedule.Volume(j.ranks)
 	switch {
-	case !j.copying && j.N > 1:
+	case !j.copying && j.ranks > 1:
 		return steps
 	case j.inOneShot():
 		return schedule.Sequence(local("copy in", n), steps)

@@ -152,7 +152,7 @@ func (r revision) write(p pick, m match) fileRule {
 
 func (l *library) match(rule algorithms.Rule) match {
 	m := match{
-		MinRanks: l.N, MaxRanks: l.N, MinServers: l.servers, MaxServers: l.servers,
+		MinRanks: l.ranks, MaxRanks: l.ranks, MinServers: l.servers, MaxServers: l.servers,
 		DataType: rule.DType.String(), MaxBytes: l.inputBytes(rule, rule.To),
 	}
 	if rule.From > 0 {
@@ -172,9 +172,9 @@ func (l *library) inputBytes(rule algorithms.Rule, size model.Bytes) int64 {
 	case size == algorithms.AnySize:
 		return anyBytes
 	case rule.Op == model.AllGather:
-		return int64(call.Share(l.N))
+		return int64(call.Share(l.ranks))
 	default:
-		return int64(call.Buffer(l.N))
+		return int64(call.Buffer(l.ranks))
 	}
 }
 

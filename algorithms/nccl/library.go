@@ -26,10 +26,11 @@ func New(group *topology.Group) (algorithms.Library, error) {
 	if !ok {
 		return nil, &input.Error{Problem: fmt.Sprintf("NCCL does not run on %v", group.Product()), Fix: "choose an NVIDIA product"}
 	}
-	nodes := group.RanksPerServer()
-	if slices.Min(nodes) != slices.Max(nodes) {
+	layout := group.Layout()
+	if !layout.EqualServers() {
 		return nil, &input.Error{Problem: "NCCL on nodes with different numbers of GPUs is not modelled", Fix: "use the same number of each node"}
 	}
+	nodes := layout.RanksPerServer()
 	l := &library{graph: search(device, len(nodes), nodes[0], group.Cluster()), gpu: device}
 	// Channels that share their links act as one, so only the distinct ways through a node are replayed.
 	ways, _ := group.Cluster().NICs()

@@ -28,7 +28,8 @@ const distinctServers = 4
 
 // stages lists the placements from the smallest up. Each adds one kind of link, or one level, to those before.
 func stages(cluster *topology.Cluster) []stage {
-	sizes, pods := serverSizes(cluster)
+	layout := cluster.All().Layout()
+	sizes, pods := layout.RanksPerServer(), layout.ServersPerSuperpod()
 	whole := func(servers int) Placement {
 		perServer := sizes[0]
 		for _, size := range sizes[:servers] {
@@ -61,23 +62,6 @@ func stages(cluster *topology.Cluster) []stage {
 		list = append(list, stage{"two superpods", algorithm, whole(pods[0] + pods[1])})
 	}
 	return list
-}
-
-// serverSizes counts the ranks of each server, and the servers of each superpod.
-func serverSizes(cluster *topology.Cluster) (ranks, servers []int) {
-	all := cluster.All()
-	for rank := range all.Ranks() {
-		place := all.Place(rank)
-		if place.Superpod >= len(servers) {
-			servers = append(servers, 0)
-		}
-		if place.Server >= len(ranks) {
-			ranks = append(ranks, 0)
-			servers[len(servers)-1]++
-		}
-		ranks[place.Server]++
-	}
-	return ranks, servers
 }
 
 // group is the cluster's ranks that the placement uses.

@@ -1,7 +1,6 @@
 package algo
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -69,48 +68,21 @@ func (s *search) onLayout(ctx context.Context, c *contest, cache *predict.Cache)
 	return gain, gain.Gain >= worthMoving && there.Time < c.trials[best][size].Time, nil
 }
 
-// placement lists a group's ranks by superpod and server.
-type placement [][][]int
-
-func placementOf(group *topology.Group) (pods placement) {
-	var last topology.Place
-	for rank := range group.Ranks() {
-		at := group.Place(rank)
-		if rank == 0 || at.Superpod != last.Superpod {
-			pods = append(pods, nil)
-		}
-		pod := &pods[len(pods)-1]
-		if rank == 0 || at.Server != last.Server {
-			*pod = append(*pod, nil)
-		}
-		server := &(*pod)[len(*pod)-1]
-		*server, last = append(*server, at.Rank), at
+// superpodSizes writes the servers of each superpod as "3+2", or as "8 x 16" if they are many and equal.
+func superpodSizes(layout topology.Layout) string {
+	if len(layout) > 4 && layout.EqualSuperpods() {
+		return fmt.Sprintf("%d x %d", len(layout), len(layout[0]))
 	}
-	return pods
-}
-
-func (s placement) ranks() []int { return slices.Concat(slices.Concat(s...)...) }
-
-func (s placement) servers() int { return len(slices.Concat(s...)) }
-
-func (s placement) equalPods() bool {
-	return !slices.ContainsFunc(s, func(pod [][]int) bool { return len(pod) != len(s[0]) })
-}
-
-func (s placement) String() string {
-	counts := make([]string, len(s))
-	for i, pod := range s {
+	counts := make([]string, len(layout))
+	for i, pod := range layout {
 		counts[i] = fmt.Sprint(len(pod))
-	}
-	if len(s) > 4 && s.equalPods() {
-		return fmt.Sprintf("%d x %d", len(s), len(s[0]))
 	}
 	return strings.Join(counts, "+")
 }
 
 // keeping edits each superpod's servers, and drops a superpod that has none left.
-func (s placement) keeping(keep func(pod [][]int) [][]int) (kept placement) {
-	for _, pod := range s {
+func keeping(layout topology.Layout, keep func(topology.Superpod) topology.Superpod) (kept topology.Layout) {
+	for _, pod := range layout {
 		if servers := keep(slices.Clone(pod)); len(servers) > 0 {
 			kept = append(kept, servers)
 		}
@@ -121,30 +93,31 @@ func (s placement) keeping(keep func(pod [][]int) [][]int) (kept placement) {
 // regularLayouts lists the cures of unequal servers or superpods: the same servers in equal superpods, and the
 // largest part of the group that is regular. A job's own layout must allow either, which only its user knows.
 func regularLayouts(group *topology.Group) (layouts []otherLayout) {
-	cluster, all := group.Cluster(), placementOf(group)
-	fullest := len(slices.MaxFunc(slices.Concat(all...), func(a, b []int) int { return cmp.Compare(len(a), len(b)) }))
-	full := all.keeping(func(pod [][]int) [][]int {
-		return slices.DeleteFunc(pod, func(server []int) bool { return len(server) < fullest })
+	cluster, all := group.Cluster(), group.Layout()
+	fullest := slices.Max(all.RanksPerServer())
+	full := keeping(all, func(pod topology.Superpod) topology.Superpod {
+		return slices.DeleteFunc(pod, func(server topology.Server) bool { return len(server) < fullest })
 	})
-	if group.Ranks() == cluster.Ranks() && full.servers() == all.servers() && !all.equalPods() {
+	servers, fullServers := len(all.Servers()), len(full.Servers())
+	if group.Ranks() == cluster.Ranks() && fullServers == servers && !all.EqualSuperpods() {
 		pods := len(all)
-		for all.servers()%pods != 0 {
+		for servers%pods != 0 {
 			pods--
 		}
-		if regrouped, err := cluster.Regrouped(all.servers() / pods); err == nil { // a superpod holds only so many
-			cure := fmt.Sprintf("the same servers as superpods of %v", placementOf(regrouped.All()))
+		if regrouped, err := cluster.Regrouped(servers / pods); err == nil { // a superpod holds only so many
+			cure := fmt.Sprintf("the same servers as superpods of %v", superpodSizes(regrouped.All().Layout()))
 			if pods == 1 {
 				cure = "the same servers in one superpod"
 			}
 			layouts = append(layouts, otherLayout{cure, regrouped.All()})
 		}
 	}
-	for size := full.servers(); size > 0 && (full.servers() < all.servers() || !all.equalPods()); size-- {
-		kept := full.keeping(func(pod [][]int) [][]int { return pod[:len(pod)/size*size] })
-		if float64(len(kept.ranks())) < leastKept*float64(group.Ranks()) && (size > 1 || len(all) > 1) {
+	for size := fullServers; size > 0 && (fullServers < servers || !all.EqualSuperpods()); size-- {
+		kept := keeping(full, func(pod topology.Superpod) topology.Superpod { return pod[:len(pod)/size*size] })
+		if float64(len(kept.Ranks())) < leastKept*float64(group.Ranks()) && (size > 1 || len(all) > 1) {
 			continue
 		}
-		if part, err := cluster.GroupOf(kept.ranks()); err == nil && kept.servers() < all.servers() {
+		if part, err := cluster.GroupOf(kept.Ranks()); err == nil && len(kept.Servers()) < servers {
 			layouts = append(layouts, otherLayout{leavingOut(all, kept), part})
 		}
 		break
@@ -152,13 +125,13 @@ func regularLayouts(group *topology.Group) (layouts []otherLayout) {
 	return layouts
 }
 
-func leavingOut(all, kept placement) string {
+func leavingOut(all, kept topology.Layout) string {
 	cure := "leaving out one server"
-	if count := all.servers() - kept.servers(); count > 1 {
+	if count := len(all.Servers()) - len(kept.Servers()); count > 1 {
 		cure = fmt.Sprintf("leaving out %d servers", count)
 	}
 	if len(all) == 1 {
 		return strings.Replace(cure, " server", " smaller server", 1)
 	}
-	return fmt.Sprintf("%s to get superpods of %v", cure, kept)
+	return fmt.Sprintf("%s to get superpods of %v", cure, superpodSizes(kept))
 }

@@ -105,7 +105,8 @@ func groupClassesOf(cluster *topology.Cluster, groups [][]int, union []int, opti
 // shape is equal for groups on which every call has the same schedule. A library that does not say what
 // it reads of a group is taken to read the devices too.
 func (p *Predictor) shape() string {
-	shape := fmt.Sprint(p.members(serverOf), p.members(superpodOf))
+	layout := p.group.Layout()
+	shape := fmt.Sprint(layout.RanksPerServer(), layout.RanksPerSuperpod())
 	if library, err := p.library(); err == nil {
 		if shaped, ok := library.(algorithms.Shaped); ok {
 			return shape + shaped.Shape()
@@ -118,9 +119,6 @@ func (p *Predictor) shape() string {
 	return shape + fmt.Sprint(devices)
 }
 
-func serverOf(at topology.Place) int   { return at.Server }
-func superpodOf(at topology.Place) int { return at.Superpod }
-
 // Spread is how many servers and superpods a group's ranks lie in.
 type Spread struct {
 	Servers   int `json:"servers"`   // how many the group spans
@@ -129,7 +127,8 @@ type Spread struct {
 
 // Spread says how widely the group lies.
 func (p *Predictor) Spread() Spread {
-	return Spread{Servers: len(p.members(serverOf)), Superpods: len(p.members(superpodOf))}
+	layout := p.group.Layout()
+	return Spread{Servers: len(layout.Servers()), Superpods: len(layout)}
 }
 
 // onEveryGroupClass asks what each shape of group runs. The first answers, with the others alongside.

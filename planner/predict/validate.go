@@ -2,7 +2,6 @@ package predict
 
 import (
 	"fmt"
-	"slices"
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
@@ -94,6 +93,6 @@ func (p *Predictor) SlowToReplay(op model.Op) bool {
 	if op.Plain() != model.AllToAll || p.Ranks() <= manyRanks {
 		return false
 	}
-	unequal := func(counts []int) bool { return slices.Min(counts) != slices.Max(counts) }
-	return unequal(p.members(serverOf)) || unequal(p.members(superpodOf)) || p.group.Cluster().Degraded()
+	layout := p.group.Layout()
+	return !layout.EqualServers() || !layout.EqualSuperpodRanks() || p.group.Cluster().Degraded()
 }

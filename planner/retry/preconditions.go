@@ -33,17 +33,10 @@ type Unmet struct {
 
 const advisedCommunicators = 5
 
-// reach is how far a communicator extends.
-type reach struct{ superpods bool }
-
-func reachOf(group *topology.Group) reach {
-	first, last := group.Place(0), group.Place(group.Ranks()-1)
-	return reach{superpods: first.Superpod != last.Superpod}
-}
-
-// levels are those to enable: the one that covers the communicator, and L1 too if HCCS is at stake.
-func (r reach) levels(hccs bool) env.Retry {
-	return env.Retry{L1: !r.superpods || hccs, L2: r.superpods}
+// levelsFor are those to enable: the one that covers the communicator, and L1 too if HCCS is at stake.
+func levelsFor(group *topology.Group, hccs bool) env.Retry {
+	across := group.Layout().SpansSuperpods()
+	return env.Retry{L1: !across || hccs, L2: across}
 }
 
 // obstacles asks the library whether retry is active for the call. If not, it asks again with one thing
@@ -91,7 +84,7 @@ func preconditions(group *topology.Group, r Request) []Unmet {
 		}
 	}
 	const blocks, advises = true, false
-	a3, spans, on := group.Product() == model.A3, reachOf(group), r.Settings.Retry
+	a3, acrossSuperpods, on := group.Product() == model.A3, group.Layout().SpansSuperpods(), r.Settings.Retry
 	add(r.Job.InPlace, Unmet{"in-place", blocks, "an in-place op overwrites the input that a re-run needs", "give the op an output buffer of its own"})
 	add(r.Call.ZeroCopy && r.Call.Op.Reduces(), Unmet{"zero-copy", blocks, "a zero-copy reduction overwrites the input that a re-run needs", "turn zero-copy off"})
 	add(r.Job.GraphMode, Unmet{"graph-mode", blocks, "in graph mode the op works on its input directly, so it cannot run again", "run in single-op mode"})
@@ -103,8 +96,8 @@ func preconditions(group *topology.Group, r Request) []Unmet {
 		"communicators", advises, fmt.Sprintf("%d communicators have retry, and HCCL's guide advises at most %d", r.Job.Communicators, advisedCommunicators),
 		"enable it for fewer, with hccl_retry_enable in each one's hccl_config",
 	})
-	add(a3 && spans.superpods && on.L1 && !on.L2, Unmet{"failover", advises, "only L2 allows a move to the other die's NIC", "set L2:1"})
-	add(a3 && spans.superpods && r.Job.WithoutBackup > 0, Unmet{
+	add(a3 && acrossSuperpods && on.L1 && !on.L2, Unmet{"failover", advises, "only L2 allows a move to the other die's NIC", "set L2:1"})
+	add(a3 && acrossSuperpods && r.Job.WithoutBackup > 0, Unmet{
 		"backup_device_ip", advises, fmt.Sprintf("the rank table lacks backup_device_ip on %d of its devices, so no failover is counted on", r.Job.WithoutBackup),
 		"give each die the other die's address",
 	})

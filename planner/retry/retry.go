@@ -86,7 +86,7 @@ func Run(ctx context.Context, group *topology.Group, request Request) (*Study, e
 		return nil, &input.Error{Field: "--rank", Problem: fmt.Sprintf("the group has no rank %d", o.Rank), Fix: fmt.Sprintf("use 0 to %d", group.Ranks()-1)}
 	}
 	if request.ChooseLevels {
-		request.Settings.Retry = reachOf(group).levels(request.threatens(model.HCCS))
+		request.Settings.Retry = levelsFor(group, request.threatens(model.HCCS))
 	}
 	predictor := predict.New(group, request.Options)
 	unmet, err := obstacles(predictor, group, request)
@@ -140,7 +140,7 @@ func (q *analysis) timeOp(ctx context.Context, predictor *predict.Predictor) (er
 }
 
 func (q *analysis) timeFailover(ctx context.Context) error {
-	if !q.Settings.Retry.L2 || !reachOf(q.group).superpods || q.Job.WithoutBackup > 0 {
+	if !q.Settings.Retry.L2 || !q.group.Layout().SpansSuperpods() || q.Job.WithoutBackup > 0 {
 		return nil
 	}
 	rank := 0
