@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
-	"go.yaml.in/yaml/v3"
+	"gopkg.in/yaml.v3"
 )
 
 // The limits on files, which docs/limits.md states. They keep a wrong path, such as a checkpoint's, from filling

@@ -3,7 +3,7 @@ package input
 import (
 	"fmt"
 
-	"go.yaml.in/yaml/v3"
+	"gopkg.in/yaml.v3"
 )
 
 // Value reads a single value with parse. It is zero if the node is absent.

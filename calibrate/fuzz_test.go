@@ -1,8 +1,10 @@
-package fuzz
+package calibrate_test
 
 import (
+	"math"
 	"testing"
 
+	"hcclsim/internal/testenv"
 	"hcclsim/calibrate"
 	"hcclsim/calibrate/campaign"
 )
@@ -40,13 +42,13 @@ allreduce,16,2,1,1048576,fp16,level0:NA;level1:ring,200,AIV,device,81.5
 )
 
 func fuzzMeasurements(f *testing.F, seeds ...string) {
-	seed(f, seeds...)
+	testenv.Seed(f, seeds...)
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, text string) {
-		m, err := calibrate.Read([]string{write(t, dir, "measured", text)}, calibrate.Defaults{})
-		accepted(t, err)
+		m, err := calibrate.Read([]string{testenv.WriteIn(t, dir, "measured", text)}, calibrate.Defaults{})
+		testenv.Accepted(t, err)
 		for _, p := range m.Points {
-			if p.Ranks < 1 || p.Time <= 0 || !isFigure(p.Time) {
+			if p.Ranks < 1 || !(p.Time > 0) || math.IsInf(float64(p.Time), 0) {
 				t.Errorf("unusable point %+v", p)
 			}
 		}
@@ -61,15 +63,15 @@ func FuzzMeasurementCSV(f *testing.F) {
 
 // FuzzCampaign covers what `calibrate run` reads: its manifest, a plan and a host file.
 func FuzzCampaign(f *testing.F) {
-	seed(f, manifest, plan, "# hosts\nnode-1:8\n10.0.0.2 slots=8\nfe80::1\n")
+	testenv.Seed(f, manifest, plan, "# hosts\nnode-1:8\n10.0.0.2 slots=8\nfe80::1\n")
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, text string) {
-		path := write(t, dir, campaign.ManifestName, text)
+		path := testenv.WriteIn(t, dir, campaign.ManifestName, text)
 		_, err := calibrate.Read([]string{dir}, calibrate.Defaults{})
-		accepted(t, err)
+		testenv.Accepted(t, err)
 		_, err = campaign.ReadPlan(path)
-		accepted(t, err)
+		testenv.Accepted(t, err)
 		_, err = campaign.ReadHosts(path)
-		accepted(t, err)
+		testenv.Accepted(t, err)
 	})
 }

@@ -1,0 +1,25 @@
+package check_test
+
+import (
+	"testing"
+
+	"hcclsim/internal/testenv"
+	"hcclsim/model"
+	"hcclsim/planner/check"
+)
+
+// FuzzLaunchFile covers shell scripts, .env files and Kubernetes manifests, and the commands in them.
+func FuzzLaunchFile(f *testing.F) {
+	testenv.Seed(f, testenv.Samples(f, "scenarios/script/testdata/*.*")...)
+	testenv.Seed(f, `f() { local n=${1:-2}; export HCCL_BUFFSIZE=$((n * 100)); }; a=(x y {1..3}); f "${#a[@]}"
+for h in a b; do ssh $h "HCCL_ALGO=${A/x/y} torchrun t.py" & done; case $1 in a) eval "unset HCCL_ALGO";; esac
+[[ -n $X && ${X:1:2} == a* ]] || bash <<END
+env -u B HCCL_IF_IP=$(hostname) mpirun -x HCCL_BUFFSIZE python t.py
+END`, "PWD=/\nHCCL_BUFFSIZE=1 2\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		result, err := check.Run(t.Context(), check.Request{Product: model.A3, Files: []check.File{{Name: "launch", Data: []byte(text)}}})
+		if testenv.Accepted(t, err) {
+			testenv.CheckEncodes(t, result)
+		}
+	})
+}
