@@ -152,6 +152,9 @@ func (r Plan) printOffers(p *page, label string) {
 	p.item(label, "For one communicator only, in its hccl_config, and never as %s:", r.Terms.Chooser("or"))
 	indent := strings.Repeat(" ", len(label))
 	for _, o := range r.Offers {
+		if p.document != nil {
+			indent = ""
+		}
 		p.line(fmt.Sprintf("%s%q: %q", indent, r.Terms.Option, o.Algo))
 		sentence := fmt.Sprintf("This runs %s, and saves %s of %v of %s.",
 			algorithmName(o.Choice), percent(o.Gain), o.Op, fromTo(o.From.String(), o.To.String()))

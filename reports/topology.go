@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"hcclsim/planner/predict"
 	"hcclsim/topology"
 )
 
@@ -89,4 +90,11 @@ func (t Topology) records() [][]string {
 		records = append(records, []string{link.Link.String(), link.Per, exact(link.Nominal), exact(link.Efficiency), exact(link.Latency)})
 	}
 	return records
+}
+
+// ClusterInputs records a cluster, with the names of its topology and costs files.
+func ClusterInputs(version, topo, costs string, cluster *topology.Cluster) predict.ClusterInputs {
+	return predict.ClusterInputs{
+		Version: version, Topology: topo, Costs: costs, Product: cluster.Product(), Layout: Layout(cluster.Describe()), CANN: cluster.CANN(),
+	}
 }

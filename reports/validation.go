@@ -7,17 +7,12 @@ import (
 
 	"hcclsim/calibrate"
 	"hcclsim/internal/lists"
-	"hcclsim/model"
+	"hcclsim/planner/predict"
 )
 
 // ValidationInputs records what a validation was computed from.
 type ValidationInputs struct {
-	Version  string        `json:"version"`
-	Topology string        `json:"topology"`
-	Costs    string        `json:"costs,omitempty"`
-	Product  model.Product `json:"product"`
-	Layout   string        `json:"layout"`
-	model.CANN
+	predict.ClusterInputs
 	Files []string `json:"files"`
 }
 

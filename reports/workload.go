@@ -16,14 +16,9 @@ import (
 
 // JobInputs records what a job's report was computed from.
 type JobInputs struct {
-	Version  string        `json:"version"`
-	Workload string        `json:"workload"`
-	Ranks    int           `json:"ranks"`
-	Topology string        `json:"topology"`
-	Costs    string        `json:"costs,omitempty"`
-	Product  model.Product `json:"product"`
-	Layout   string        `json:"layout"`
-	model.CANN
+	predict.ClusterInputs
+	Workload  string            `json:"workload"`
+	Ranks     int               `json:"ranks"`
 	Capture   bool              `json:"capture,omitempty"` // every call was taken as captured
 	Env       predict.Variables `json:"env"`
 	Timing    model.Timing      `json:"timing"`

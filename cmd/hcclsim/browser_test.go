@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -27,7 +28,7 @@ onload = () => document.querySelector("output").textContent = JSON.stringify([..
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
     title: page.querySelector("h1").innerText,
     section: page.querySelector("h2").innerText,
-    code: page.querySelector("pre").innerText,
+    code: all("main pre").map(pre => pre.innerText),
     foreign: all("script, img, link, iframe, i").length,
     plots: Object.fromEntries(all("figure").map(f => [f.id, f.querySelector("svg").getBoundingClientRect().width])),
   };
@@ -36,7 +37,8 @@ onload = () => document.querySelector("output").textContent = JSON.stringify([..
 
 type browserView struct {
 	Width, Overflow, Foreign int
-	Title, Section, Code     string
+	Title, Section           string
+	Code                     []string
 	Plots                    map[string]float64 // widths
 }
 
@@ -89,8 +91,14 @@ func TestPlanPageInABrowser(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "report")
 	stdout := succeed(t, "plan", "--topo", topo, "--op", "allreduce", "--size", "16MiB..1GiB", "--report", dir)
 	for _, view := range inspect(t, browser, folderContents(t, dir)["index.html"]) {
-		if view.Section != "Recommendation" || !strings.HasPrefix(view.Code, "export HCCL_ALGO=") || !strings.HasSuffix(stdout, view.Code+"\n") {
-			t.Errorf("at %d px the page starts with %q and %q, and the terminal says:\n%s", view.Width, view.Section, view.Code, stdout)
+		if view.Section != "Recommendation" || len(view.Code) != 2 {
+			t.Errorf("at %d px the page starts with %q, and has these lines to copy: %q", view.Width, view.Section, view.Code)
+		}
+		for _, start := range []string{"export HCCL_ALGO=", `"hccl_algo": `} {
+			i := slices.IndexFunc(view.Code, func(code string) bool { return strings.HasPrefix(code, start) })
+			if i < 0 || !strings.Contains(stdout, view.Code[i]+"\n") {
+				t.Errorf("at %d px no line of %q starts with %q and is the terminal's:\n%s", view.Width, view.Code, start, stdout)
+			}
 		}
 		if !strings.HasSuffix(view.Title, topo) || view.Foreign > 0 {
 			t.Errorf("at %d px the file's name reads %q, and made %d elements", view.Width, view.Title, view.Foreign)

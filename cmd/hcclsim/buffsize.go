@@ -159,8 +159,7 @@ func (f *buffsizeFlags) sweepWorkload(command *cobra.Command) error {
 	}
 	request.Settings = asked.Settings
 	report := reports.BuffSize{Workload: cmp.Or(in.Workload, f.job.workload, f.job.profile), Inputs: predict.Inputs{
-		Version: in.Version, Topology: in.Topology, Costs: in.Costs, Product: in.Product, Layout: in.Layout, CANN: in.CANN,
-		Ranks: in.Ranks, Capture: in.Capture, Env: in.Env, Timing: in.Timing,
+		ClusterInputs: in.ClusterInputs, Ranks: in.Ranks, Capture: in.Capture, Env: in.Env, Timing: in.Timing,
 	}}
 	if workload.MoE == nil {
 		err = refuseFlags(command, "has nothing to apply to: this workload runs no MoE dispatch operator", leaveOut, "moe-rule")

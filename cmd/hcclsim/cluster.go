@@ -92,7 +92,6 @@ func openSpec(command *cobra.Command, topo, costs string) (topology.Spec, error)
 // inputs starts the record of a question about what open gave.
 func (f *clusterFlags) inputs(group *topology.Group) predict.Inputs {
 	return predict.Inputs{
-		Version: version(), Topology: f.topo, Costs: f.costs, Product: group.Product(), Layout: reports.Layout(group.Cluster().Describe()),
-		CANN: group.Cluster().CANN(), Group: f.group, Ranks: group.Ranks(),
+		ClusterInputs: reports.ClusterInputs(version(), f.topo, f.costs, group.Cluster()), Group: f.group, Ranks: group.Ranks(),
 	}
 }

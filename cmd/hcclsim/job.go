@@ -67,8 +67,8 @@ func (f jobFlags) parse(command *cobra.Command, flags *questionFlags) (request j
 	product := request.Cluster.Product()
 	request.Settings, err = parseSettings(command, product, flags.env)
 	return request, reports.JobInputs{
-		Version: version(), Workload: request.Workload.Name, Ranks: request.Workload.Ranks, Topology: where.topo, Costs: where.costs,
-		Product: product, Layout: reports.Layout(request.Cluster.Describe()), CANN: request.Cluster.CANN(),
+		ClusterInputs: reports.ClusterInputs(version(), where.topo, where.costs, request.Cluster),
+		Workload:      request.Workload.Name, Ranks: request.Workload.Ranks,
 		Capture: flags.calls.capture, Env: predict.VariablesOf(request.Settings), Timing: request.Timing,
 	}, input.InFlag(err, "--env")
 }

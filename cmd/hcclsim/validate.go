@@ -73,7 +73,6 @@ func (f *validateFlags) run(command *cobra.Command, paths []string) error {
 
 func validationInputs(cluster *topology.Cluster, topo, costs string, paths []string) reports.ValidationInputs {
 	return reports.ValidationInputs{
-		Version: version(), Topology: topo, Costs: costs, Product: cluster.Product(), Layout: reports.Layout(cluster.Describe()),
-		CANN: cluster.CANN(), Files: paths,
+		ClusterInputs: reports.ClusterInputs(version(), topo, costs, cluster), Files: paths,
 	}
 }

@@ -82,7 +82,7 @@ func simulateCases(command *cobra.Command, flags *questionFlags, request predict
 // parseWhatIf builds no cluster: the group, say, need only fit the cases.
 func (f *questionFlags) parseWhatIf(command *cobra.Command) (*whatIf, error) {
 	w := &whatIf{
-		inputs: predict.Inputs{Version: version(), Topology: f.cluster.topo, Costs: f.cluster.costs, Group: f.cluster.group},
+		inputs: predict.Inputs{ClusterInputs: predict.ClusterInputs{Version: version(), Topology: f.cluster.topo, Costs: f.cluster.costs}, Group: f.cluster.group},
 		base:   vary.Base{Options: f.options},
 	}
 	var err error

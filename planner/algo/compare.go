@@ -10,14 +10,6 @@ import (
 // rounding to well below it, and no measurement could tell closer times apart.
 const tie = 1e-3
 
-// saving is the share of reference that time saves; it is negative for a loss.
-func saving(time, reference model.Time) float64 {
-	if time == reference || reference == 0 {
-		return 0
-	}
-	return 1 - float64(time/reference)
-}
-
 // meanRatio compares the trials' times with the references'.
 func meanRatio(trials, references []trial) float64 {
 	return ratioOf(trials, func(i int) (model.Time, model.Time) { return trials[i].Time, references[i].Time })
@@ -30,7 +22,7 @@ func ratioOf(trials []trial, times func(i int) (time, reference model.Time)) flo
 	var sum, references model.Time
 	for i, t := range trials {
 		time, reference := times(i)
-		logs += math.Log(1 - saving(time, reference))
+		logs += math.Log(1 - model.Saving(reference, time))
 		sum, references = sum+time*model.Time(t.weight), references+reference*model.Time(t.weight)
 	}
 	if references > 0 {
@@ -45,7 +37,7 @@ func compare(trials, defaults []trial) Comparison {
 	}
 	c := Comparison{Gain: 1 - meanRatio(trials, defaults)}
 	for i, t := range trials {
-		gain := saving(t.Time, defaults[i].Time)
+		gain := model.Saving(defaults[i].Time, t.Time)
 		if gain > max(tie, c.BestGain) {
 			c.BestGain, c.BestGainAt, c.BestBefore, c.BestAfter = gain, t.Call.Bytes, defaults[i].Time, t.Time
 		}

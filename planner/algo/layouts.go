@@ -64,7 +64,7 @@ func (s *search) onLayout(ctx context.Context, c *contest, cache *predict.Cache)
 		return LayoutGain{}, false, err
 	}
 	_, best := c.rivalsAt(size)
-	gain := LayoutGain{Op: c.op, Bytes: now.Call.Bytes, Now: now.Time, Time: there.Time, Gain: saving(there.Time, now.Time)}
+	gain := LayoutGain{Op: c.op, Bytes: now.Call.Bytes, Now: now.Time, Time: there.Time, Gain: model.Saving(now.Time, there.Time)}
 	return gain, gain.Gain >= worthMoving && there.Time < c.trials[best][size].Time, nil
 }
 

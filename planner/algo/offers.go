@@ -3,6 +3,7 @@ package algo
 import (
 	"context"
 
+	"hcclsim/model"
 	"hcclsim/planner/impact"
 )
 
@@ -59,7 +60,7 @@ func (s *search) bestStretch(c *contest, deployed []trial) (best stretch) {
 	for candidate, trials := range c.trials {
 		open := stretch{candidate: candidate}
 		for size, t := range trials {
-			gain := saving(t.Time, deployed[size].Time)
+			gain := model.Saving(deployed[size].Time, t.Time)
 			if t.Refusal != nil || gain <= tie || gain < s.MinGain {
 				open = stretch{candidate: candidate, from: size + 1}
 				continue

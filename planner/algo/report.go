@@ -53,7 +53,7 @@ func warnings(plan *Plan) []string {
 	}
 	for _, r := range plan.Releases {
 		if r.Gain < -tie {
-			warnings = append(warnings, fmt.Sprintf("On CANN %v the setting loses %.1f%%. Name your release with --cann.", r.Release, -100*r.Gain))
+			warnings = append(warnings, fmt.Sprintf("On CANN %v the setting loses %s. Name your release with --cann.", r.Release, model.PercentTo(-r.Gain, 1)))
 		}
 	}
 	return warnings

@@ -65,7 +65,7 @@ type Row struct {
 func (r Row) Gain() float64 { return r.Saving(r.Best.Time) }
 
 // Saving is the share of the default's time that the call saves if it takes t.
-func (r Row) Saving(t model.Time) float64 { return saving(t, r.Default.Time) }
+func (r Row) Saving(t model.Time) float64 { return model.Saving(r.Default.Time, t) }
 
 // BusRate is the call's bus bandwidth if it takes t on so many ranks.
 func (r Row) BusRate(t model.Time, ranks int) model.Rate {

@@ -149,7 +149,7 @@ func (r *ruler) finalists(c *contest, size int) []int {
 			slices.ContainsFunc(finalists, func(other int) bool { return c.trials[other][size].Replay == t.Replay }) {
 			continue
 		}
-		if gain := saving(t.Time, c.defaults()[size].Time); gain > tie && gain >= r.MinGain {
+		if gain := model.Saving(c.defaults()[size].Time, t.Time); gain > tie && gain >= r.MinGain {
 			finalists = append(finalists, candidate)
 		}
 	}

@@ -56,7 +56,7 @@ func (s Slowdown) String() string {
 	const twice, many = 1.95, 9.95
 	switch {
 	case s.Factor < twice:
-		return fmt.Sprintf("%v of %v by %.0f%%", s.Op, s.Bytes, 100*(s.Factor-1))
+		return fmt.Sprintf("%v of %v by %s", s.Op, s.Bytes, model.PercentTo(s.Factor-1, 0))
 	case s.Factor < many:
 		return fmt.Sprintf("%v of %v %.1f times", s.Op, s.Bytes, s.Factor)
 	}

@@ -74,15 +74,16 @@ func (s *search) sizeFor(ctx context.Context, p pool) (size model.Bytes, reason 
 	}
 	now, _ := sweep.At(sweep.PresentMB)
 	if point, ok := s.worthItsMemory(sweep, now); ok {
-		size, gain := model.Bytes(point.SizeMB)*model.MiB, 100*saving(now.Time, point.Time)
+		size, gain := model.Bytes(point.SizeMB)*model.MiB, model.PercentTo(model.Saving(now.Time, point.Time), 1)
 		sure, err := p.surelyFaster(ctx, size, present)
 		if sure || err != nil {
-			return size, fmt.Sprintf("A buffer of %d saves %.1f%% of its time.", point.SizeMB, gain), err
+			return size, fmt.Sprintf("A buffer of %d saves %s of its time.", point.SizeMB, gain), err
 		}
-		reason = fmt.Sprintf("A buffer of %d would save %.1f%%, which is within the uncertainty of the costs.", point.SizeMB, gain)
-	} else if best, _ := sweep.At(sweep.RecommendedMB); saving(now.Time, best.Time) >= max(s.minGain, buffer.Tolerance) {
-		reason = fmt.Sprintf("A buffer of %d would save %.1f%% of its time, but only %.2f%% of the job's, for %d MiB more.",
-			best.SizeMB, 100*saving(now.Time, best.Time), 100*float64((now.Time-best.Time)/s.total), best.MemoryMiB-now.MemoryMiB)
+		reason = fmt.Sprintf("A buffer of %d would save %s, which is within the uncertainty of the costs.", point.SizeMB, gain)
+	} else if best, _ := sweep.At(sweep.RecommendedMB); model.Saving(now.Time, best.Time) >= max(s.minGain, buffer.Tolerance) {
+		reason = fmt.Sprintf("A buffer of %d would save %s of its time, but only %s of the job's, for %d MiB more.",
+			best.SizeMB, model.PercentTo(model.Saving(now.Time, best.Time), 1),
+			model.PercentTo(float64((now.Time-best.Time)/s.total), 2), best.MemoryMiB-now.MemoryMiB)
 	}
 	smaller := model.Bytes(sweep.RecommendedMB) * model.MiB
 	if smaller >= present {
@@ -114,7 +115,7 @@ func (s *search) worthItsMemory(sweep *buffer.Result, now buffer.Point) (best bu
 		onTheWay := point.SizeMB == sweep.RecommendedMB || point.SizeMB > now.SizeMB && point.SizeMB < sweep.RecommendedMB
 		added := float64(max(0, point.MemoryMiB-now.MemoryMiB)) * float64(model.MiB) / float64(model.GiB)
 		net := now.Time - point.Time - s.total*model.Time(memoryPrice*added)
-		if onTheWay && net > most && saving(now.Time, point.Time) >= s.minGain {
+		if onTheWay && net > most && model.Saving(now.Time, point.Time) >= s.minGain {
 			best, most, ok = point, net, true
 		}
 	}

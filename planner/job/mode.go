@@ -37,11 +37,11 @@ func (s *search) chooseMode(ctx context.Context) error {
 		switch obstacle := s.obstacle(m); {
 		case gains[m] == 0:
 		case m == winner:
-			m.because("AIV saves %.1f%% of its time. Use it only if no other communicator runs at the same time: %s.", 100*gains[m], concurrentAIV)
+			m.because("AIV saves %s of its time. Use it only if no other communicator runs at the same time: %s.", model.PercentTo(gains[m], 1), concurrentAIV)
 		case obstacle == "":
-			m.because("AIV would save %.1f%% of its time, but %s gains more from it, and %s.", 100*gains[m], winner.Name, concurrentAIV)
+			m.because("AIV would save %s of its time, but %s gains more from it, and %s.", model.PercentTo(gains[m], 1), winner.Name, concurrentAIV)
 		default:
-			m.because("AIV would save %.1f%% of its time, but is left out: %s.", 100*gains[m], obstacle)
+			m.because("AIV would save %s of its time, but is left out: %s.", model.PercentTo(gains[m], 1), obstacle)
 		}
 	}
 	if winner == nil {
@@ -72,7 +72,7 @@ func (s *search) tryAIV(ctx context.Context, m *member) (saved model.Time, gain 
 	if isRefusal(err) {
 		return 0, 0, nil
 	}
-	if gain = saving(before.Total, after.Total); err != nil || gain <= 0 || gain < s.minGain {
+	if gain = model.Saving(before.Total, after.Total); err != nil || gain <= 0 || gain < s.minGain {
 		return 0, 0, err
 	}
 	if sure, err := surelySaves(ctx, change{m.group, m.chosen, aiv}); !sure {

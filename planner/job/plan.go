@@ -153,7 +153,7 @@ func (s *search) report(ctx context.Context, variables env.Settings) (*Plan, err
 			return nil, err
 		}
 		plan.Communicators = append(plan.Communicators, GroupPlan{
-			Name: m.Name, Size: m.Size, Stride: m.Stride, Now: now, Planned: planned, Gain: saving(now.Total, planned.Total),
+			Name: m.Name, Size: m.Size, Stride: m.Stride, Now: now, Planned: planned, Gain: model.Saving(now.Total, planned.Total),
 			Config: config, Ops: m.advice, Reasons: m.reasons,
 		})
 		if name := m.Buffer.Variable; name != "" && (m.Buffer.Size > 0 || effective.Buffer() != variables.Buffer()) {
@@ -164,7 +164,7 @@ func (s *search) report(ctx context.Context, variables env.Settings) (*Plan, err
 		plan.Planned.add(planned.Outcome)
 		groups, evidence = append(groups, m.group), append(evidence, now.Evidence, planned.Evidence)
 	}
-	plan.Gain = saving(plan.Now.Total, plan.Planned.Total)
+	plan.Gain = model.Saving(plan.Now.Total, plan.Planned.Total)
 	plan.Warnings, plan.Notes, plan.Caveats = s.warnings, s.notes, caveats(groups, evidence)
 	return plan, nil
 }

@@ -74,6 +74,3 @@ func ratio(time, reference model.Time) float64 {
 	}
 	return float64(time / reference)
 }
-
-// saving is the share of before that after saves; it is negative for a loss.
-func saving(before, after model.Time) float64 { return 1 - ratio(after, before) }

@@ -149,7 +149,7 @@ func (r *replayer) split(ctx context.Context, study *Study, tiles []int64) (Spli
 	return Split{
 		Turns: len(tiles), Tiles: tiles, Padded: r.Operator == AllGatherAdd && r.units()%int64(len(tiles)) != 0,
 		Estimate: study.estimate(fused.time, contended.time),
-		Gain:     float64(1 - fused.time/study.Serial.Time), ContendedGain: float64(1 - contended.time/study.Serial.Time),
+		Gain:     model.Saving(study.Serial.Time, fused.time), ContendedGain: model.Saving(study.Serial.Time, contended.time),
 	}, err
 }
 

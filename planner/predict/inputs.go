@@ -2,14 +2,19 @@ package predict
 
 import "hcclsim/model"
 
-// Inputs records what a result was computed from, so that it can be reproduced.
-type Inputs struct {
+// ClusterInputs is what every result records: the version of hcclsim, and the cluster that it modelled.
+type ClusterInputs struct {
 	Version  string        `json:"version"`         // of hcclsim
 	Topology string        `json:"topology"`        // the file or built-in name
 	Costs    string        `json:"costs,omitempty"` // the costs file
 	Product  model.Product `json:"product"`
 	Layout   string        `json:"layout"` // the cluster's superpods, servers and ranks, in words
 	model.CANN
+}
+
+// Inputs records what a result was computed from, so that it can be reproduced.
+type Inputs struct {
+	ClusterInputs
 	Group     string          `json:"group,omitempty"`
 	Ranks     int             `json:"ranks"`
 	Ops       []model.Op      `json:"ops"`
