@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"hcclsim/internal/atomicfile"
 	"hcclsim/reports/chart"
 )
 
@@ -19,10 +20,9 @@ type Origin struct {
 // PageName is the name of the web page in a report's folder.
 const PageName = "index.html"
 
-// file is one of a report's files.
-type file struct {
-	name string
-	data []byte
+// CheckFolder reports what would stop WriteFolder, as far as is known before the work is done.
+func CheckFolder(dir string) error {
+	return atomicfile.CheckReport(dir, PageName, dataName(CSV), dataName(JSON))
 }
 
 // WriteFolder writes a report as a web page that works alone, with its plots and data beside it.
@@ -39,20 +39,20 @@ func WriteFolder(dir string, origin Origin, report Pageable) error {
 		if err := Write(&data, format, report); err != nil {
 			return err
 		}
-		files = append(files, file{dataName(format), data.Bytes()})
+		files = append(files, atomicfile.File{Name: dataName(format), Data: data.Bytes()})
 	}
 	html, err := d.html(origin)
 	if err != nil {
 		return err
 	}
-	return replaceFiles(dir, append(files, file{PageName, html}))
+	return atomicfile.WriteReport(dir, append(files, atomicfile.File{Name: PageName, Data: html}))
 }
 
 func dataName(format Format) string { return "data." + string(format) }
 
 // drawFigures gives each figure its SVG, and returns the files of all.
-func drawFigures(figures []*figure) ([]file, error) {
-	files := make([]file, 2*len(figures))
+func drawFigures(figures []*figure) ([]atomicfile.File, error) {
+	files := make([]atomicfile.File, 2*len(figures))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, f := range figures {
@@ -61,7 +61,8 @@ func drawFigures(figures []*figure) ([]file, error) {
 				return err
 			}
 			png, err := chart.PNG(f.chart)
-			files[2*i], files[2*i+1] = file{f.Name + ".svg", f.svg}, file{f.Name + ".png", png}
+			files[2*i] = atomicfile.File{Name: f.Name + ".svg", Data: f.svg}
+			files[2*i+1] = atomicfile.File{Name: f.Name + ".png", Data: png}
 			return err
 		})
 	}

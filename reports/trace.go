@@ -1,13 +1,12 @@
 package reports
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
 
 	"hcclsim/internal/atomicfile"
-	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/planner/predict"
 )
@@ -50,26 +49,13 @@ const (
 	linksProcess = 2
 )
 
-// holdsNoTrace reports whether the path is a file with something else in it. It reads only the start.
-func holdsNoTrace(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
-		return false
-	}
-	old, err := os.Open(path)
-	if err != nil {
-		return true
-	}
-	defer func() { _ = old.Close() }()
-	start := make([]byte, len(traceSignature))
-	_, err = old.ReadAt(start, 0)
-	return err != nil || string(start) != traceSignature
+var traceGuard = atomicfile.Guard{
+	Recognises: func(old []byte) bool { return len(old) == 0 || bytes.HasPrefix(old, []byte(traceSignature)) },
+	Problem:    "exists, and is not a trace that hcclsim wrote", Fix: "choose another name",
 }
 
 // WriteTrace writes a prediction's timeline as a Chrome trace. It replaces only an earlier trace.
 func WriteTrace(path string, prediction predict.Prediction) error {
-	if holdsNoTrace(path) {
-		return &input.Error{File: path, Problem: "exists, and is not a trace that hcclsim wrote", Fix: "choose another name"}
-	}
 	timeline := prediction.Timeline
 	file := traceFile{
 		About: traceAbout{"hcclsim", fmt.Sprintf("%v of %v, predicted", prediction.Op, prediction.Bytes), prediction.Executor, timeline.Complete},
@@ -94,7 +80,7 @@ func WriteTrace(path string, prediction predict.Prediction) error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(path, append(data, '\n'))
+	return traceGuard.Write(path, append(data, '\n'))
 }
 
 // addStream gives a rank's stream a track of phases, with their steps nested below.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	_ "embed" // the script's template
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"text/template"
@@ -60,7 +59,7 @@ func (c *Campaign) Script(dir string, site Site) ([]byte, error) {
 			run.Name, run.Servers, run.perServer(), run.Sizes.Count, run.deadline(site.Deadline).Seconds(),
 			quoteAll(append(launch, given.forward...)), quoteAll(program)))
 	}
-	parsed, err := template.New("script").Funcs(template.FuncMap{"quote": quote}).Parse(scriptTemplate)
+	parsed, err := template.New("script").Funcs(template.FuncMap{"quote": env.Quote}).Parse(scriptTemplate)
 	if err != nil {
 		return nil, err
 	}
@@ -69,20 +68,10 @@ func (c *Campaign) Script(dir string, site Site) ([]byte, error) {
 	return script.Bytes(), err
 }
 
-var plainWord = regexp.MustCompile(`^[\w./:,=+-]+$`)
-
-// quote makes a word that the shell leaves alone, line breaks included.
-func quote(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
-
 func quoteAll(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		quoted[i] = quote(word)
+		quoted[i] = env.Quote(word)
 	}
 	return strings.Join(quoted, " ")
 }

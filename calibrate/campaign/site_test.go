@@ -22,16 +22,16 @@ func TestCommandLinesForSeveralHosts(t *testing.T) {
 	const program = " /cann/bin/all_reduce_test -p 2 -b 2097156 -e 33554496 -f 4 -d bfp16 -w 10 -n 20 -c 1"
 	for kind, want := range map[string]struct{ line, hosts string }{
 		"mpich": {
-			"mpirun -f ./hosts-2x2 -n 4 -wdir /cann/bin -genv HCCL_ALGO 'level0:NA;level1:NHR' -genv HCCL_TEST_USE_DEVS 0,1",
+			"mpirun -f ./hosts-2x2 -n 4 -wdir /cann/bin -genv HCCL_ALGO \"level0:NA;level1:NHR\" -genv HCCL_TEST_USE_DEVS 0,1",
 			"a.example:2\nb.example:2\n",
 		},
 		"openmpi": {
-			"mpirun -hostfile ./hosts-2x2 -n 4 --map-by slot --bind-to none -wdir /cann/bin -x 'HCCL_ALGO=level0:NA;level1:NHR' " +
+			"mpirun -hostfile ./hosts-2x2 -n 4 --map-by slot --bind-to none -wdir /cann/bin -x \"HCCL_ALGO=level0:NA;level1:NHR\" " +
 				"-x HCCL_TEST_USE_DEVS=0,1 -x LD_LIBRARY_PATH -x HCCL_SOCKET_IFNAME",
 			"a.example slots=2\nb.example slots=2\n",
 		},
 		"srun": {
-			"env 'HCCL_ALGO=level0:NA;level1:NHR' HCCL_TEST_USE_DEVS=0,1 srun --nodes=2 --ntasks=4 --ntasks-per-node=2 " +
+			"env \"HCCL_ALGO=level0:NA;level1:NHR\" HCCL_TEST_USE_DEVS=0,1 srun --nodes=2 --ntasks=4 --ntasks-per-node=2 " +
 				"--distribution=block --kill-on-bad-exit=1 --export=ALL --chdir=/cann/bin --nodelist=./hosts-2x2",
 			"a.example\nb.example\n",
 		},

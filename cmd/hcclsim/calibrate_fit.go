@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,7 +10,6 @@ import (
 	"hcclsim/calibrate"
 	"hcclsim/calibrate/fit"
 	"hcclsim/internal/atomicfile"
-	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/planner/predict"
 	"hcclsim/reports"
@@ -51,7 +49,7 @@ func (f *fitFlags) run(command *cobra.Command, args []string) error {
 	if err = cmp.Or(err,
 		f.output.check(),
 		parseFlag(&spec.QuotedCosts, "--prior", f.prior, model.IsQuotedPrior),
-		f.checkOut(spec.Product),
+		costsGuard(spec.Product).Check(f.out),
 	); err != nil {
 		return err
 	}
@@ -72,7 +70,7 @@ func (f *fitFlags) run(command *cobra.Command, args []string) error {
 	result.Calibration.Release = cluster.CANN().Rules
 	if f.out == "" {
 		note(command, "the costs were not saved; add --out costs.yaml")
-	} else if err := atomicfile.Write(f.out, result.Calibration.YAML()); err != nil {
+	} else if err := costsGuard(spec.Product).Write(f.out, result.Calibration.YAML()); err != nil {
 		return err
 	}
 	spec.Calibration = result.Calibration
@@ -99,17 +97,13 @@ func validateOn(ctx context.Context, spec topology.Spec, points []calibrate.Poin
 	return calibrate.Validate(ctx, cases, nil)
 }
 
-// checkOut refuses, before any work, to replace a file that is not an earlier fit's.
-func (f *fitFlags) checkOut(product model.Product) error {
-	if info, err := os.Stat(f.out); err != nil || info.Mode().IsRegular() && info.Size() == 0 {
-		return nil //nolint:nilerr // writing it will report whatever is wrong
+// costsGuard lets a fit replace only an earlier one for the same product.
+func costsGuard(product model.Product) atomicfile.Guard {
+	return atomicfile.Guard{
+		Recognises: func(old []byte) bool {
+			_, err := model.ParseCalibration("", old, product)
+			return err == nil || len(old) == 0
+		},
+		Problem: "exists, and is not a costs file for " + product.String(), Fix: "give --out another name",
 	}
-	old, err := input.ReadRaw(f.out)
-	if err == nil {
-		_, err = model.ParseCalibration(f.out, old, product)
-	}
-	if err != nil {
-		return &input.Error{Field: "--out", Problem: f.out + " exists, and is not a costs file for " + product.String(), Fix: "choose another name"}
-	}
-	return nil
 }

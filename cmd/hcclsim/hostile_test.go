@@ -15,6 +15,8 @@ import (
 	"testing"
 	"unicode"
 
+	"hcclsim/model/env"
+
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -135,7 +137,7 @@ func TestHostileValuesAreNoShellCommands(t *testing.T) {
 	if commands := strings.Join(commandsOf(t, script), " "); strings.Contains(commands, "EVIL") || strings.Count(script, "$(EVIL)") < 3 {
 		t.Errorf("the script runs %s:\n%s", commands, script)
 	}
-	if commands := commandsOf(t, "hcclsim "+shellWord(hostile)); len(commands) != 1 {
+	if commands := commandsOf(t, "hcclsim "+env.Quote(hostile)); len(commands) != 1 {
 		t.Errorf("a page's command line runs %q", commands)
 	}
 }

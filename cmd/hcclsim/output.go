@@ -2,15 +2,14 @@ package main
 
 import (
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"mvdan.cc/sh/v3/syntax"
 
 	"hcclsim/internal/atomicfile"
 	"hcclsim/internal/input"
+	"hcclsim/model/env"
 	"hcclsim/reports"
 )
 
@@ -71,7 +70,7 @@ func commandLine(command *cobra.Command) string {
 		words = append(words, "--")
 	}
 	for _, arg := range command.Flags().Args() {
-		words = append(words, shellWord(arg))
+		words = append(words, env.Quote(arg))
 	}
 	return strings.Join(words, " ")
 }
@@ -82,7 +81,7 @@ func flagWords(flag *pflag.Flag) []string {
 		if values[0] == flag.NoOptDefVal {
 			return []string{name}
 		}
-		return []string{name + "=" + shellWord(values[0])}
+		return []string{name + "=" + env.Quote(values[0])}
 	}
 	if list, ok := flag.Value.(pflag.SliceValue); ok {
 		if values = list.GetSlice(); flag.Value.Type() != "stringArray" {
@@ -91,17 +90,9 @@ func flagWords(flag *pflag.Flag) []string {
 	}
 	var words []string
 	for _, value := range values {
-		words = append(words, name, shellWord(value))
+		words = append(words, name, env.Quote(value))
 	}
 	return words
-}
-
-func shellWord(word string) string {
-	quoted, err := syntax.Quote(word, syntax.LangBash)
-	if err != nil { // only for a NUL, which no argument can hold
-		return strconv.Quote(word)
-	}
-	return quoted
 }
 
 // writeNewFile writes to a file that must not exist yet, and tells the user the next step. With no path, it prints.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -41,34 +40,18 @@ func (f *rulesFlags) request(command *cobra.Command) (*algo.RulesRequest, error)
 	}
 	path, err := filepath.Abs(f.file)
 	if err == nil {
-		_, err = hasRules(path)
+		err = rulesGuard.Check(path)
 	}
 	return &algo.RulesRequest{Path: path, Revision: f.revision}, err
 }
 
-// hasRules reports whether there are earlier rules to replace, and refuses anything else of that name.
-func hasRules(path string) (bool, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return false, nil //nolint:nilerr // creating the file will say what is wrong with its name
-	}
-	if info.Mode().IsRegular() {
-		if text, err := input.ReadText(path); err == nil && bytes.Contains(text, []byte(algorithms.RuleFileMark)) {
-			return true, nil
-		}
-	}
-	return true, &input.Error{File: path, Problem: "exists, and is no rule file that hcclsim wrote", Fix: "remove it, or give --tuner-rules another name"}
+var rulesGuard = atomicfile.Guard{
+	Recognises: func(old []byte) bool { return bytes.Contains(old, []byte(algorithms.RuleFileMark)) },
+	Problem:    "exists, and is no rule file that hcclsim wrote", Fix: "remove it, or give --tuner-rules another name",
 }
 
 func writeRules(command *cobra.Command, rules *algo.Rules) error {
-	exists, err := hasRules(rules.File)
-	switch {
-	case err != nil:
-	case exists:
-		err = atomicfile.Write(rules.File, rules.Text)
-	default:
-		err = atomicfile.Create(rules.File, rules.Text)
-	}
+	err := rulesGuard.Write(rules.File, rules.Text)
 	if err == nil {
 		note(command, "wrote "+rules.File)
 	}

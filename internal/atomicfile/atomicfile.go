@@ -1,4 +1,5 @@
-// Package atomicfile writes files so that a reader, or a crash, never finds half of one.
+// Package atomicfile writes files so that a reader, or a crash, never finds half of one,
+// and so that only what hcclsim wrote is ever replaced.
 package atomicfile
 
 import (
@@ -16,54 +17,53 @@ import (
 // permissions of a new file, before the umask.
 const permissions = 0o666
 
-// Write creates or replaces a file. A replaced file keeps its permissions, and a symbolic link to it stays a link.
+// Guard keeps one kind of output from replacing a file of any other kind.
+type Guard struct {
+	// Recognises reports whether a file's content is earlier output of this kind. If nil, no file is replaced.
+	Recognises func(content []byte) bool
+	// Problem and Fix word the refusal.
+	Problem, Fix string
+}
+
+// Check returns an *input.Error unless the name is free, or that of a file which the guard recognises.
+// A name that cannot be written passes, as writing says best what is wrong with it.
+func (g Guard) Check(path string) error {
+	if _, err := os.Lstat(path); err != nil {
+		return nil //nolint:nilerr // there is nothing to lose
+	}
+	if g.Recognises != nil {
+		// Reading a pipe could wait for ever, and a rename would put a plain file in its place.
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+			return &input.Error{File: path, Problem: "is not a regular file", Fix: g.Fix}
+		}
+		if content, err := input.ReadRaw(path); err == nil && g.Recognises(content) {
+			return nil
+		}
+	}
+	return &input.Error{File: path, Problem: g.Problem, Fix: g.Fix}
+}
+
+// Write creates the file, or replaces one that passes Check.
+func (g Guard) Write(path string, data []byte) error {
+	if err := g.Check(path); err != nil {
+		return err
+	}
+	return Write(path, data)
+}
+
+// Create writes a file, unless anything has that name.
+func Create(path string, data []byte) error {
+	return Guard{Problem: "already exists", Fix: "remove it, or choose another name"}.Write(path, data)
+}
+
+// Write creates or replaces a file that the caller knows to be hcclsim's. A path from the user goes through a Guard.
+// A replaced file keeps its permissions, and a symbolic link to it stays a link.
 func Write(path string, data []byte) error {
 	target := path
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		target = resolved
 	}
-	// A rename would put a plain file in the place of a device or a pipe.
-	if info, err := os.Stat(target); err == nil && !info.Mode().IsRegular() {
-		return &input.Error{File: path, Problem: "is not a regular file", Fix: "name a file to write"}
-	}
 	return explain(path, renameio.WriteFile(target, data, permissions, beside(target)))
-}
-
-// Create is Write, except that it returns an *input.Error if anything already has that name.
-func Create(path string, data []byte) error { return explain(path, create(path, data, os.Link)) }
-
-func create(path string, data []byte, link func(from, to string) error) error {
-	pending, err := renameio.NewPendingFile(path, renameio.WithPermissions(permissions), beside(path))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = pending.Cleanup() }() // a leftover temporary name does not spoil the file
-	if _, err := pending.Write(data); err != nil {
-		return err
-	}
-	if err := pending.Sync(); err != nil {
-		return err
-	}
-	// Unlike a rename, a link fails if the name is taken.
-	if err := link(pending.Name(), path); err == nil || errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return claimAndReplace(path, pending)
-}
-
-// claimAndReplace is for file systems without hard links, such as a USB stick's or an object store's.
-func claimAndReplace(path string, pending *renameio.PendingFile) error {
-	claim, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
-	if err != nil {
-		return err
-	}
-	if err = claim.Close(); err == nil {
-		err = pending.CloseAtomicallyReplace()
-	}
-	if err != nil {
-		_ = os.Remove(path) // the first error is the one to report
-	}
-	return err
 }
 
 // beside keeps the temporary file in the target's folder, whose group and default access rules it then inherits.
@@ -74,8 +74,6 @@ func explain(path string, err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case errors.Is(err, fs.ErrExist):
-		return &input.Error{File: path, Problem: "already exists", Fix: "remove it, or choose another name"}
 	case errors.Is(err, fs.ErrNotExist):
 		return &input.Error{File: path, Problem: "its folder does not exist", Fix: "create " + filepath.Dir(path)}
 	}

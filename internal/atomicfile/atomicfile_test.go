@@ -1,6 +1,7 @@
 package atomicfile
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"path/filepath"
@@ -8,6 +9,8 @@ import (
 
 	"hcclsim/internal/input"
 )
+
+var marked = Guard{Recognises: func(content []byte) bool { return bytes.HasPrefix(content, []byte("ours")) }, Problem: "is not ours"}
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -60,7 +63,7 @@ func TestBadPathsAreBadInput(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "folder")
 	must(t, os.Mkdir(dir, 0o700))
 	for _, path := range []string{dir, filepath.Join(dir, "missing", "file")} {
-		if err := Write(path, nil); !isBadInput(err) {
+		if err := marked.Write(path, nil); !isBadInput(err) {
 			t.Errorf("Write(%s): %v", path, err)
 		}
 		if err := Create(path, nil); !isBadInput(err) {
@@ -69,17 +72,29 @@ func TestBadPathsAreBadInput(t *testing.T) {
 	}
 }
 
-func TestCreateWithoutHardLinks(t *testing.T) {
+func TestAGuardReplacesOnlyWhatItRecognises(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "out")
+	must(t, marked.Write(path, []byte("ours 1")))
+	must(t, marked.Write(path, []byte("ours 2")))
+	expect(t, path, "ours 2", 1)
+	must(t, os.WriteFile(path, []byte("the user's"), 0o600))
+	if err := marked.Write(path, []byte("ours 3")); !isBadInput(err) {
+		t.Errorf("got %v", err)
+	}
+	expect(t, path, "the user's", 1)
+}
+
+func TestAReportKeepsEditedFilesAndDropsItsOwn(t *testing.T) {
 	dir := t.TempDir()
-	path, noLinks := filepath.Join(dir, "new"), func(string, string) error { return errors.ErrUnsupported }
-	if err := create(path, []byte("first"), noLinks); err != nil {
-		t.Fatal(err)
+	in := func(name string) string { return filepath.Join(dir, name) }
+	must(t, WriteReport(dir, []File{{"page", []byte("1")}, {"stale", []byte("1")}, {"edited", []byte("1")}, {"deleted", []byte("1")}}))
+	must(t, os.WriteFile(in("edited"), []byte("mine"), 0o600))
+	must(t, os.Remove(in("deleted")))
+	if err := WriteReport(dir, []File{{"page", []byte("2")}, {"edited", []byte("2")}}); !isBadInput(err) {
+		t.Errorf("got %v", err)
 	}
-	if err := create(path, []byte("second"), noLinks); !errors.Is(err, os.ErrExist) {
-		t.Errorf("got %v, want a refusal", err)
-	}
-	got, _ := os.ReadFile(path)
-	if left, _ := os.ReadDir(dir); string(got) != "first" || len(left) != 1 {
-		t.Errorf("the file holds %q, and the folder %v", got, left)
-	}
+	expect(t, in("page"), "1", 4)
+	must(t, WriteReport(dir, []File{{"page", []byte("3")}}))
+	expect(t, in("page"), "3", 3)
+	expect(t, in("edited"), "mine", 3)
 }

@@ -33,17 +33,9 @@ func (v Var) Export() string { return "export " + v.Assignment() }
 func (v Var) Assignment() string {
 	name := v.Name
 	if !isShellName(name) {
-		name = quote(name)
+		name = inQuotes(name)
 	}
-	return name + "=" + quote(v.Value)
-}
-
-// quote prefers double quotes, as HCCL's guide does, where the shell leaves their content alone.
-func quote(text string) string {
-	if strings.ContainsAny(text, "\"$`\\!") {
-		return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-	}
-	return `"` + text + `"`
+	return name + "=" + inQuotes(v.Value)
 }
 
 func isShellName(name string) bool {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"hcclsim/internal/input"
 	"hcclsim/model"
 )
 
@@ -49,7 +50,7 @@ func readAddress(_ *reading, value string) *refusal {
 
 func readInterfaces(_ *reading, value string) *refusal {
 	names := strings.TrimPrefix(strings.TrimPrefix(value, "^"), "=")
-	if _, odd := lookalikes(value); len(odd) > 0 || len(fields(names, ",")) == 0 || strings.ContainsAny(names, `"'`) {
+	if input.Lookalikes(value) != "" || len(fields(names, ",")) == 0 || strings.ContainsAny(names, `"'`) {
 		return refuse(fmt.Sprintf("%q names no network interface", value), "write it like eth, =eth0 or ^docker,lo")
 	}
 	return nil

@@ -142,9 +142,11 @@ func (r *reading) parse(parse parser, value string) bool {
 		scratch := reading{Effective: before.Effective}
 		return parse(&scratch, value)
 	}
-	ascii, odd := lookalikes(value)
-	if len(odd) > 0 {
-		err.problem = fmt.Sprintf("%q holds %s, which HCCL does not take for ASCII", value, strings.Join(odd, ", "))
+	ascii := value
+	if odd := input.Lookalikes(value); odd != "" {
+		err.problem = fmt.Sprintf("%q holds %s, which HCCL does not take for ASCII", value, odd)
+		// Curly quotes were meant for the shell, which would have removed straight ones.
+		ascii = strings.Join(fields(input.ToASCII(value), `"'`), "")
 	}
 	f := model.Finding{Severity: model.Error, Message: err.problem, Fix: err.advice}
 	if value == "" {

@@ -4,9 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
-
-	"golang.org/x/text/width"
 
 	"hcclsim/internal/input"
 )
@@ -24,26 +21,6 @@ func correct(problem, value string) *refusal { return &refusal{problem: problem,
 func unknown(what, word string, known []string) *refusal {
 	err := input.Unknown(what, word, known)
 	return refuse(err.Problem, err.Fix)
-}
-
-// lookalikes returns text in ASCII, and names each character that had to change.
-func lookalikes(text string) (ascii string, names []string) {
-	ascii = strings.Map(func(c rune) rune {
-		plain := []rune(width.Fold.String(string(c)))[0]
-		switch {
-		case strings.ContainsRune("“”‘’\u200b", c):
-			plain = -1
-		case c == '\u00a0':
-			plain = ' '
-		case plain > unicode.MaxASCII:
-			return c
-		}
-		if name := fmt.Sprintf("%c (%U)", c, c); plain != c && !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-		return plain
-	}, text)
-	return ascii, names
 }
 
 // synonyms maps what people write, folded, to the word that HCCL wants.

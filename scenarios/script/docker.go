@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"hcclsim/internal/input"
 	"hcclsim/model"
+	"hcclsim/model/env"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -101,9 +103,9 @@ func (sh *shell) passVariable(host, container variables, operand argument) {
 	}
 	name := operand.text
 	b, declared := host[name]
-	switch meant := meantAssignment.FindStringSubmatch(toASCII(name)); {
+	switch meant := meantAssignment.FindStringSubmatch(input.ToASCII(name)); {
 	case meant != nil && sh.watches(meant[1]):
-		sh.report(finding(model.Error, meant[1], operand.line, "-e "+meant[1]+"="+quote(unquote(meant[2])),
+		sh.report(finding(model.Error, meant[1], operand.line, "-e "+meant[1]+"="+env.Quote(unquote(meant[2])),
 			"%s is not set: %q is not NAME=value in ASCII without spaces", meant[1], shown(name)))
 	case !syntax.ValidName(name):
 	case !declared:

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"hcclsim/model"
+	"hcclsim/model/env"
 )
 
 // loss is why a setting did not reach a job.
@@ -61,7 +62,7 @@ func (s *setting) lost() model.Finding {
 	warning := func(fix, message string) model.Finding {
 		return finding(model.Warning, s.Name, s.Line, fix, "%s", message)
 	}
-	assignment := s.Name + "=" + quote(s.Value)
+	assignment := s.Name + "=" + env.Quote(s.Value)
 	if !s.Known && s.spot.end > 0 {
 		assignment = s.Source[s.spot.start:s.spot.end]
 	}

@@ -4,7 +4,9 @@ import (
 	"regexp"
 	"strings"
 
+	"hcclsim/internal/input"
 	"hcclsim/model"
+	"hcclsim/model/env"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -38,7 +40,7 @@ func (sh *shell) checkSemicolons(stmt *syntax.Stmt, following []*syntax.Stmt) in
 	if before, _, found := strings.Cut(sh.written(cut), "="); found && before == name {
 		start += len(name) + 1
 	}
-	fix := `"` + strings.NewReplacer(`"`, "", "'", "").Replace(toASCII(sh.text[start:end])) + `"`
+	fix := `"` + strings.NewReplacer(`"`, "", "'", "").Replace(input.ToASCII(sh.text[start:end])) + `"`
 	if at := sh.spotAt(line, start, end); at.end > 0 {
 		fix = strings.TrimSpace(sh.line(line)[:at.start] + fix + sh.line(line)[at.end:])
 	}
@@ -46,7 +48,7 @@ func (sh *shell) checkSemicolons(stmt *syntax.Stmt, following []*syntax.Stmt) in
 	if len(last.Args) > 1 {
 		lost = ", and what follows is lost too: " + shown(joined(sh.fields(last.Args[1:]...)).text)
 	}
-	if names := nameLookalikes(sh.text[start:end]); names != "" {
+	if names := input.Lookalikes(sh.text[start:end]); names != "" {
 		lost += ". The value also has " + names
 	}
 	sh.report(finding(model.Error, name, line, fix,
@@ -108,7 +110,7 @@ func (sh *shell) checkDeclaration(cmd *syntax.DeclClause) {
 			continue
 		}
 		first := a
-		if i > 0 && cmd.Args[i-1].Name != nil && !meantAssignment.MatchString(toASCII(written)) {
+		if i > 0 && cmd.Args[i-1].Name != nil && !meantAssignment.MatchString(input.ToASCII(written)) {
 			first = cmd.Args[i-1]
 		}
 		if sh.reportSlip(first, cmd, "export ") {
@@ -149,7 +151,7 @@ func (sh *shell) exportKeyword() string {
 // reportSlip reports the words from first to the end of cmd, if they were meant to set a watched variable.
 func (sh *shell) reportSlip(first, cmd syntax.Node, keyword string) bool {
 	written := sh.text[first.Pos().Offset():cmd.End().Offset()]
-	meant := meantAssignment.FindStringSubmatch(strings.TrimSpace(toASCII(written)))
+	meant := meantAssignment.FindStringSubmatch(strings.TrimSpace(input.ToASCII(written)))
 	if meant == nil {
 		return false
 	}
@@ -159,8 +161,8 @@ func (sh *shell) reportSlip(first, cmd syntax.Node, keyword string) bool {
 	}
 	var why string
 	switch {
-	case toASCII(written) != written:
-		why = "the line has " + nameLookalikes(written)
+	case input.ToASCII(written) != written:
+		why = "the line has " + input.Lookalikes(written)
 	case name != meant[1]:
 		why = "a name cannot have a - in it"
 	case !strings.HasPrefix(strings.TrimPrefix(written, "$"), name):
@@ -173,7 +175,7 @@ func (sh *shell) reportSlip(first, cmd syntax.Node, keyword string) bool {
 		why = "there are spaces round ="
 	}
 	if !strings.Contains(content, "$") {
-		meant[2] = quote(content)
+		meant[2] = env.Quote(content)
 	}
 	sh.report(finding(model.Error, name, sh.lineOf(first), keyword+name+"="+meant[2],
 		"%s: bash goes on, and the job does not get %s", why, content))

@@ -4,7 +4,9 @@ import (
 	"regexp"
 	"strings"
 
+	"hcclsim/internal/input"
 	"hcclsim/model"
+	"hcclsim/model/env"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -43,15 +45,15 @@ func (r *reader) readPairs() {
 }
 
 func (r *reader) checkDockerName(name string, v Var) {
-	plain := strings.TrimPrefix(strings.TrimSpace(toASCII(v.Source)), "export ")
+	plain := strings.TrimPrefix(strings.TrimSpace(input.ToASCII(v.Source)), "export ")
 	meant, content, _ := strings.Cut(plain, "=")
 	meant = strings.TrimSpace(meant)
 	fix := meant + "=" + unquote(strings.TrimSpace(content))
 	switch {
 	case strings.ContainsAny(name, " \t"):
 		r.report(finding(model.Error, meant, v.Line, fix, "docker refuses the file: the name %q has white space in it", name))
-	case toASCII(name) != name && r.watches(meant):
-		r.report(finding(model.Error, meant, v.Line, fix, "%s is not set: the line has %s", meant, nameLookalikes(name)))
+	case input.ToASCII(name) != name && r.watches(meant):
+		r.report(finding(model.Error, meant, v.Line, fix, "%s is not set: the line has %s", meant, input.Lookalikes(name)))
 	}
 }
 
@@ -73,7 +75,7 @@ func (r *reader) checkDockerValue(s *setting) {
 	}
 	s.Flagged = true
 	r.report(finding(model.Error, s.Name, s.Line, s.Rewrite(s.Name, unquote(trimmed)),
-		"docker run --env-file keeps %s in the value, so the job sees %s", kept, quote(s.Value)))
+		"docker run --env-file keeps %s in the value, so the job sees %s", kept, env.Quote(s.Value)))
 }
 
 func unquote(text string) string {

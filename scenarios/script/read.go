@@ -11,6 +11,7 @@ import (
 	"hcclsim/internal/input"
 	"hcclsim/internal/lists"
 	"hcclsim/model"
+	"hcclsim/model/env"
 )
 
 // reader holds what is learnt about one file, by all the shells that it starts.
@@ -132,7 +133,7 @@ func (r *reader) flagExplained() {
 // checkEncoding reports what Text has mended, and a shell would not.
 func (r *reader) checkEncoding(raw []byte) {
 	const shown = ". The values shown are those after conversion"
-	name := quote(r.file.Name)
+	name := env.Quote(r.file.Name)
 	switch {
 	case input.UTF16(raw) != nil:
 		r.report(finding(model.Error, "", 1, "dos2unix "+name, "the file is UTF-16, which a shell cannot read"+shown))
@@ -163,7 +164,7 @@ func (r *reader) checkLineEnds(raw []byte) {
 			break
 		}
 	}
-	r.report(finding(model.Error, variable, line, "dos2unix "+quote(r.file.Name),
+	r.report(finding(model.Error, variable, line, "dos2unix "+env.Quote(r.file.Name),
 		"the file has Windows line ends (CRLF): a shell keeps the carriage return (U+000D) in each line's last value, "+
 			"and a backslash no longer continues a line. The values shown are those after conversion"))
 }

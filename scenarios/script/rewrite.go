@@ -3,6 +3,8 @@ package script
 import (
 	"strconv"
 	"strings"
+
+	"hcclsim/model/env"
 )
 
 // notation is how a NAME and its value are written at some place of a file.
@@ -31,25 +33,7 @@ func (v Var) Rewrite(name, value string) string {
 	case s.notation == yamlEntry:
 		return "- {name: " + name + ", value: " + strconv.Quote(value) + "}"
 	case s.end == 0:
-		return "export " + name + "=" + quote(value)
+		return "export " + name + "=" + env.Quote(value)
 	}
-	return strings.TrimSpace(v.Source[:s.start] + name + "=" + quote(value) + v.Source[s.end:])
-}
-
-// quote writes a value as one shell word.
-func quote(value string) string {
-	special := func(r rune) bool {
-		return !isNameRune(r) && !strings.ContainsRune("-.,:/=+@%^", r)
-	}
-	switch {
-	case !strings.ContainsFunc(value, special):
-		return value
-	case !strings.ContainsAny(value, "\"$`\\!"):
-		return `"` + value + `"`
-	}
-	return "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
-}
-
-func isNameRune(r rune) bool {
-	return r == '_' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+	return strings.TrimSpace(v.Source[:s.start] + name + "=" + env.Quote(value) + v.Source[s.end:])
 }

@@ -64,7 +64,7 @@ func (r *reader) readShell(text string) error {
 		if at, ok := errors.AsType[syntax.ParseError](err); ok {
 			fault.Line, fault.Problem = int(at.Pos.Line()), "not valid shell: "+at.Text
 		}
-		if names := nameLookalikes(r.line(fault.Line)); names != "" {
+		if names := input.Lookalikes(r.line(fault.Line)); names != "" {
 			fault.Fix = "replace " + names
 		}
 		return fault

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"hcclsim/internal/input"
 	"hcclsim/model"
 )
 
@@ -172,7 +173,7 @@ func (e entry) owner() string { return model.Finding{Server: e.server, Device: e
 func claim[T comparable](seen map[T]entry, v T, e entry, severity model.Severity, key string) {
 	if first, taken := seen[v]; taken {
 		other := strings.TrimSuffix(fmt.Sprintf("line %d, %s", first.line, first.owner()), ", ")
-		e.report(severity, key, "give each its own", "%s is already used (%s)", printable(fmt.Sprint(v)), other)
+		e.report(severity, key, "give each its own", "%s is already used (%s)", input.Printable(fmt.Sprint(v)), other)
 		return
 	}
 	seen[v] = e

@@ -135,7 +135,7 @@ func oneIfEqual(counts []int) []int {
 
 // YAML is the topology file, with the notes as comments.
 func (im Imported) YAML() []byte {
-	lines := []string{"## From the rank table " + printable(im.Spec.Source.File) + ".", "## A table gives no link speeds or switches, so the product's defaults apply."}
+	lines := []string{"## From the rank table " + input.Printable(im.Spec.Source.File) + ".", "## A table gives no link speeds or switches, so the product's defaults apply."}
 	for _, note := range im.Notes {
 		lines = append(lines, "## "+note)
 	}

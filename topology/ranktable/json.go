@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
 
 	"hcclsim/internal/input"
 )
@@ -85,7 +84,7 @@ func (d *decoder) value() *value {
 			} else {
 				key := fmt.Sprint(d.next())
 				if first := v.fields[key]; first != nil {
-					d.err = input.Repeated(printable(key), first.line)
+					d.err = input.Repeated(input.Printable(key), first.line)
 					return v
 				}
 				v.fields[key] = d.value()
@@ -101,13 +100,7 @@ func (d *decoder) value() *value {
 // label is the text of a field that names its object, fit to print, or else the object's position.
 func (v *value) label(key string, index int) string {
 	if id := v.fields[key]; id != nil && id.text != "" {
-		return printable(id.text)
+		return input.Printable(id.text)
 	}
 	return fmt.Sprintf("#%d", index+1)
-}
-
-// printable escapes control characters, so that a name cannot break out of a line.
-func printable(name string) string {
-	quoted := strconv.Quote(name)
-	return quoted[1 : len(quoted)-1]
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"hcclsim/internal/input"
 	"hcclsim/model"
 )
 
@@ -95,7 +96,7 @@ func (r rankReader) readLevels(rank entry) (server, superpod string) {
 		if throughHost := r.readAddresses(level, at); i == 0 {
 			server = at.instance
 		} else if superpod == "" && !throughHost {
-			superpod = printable(at.instance)
+			superpod = input.Printable(at.instance)
 		}
 	}
 	return server, superpod

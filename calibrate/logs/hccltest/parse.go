@@ -107,7 +107,7 @@ func (p *parser) readOther(number int, line string) {
 	case p.run.headed && partRow.MatchString(line):
 		p.run.fail(number, "the row is cut short or mixed with other output")
 	case strings.HasPrefix(line, "Warning"):
-		p.warn(printable(line))
+		p.warn(excerpt(line))
 	}
 }
 
@@ -162,7 +162,7 @@ func (r *run) suffer(number int, line string, s symptom) {
 	}
 	if !slices.Contains(r.meanings, s.meaning) {
 		r.meanings = append(r.meanings, s.meaning)
-		r.fail(number, "%s: %s", s.meaning, printable(line))
+		r.fail(number, "%s: %s", s.meaning, excerpt(line))
 	}
 }
 
@@ -227,10 +227,10 @@ func gigabyteOf(rows []Row) model.Rate {
 	return model.GBps
 }
 
-// printable makes a line of a log fit to be quoted on a terminal.
-func printable(line string) string {
+// excerpt makes a line of a log fit to be quoted in a message.
+func excerpt(line string) string {
 	const longest = 160
-	runes := []rune(strings.Join(strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || !strconv.IsPrint(r) }), " "))
+	runes := []rune(input.Printable(strings.Join(strings.Fields(line), " ")))
 	if len(runes) > longest {
 		return string(runes[:longest]) + "..."
 	}
