@@ -29,27 +29,35 @@ func Names() []string {
 
 // OpenTopology reads the file of that name or, if there is none, the embedded topology, whose ".yaml" may be left out.
 func OpenTopology(name string) (spec topology.Spec, embedded bool, err error) {
+	file, err := ReadTopology(name)
+	if err == nil {
+		spec, err = topology.Parse(file.Name, file.Text)
+	}
+	return spec, file.BuiltIn, err
+}
+
+// File is the text of a user's file, or of a built-in one.
+type File struct {
+	Name    string
+	Text    []byte
+	BuiltIn bool
+}
+
+// ReadTopology finds the file as OpenTopology does, and does not parse it.
+func ReadTopology(name string) (File, error) {
 	info, err := os.Stat(name)
 	missing := errors.Is(err, fs.ErrNotExist)
 	if missing || err == nil && info.IsDir() {
 		for _, candidate := range []string{name, name + ".yaml"} {
 			if slices.Contains(Names(), candidate) {
-				spec, err = parse(candidate, topologies.ReadFile)
-				return spec, true, err
+				text, err := topologies.ReadFile(candidate)
+				return File{candidate, text, true}, err
 			}
 		}
 	}
 	if missing {
-		return spec, false, input.Unknown("topology file or scenario", name, Names())
+		return File{}, input.Unknown("topology file or scenario", name, Names())
 	}
-	spec, err = parse(name, input.ReadText)
-	return spec, false, err
-}
-
-func parse(name string, read func(string) ([]byte, error)) (topology.Spec, error) {
-	data, err := read(name)
-	if err != nil {
-		return topology.Spec{}, err
-	}
-	return topology.Parse(name, data)
+	text, err := input.ReadText(name)
+	return File{Name: name, Text: text}, err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
@@ -20,17 +21,11 @@ type buffsizeFlags struct {
 	questionFlags
 	moe    moeFlags
 	job    jobFlags
-	budget string
+	budget model.Bytes
 }
 
-// oneCallFlags describe calls and their group, which a workload does for itself.
-var oneCallFlags = []string{"op", "size", "group", "dtype", "reduce", "root", "counts", "imbalance", "pairs", "zero-copy"}
-
-// sweepFlags change times or their weighing, and no floor.
-var sweepFlags = []string{"memory-budget", "costs", "timing", "capture"}
-
 func newBuffsizeCommand() *cobra.Command {
-	flags := buffsizeFlags{questionFlags: questionFlags{calls: callFlags{ops: []string{"allreduce"}}}}
+	var f buffsizeFlags
 	command := &cobra.Command{
 		Use:   "buffsize",
 		Short: "Choose HCCL_BUFFSIZE: time against memory, and the floors of MoE operators",
@@ -42,25 +37,24 @@ operator sets, and needs no topology. Give the present size as --env HCCL_BUFFSI
   hcclsim buffsize --moe-rule a3-v2 --tokens 64 --hidden 7168 --experts 256 --top-k 8 --ep 32
   hcclsim buffsize --product a3 --model deepseek-v3 --ep 16 --tp 8 --max-num-seqs 256 --env HCCL_BUFFSIZE=1024`,
 		Args: onlyFlags,
-		RunE: func(command *cobra.Command, _ []string) error { return flags.run(command) },
+		RunE: func(command *cobra.Command, _ []string) error { return f.run(command) },
 	}
-	flags.register(command.Flags())
-	flags.job.register(command.Flags())
-	command.Flags().StringVar(&flags.budget, "memory-budget", "", "the most device memory for one rank's buffers: a `SIZE` such as 2GiB")
-	flags.moe.register(command.Flags())
+	flags := command.Flags()
+	f.register(flags, "allreduce", "")
+	flags.Lookup(productFlag).Usage = "the `PRODUCT` of a rank table; without --topo, list only its MoE rules: a3, a2 or 950"
+	f.job.register(flags)
+	valueVar(flags, &f.budget, parseBudget, "memory-budget", "", "the most device memory for one rank's buffers: a `SIZE` such as 2GiB")
+	f.moe.register(flags)
 	return command
 }
 
 func (f *buffsizeFlags) run(command *cobra.Command) error {
-	if err := f.output.check(); err != nil {
-		return err
-	}
 	switch {
-	case f.job != jobFlags{}:
+	case f.job.given():
 		return f.sweepWorkload(command)
-	case slices.ContainsFunc(oneCallFlags, command.Flags().Changed):
+	case slices.ContainsFunc(callFlagNames, command.Flags().Changed):
 		return f.sweepCalls(command)
-	case f.moe.given() != nil:
+	case f.moe.given():
 		return f.showFloors(command)
 	}
 	return &input.Error{
@@ -69,70 +63,51 @@ func (f *buffsizeFlags) run(command *cobra.Command) error {
 	}
 }
 
+func needHCCLBuffer(product model.Product) error {
+	return needHCCL(product, "staging buffer", "compare sizes of NCCL's with `simulate --vary NCCL_BUFFSIZE=4194304,8388608`")
+}
+
 func (f *buffsizeFlags) showFloors(command *cobra.Command) error {
-	if err := refuseFlags(command, "is for a sweep, which needs --size or --workload", leaveOut, sweepFlags...); err != nil {
+	forSweep := []string{"memory-budget", "costs", "timing", "capture"}
+	if err := refuseFlags(command, "is for a sweep, which needs --size or --workload", leaveOut, forSweep...); err != nil {
 		return err
 	}
-	family, err := f.family(command)
-	if err != nil {
-		return err
+	product := f.cluster.product
+	if f.cluster.topo != "" {
+		file, err := f.cluster.read(command)
+		if err != nil {
+			return err
+		}
+		product = &file.spec.Product
 	}
-	if release, err := namedRelease(command, model.Release{}); err != nil {
-		return err
-	} else if release.Named() {
+	if f.cluster.release.Named() {
 		note(command, "the floors follow --moe-rule, whatever the release of CANN")
 	}
 	// Only HCCL_BUFFSIZE matters here, and every product reads it alike.
-	settings, err := parseSettings(command, model.A3, f.env)
+	settings, err := f.env.settings(command, model.A3)
 	if err != nil {
-		return input.InFlag(err, "--env")
+		return err
 	}
-	window, err := f.moe.window(family, settings.Buffer())
+	window, err := f.moe.window(product, settings.Buffer())
 	if err != nil {
 		return err
 	}
 	return f.output.write(command, reports.Floors{Window: window})
 }
 
-// family is that of the topology or of --product, if either is given.
-func (f *buffsizeFlags) family(command *cobra.Command) (model.Family, error) {
-	switch {
-	case f.cluster.topo != "":
-		spec, err := openSpec(command, f.cluster.topo, "")
-		if err != nil {
-			return model.NoFamily, err
-		}
-		return familyOn(command, spec.Product)
-	case f.moe.product != "":
-		family, err := parseFamily(f.moe.product)
-		return family, input.InFlag(err, "--product")
-	}
-	return model.NoFamily, nil
-}
-
-func familyOn(command *cobra.Command, product model.Product) (model.Family, error) {
-	if named, given, err := namedProduct(command); err != nil || given && named != product {
-		return model.NoFamily, cmp.Or(err, refuseFlags(command, "is decided by --topo", leaveOut, productFlag))
-	}
-	return familyOf(product)
-}
-
 func (f *buffsizeFlags) sweepCalls(command *cobra.Command) error {
-	q, err := f.parse(command)
-	if err == nil {
-		err = needHCCLBuffer(q.inputs.Product)
-	}
+	q, err := f.open(command)
 	if err != nil {
 		return err
 	}
-	request, report := buffer.ForCalls(q.predictor, q.calls), reports.BuffSize{Inputs: q.inputs}
-	request.Settings = q.settings
-	if f.moe.given() != nil {
-		family, err := familyOn(command, q.inputs.Product)
-		if err != nil {
-			return err
-		}
-		if report.MoE, err = f.moe.window(family, q.settings.Buffer()); err != nil {
+	calls, err := q.calls.For(q.group.Ranks())
+	if err := cmp.Or(err, needHCCLBuffer(q.group.Product())); err != nil {
+		return err
+	}
+	request, report := buffer.ForCalls(q.predictor, calls), reports.BuffSize{Inputs: f.inputs(q)}
+	request.Settings, request.Timing = q.settings, f.timing
+	if f.moe.given() {
+		if report.MoE, err = f.moe.window(new(q.group.Product()), q.settings.Buffer()); err != nil {
 			return err
 		}
 		request.Floor = report.MoE.Binding().Advised()
@@ -141,62 +116,39 @@ func (f *buffsizeFlags) sweepCalls(command *cobra.Command) error {
 }
 
 func (f *buffsizeFlags) sweepWorkload(command *cobra.Command) error {
-	shapeFlags := slices.DeleteFunc(f.moe.given(), func(name string) bool { return name == "moe-rule" })
-	if err := refuseFlags(command, "is decided by --workload", leaveOut, append(shapeFlags, oneCallFlags...)...); err != nil {
+	if err := refuseFlags(command, "is decided by --workload", leaveOut, append(f.moe.givenShape(), callFlagNames...)...); err != nil {
 		return err
 	}
-	asked, in, err := f.job.parse(command, &f.questionFlags)
+	asked, inputs, err := f.job.open(command, f.questionFlags)
 	if err == nil {
-		err = needHCCLBuffer(asked.Cluster.Product())
+		err = needHCCLBuffer(inputs.Product)
 	}
 	if err != nil {
 		return err
 	}
-	workload := asked.Workload
-	request, err := buffer.ForWorkload(asked.Cluster, workload, f.options)
+	w := asked.Workload
+	request, err := buffer.ForWorkload(asked.Cluster, w, f.options)
 	if err != nil {
 		return err
 	}
-	request.Settings = asked.Settings
-	report := reports.BuffSize{Workload: cmp.Or(in.Workload, f.job.workload, f.job.profile), Inputs: predict.Inputs{
-		ClusterInputs: in.ClusterInputs, Ranks: in.Ranks, Capture: in.Capture, Env: in.Env, Timing: in.Timing,
+	request.Settings, request.Timing = asked.Settings, asked.Timing
+	report := reports.BuffSize{Workload: cmp.Or(w.Name, f.job.workload, f.job.profile), Inputs: predict.Inputs{
+		ClusterInputs: inputs.ClusterInputs, Ranks: w.Ranks, Calls: predict.Calls{Capture: inputs.Capture}, Env: inputs.Env, Timing: inputs.Timing,
 	}}
-	if workload.MoE == nil {
+	if w.MoE == nil {
 		err = refuseFlags(command, "has nothing to apply to: this workload runs no MoE dispatch operator", leaveOut, "moe-rule")
 	} else {
-		report.MoE, err = f.workloadWindow(workload.MoE, in.Product, &request)
+		report.MoE, err = request.Require(w.MoE, inputs.Product, f.moe.rules)
 	}
 	if err != nil {
 		return err
 	}
-	return f.sweep(command, request, report, workload.Notes)
-}
-
-// workloadWindow also gives the request its floor, if the variable sizes the operators' communicator.
-func (f *buffsizeFlags) workloadWindow(experts *workload.MoE, product model.Product, request *buffer.Request) (*moe.Window, error) {
-	family, err := familyOf(product)
-	if err != nil {
-		return nil, err
-	}
-	names := f.moe.rules
-	if names == nil && experts.Rule != "" {
-		names = []string{experts.Rule}
-	}
-	rules, err := rulesFor(names, family)
-	if err != nil {
-		return nil, err
-	}
-	return request.Require(rules, experts)
+	return f.sweep(command, request, report, w.Notes)
 }
 
 func (f *buffsizeFlags) sweep(command *cobra.Command, request buffer.Request, report reports.BuffSize, notes []string) (err error) {
-	if command.Flags().Changed("memory-budget") {
-		if err := parseFlag(&request.Budget, "--memory-budget", f.budget, parseBudget); err != nil {
-			return err
-		}
-	}
 	progress, stop := showProgress(command.ErrOrStderr())
-	request.Timing, request.Progress = report.Inputs.Timing, progress
+	request.Budget, request.Progress = f.budget, progress
 	report.Result, err = buffer.Advise(command.Context(), request)
 	stop()
 	if err != nil {
@@ -213,4 +165,89 @@ func parseBudget(text string) (model.Bytes, error) {
 		return 0, &input.Error{Problem: fmt.Sprintf("%v holds no buffer", budget), Fix: "give a unit, as in 800MiB or 2GiB"}
 	}
 	return budget, err
+}
+
+// moeFlags describe the MoE operators that set a floor for the buffer.
+type moeFlags struct {
+	rules   []string
+	shape   *pflag.FlagSet // the flags that fill in the rest
+	model   string
+	job     moe.Job
+	serving workload.Serving
+}
+
+func (f *moeFlags) register(all *pflag.FlagSet) {
+	all.StringSliceVar(&f.rules, "moe-rule", nil, "the MoE operators' `RULES`, such as a3-v2 (default all that could apply)")
+	flags, job, serving, count := pflag.NewFlagSet("shape", pflag.ContinueOnError), &f.job, &f.serving, between(0, 1<<24)
+	flags.SortFlags = false
+	flags.StringVar(&f.model, "model", "", "take --hidden, --experts and --top-k from a config.json or a built-in `MODEL`")
+	flags.IntVar(&job.Tokens, "tokens", 0, "the largest `NUMBER` of tokens on one rank in one call; on SGLang, "+
+		"SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK for deepep-ll, and a rank's prefill tokens for deepep-normal")
+	flags.IntVar(&job.Hidden, "hidden", 0, "the hidden size, as a `NUMBER` of elements")
+	flags.IntVar(&job.Experts, "experts", 0, "the `NUMBER` of routed experts on all ranks")
+	flags.IntVar(&job.TopK, "top-k", 0, "the `NUMBER` of experts that a token goes to")
+	flags.IntVar(&job.EP, "ep", 0, "the `NUMBER` of ranks that share the experts")
+	valueVar(flags, &job.RedundantExperts, count, "redundant-experts", "", "the `NUMBER` of copies that EPLB adds to --experts")
+	flags.IntVar(&job.SharedExperts, "shared-experts", 0, "the `NUMBER` of shared experts on ranks of their own: the operator's sharedExpertNum")
+	flags.BoolVar(&job.Int8, "int8-dispatch", false, "DeepEP low latency dispatches int8")
+	flags.BoolVar(&job.Rounds, "long-sequence-rounds", false, "DeepEP normal works in rounds, each of --tokens")
+	valueVar(flags, &serving.MaxSeqs, count, "max-num-seqs", "",
+		"in place of --tokens, the `NUMBER` in vLLM-Ascend's setting of that name: the batch is this times 1 + --speculative-tokens")
+	valueVar(flags, &serving.TP, between(1, 1<<24), "tp", "1",
+		"the `NUMBER` of ranks in vLLM-Ascend's tensor-parallel group; each has its share of the batch, up to 512 tokens (4096 for mega-moe)")
+	valueVar(flags, &serving.SpeculativeTokens, count, "speculative-tokens", "", "the `NUMBER` in vLLM-Ascend's num_speculative_tokens")
+	valueVar(flags, &serving.LargestGraph, count, "largest-graph", "",
+		"the `NUMBER` of tokens in vLLM-Ascend's largest captured graph, unless it runs eagerly; as the batch it outranks --max-num-seqs")
+	valueVar(flags, &serving.MaxBatchedTokens, count, "max-num-batched-tokens", "",
+		"the `NUMBER` in vLLM-Ascend's setting of that name; with --prefill-mc2 it is the batch, and otherwise it does not count")
+	flags.BoolVar(&serving.PrefillMC2, "prefill-mc2", false, "vLLM-Ascend's enable_prefill_mc2 is on")
+	f.shape = flags
+	all.AddFlagSet(flags)
+}
+
+func (f *moeFlags) given() bool { return f.rules != nil || f.givenShape() != nil }
+
+func (f *moeFlags) givenShape() (names []string) {
+	f.shape.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed {
+			names = append(names, flag.Name)
+		}
+	})
+	return names
+}
+
+// window applies the rules to the job that the flags describe. The product is nil if it is not known.
+func (f *moeFlags) window(product *model.Product, present model.Bytes) (*moe.Window, error) {
+	rules, err := moe.Select(f.rules, product)
+	if err := cmp.Or(err, f.checkComplete()); err != nil {
+		return nil, err
+	}
+	job := f.job
+	if job.Model, err = openModel(f.model); err != nil {
+		return nil, err
+	}
+	if !f.shape.Changed("tokens") {
+		job.Serving = &f.serving
+	}
+	return job.Window(rules, present)
+}
+
+// checkComplete demands the model's shape, and one way to the number of tokens.
+func (f *moeFlags) checkComplete() error {
+	given, s := f.shape.Changed, f.serving
+	for _, name := range []string{"hidden", "experts", "top-k"} {
+		if !given(name) && f.model == "" {
+			return missingFlag("--"+name, "give it, or a config.json with --model")
+		}
+	}
+	serving := []string{"tp", "max-num-seqs", "speculative-tokens", "largest-graph", "max-num-batched-tokens", "prefill-mc2"}
+	switch i := slices.IndexFunc(serving, given); {
+	case given("tokens") && i >= 0:
+		return &input.Error{Field: "--" + serving[i], Problem: "serves to derive --tokens, which is given", Fix: dropOne}
+	case s.PrefillMC2 && s.MaxBatchedTokens == 0:
+		return missingFlag("--max-num-batched-tokens", "with --prefill-mc2 it decides the batch")
+	case !given("tokens") && !s.PrefillMC2 && s.MaxSeqs == 0 && s.LargestGraph == 0:
+		return missingFlag("--tokens", "give the most tokens on one rank, or derive it from --max-num-seqs, --largest-graph or --prefill-mc2")
+	}
+	return nil
 }

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,9 +15,11 @@ import (
 )
 
 type fitFlags struct {
-	topo, prior, out string
-	output           outputFlags
-	measurements     measurementFlags
+	cluster      clusterFlags
+	out          string
+	quotedPrior  bool
+	output       outputFlags
+	measurements measurementFlags
 }
 
 func newFitCommand() *cobra.Command {
@@ -36,22 +36,26 @@ file that it writes to any command as --costs.`,
 	}
 	set := command.Flags()
 	set.SortFlags = false
-	registerTopo(set, &flags.topo)
-	set.StringVar(&flags.out, "out", "", "write the costs to `FILE`; only an earlier costs file is replaced")
-	set.StringVar(&flags.prior, "prior", "preset", "start from `COSTS`: preset, or quoted for the preset before its fit to public measurements")
+	flags.cluster.registerTopo(set)
+	set.StringVar(&flags.out, "out", "", "write the costs to `FILE`; only an earlier costs file for the same product is replaced")
+	valueVar(set, &flags.quotedPrior, model.IsQuotedPrior, "prior", "preset",
+		"start from `COSTS`: preset, or quoted for the preset before its fit to public measurements")
 	flags.measurements.register(set)
 	flags.output.register(set)
 	return command
 }
 
 func (f *fitFlags) run(command *cobra.Command, args []string) error {
-	spec, err := openSpec(command, f.topo, "")
-	if err = cmp.Or(err,
-		f.output.check(),
-		parseFlag(&spec.QuotedCosts, "--prior", f.prior, model.IsQuotedPrior),
-		costsGuard(spec.Product).Check(f.out),
-	); err != nil {
+	file, err := f.cluster.read(command)
+	if err == nil {
+		err = costsGuard(file.spec.Product).Check(f.out)
+	}
+	if err != nil {
 		return err
+	}
+	spec, prior := file.spec, "preset"
+	if spec.QuotedCosts = f.quotedPrior; f.quotedPrior {
+		prior = "quoted"
 	}
 	measured, cluster, err := f.measurements.read(command, &spec, args)
 	if err != nil {
@@ -79,8 +83,8 @@ func (f *fitFlags) run(command *cobra.Command, args []string) error {
 		return err
 	}
 	return f.output.write(command, reports.Fit{
-		Inputs:  validationInputs(cluster, f.topo, "", args),
-		Product: cluster.Product(), Prior: strings.ToLower(f.prior), Out: f.out, Result: result, Fitted: fitted,
+		Inputs:  reports.ValidationInputs{ClusterInputs: f.cluster.record(cluster), Files: args},
+		Product: cluster.Product(), Prior: prior, Out: f.out, Result: result, Fitted: fitted,
 	})
 }
 

@@ -19,20 +19,20 @@ import (
 	"hcclsim/reports"
 )
 
-const (
-	mostRepeats     = 100
-	defaultCANNHome = "/usr/local/Ascend/ascend-toolkit/latest"
-)
+const mostRepeats = 100
 
 // campaignFlags are the flags of `calibrate run`.
 type campaignFlags struct {
-	topo, out, verify, format string
-	bin, hostFile             string
-	launcher, launcherPath    string
-	launcherArgs, env         []string
-	dtype, maxSize, deadline  string
-	repeats                   int
-	dryRun                    bool
+	cluster                clusterFlags
+	env                    variableFlags
+	out, verify            string
+	bin, hostFile          string
+	launcher, launcherPath string
+	launcherArgs           []string
+	deadline               time.Duration
+	request                campaign.Request
+	format                 reports.Format
+	dryRun                 bool
 }
 
 func newCalibrateRunCommand() *cobra.Command {
@@ -51,29 +51,26 @@ for both, and has never met an NPU or a GPU.`,
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
-	registerTopo(flags, &f.topo)
+	f.cluster.registerTopo(flags)
 	flags.StringVar(&f.out, "out", "", "the folder `DIR` for the logs (default campaign, or verification with --verify)")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "start nothing, and print the campaign as a shell script")
-	flags.StringVar(&f.verify, "verify", "", "measure the setting of a plan's JSON `FILE` against the default")
+	flags.StringVar(&f.verify, "verify", "", "measure the setting of a plan's JSON `FILE` against the default, on the plan's topology unless --topo is given")
 	flags.StringVar(&f.bin, "bin", "", "the folder `DIR` of the benchmark's programs on every host (for hccl_test, default $ASCEND_HOME_PATH/tools/hccl_test/bin)")
 	flags.StringVar(&f.hostFile, "hostfile", "", "a `FILE` of the servers in the topology's order (default this machine, or srun's allocation)")
 	flags.StringVar(&f.launcher, "launcher", "", "the launcher's `KIND`: mpich, openmpi or srun (default detected)")
 	flags.StringVar(&f.launcherPath, "launcher-path", "", "the launcher's `PROGRAM` (default mpirun, or else srun, on the PATH)")
-	flags.StringArrayVar(&f.launcherArgs, "launcher-arg", nil, "one more `WORD` for the launcher; repeatable")
-	registerEnv(flags, &f.env)
-	registerDType(flags, &f.dtype)
-	flags.StringVar(&f.maxSize, "max-size", "1GiB", "the largest `SIZE` to measure")
-	flags.IntVar(&f.repeats, "repeats", 3, "the `NUMBER` of times that each run is made, to measure noise")
-	flags.StringVar(&f.deadline, "deadline", "", "end a run after this `TIME`, such as 90s or 10min (default 5min and ten times its predicted calls)")
+	flags.StringArrayVar(&f.launcherArgs, "launcher-arg", nil, "one more `WORD` for the launcher, as in --launcher-arg=--mpi=pmix; repeatable")
+	f.env.register(flags)
+	registerDType(flags, &f.request.DType)
+	valueVar(flags, &f.request.MaxSize, parseMaxSize, "max-size", "1GiB", "the largest `SIZE` to measure")
+	valueVar(flags, &f.request.Repeats, between(1, mostRepeats), "repeats", "3", "the `NUMBER` of times that each run is made, to measure noise")
+	valueVar(flags, &f.deadline, parseDeadline, "deadline", "",
+		"end a run after this `TIME`, such as 90s or 10min (default 5min and ten times its predicted calls)")
 	registerFormat(flags, &f.format)
 	return command
 }
 
 func (f *campaignFlags) run(command *cobra.Command) error {
-	var format reports.Format
-	if err := cmp.Or(parseFlag(&format, "--format", f.format, reports.ParseFormat), f.check(command)); err != nil {
-		return err
-	}
 	site, err := f.site()
 	if err != nil {
 		return err
@@ -100,21 +97,15 @@ func (f *campaignFlags) run(command *cobra.Command) error {
 			return err
 		}
 	}
-	return f.report(command, format, c, c.Status(folder, site))
+	return f.report(command, c, c.Status(folder, site))
 }
 
-func (f *campaignFlags) check(command *cobra.Command) error {
-	leastRepeats := 1
-	if f.verify != "" {
-		leastRepeats = 2 // a gain means nothing without its noise
-		if err := refuseFlags(command, "does not apply to --verify", "the plan says what is measured", "dtype", "max-size"); err != nil {
-			return err
-		}
+func parseMaxSize(text string) (model.Bytes, error) {
+	size, err := model.ParseBytes(text)
+	if err == nil && size < campaign.LeastMaxSize {
+		err = &input.Error{Problem: "is too small to tell rates from latencies", Fix: "give at least " + campaign.LeastMaxSize.String()}
 	}
-	if f.repeats < leastRepeats || f.repeats > mostRepeats {
-		return &input.Error{Field: "--repeats", Problem: "is out of range", Fix: fmt.Sprintf("give %d to %d", leastRepeats, mostRepeats)}
-	}
-	return nil
+	return size, err
 }
 
 func parseDeadline(text string) (time.Duration, error) {
@@ -128,38 +119,24 @@ func parseDeadline(text string) (time.Duration, error) {
 
 // site lacks the launcher, which a finished campaign does not need.
 func (f *campaignFlags) site() (site campaign.Site, err error) {
-	site = campaign.Site{LauncherArgs: f.launcherArgs}
-	if f.deadline != "" {
-		if err := parseFlag(&site.Deadline, "--deadline", f.deadline, parseDeadline); err != nil {
-			return site, err
-		}
-	}
+	site = campaign.Site{LauncherArgs: f.launcherArgs, Deadline: f.deadline}
 	if f.hostFile != "" {
 		if site.Hosts, err = campaign.ReadHosts(f.hostFile); err != nil {
 			return site, input.InFlag(err, "--hostfile")
 		}
 	}
-	site.BinDir, err = filepath.Abs(cmp.Or(f.bin, filepath.Join(cmp.Or(os.Getenv("ASCEND_HOME_PATH"), defaultCANNHome), "tools/hccl_test/bin")))
+	site.BinDir, err = filepath.Abs(cmp.Or(f.bin, campaign.HCCLTestFolder(os.Getenv("ASCEND_HOME_PATH"))))
 	return site, err
 }
 
 func (f *campaignFlags) design(command *cobra.Command) (*campaign.Campaign, error) {
-	cluster, err := openCluster(command, f.topo, "")
+	cluster, err := f.cluster.openCluster(command)
 	if err != nil {
 		return nil, err
 	}
-	request := campaign.Request{Repeats: f.repeats}
-	if err := cmp.Or(
-		parseFlag(&request.DType, "--dtype", f.dtype, model.ParseDType),
-		parseFlag(&request.MaxSize, "--max-size", f.maxSize, model.ParseBytes),
-	); err != nil {
+	request := f.request
+	if request.Fixed, err = f.env.settings(command, cluster.Product()); err != nil {
 		return nil, err
-	}
-	if request.MaxSize < campaign.LeastMaxSize {
-		return nil, &input.Error{Field: "--max-size", Problem: "is too small to tell rates from latencies", Fix: "give at least " + campaign.LeastMaxSize.String()}
-	}
-	if request.Fixed, err = parseSettings(command, cluster.Product(), f.env); err != nil {
-		return nil, input.InFlag(err, "--env")
 	}
 	progress, stop := showProgress(command.ErrOrStderr())
 	defer stop()
@@ -168,29 +145,30 @@ func (f *campaignFlags) design(command *cobra.Command) (*campaign.Campaign, erro
 }
 
 func (f *campaignFlags) designVerification(command *cobra.Command) (*campaign.Campaign, error) {
+	if err := refuseFlags(command, "does not apply to --verify", "the plan says what is measured", "dtype", "max-size"); err != nil {
+		return nil, err
+	}
+	if f.request.Repeats < 2 {
+		return nil, &input.Error{Field: "--repeats", Problem: "is too few to tell a gain from noise", Fix: fmt.Sprintf("give 2 to %d", mostRepeats)}
+	}
 	plan, err := campaign.ReadPlan(f.verify)
 	if err != nil {
 		return nil, err
 	}
-	spec, err := openSpec(command, cmp.Or(f.topo, plan.Inputs.Topology), "")
+	where := f.cluster
+	where.topo, where.release = cmp.Or(where.topo, plan.Inputs.Topology), cmp.Or(where.release, plan.Inputs.CANN)
+	cluster, err := where.openCluster(command)
 	if err != nil {
 		return nil, err
 	}
-	if !command.Flags().Changed(releaseFlag) { // the plan's own --cann outranked its topology too
-		spec.Release = cmp.Or(plan.Inputs.CANN, spec.Release)
-	}
-	cluster, err := buildCluster(command, spec)
+	settings, err := f.env.settings(command, cluster.Product())
 	if err != nil {
 		return nil, err
-	}
-	settings, err := parseSettings(command, cluster.Product(), f.env)
-	if err != nil {
-		return nil, input.InFlag(err, "--env")
 	}
 	if tuning := settings.Vars(); len(tuning) > 0 {
 		return nil, &input.Error{Field: "--env", Problem: tuning[0].Name + " would change what the plan predicted", Fix: "give it to `plan` instead"}
 	}
-	c, leftOut, err := plan.Campaign(cluster, f.repeats)
+	c, leftOut, err := plan.Campaign(cluster, f.request.Repeats)
 	for _, op := range leftOut {
 		note(command, op.String()+" is left out, as the benchmark cannot run it here")
 	}
@@ -238,11 +216,10 @@ func (f *campaignFlags) execute(command *cobra.Command, c *campaign.Campaign, fo
 
 // inherit lays the --env variables that the runs do not set themselves over environ, and tells of those that get lost.
 func (f *campaignFlags) inherit(command *cobra.Command, c *campaign.Campaign, site *campaign.Site, environ []string) error {
-	for _, given := range f.env {
-		name, _, _ := strings.Cut(given, "=")
-		environ = slices.DeleteFunc(environ, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
-		if _, set := c.Runs[0].Env[name]; !set {
-			environ = append(environ, given)
+	for _, given := range f.env.vars {
+		environ = slices.DeleteFunc(environ, func(entry string) bool { return strings.HasPrefix(entry, given.Name+"=") })
+		if _, set := c.Runs[0].Env[given.Name]; !set {
+			environ = append(environ, given.String())
 		}
 	}
 	site.Environ = environ
@@ -254,8 +231,8 @@ func (f *campaignFlags) inherit(command *cobra.Command, c *campaign.Campaign, si
 }
 
 // report fails if a run did. Runs that only lack hosts fail a verification, which has no others.
-func (f *campaignFlags) report(command *cobra.Command, format reports.Format, c *campaign.Campaign, status campaign.Status) error {
-	var report reports.Report = reports.Campaign{Topology: f.topo, Status: status}
+func (f *campaignFlags) report(command *cobra.Command, c *campaign.Campaign, status campaign.Status) error {
+	var report reports.Report = reports.Campaign{Topology: f.cluster.topo, Status: status}
 	if f.verify != "" {
 		gains, err := c.Gains()
 		if err != nil {
@@ -263,7 +240,7 @@ func (f *campaignFlags) report(command *cobra.Command, format reports.Format, c 
 		}
 		report = reports.Verification{Status: status, Ops: gains}
 	}
-	if err := reports.Write(command.OutOrStdout(), format, report); err != nil {
+	if err := reports.Write(command.OutOrStdout(), f.format, report); err != nil {
 		return err
 	}
 	if missing := status.Runs - status.Finished; missing > status.NeedHosts || missing > 0 && (f.verify != "" || status.Finished == 0) {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"hcclsim/internal/input"
@@ -18,143 +19,64 @@ import (
 // everyOp stands for all the ops in --op.
 const everyOp = "all"
 
+// callFlagNames describe calls and their group, which a workload does for itself.
+var callFlagNames = []string{"op", "size", "group", "dtype", "reduce", "root", "counts", "imbalance", "pairs", "zero-copy"}
+
 // callFlags say which collective calls to predict.
-type callFlags struct {
-	ops, sizes, pairs     []string
-	dtype, reduce, counts string
-	root                  int
-	imbalance             float64
-	zeroCopy, capture     bool
+type callFlags predict.Calls
+
+// register takes the command's default ops and sizes.
+func (f *callFlags) register(flags *pflag.FlagSet, ops, sizes string) {
+	listVar(flags, &f.Ops, parseOps, "op", ops, "the collectives: all, or a comma list of `OPS` from "+strings.Join(spelt(model.Ops()...), ", "))
+	listVar(flags, &f.Sizes, model.ParseSizes, "size", sizes,
+		"one rank's largest buffer: `SIZES` such as 64MiB, 1M,8M or the doubling range 1KiB..1GiB; K, KB and KiB all mean 1024")
+	registerDType(flags, &f.DType)
+	valueVar(flags, &f.Reduction, model.ParseReduction, "reduce", "sum", "the `REDUCTION`: sum, prod, max or min")
+	flags.IntVar(&f.Root, "root", 0, "the root's `RANK` within the group")
+	flags.StringVar(&f.Counts, "counts", "",
+		"a CSV `FILE` of a V op's counts in bytes, in place of --size: one for each rank, or for an alltoall a row for each sender")
+	valueVar(flags, &f.Imbalance, parseImbalance, "imbalance", "",
+		"in a V op, rank 0's share is this `FACTOR` times the mean, and the others split the rest (default even shares)")
+	listVar(flags, &f.Pairs, parsePairs, "pairs", "",
+		"batchsendrecv's messages, each of --size: `PAIRS` of sender and receiver, such as 0:1,1:0 (default those of sendrecv)")
+	registerZeroCopy(flags, &f.ZeroCopy)
+	registerCapture(flags, &f.Capture)
 }
 
-// register adds the flags. Ops and sizes hold the command's defaults.
-func (f *callFlags) register(flags *pflag.FlagSet) {
-	flags.StringSliceVar(&f.ops, "op", f.ops, "the collectives: `OPS` such as allreduce,allgather, or all")
-	flags.StringArrayVar(&f.sizes, "size", f.sizes, "one rank's largest buffer: `SIZES` such as 64MiB, 1M,8M or 1KiB..1GiB")
-	if len(f.sizes) > 0 { // show defaults as they are typed, without pflag's brackets
-		flags.Lookup("size").DefValue = strings.Join(f.sizes, ",")
-	}
-	flags.Lookup("op").DefValue = strings.Join(f.ops, ",")
-	registerDType(flags, &f.dtype)
-	flags.StringVar(&f.reduce, "reduce", "sum", "the `REDUCTION`: sum, prod, max or min")
-	flags.IntVar(&f.root, "root", 0, "the root's `RANK` within the group")
-	flags.StringVar(&f.counts, "counts", "", "a CSV `FILE` of a V op's counts in bytes, in place of --size")
-	flags.Float64Var(&f.imbalance, "imbalance", 1, "a V op's largest share over the mean, as a `FACTOR`")
-	flags.StringSliceVar(&f.pairs, "pairs", nil, "batchsendrecv's messages: `PAIRS` such as 0:1,1:0")
-	registerZeroCopy(flags, &f.zeroCopy)
-	registerCapture(flags, &f.capture)
-}
-
-func (f *callFlags) allOps() bool { return slices.Contains(f.ops, everyOp) }
-
-// parse makes a call for each op and size, and records the flags in inputs.
-func (f *callFlags) parse(flags *pflag.FlagSet, inputs *predict.Inputs) ([]model.Call, error) {
-	if err := f.parseCommon(flags, inputs); err != nil {
-		return nil, err
-	}
-	return f.callsFor(inputs)
-}
-
-// evenly makes the calls anew, at sizes that so many ranks share evenly, and records those.
-func (f *callFlags) evenly(inputs *predict.Inputs, ranks int) ([]model.Call, error) {
-	inputs.Sizes = predict.EvenSizes(inputs.Sizes, ranks)
-	return f.callsFor(inputs)
-}
-
-func (f *callFlags) callsFor(inputs *predict.Inputs) ([]model.Call, error) {
-	var calls []model.Call
-	for _, op := range inputs.Ops {
-		ofOp, err := f.callsOf(op, inputs)
-		if err != nil {
-			return nil, err
+// read checks the flags against each other, and reads the file of counts.
+func (f *callFlags) read(command *cobra.Command) (calls predict.Calls, err error) {
+	calls = predict.Calls(*f)
+	switch flags := command.Flags(); {
+	case f.Counts != "" && (flags.Changed("size") || flags.Changed("imbalance")):
+		return calls, &input.Error{Field: "--counts", Problem: "fixes the size and the shares", Fix: "leave out --size and --imbalance"}
+	case f.Counts == "" && len(f.Sizes) == 0:
+		return calls, missingFlag("--size", "give one rank's largest buffer, as in --size 256MiB")
+	case f.Counts != "":
+		calls.Sizes = nil
+		if calls.CountsCSV, err = input.ReadText(f.Counts); err != nil {
+			return calls, input.InFlag(err, "--counts")
 		}
-		calls = append(calls, ofOp...)
 	}
-	return calls, nil
+	return calls, cmp.Or(
+		f.refuseUnheeded(command, "imbalance", model.Op.TakesCounts),
+		f.refuseUnheeded(command, "pairs", func(op model.Op) bool { return op == model.BatchSendRecv }),
+	)
 }
 
-// parseCommon records what does not depend on the number of ranks.
-func (f *callFlags) parseCommon(flags *pflag.FlagSet, inputs *predict.Inputs) error {
-	inputs.Root, inputs.ZeroCopy, inputs.Capture, inputs.Counts = f.root, f.zeroCopy, f.capture, f.counts
-	if flags.Changed("imbalance") {
-		inputs.Imbalance = f.imbalance
-	}
-	if err := cmp.Or(
-		parseFlag(&inputs.Ops, "--op", strings.Join(f.ops, ","), parseOps),
-		parseFlag(&inputs.DType, "--dtype", f.dtype, model.ParseDType),
-		parseFlag(&inputs.Reduction, "--reduce", f.reduce, model.ParseReduction),
-		parseFlag(&inputs.Pairs, "--pairs", strings.Join(f.pairs, ","), parsePairs),
-		f.parseSizes(flags, inputs),
-	); err != nil {
-		return err
-	}
-	return checkApplicable(flags, inputs.Ops)
-}
-
-func (f *callFlags) parseSizes(flags *pflag.FlagSet, inputs *predict.Inputs) error {
-	switch {
-	case f.counts != "" && (flags.Changed("size") || flags.Changed("imbalance")):
-		return &input.Error{Field: "--counts", Problem: "fixes the size and the shares", Fix: "leave out --size and --imbalance"}
-	case f.counts != "":
+// refuseUnheeded refuses a flag that applies to none of the ops.
+func (f *callFlags) refuseUnheeded(command *cobra.Command, flag string, applies func(model.Op) bool) error {
+	if slices.ContainsFunc(f.Ops, applies) {
 		return nil
-	case len(f.sizes) == 0:
-		return missingFlag("--size", "give one rank's largest buffer, as in --size 256MiB")
 	}
-	return parseFlag(&inputs.Sizes, "--size", strings.Join(f.sizes, ","), model.ParseSizes)
+	takers := slices.DeleteFunc(model.Ops(), func(op model.Op) bool { return !applies(op) })
+	return refuseFlags(command, "applies to none of these ops", "it is for "+strings.Join(spelt(takers...), ", "), flag)
 }
 
-// checkApplicable refuses a flag that none of the ops would heed.
-func checkApplicable(flags *pflag.FlagSet, ops []model.Op) error {
-	for _, rule := range []struct {
-		flag    string
-		applies func(model.Op) bool
-	}{
-		{"imbalance", model.Op.TakesCounts},
-		{"pairs", func(op model.Op) bool { return op == model.BatchSendRecv }},
-	} {
-		if flags.Changed(rule.flag) && !slices.ContainsFunc(ops, rule.applies) {
-			var takers []string
-			for _, op := range model.Ops() {
-				if rule.applies(op) {
-					takers = append(takers, op.String())
-				}
-			}
-			return &input.Error{Field: "--" + rule.flag, Problem: "applies to none of these ops", Fix: "it is for " + strings.Join(takers, ", ")}
-		}
+func parseImbalance(text string) (float64, error) {
+	if factor, err := strconv.ParseFloat(text, 64); err == nil && factor >= 1 {
+		return factor, nil
 	}
-	return nil
-}
-
-func (f *callFlags) callsOf(op model.Op, inputs *predict.Inputs) ([]model.Call, error) {
-	call := model.Call{Op: op, DType: inputs.DType, Reduction: inputs.Reduction, Root: f.root, ZeroCopy: f.zeroCopy, Captured: f.capture}
-	if op == model.BatchSendRecv {
-		call.Pairs = inputs.Pairs
-	}
-	if f.counts != "" {
-		data, err := input.ReadText(f.counts)
-		if err == nil {
-			call, err = predict.WithCounts(call, inputs.Ranks, f.counts, data)
-		}
-		return []model.Call{call}, input.InFlag(err, "--counts")
-	}
-	calls := make([]model.Call, len(inputs.Sizes))
-	for i, size := range inputs.Sizes {
-		calls[i] = call
-		calls[i].Bytes = size
-		if op.TakesCounts() {
-			var err error
-			if calls[i], err = predict.WithImbalance(calls[i], inputs.Ranks, f.imbalance); err != nil {
-				return nil, input.InFlag(err, "--imbalance")
-			}
-			if len(calls[i].Counts)*len(calls) > predict.MaxCounts {
-				return nil, &input.Error{
-					Field: "--imbalance", Problem: fmt.Sprintf("these sizes need more than %d counts in all", predict.MaxCounts),
-					Fix: "give fewer sizes, or a smaller --group",
-				}
-			}
-		}
-	}
-	return calls, nil
+	return 0, &input.Error{Problem: fmt.Sprintf("%q is out of range", text), Fix: "give the largest share over the mean, from 1 (even) upwards"}
 }
 
 func parseOps(text string) ([]model.Op, error) {

@@ -1,15 +1,14 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
+	"hcclsim/model/env"
 	"hcclsim/planner/check"
 	"hcclsim/reports"
 	"hcclsim/scenarios/moe"
@@ -18,11 +17,11 @@ import (
 )
 
 type checkFlags struct {
-	product, topo, costs  string
-	env, envFiles, config []string
-	readAs                string
+	cluster               clusterFlags
+	envFiles              []string
 	model, workload, rule string
 	output                outputFlags
+	request               check.Request
 }
 
 func newCheckCommand() *cobra.Command {
@@ -41,13 +40,14 @@ HCCL_BUFFSIZE against the MoE floor.`,
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&f.product, "product", "", "the `PRODUCT` that the job runs on, such as a3 or a2; --topo also gives it")
-	registerTopo(flags, &f.topo)
-	registerCosts(flags, &f.costs)
-	flags.StringArrayVar(&f.env, "env", nil, "a variable as `NAME=VALUE`, which outranks the files; repeatable")
+	f.cluster.registerWithCosts(flags)
+	flags.Lookup(productFlag).Usage = "the `PRODUCT` that the job runs on, such as a3 or a2; --topo also gives it, and tries each variable on every op"
+	repeatableVar(flags, &f.request.Vars, env.ParseVar, "env", "a variable as `NAME=VALUE`, which outranks the files; repeatable")
 	flags.StringArrayVar(&f.envFiles, "env-file", nil, "the same as the argument `FILE`")
-	flags.StringArrayVar(&f.config, "comm", nil, "a `KEY=VALUE` of one communicator's hccl_config, such as hccl_buffer_size=400; repeatable")
-	flags.StringVar(&f.readAs, "read-as", "", "the `KIND` of file: shell, dotenv, docker-env, env-output or kubernetes (default by its name and text)")
+	repeatableVar(flags, &f.request.Config, env.ParseVar, "comm", "a `KEY=VALUE` of one communicator's hccl_config: hccl_buffer_size, "+
+		"hccl_op_expansion_mode, hccl_algo, hccl_exec_timeout, hccl_retry_enable, hccl_retry_params, qos_traffic_class or qos_service_level; repeatable")
+	valueVar(flags, &f.request.Format, parseKindOfFile, "read-as", "",
+		"the `KIND` of file: shell, dotenv, docker-env, env-output or kubernetes (default by its name and text)")
 	flags.StringVar(&f.model, "model", "", "the config.json or built-in `MODEL` of a vllm serve line, for the MoE floor")
 	registerWorkload(flags, &f.workload)
 	flags.StringVar(&f.rule, "moe-rule", "", "the MoE operator's `RULE`, such as a3-hierarchy (default the product's usual one)")
@@ -55,12 +55,26 @@ HCCL_BUFFSIZE against the MoE floor.`,
 	return command
 }
 
+func parseKindOfFile(text string) (string, error) {
+	if !slices.Contains(script.Formats(), text) {
+		return "", input.Unknown("kind of file", text, script.Formats())
+	}
+	return text, nil
+}
+
 func (f *checkFlags) run(command *cobra.Command, paths []string) error {
-	var request check.Request
-	if err := cmp.Or(f.output.check(), f.readTarget(command, &request)); err != nil {
+	request := f.request
+	if err := f.readTarget(command, &request); err != nil {
 		return err
 	}
-	if err := cmp.Or(f.readSettings(command, append(paths, f.envFiles...), &request), f.readJob(&request)); err != nil {
+	for _, path := range append(paths, f.envFiles...) {
+		file, err := readLaunchFile(command.InOrStdin(), path)
+		if err != nil {
+			return err
+		}
+		request.Files = append(request.Files, file)
+	}
+	if err := f.readJob(&request); err != nil {
 		return err
 	}
 	result, err := check.Run(command.Context(), request)
@@ -77,59 +91,29 @@ func (f *checkFlags) run(command *cobra.Command, paths []string) error {
 }
 
 func (f *checkFlags) readTarget(command *cobra.Command, request *check.Request) (err error) {
-	switch {
-	case f.product == "" && f.topo == "":
+	switch where := f.cluster; {
+	case where.topo != "":
+		if request.Cluster, err = where.openCluster(command); err != nil {
+			return err
+		}
+		request.Product, request.Release = request.Cluster.Product(), request.Cluster.Release()
+	case where.product == nil:
 		return missingFlag("--product", "name one, such as a3 or a2, or give --topo")
-	case f.topo == "" && f.costs != "":
+	case where.costs != "":
 		return missingFlag("--topo", "--costs needs it")
-	}
-	if f.product != "" {
-		if err := parseFlag(&request.Product, "--product", f.product, model.ParseProduct); err != nil {
-			return err
-		}
-	}
-	if f.topo == "" {
-		request.Release, err = releaseOn(command, request.Product)
-		return err
-	}
-	if request.Cluster, err = openCluster(command, f.topo, f.costs); err != nil {
-		return err
-	}
-	request.Product, request.Release = request.Cluster.Product(), request.Cluster.Release()
-	return nil
-}
-
-func (f *checkFlags) readSettings(command *cobra.Command, paths []string, request *check.Request) (err error) {
-	kinds := script.Formats()
-	if request.Format = f.readAs; f.readAs != "" && !slices.Contains(kinds, f.readAs) {
-		return input.InFlag(input.Unknown("kind of file", f.readAs, kinds), "--read-as")
-	}
-	if request.Vars, err = parseVars(f.env); err != nil {
-		return input.InFlag(err, "--env")
-	}
-	if request.Config, err = parseVars(f.config); err != nil {
-		return input.InFlag(err, "--comm")
-	}
-	for _, path := range paths {
-		file, err := readLaunchFile(command.InOrStdin(), path)
-		if err != nil {
-			return err
-		}
-		request.Files = append(request.Files, file)
+	default:
+		request.Product, request.Release = *where.product, where.release
+		noteRelease(command, request.Release, request.Product)
 	}
 	return nil
 }
 
-func (f *checkFlags) readJob(request *check.Request) error {
+func (f *checkFlags) readJob(request *check.Request) (err error) {
 	if f.model != "" && f.workload != "" {
 		return &input.Error{Field: "--model", Problem: "is named by the workload", Fix: "give only one of the two"}
 	}
-	if f.model != "" {
-		m, err := workload.OpenModel(f.model)
-		if err != nil {
-			return input.InFlag(err, "--model")
-		}
-		request.Model = &m
+	if request.Model, err = openModel(f.model); err != nil {
+		return err
 	}
 	if f.workload != "" {
 		w, _, err := workload.Open(f.workload, request.Product)
@@ -138,26 +122,16 @@ func (f *checkFlags) readJob(request *check.Request) error {
 		}
 		request.Workload = &w
 	}
-	if f.rule != "" {
-		family, _ := moe.FamilyOf(request.Product)
-		rules, err := rulesFor([]string{f.rule}, family)
-		if err != nil {
-			return err
-		}
-		if len(rules) > 1 {
-			return &input.Error{Field: "--moe-rule", Problem: "takes one rule here", Fix: "`hcclsim buffsize` compares them all"}
-		}
-		request.Rule = &rules[0]
+	if f.rule == "" {
+		return nil
 	}
+	rules, err := moe.Select([]string{f.rule}, &request.Product)
+	if err != nil {
+		return input.InFlag(err, "--moe-rule")
+	}
+	if len(rules) > 1 {
+		return &input.Error{Field: "--moe-rule", Problem: "takes one rule here", Fix: "`hcclsim buffsize` compares them all"}
+	}
+	request.Rule = &rules[0]
 	return nil
-}
-
-// readLaunchFile keeps the bytes as they are, because a shell minds a carriage return.
-func readLaunchFile(stdin io.Reader, path string) (file check.File, err error) {
-	if path == "-" {
-		data, err := input.ReadAll("stdin", stdin)
-		return check.File{Name: "stdin", Data: data}, err
-	}
-	data, err := input.ReadRaw(path)
-	return check.File{Name: path, Data: data}, err
 }

@@ -88,7 +88,7 @@ func completionOf(command *cobra.Command, flag *pflag.Flag) cobra.CompletionFunc
 	}
 	return func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 		var earlier string // the finished items of a comma list
-		if isList(flag) {
+		if isCommaList(flag) {
 			earlier = typed[:strings.LastIndex(typed, ",")+1]
 		}
 		var offers []string
@@ -100,8 +100,6 @@ func completionOf(command *cobra.Command, flag *pflag.Flag) cobra.CompletionFunc
 		return startingWith(typed, offers), cobra.ShellCompDirectiveNoFileComp
 	}
 }
-
-func isList(flag *pflag.Flag) bool { return flag.Value.Type() == "stringSlice" }
 
 // choicesOf lists a flag's values, if they are a closed list.
 func choicesOf(command *cobra.Command, flag *pflag.Flag) []string {
@@ -144,7 +142,7 @@ func choicesOf(command *cobra.Command, flag *pflag.Flag) []string {
 	case "tuner-revision":
 		return tunerRevisions(command)
 	}
-	if choices != nil && isList(flag) {
+	if choices != nil && isCommaList(flag) {
 		choices = append(choices, everyOp)
 	}
 	return choices

@@ -1,8 +1,7 @@
 package main
 
 import (
-	"errors"
-	"slices"
+	"io"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -13,70 +12,52 @@ import (
 	"hcclsim/planner/check"
 )
 
-const envFileFlag = "env-file"
-
-// registerEnvFile adds the flag that givenVars and parseSettings look for. also names what
-// the command reads besides the variables that change a prediction.
-func registerEnvFile(flags *pflag.FlagSet, also ...string) {
-	flags.String(envFileFlag, "", "take the variables that change a prediction from a script, .env `FILE` or manifest; --env outranks it")
-	flags.Lookup(envFileFlag).Annotations = map[string][]string{envFileFlag: also}
+// variableFlags give the job's environment variables.
+type variableFlags struct {
+	vars []env.Var
+	file string
 }
 
-func parseVars(texts []string) ([]env.Var, error) {
-	vars := make([]env.Var, len(texts))
-	for i, text := range texts {
-		var err error
-		if vars[i], err = env.ParseVar(text); err != nil {
-			return nil, err
-		}
-	}
-	return vars, nil
+func (f *variableFlags) register(flags *pflag.FlagSet) {
+	f.registerAs(flags, "an HCCL or NCCL variable of the job, as `NAME=VALUE`; repeatable. This shell's own are not read")
 }
 
-// givenVars lays NAME=VALUE texts over --env-file. fromFile is those of the file that still count.
-func givenVars(command *cobra.Command, product model.Product, texts []string) (vars []env.Var, fromFile []check.Setting, err error) {
-	if vars, err = parseVars(texts); err != nil || !command.Flags().Changed(envFileFlag) {
-		return vars, nil, input.InFlag(err, "--env")
+func (f *variableFlags) registerAs(flags *pflag.FlagSet, usage string) {
+	repeatableVar(flags, &f.vars, env.ParseVar, "env", usage)
+	flags.StringVar(&f.file, "env-file", "", "take the variables that change a prediction from a script, .env `FILE` or manifest; --env outranks it")
+}
+
+// read lays --env over --env-file. Also names what the command needs of the file besides the variables that change a prediction.
+func (f *variableFlags) read(command *cobra.Command, product model.Product, also ...string) (check.Environment, error) {
+	if !command.Flags().Changed("env-file") {
+		return check.Environment{Vars: f.vars}, nil
 	}
-	file, err := readLaunchFile(command.InOrStdin(), command.Flag(envFileFlag).Value.String())
+	file, err := readLaunchFile(command.InOrStdin(), f.file)
 	if err != nil {
-		return nil, nil, err
+		return check.Environment{}, err
 	}
-	if fromFile, err = check.Variables(product, file, command.Flag(envFileFlag).Annotations[envFileFlag]...); err != nil {
-		return nil, nil, err
-	}
-	if len(fromFile) == 0 {
-		note(command, file.Name+" hands its job no variable that changes a prediction on "+product.String())
-	}
-	fromFile = slices.DeleteFunc(fromFile, func(v check.Setting) bool {
-		return slices.ContainsFunc(vars, func(given env.Var) bool { return given.Name == v.Name })
-	})
-	for _, v := range fromFile {
-		if !v.Known {
-			return nil, nil, &input.Error{File: file.Name, Line: v.Line, Field: v.Name, Problem: "is not known without running the file", Fix: "give its value with --env"}
-		}
-		if v.Conditional {
-			note(command, v.Name+" depends on a branch of "+file.Name+", and is taken as "+v.Value)
-		}
-		vars = append(vars, v.Var)
-	}
-	return vars, fromFile, nil
+	environment, err := check.Merge(product, f.vars, file, also...)
+	note(command, environment.Notes...)
+	return environment, err
 }
 
-// parseSettings reads --env-file and NAME=VALUE texts, and tells the user of those that HCCL would ignore.
-func parseSettings(command *cobra.Command, product model.Product, texts []string) (env.Settings, error) {
-	vars, fromFile, err := givenVars(command, product, texts)
+// settings reads the variables as the product's library does, and tells the user of those that it would ignore.
+func (f *variableFlags) settings(command *cobra.Command, product model.Product) (env.Settings, error) {
+	environment, err := f.read(command, product)
 	if err != nil {
-		return env.Settings{}, err
+		return env.Settings{}, input.InFlag(err, "--env-file")
 	}
-	settings, notes, err := env.Parse(product, vars)
-	for _, text := range notes {
-		note(command, text)
+	settings, notes, err := env.Parse(product, environment.Vars)
+	note(command, notes...)
+	return settings, input.InFlag(environment.Locate(err), "--env")
+}
+
+// readLaunchFile keeps the bytes as they are, because a shell minds a carriage return.
+func readLaunchFile(stdin io.Reader, path string) (file check.File, err error) {
+	if path == "-" {
+		data, err := input.ReadAll("stdin", stdin)
+		return check.File{Name: "stdin", Data: data}, err
 	}
-	if bad, ok := errors.AsType[*input.Error](err); ok {
-		if i := slices.IndexFunc(fromFile, func(v check.Setting) bool { return v.Name == bad.Field }); i >= 0 {
-			bad.File, bad.Line = command.Flag(envFileFlag).Value.String(), fromFile[i].Line
-		}
-	}
-	return settings, err
+	data, err := input.ReadRaw(path)
+	return check.File{Name: path, Data: data}, err
 }

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,14 +21,18 @@ import (
 
 // jobFlags say which job a command is about.
 type jobFlags struct {
-	workload, profile, groupSize string
+	workload, profile string
+	group             groupShape
 }
 
 func (f *jobFlags) register(flags *pflag.FlagSet) {
 	registerWorkload(flags, &f.workload)
-	flags.StringVar(&f.profile, "profile", "", "the `PATH` of an Ascend profile: one rank's folder, or its trace_view.json")
-	flags.StringVar(&f.groupSize, "profile-group", "", "the `SIZE[:STRIDE]` of each group that the profile does not describe")
+	flags.StringVar(&f.profile, "profile", "",
+		"the `PATH` of an Ascend profile: one rank's folder, or its trace_view.json; --timing is then device unless given")
+	valueVar(flags, &f.group, parseGroup, "profile-group", "", "the `SIZE[:STRIDE]` of each group that the profile does not describe")
 }
+
+func (f jobFlags) given() bool { return f != jobFlags{} }
 
 // isProfile tells a profile from a workload, which is a YAML file or a built-in name.
 func isProfile(path string) bool {
@@ -41,36 +43,37 @@ func isProfile(path string) bool {
 	return err == nil && info.IsDir() || strings.EqualFold(filepath.Ext(path), ".json")
 }
 
-// parse opens the job and its cluster, and reads the flags that every question shares.
-func (f jobFlags) parse(command *cobra.Command, flags *questionFlags) (request job.Request, inputs reports.JobInputs, err error) {
+// open reads the job, its cluster and its variables.
+func (f jobFlags) open(command *cobra.Command, shared questionFlags) (request job.Request, inputs reports.JobInputs, err error) {
 	if f.profile == "" && isProfile(f.workload) {
 		f.workload, f.profile = "", f.workload
 	}
-	request.Options = flags.options
-	if err := cmp.Or(f.check(), parseFlag(&request.Timing, "--timing", flags.timing, model.ParseTiming), flags.output.check()); err != nil {
+	if err := f.check(); err != nil {
 		return request, inputs, err
 	}
-	open := f.openDescribed
-	if f.profile != "" {
-		open = f.openProfiled
-		if !command.Flags().Changed("timing") {
-			request.Timing = model.Device // which is what a profiler records
-		}
+	request = job.Request{Timing: shared.timing, Options: shared.options}
+	if f.profile != "" && !command.Flags().Changed("timing") {
+		request.Timing = model.Device // which is what a profiler records
 	}
-	where := flags.cluster
-	if request.Workload, request.Cluster, err = open(command, &where); err != nil {
+	if request.Workload, request.Cluster, err = f.read(command, &shared.cluster); err != nil {
 		return request, inputs, err
 	}
-	if flags.calls.capture {
-		request.Workload.Capture()
+	w, cluster := &request.Workload, request.Cluster
+	remark, err := job.CheckSize(*w, cluster)
+	if err != nil {
+		return request, inputs, err
 	}
-	product := request.Cluster.Product()
-	request.Settings, err = parseSettings(command, product, flags.env)
+	if remark != "" {
+		w.Notes = append(w.Notes, remark)
+	}
+	if shared.calls.Capture {
+		w.Capture()
+	}
+	request.Settings, err = shared.env.settings(command, cluster.Product())
 	return request, reports.JobInputs{
-		ClusterInputs: reports.ClusterInputs(version(), where.topo, where.costs, request.Cluster),
-		Workload:      request.Workload.Name, Ranks: request.Workload.Ranks,
-		Capture: flags.calls.capture, Env: predict.VariablesOf(request.Settings), Timing: request.Timing,
-	}, input.InFlag(err, "--env")
+		ClusterInputs: shared.cluster.record(cluster), Workload: w.Name, Ranks: w.Ranks,
+		Capture: shared.calls.Capture, Env: predict.VariablesOf(request.Settings), Timing: request.Timing,
+	}, err
 }
 
 func (f jobFlags) check() error {
@@ -79,48 +82,47 @@ func (f jobFlags) check() error {
 		return missingFlag("--workload", "name a file, a profile, or one of "+strings.Join(workload.Names(), ", "))
 	case f.workload != "" && f.profile != "":
 		return &input.Error{Field: "--profile", Problem: "stands in place of --workload", Fix: "give only one"}
-	case f.profile == "" && f.groupSize != "":
-		return &input.Error{Field: profile.GroupSizeFlag, Problem: "applies only to a profile", Fix: "leave it out"}
+	case f.profile == "" && f.group.size != 0:
+		return &input.Error{Field: profile.GroupSizeFlag, Problem: "applies only to a profile", Fix: leaveOut}
 	}
 	return nil
 }
 
-// openDescribed takes the workload's own topology where --topo is missing.
-func (f jobFlags) openDescribed(command *cobra.Command, where *clusterFlags) (w workload.Workload, cluster *topology.Cluster, err error) {
-	if where.topo == "" {
-		if w, _, err = workload.Open(f.workload, model.Generic); err != nil {
+// read opens the cluster first, since its product decides some of a workload's calls. Without --topo the workload
+// comes first, and its own topology takes the flag's place.
+func (f jobFlags) read(command *cobra.Command, where *clusterFlags) (w workload.Workload, cluster *topology.Cluster, err error) {
+	if f.profile == "" && where.topo == "" {
+		if w, err = openWorkload(command, f.workload, model.Generic); err != nil {
 			return w, nil, err
 		}
 		where.topo = w.Topology
+		cluster, err = where.openCluster(command)
+		return w, cluster, err
 	}
-	if cluster, err = openCluster(command, where.topo, where.costs); err != nil {
+	if cluster, err = where.openCluster(command); err != nil {
 		return w, nil, err
 	}
-	w, embedded, err := workload.Open(f.workload, cluster.Product())
-	if embedded {
-		note(command, "there is no file "+f.workload+", so the built-in workload is used")
-	}
-	if err == nil && w.Ranks != cluster.Ranks() {
-		err = &input.Error{
-			File: f.workload, Problem: fmt.Sprintf("the job has %d ranks, and %s has %d", w.Ranks, where.topo, cluster.Ranks()),
-			Fix: "make tp x cp x pp x dp, or `ranks`, equal the cluster's ranks, or give a --topo of only the job's servers",
-		}
+	if f.profile != "" {
+		w, err = profile.Read(f.profile, profile.Options{GroupSize: f.group.size, Stride: f.group.stride})
+	} else {
+		w, err = openWorkload(command, f.workload, cluster.Product())
 	}
 	return w, cluster, err
 }
 
-func (f jobFlags) openProfiled(command *cobra.Command, where *clusterFlags) (w workload.Workload, cluster *topology.Cluster, err error) {
-	var options profile.Options
-	if f.groupSize != "" {
-		if options.GroupSize, options.Stride, err = topology.ParseGroup(f.groupSize); err != nil {
-			return w, nil, input.InFlag(err, profile.GroupSizeFlag)
-		}
+func openWorkload(command *cobra.Command, name string, product model.Product) (workload.Workload, error) {
+	w, builtIn, err := workload.Open(name, product)
+	if builtIn {
+		note(command, "there is no file "+name+", so the built-in workload is used")
 	}
-	if cluster, err = openCluster(command, where.topo, where.costs); err != nil {
-		return w, nil, err
+	return w, err
+}
+
+// openModel gives nil for no name.
+func openModel(name string) (*workload.Model, error) {
+	if name == "" {
+		return nil, nil
 	}
-	if w, err = profile.Read(f.profile, options); err == nil && w.Ranks < cluster.Ranks() {
-		w.Notes = append(w.Notes, fmt.Sprintf("The profile shows %d ranks, which are taken as the first of the cluster's %d.", w.Ranks, cluster.Ranks()))
-	}
-	return w, cluster, err
+	m, err := workload.OpenModel(name)
+	return &m, input.InFlag(err, "--model")
 }

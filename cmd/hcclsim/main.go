@@ -57,13 +57,19 @@ func runUntil(ctx context.Context, args []string, stdout, stderr io.Writer) int 
 	root.SetErr(stderr)
 	// Whatever cobra refuses before it reaches this hook is a fault of usage.
 	parsed := false
-	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
+	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
+		parsed = true
+		return refuseSecondValues(command.Flags())
+	}
 
 	command, err := root.ExecuteContextC(ctx)
 	if output.err != nil {
 		parsed, err = true, output.err
 	}
-	_, badInput := errors.AsType[*input.Error](err)
+	fault, badInput := errors.AsType[*input.Error](err)
+	if badInput {
+		inFlagWords(fault, command.Flags())
+	}
 	switch {
 	case err == nil:
 		return 0
@@ -95,13 +101,26 @@ of the links, and says which settings would help. It needs no NPU.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetFlagErrorFunc(suggestFlag)
-	root.AddCommand(newPlanCommand(), newSimulateCommand(), newWorkloadCommand(), newBuffsizeCommand(), newOverlapCommand(), newRetryCommand(), newCheckCommand(), newValidateCommand(), newTopoCommand(), newCalibrateCommand())
-	root.AddCommand(newSchemaCommand(), newCompletionCommand())
+	root.SetFlagErrorFunc(explainFlagError)
+	root.AddCommand(
+		newPlanCommand(), newSimulateCommand(), newWorkloadCommand(), newBuffsizeCommand(), newOverlapCommand(), newRetryCommand(),
+		newCheckCommand(), newValidateCommand(), newTopoCommand(), newCalibrateCommand(), newSchemaCommand(), newCompletionCommand(),
+	)
 	root.Flags().Bool("version", false, "print the version") // cobra would also take -v, which reads as verbose
-	offerProduct(root)
+	recordValues(root)
 	offerCompletions(root)
 	return root
+}
+
+func newCalibrateCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "calibrate",
+		Short:   "Measure your cluster with hccl_test, and fit the costs to it",
+		Example: `  hcclsim calibrate run --topo a2.yaml --dry-run --launcher mpich`,
+		RunE:    needSubcommand,
+	}
+	command.AddCommand(newCalibrateRunCommand(), newFitCommand())
+	return command
 }
 
 // version is the module's version, which the go command derives from the commit.
@@ -120,4 +139,8 @@ func say(stderr io.Writer, format string, args ...any) {
 }
 
 // note tells the user something that is no part of the result.
-func note(command *cobra.Command, text string) { say(command.ErrOrStderr(), "note: %s", text) }
+func note(command *cobra.Command, texts ...string) {
+	for _, text := range texts {
+		say(command.ErrOrStderr(), "note: %s", text)
+	}
+}

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"cmp"
-	"fmt"
 	"math"
 
 	"github.com/spf13/cobra"
@@ -16,20 +14,19 @@ import (
 
 // measurementFlags say what a benchmark's log omits.
 type measurementFlags struct {
-	op, dtype, timing      string
-	ranks, servers, stride int
-	env                    []string
+	defaults calibrate.Defaults
+	env      variableFlags
 }
 
 func (f *measurementFlags) register(flags *pflag.FlagSet) {
-	flags.StringVar(&f.op, "op", "", "for a log: the `OP` that it measured")
-	flags.IntVar(&f.ranks, "ranks", 0, "for a log: the `NUMBER` of ranks")
-	flags.IntVar(&f.servers, "servers", 0, "for a log: the `NUMBER` of servers (default the fewest that hold the ranks)")
-	flags.IntVar(&f.stride, "stride", 0, "for a log: the `DISTANCE` between a server's ranks (default 1)")
-	flags.StringVar(&f.dtype, "dtype", "", "for a log: the elements' `TYPE` (default fp32, as hccl_test)")
-	flags.StringArrayVar(&f.env, "env", nil, "for a log: an HCCL or NCCL variable that was set, as `NAME=VALUE`; repeatable")
-	registerEnvFile(flags)
-	flags.StringVar(&f.timing, "timing", "", "for a log: `TIMING` is device if it ran with -t 1 (default queued)")
+	d, count := &f.defaults, between(1, math.MaxInt32)
+	valueVar(flags, &d.Op, optional(model.ParseOp), "op", "", "for a log: the `OP` that it measured, unless it shows its command")
+	valueVar(flags, &d.Ranks, count, "ranks", "", "for a log: the `NUMBER` of ranks, unless it shows them")
+	valueVar(flags, &d.Servers, count, "servers", "", "for a log: the `NUMBER` of servers (default the fewest that hold the ranks)")
+	valueVar(flags, &d.Stride, count, "stride", "", "for a log: the `DISTANCE` between a server's ranks (default 1)")
+	valueVar(flags, &d.DType, optional(model.ParseDType), "dtype", "", "for a log: the elements' `TYPE` (default fp32, as hccl_test)")
+	f.env.registerAs(flags, "for a log: an HCCL or NCCL variable that was set, as `NAME=VALUE`; repeatable")
+	valueVar(flags, &d.Timing, optional(model.ParseTiming), "timing", "", "for a log: `TIMING` is device if it ran with -t 1 (default queued)")
 }
 
 // read reads files and campaign folders, and tells the user of every failed row. The result has at least one point.
@@ -42,10 +39,12 @@ func (f *measurementFlags) read(command *cobra.Command, spec *topology.Spec, pat
 			Problem: "no measurements are named", Fix: "add a measurement CSV, a log of hccl_test or nccl-tests, or a campaign folder",
 		}
 	}
-	defaults, err := f.defaults(command, spec.Product)
+	environment, err := f.env.read(command, spec.Product)
 	if err != nil {
 		return measured, nil, err
 	}
+	defaults := f.defaults
+	defaults.Vars = environment.Vars
 	if measured, err = calibrate.Read(paths, defaults); err != nil {
 		return measured, nil, err
 	}
@@ -58,9 +57,7 @@ func (f *measurementFlags) read(command *cobra.Command, spec *topology.Spec, pat
 	if err := measured.DropUnmodelled(cluster); err != nil {
 		return measured, nil, err
 	}
-	for _, text := range measured.Notes {
-		note(command, text)
-	}
+	note(command, measured.Notes...)
 	for _, failure := range measured.Failed {
 		note(command, "left out: "+failure.String())
 	}
@@ -68,35 +65,4 @@ func (f *measurementFlags) read(command *cobra.Command, spec *topology.Spec, pat
 		return measured, nil, &input.Error{Problem: "these files hold no row that succeeded", Fix: "see the notes above, and measure again"}
 	}
 	return measured, cluster, nil
-}
-
-func (f *measurementFlags) defaults(command *cobra.Command, product model.Product) (calibrate.Defaults, error) {
-	vars, _, err := givenVars(command, product, f.env)
-	d, flags := calibrate.Defaults{Ranks: f.ranks, Servers: f.servers, Stride: f.stride, Vars: vars}, command.Flags()
-	err = cmp.Or(
-		err,
-		parseIfGiven(&d.Op, "--op", f.op, model.ParseOp),
-		parseIfGiven(&d.DType, "--dtype", f.dtype, model.ParseDType),
-		parseIfGiven(&d.Timing, "--timing", f.timing, model.ParseTiming),
-		checkCountFlag(flags, "ranks", f.ranks),
-		checkCountFlag(flags, "servers", f.servers),
-		checkCountFlag(flags, "stride", f.stride),
-	)
-	return d, err
-}
-
-// parseIfGiven is parseFlag for a flag without a default, which leaves nil.
-func parseIfGiven[T any](into **T, flag, text string, parse func(string) (T, error)) error {
-	if text == "" {
-		return nil
-	}
-	*into = new(T)
-	return parseFlag(*into, flag, text, parse)
-}
-
-func checkCountFlag(flags *pflag.FlagSet, name string, value int) error {
-	if !flags.Changed(name) || (value >= 1 && value <= math.MaxInt32) {
-		return nil
-	}
-	return &input.Error{Field: "--" + name, Problem: fmt.Sprintf("%d is out of range", value), Fix: "use a whole number of at least 1"}
 }

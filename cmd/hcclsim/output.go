@@ -1,6 +1,10 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
 	"path/filepath"
 	"strings"
 
@@ -8,45 +12,37 @@ import (
 	"github.com/spf13/pflag"
 
 	"hcclsim/internal/atomicfile"
-	"hcclsim/internal/input"
 	"hcclsim/model/env"
 	"hcclsim/reports"
 )
 
 // outputFlags are the flags of every command whose result can also be a page.
 type outputFlags struct {
-	format, report string
+	format reports.Format
+	report string
 }
 
 func (f *outputFlags) register(flags *pflag.FlagSet) {
 	registerFormat(flags, &f.format)
-	flags.StringVar(&f.report, "report", "", "also write a page to share, with its plots and data, in the folder `DIR`")
+	valueVar(flags, &f.report, parseReportFolder, "report", "", "also write a page to share, with its plots and data, in the folder `DIR`")
 }
 
-// check finds what would stop write, so that no work is lost to it.
-func (f *outputFlags) check() error {
-	if _, err := reports.ParseFormat(f.format); err != nil {
-		return input.InFlag(err, "--format")
+// parseReportFolder finds at once what would stop the page from being written, so that no work is lost to it.
+func parseReportFolder(path string) (string, error) {
+	if path == "" {
+		return "", nil
 	}
-	if f.report == "" {
-		return nil
-	}
-	return reports.CheckFolder(f.report)
+	return path, reports.CheckFolder(path)
 }
 
 // onlyTable reports whether nothing but text for a reader is asked for.
 func (f *outputFlags) onlyTable() bool {
-	format, _ := reports.ParseFormat(f.format)
-	return format == reports.Table && f.report == ""
+	return f.format == reports.Table && f.report == ""
 }
 
 // write prints a report, and writes its folder if one was asked for.
 func (f *outputFlags) write(command *cobra.Command, report reports.Pageable) error {
-	format, err := reports.ParseFormat(f.format)
-	if err != nil {
-		return input.InFlag(err, "--format")
-	}
-	if err := reports.Write(command.OutOrStdout(), format, report); err != nil || f.report == "" {
+	if err := reports.Write(command.OutOrStdout(), f.format, report); err != nil || f.report == "" {
 		return err
 	}
 	if err := reports.WriteFolder(f.report, reports.Origin{Version: version(), Command: commandLine(command)}, report); err != nil {
@@ -75,24 +71,20 @@ func commandLine(command *cobra.Command) string {
 	return strings.Join(words, " ")
 }
 
-func flagWords(flag *pflag.Flag) []string {
-	name, values := "--"+flag.Name, []string{flag.Value.String()}
-	if flag.NoOptDefVal != "" {
-		if values[0] == flag.NoOptDefVal {
-			return []string{name}
+func flagWords(flag *pflag.Flag) (words []string) {
+	name := "--" + flag.Name
+	recorded, takesValue := flag.Value.(*recordedValue)
+	switch {
+	case takesValue:
+		for _, text := range recorded.texts {
+			words = append(words, name, env.Quote(text))
 		}
-		return []string{name + "=" + env.Quote(values[0])}
+		return words
+	case flag.Value.String() == flag.NoOptDefVal:
+		return []string{name}
+	default:
+		return []string{name + "=" + flag.Value.String()}
 	}
-	if list, ok := flag.Value.(pflag.SliceValue); ok {
-		if values = list.GetSlice(); flag.Value.Type() != "stringArray" {
-			values = []string{strings.Join(values, ",")}
-		}
-	}
-	var words []string
-	for _, value := range values {
-		words = append(words, name, env.Quote(value))
-	}
-	return words
 }
 
 // writeNewFile writes to a file that must not exist yet, and tells the user the next step. With no path, it prints.
@@ -103,4 +95,24 @@ func writeNewFile(command *cobra.Command, path string, text []byte, next string)
 		note(command, "wrote "+path+"; "+next)
 	}
 	return err
+}
+
+// checkedOutput is standard output. It keeps its first failure, since cobra drops those of help and completion.
+type checkedOutput struct {
+	to  io.Writer
+	err error
+}
+
+func (o *checkedOutput) Write(data []byte) (int, error) {
+	if o.err != nil {
+		return 0, o.err
+	}
+	n, err := o.to.Write(data)
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
+	}
+	if err != nil {
+		o.err = fmt.Errorf("writing to standard output: %w", err)
+	}
+	return n, o.err
 }

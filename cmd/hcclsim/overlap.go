@@ -1,9 +1,8 @@
 package main
 
 import (
-	"cmp"
-
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
@@ -16,11 +15,11 @@ import (
 const sampleShape = "240x256"
 
 type overlapFlags struct {
-	cluster                            clusterFlags
-	op, shape, size, dtype, matmulTime string
-	env                                []string
-	output                             outputFlags
-	request                            overlap.Request // what needs no parsing
+	cluster clusterFlags
+	env     variableFlags
+	size    model.Bytes
+	output  outputFlags
+	request overlap.Request
 }
 
 func newOverlapCommand() *cobra.Command {
@@ -38,78 +37,63 @@ pick their own tiles, which it predicts. Times are the device's.`,
 		Args: onlyFlags,
 		RunE: func(command *cobra.Command, _ []string) error { return f.run(command) },
 	}
-	flags := command.Flags()
+	flags, request := command.Flags(), &f.request
 	flags.SortFlags = false
-	f.cluster.register(flags)
-	flags.StringVar(&f.op, "op", "allgatheradd", "the `OPERATOR`: allgatheradd, allgathermatmul, matmulreducescatter or matmulallreduce")
-	flags.StringVar(&f.shape, "shape", "", "one rank's `SHAPE`: MxKxN for a matmul, MxK for allgatheradd (default "+sampleShape+")")
-	flags.StringVar(&f.size, "size", "", "for allgatheradd, the `SIZE` of the gathered tensor, in place of --shape")
-	registerDType(flags, &f.dtype)
-	flags.IntSliceVar(&f.request.Turns, "turns", nil, "for allgatheradd, a `LIST` of commTurn values (default 1 to 64)")
-	flags.StringVar(&f.request.Chip, "chip", "", "the chip's `NAME`, such as 910B2 or 9392 (default 910B3 on a2, 9382 on a3)")
-	flags.StringVar(&f.matmulTime, "matmul-time", "", "the measured `TIME` of the unfused matmul, such as 800us")
-	registerStepShare(flags, &f.request.StepShare, 0)
-	registerEnv(flags, &f.env)
+	f.cluster.registerWithGroup(flags)
+	valueVar(flags, &request.Operator, overlap.ParseOperator, "op", "allgatheradd",
+		"the `OPERATOR`: allgatheradd, allgathermatmul, matmulreducescatter or matmulallreduce")
+	valueVar(flags, &request.Shape, overlap.ParseShape, "shape", sampleShape,
+		"one rank's `SHAPE`: MxK for allgatheradd; a matmul needs MxKxN, with M before the gather or scatter")
+	valueVar(flags, &f.size, model.ParseBytes, "size", "", "for allgatheradd, the `SIZE` of the gathered tensor, in place of --shape")
+	registerDType(flags, &request.DType)
+	flags.IntSliceVar(&request.Turns, "turns", nil, "for allgatheradd, a `LIST` of commTurn values; 1 is always tried (default twelve from 1 to 64)")
+	flags.StringVar(&request.Chip, "chip", "", "the chip's `NAME`: 910B1 to 910B4 on a2; 9362, 9372, 9381, 9382, 9391 or 9392 on a3 "+
+		"(default 910B3 on a2, 910B2C on a2-box16, 9382 on a3)")
+	valueVar(flags, &request.MatmulTime, model.ParseTime, "matmul-time", "",
+		"the measured `TIME` of the unfused matmul, such as 800us; it scales each tile's matmul, and changes no tile (default modelled)")
+	registerStepShare(flags, &request.StepShare, "")
+	f.env.register(flags)
 	f.output.register(flags)
-	registerNoShortcuts(flags, &f.request.Options)
+	registerNoShortcuts(flags, &request.Options)
 	return command
 }
 
 func (f *overlapFlags) run(command *cobra.Command) error {
-	cluster, group, err := f.cluster.open(command)
+	group, err := f.cluster.open(command)
 	if err != nil {
 		return err
 	}
-	request, err := f.parse(group.Ranks())
-	if err != nil {
+	request := f.request
+	if request.Shape, err = f.shape(command.Flags(), group.Ranks()); err != nil {
 		return err
 	}
-	if request.Settings, err = parseSettings(command, cluster.Product(), f.env); err != nil {
-		return input.InFlag(err, "--env")
+	if request.Settings, err = f.env.settings(command, group.Product()); err != nil {
+		return err
 	}
 	progress, stop := showProgress(command.ErrOrStderr())
-	request.Progress = progress
+	request.Timeline, request.Progress = f.output.report != "", progress
 	study, err := overlap.Run(command.Context(), group, request)
 	stop()
 	if err != nil {
 		return err
 	}
-	inputs := f.cluster.inputs(group)
-	inputs.Ops, inputs.DType = []model.Op{study.Collective.Op}, request.DType
-	inputs.Env, inputs.Timing = predict.VariablesOf(request.Settings), model.Device
+	calls := predict.Calls{Ops: []model.Op{study.Collective.Op}, DType: request.DType}
+	inputs := f.cluster.inputs(group.Cluster(), group.Ranks(), calls, predict.VariablesOf(request.Settings), model.Device)
 	return f.output.write(command, reports.Overlap{Study: study, Inputs: inputs})
 }
 
-func (f *overlapFlags) parse(ranks int) (overlap.Request, error) {
-	request := f.request
-	request.Timeline = f.output.report != ""
-	if err := cmp.Or(
-		parseFlag(&request.Operator, "--op", f.op, overlap.ParseOperator),
-		parseFlag(&request.DType, "--dtype", f.dtype, model.ParseDType),
-		parseFlag(&request.MatmulTime, "--matmul-time", cmp.Or(f.matmulTime, "0"), model.ParseTime),
-		f.output.check(),
-	); err != nil {
-		return request, err
-	}
-	var err error
-	request.Shape, err = f.parseShape(request, ranks)
-	return request, err
-}
-
-func (f *overlapFlags) parseShape(request overlap.Request, ranks int) (shape overlap.Shape, err error) {
-	matmul := request.Operator != overlap.AllGatherAdd
-	switch {
-	case f.size != "" && (matmul || f.shape != ""):
+// shape is that of --shape, or the one row that --size stands for.
+func (f *overlapFlags) shape(flags *pflag.FlagSet, ranks int) (shape overlap.Shape, err error) {
+	switch matmul := f.request.Operator != overlap.AllGatherAdd; {
+	case flags.Changed("size") && (matmul || flags.Changed("shape")):
 		return shape, &input.Error{Field: "--size", Problem: "only stands in for the --shape of allgatheradd", Fix: "give --shape alone"}
-	case f.size != "":
-		call := model.Call{DType: request.DType}
-		if err = parseFlag(&call.Bytes, "--size", f.size, model.ParseBytes); err == nil && call.Bytes == 0 {
-			err = &input.Error{Field: "--size", Problem: "is zero", Fix: "give a size such as 64MiB"}
-		}
-		return overlap.Shape{M: 1, K: int64(call.Share(ranks) / call.DType.Size())}, err
-	case matmul && f.shape == "":
+	case flags.Changed("size") && f.size == 0:
+		return shape, &input.Error{Field: "--size", Problem: "is zero", Fix: "give a size such as 64MiB"}
+	case flags.Changed("size"):
+		call := model.Call{Bytes: f.size, DType: f.request.DType}
+		return overlap.Shape{M: 1, K: int64(call.Share(ranks) / call.DType.Size())}, nil
+	case matmul && !flags.Changed("shape"):
 		return shape, missingFlag("--shape", "give one rank's matmul as MxKxN, such as 4096x3072x8192")
 	}
-	shape, err = overlap.ParseShape(cmp.Or(f.shape, sampleShape))
-	return shape, input.InFlag(err, "--shape")
+	return f.request.Shape, nil
 }

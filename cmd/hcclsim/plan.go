@@ -1,26 +1,33 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
+	"path/filepath"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"hcclsim/algorithms"
+	"hcclsim/internal/atomicfile"
 	"hcclsim/internal/input"
 	"hcclsim/planner/algo"
+	"hcclsim/planner/job"
+	"hcclsim/planner/vary"
 	"hcclsim/reports"
 )
 
+type planFlags struct {
+	questionFlags
+	job                      jobFlags
+	minGain                  float64
+	explain, inference       bool
+	rulesFile, rulesRevision string
+}
+
 func newPlanCommand() *cobra.Command {
-	flags := questionFlags{calls: callFlags{
-		ops:   []string{"allreduce", "allgather", "reducescatter", "broadcast", "reduce", "scatter", "alltoall", "alltoallv"},
-		sizes: []string{"1KiB..4GiB"},
-	}}
-	var minGain string
-	var explain bool
-	var forJob planJobFlags
-	var rules rulesFlags
+	var f planFlags
 	command := &cobra.Command{
 		Use:   "plan --topo FILE",
 		Short: "Find what to set, or learn that the defaults are best",
@@ -38,65 +45,105 @@ a job's communicators, and prints the variables and PyTorch options that set the
   hcclsim plan --workload llama3-70b-train
   hcclsim plan --topo a3.yaml --group 8:16 --env HCCL_BUFFSIZE=512 --format json`,
 		Args: onlyFlags,
-		RunE: func(command *cobra.Command, _ []string) error {
-			rulesRequest, err := rules.request(command)
-			if err != nil {
-				return err
-			}
-			if forJob.given() {
-				return forJob.plan(command, &flags, minGain)
-			}
-			return plan(command, &flags, minGain, explain, rulesRequest)
-		},
+		RunE: func(command *cobra.Command, _ []string) error { return f.run(command) },
 	}
-	flags.register(command.Flags())
-	flags.registerVary(command.Flags())
-	forJob.register(command.Flags())
-	rules.register(command.Flags())
-	command.Flags().StringVar(&minGain, "min-gain", "3%", "leave out an op whose mean gain is under this `PERCENT`")
-	command.Flags().BoolVar(&explain, "explain", false, "show every op and size, the executors, and each setting's gains and losses")
+	flags := command.Flags()
+	f.register(flags, "allreduce,allgather,reducescatter,broadcast,reduce,scatter,alltoall,alltoallv", "1KiB..4GiB")
+	f.registerVary(flags)
+	f.job.register(flags)
+	flags.BoolVar(&f.inference, "inference", false, "a profile or a list of calls is of a job that serves a model, so the plan may choose AIV")
+	flags.StringVar(&f.rulesFile, "tuner-rules", "",
+		"also write a choice per size to `FILE`, for the tuner plugin of the 950 or of NCCL; only hcclsim's own rule file is replaced")
+	flags.StringVar(&f.rulesRevision, "tuner-revision", "",
+		"the `REVISION` of the plugin that will read the rules: on the 950, aug, mid or late (default aug)")
+	valueVar(flags, &f.minGain, parsePercent, "min-gain", "3%", "leave out an op whose mean gain is under this `PERCENT`")
+	flags.BoolVar(&f.explain, "explain", false, "show every op and size, the executors, and each setting's gains and losses")
 	return command
 }
 
-// planRequest reads what plan asks of one cluster or of several.
-func planRequest(command *cobra.Command, flags *questionFlags, minGain string) (algo.Request, error) {
-	request := algo.Request{AnyOp: !command.Flags().Changed("op"), AnySize: !command.Flags().Changed("size") && flags.calls.counts == ""}
-	// An op that the user named must be planned or fail; one that came with the defaults may be left out.
-	request.SkipRefused = request.AnyOp || flags.calls.allOps()
-	return request, parseFlag(&request.MinGain, "--min-gain", minGain, parsePercent)
-}
-
-func plan(command *cobra.Command, flags *questionFlags, minGain string, explain bool, rules *algo.RulesRequest) error {
-	request, err := planRequest(command, flags, minGain)
+func (f *planFlags) run(command *cobra.Command) error {
+	rules, err := f.rulesRequest(command)
 	if err != nil {
 		return err
 	}
-	if flags.vary != nil {
-		return planCases(command, flags, request)
+	if f.job.given() || f.inference {
+		return f.runJob(command)
 	}
-	q, err := flags.parse(command)
+	flags := command.Flags()
+	request := algo.Request{MinGain: f.minGain, Rules: rules, AnyOp: !flags.Changed("op"), AnySize: !flags.Changed("size") && f.calls.Counts == ""}
+	// An op that the user named must be planned or fail; one that came with the defaults may be left out.
+	request.SkipRefused = request.AnyOp || flags.Lookup("op").Value.String() == everyOp
+	if f.vary != nil {
+		return f.runCases(command, request)
+	}
+	return f.runCalls(command, request)
+}
+
+func (f *planFlags) runCalls(command *cobra.Command, request algo.Request) error {
+	q, err := f.open(command)
 	if err != nil {
 		return err
 	}
 	if request.AnySize && q.predictor.FeelsAlignment() {
-		if q.calls, err = flags.calls.evenly(&q.inputs, q.inputs.Ranks); err != nil {
-			return err
-		}
+		q.calls = q.calls.SharedEvenlyBy(q.group.Ranks())
 	}
-	request.Calls, request.Fixed, request.Rules = q.calls, q.settings, rules
-	request.Brief = !explain && rules == nil && flags.output.onlyTable()
-	q.inputs.MinGain = &request.MinGain
-
+	if request.Calls, err = q.calls.For(q.group.Ranks()); err != nil {
+		return err
+	}
+	request.Fixed, request.Brief = q.settings, !f.explain && request.Rules == nil && f.output.onlyTable()
 	progress, stop := showProgress(command.ErrOrStderr())
-	result, err := algo.Make(command.Context(), q.predictor.NewCache(q.inputs.Timing, progress), request)
+	result, err := algo.Make(command.Context(), q.predictor.NewCache(f.timing, progress), request)
 	stop()
-	if err == nil && rules != nil {
+	if err == nil && request.Rules != nil {
 		err = writeRules(command, result.Rules)
 	}
 	if err != nil {
 		return err
 	}
-	return flags.output.write(command, reports.Plan{Inputs: q.inputs, Plan: result, Explain: explain, Cluster: &q.cluster})
+	report := reports.Plan{Inputs: f.inputs(q), Plan: result, Explain: f.explain, Cluster: new(q.group.Cluster().Describe())}
+	report.Inputs.MinGain = &f.minGain
+	return f.output.write(command, report)
+}
+
+func (f *planFlags) runCases(command *cobra.Command, request algo.Request) error {
+	base, axes, err := f.openCases(command)
+	if err != nil {
+		return err
+	}
+	progress, stop := showProgress(command.ErrOrStderr())
+	base.Progress = progress
+	study, err := vary.Plan(command.Context(), base, axes, request)
+	stop()
+	if err != nil {
+		return err
+	}
+	report := f.casesReport(study)
+	report.Inputs.MinGain = &f.minGain
+	return f.output.write(command, report)
+}
+
+func (f *planFlags) runJob(command *cobra.Command) error {
+	forCalls := append([]string{"vary", "explain"}, callFlagNames...)
+	if err := refuseFlags(command, "does not go with a workload, which has its own groups and calls", leaveOut, forCalls...); err != nil {
+		return err
+	}
+	request, inputs, err := f.job.open(command, f.questionFlags)
+	if err == nil {
+		err = needHCCL(inputs.Product, "settings for each communicator", "list the job's calls with `workload`, and plan them with --group")
+	}
+	if err != nil {
+		return err
+	}
+	request.Workload.Serves = request.Workload.Serves || f.inference
+	progress, stop := showProgress(command.ErrOrStderr())
+	request.Progress = progress
+	result, err := job.Make(command.Context(), request, f.minGain)
+	stop()
+	if err != nil {
+		return err
+	}
+	inputs.MinGain, inputs.Inference = &f.minGain, request.Workload.Serves
+	return f.output.write(command, reports.JobPlan{Inputs: inputs, Plan: result})
 }
 
 // parsePercent reads "3" or "3%" as the share 0.03. It refuses a bare "0.03", which may mean either.
@@ -110,4 +157,41 @@ func parsePercent(text string) (float64, error) {
 		return value / 100, nil
 	}
 	return 0, &input.Error{Problem: fmt.Sprintf("%q is no percentage", text), Fix: "give one from 0 to 100, such as 3%"}
+}
+
+// rulesRequest is nil if no rules are asked for.
+func (f *planFlags) rulesRequest(command *cobra.Command) (*algo.RulesRequest, error) {
+	flags := command.Flags()
+	if f.rulesFile == "" {
+		if flags.Changed("tuner-rules") || flags.Changed("tuner-revision") {
+			return nil, &input.Error{Field: "--tuner-rules", Problem: "names no file", Fix: "give the file to write the rules to"}
+		}
+		return nil, nil
+	}
+	for _, name := range []string{"vary", "workload", "profile"} {
+		if flags.Changed(name) {
+			return nil, &input.Error{
+				Field: "--tuner-rules", Problem: "does not go with --" + name + ", as rules are planned for one communicator",
+				Fix: "plan that one with --topo and --group",
+			}
+		}
+	}
+	path, err := filepath.Abs(f.rulesFile)
+	if err == nil {
+		err = rulesGuard.Check(path)
+	}
+	return &algo.RulesRequest{Path: path, Revision: f.rulesRevision}, err
+}
+
+var rulesGuard = atomicfile.Guard{
+	Recognises: func(old []byte) bool { return bytes.Contains(old, []byte(algorithms.RuleFileMark)) },
+	Problem:    "exists, and is no rule file that hcclsim wrote", Fix: "remove it, or give --tuner-rules another name",
+}
+
+func writeRules(command *cobra.Command, rules *algo.Rules) error {
+	err := rulesGuard.Write(rules.File, rules.Text)
+	if err == nil {
+		note(command, "wrote "+rules.File)
+	}
+	return err
 }

@@ -47,7 +47,7 @@ func flagRows(command *cobra.Command) (rows []flagRow) {
 	command.Flags().VisitAll(func(flag *pflag.Flag) {
 		value, usage := pflag.UnquoteUsage(flag)
 		meaning, fallback, inWords := strings.Cut(usage, " (default ")
-		if fallback = strings.TrimSuffix(fallback, ")"); !inWords && !slices.Contains([]string{"", "0", "false", "[]"}, flag.DefValue) {
+		if fallback = strings.TrimSuffix(fallback, ")"); !inWords && !slices.Contains([]string{"", "0", "false"}, flag.DefValue) {
 			fallback = "`" + flag.DefValue + "`"
 		}
 		rows = append(rows, flagRow{"`--" + flag.Name + "`", value, fallback, meaning})

@@ -1,18 +1,25 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/planner/predict"
+	"hcclsim/planner/vary"
 	"hcclsim/reports"
 )
 
+type simulateFlags struct {
+	questionFlags
+	explain         bool
+	schedule, trace string
+}
+
 func newSimulateCommand() *cobra.Command {
-	flags := questionFlags{calls: callFlags{ops: []string{"allreduce"}}}
-	var request predict.Request
-	var trace string
+	var f simulateFlags
 	command := &cobra.Command{
 		Use:   "simulate --topo FILE --size SIZES",
 		Short: "Predict how long a collective takes, and why",
@@ -23,53 +30,78 @@ link and the distance from the physical limit; for several, a line each.`,
   hcclsim simulate --topo a3.yaml --op alltoallv --size 64MiB --imbalance 2 --group 32
   hcclsim simulate --topo a3.yaml --size 256MiB --schedule ring --format json`,
 		Args: onlyFlags,
-		RunE: func(command *cobra.Command, _ []string) error { return simulate(command, &flags, request, trace) },
+		RunE: func(command *cobra.Command, _ []string) error { return f.run(command) },
 	}
-	flags.register(command.Flags())
-	flags.registerVary(command.Flags())
-	command.Flags().BoolVar(&request.Explain, "explain", false, "say what chose the executor, and at which sizes the choice changes")
-	command.Flags().StringVar(&request.Schedule, "schedule", "", "replay the bare algorithm `NAME`, such as ring, without HCCL around it")
-	command.Flags().StringVar(&trace, "trace", "", "write the call's timeline to `FILE`, as a Chrome trace that Perfetto opens")
+	flags := command.Flags()
+	f.register(flags, "allreduce", "")
+	f.registerVary(flags)
+	flags.BoolVar(&f.explain, "explain", false, "say what chose the executor, and at which sizes the choice changes")
+	flags.StringVar(&f.schedule, "schedule", "", "replay the bare algorithm `NAME`, such as ring, without HCCL around it")
+	flags.StringVar(&f.trace, "trace", "", "write the call's timeline to `FILE`, as a Chrome trace that Perfetto opens")
 	return command
 }
 
-func simulate(command *cobra.Command, flags *questionFlags, request predict.Request, trace string) error {
-	if request.Schedule != "" {
-		aboutHCCL := []string{"env", envFileFlag, "explain", "zero-copy", "capture", releaseFlag}
+func (f *simulateFlags) run(command *cobra.Command) error {
+	if f.schedule != "" {
+		aboutHCCL := []string{"env", "env-file", "explain", "zero-copy", "capture", releaseFlag}
 		if err := refuseFlags(command, "is about HCCL, which --schedule leaves out", dropOne, aboutHCCL...); err != nil {
 			return err
 		}
 	}
-	if flags.vary != nil {
-		return simulateCases(command, flags, request)
+	if f.vary != nil {
+		return f.runCases(command)
 	}
-	q, err := flags.parse(command)
+	q, err := f.open(command)
 	if err != nil {
 		return err
 	}
-	if trace != "" && len(q.calls) > 1 {
+	calls, err := q.calls.For(q.group.Ranks())
+	if err != nil {
+		return err
+	}
+	if f.trace != "" && len(calls) > 1 {
 		return &input.Error{Field: "--trace", Problem: "follows one call", Fix: "give one op and one size"}
 	}
-	request.Cliffs = true
-	request.Timeline = trace != "" || flags.output.report != ""
-	request.Calls, request.Settings, request.Timing = q.calls, q.settings, q.inputs.Timing
-	if request.Schedule != "" {
-		q.inputs.Schedule, q.inputs.CANN = request.Schedule, model.CANN{}
-	}
-
 	progress, stop := showProgress(command.ErrOrStderr())
-	request.Progress = progress
-	result, err := q.predictor.Simulate(command.Context(), request)
+	result, err := q.predictor.Simulate(command.Context(), predict.Request{
+		Calls: calls, Settings: q.settings, Timing: f.timing, Schedule: f.schedule,
+		Explain: f.explain, Cliffs: true, Timeline: f.trace != "" || f.output.report != "", Progress: progress,
+	})
+	stop()
+	if err == nil && f.trace != "" {
+		err = writeTrace(command, f.trace, result.Results[0])
+	}
+	if err != nil {
+		return err
+	}
+	return f.output.write(command, reports.Simulation{Inputs: f.withSchedule(f.inputs(q)), Simulation: result})
+}
+
+func (f *simulateFlags) runCases(command *cobra.Command) error {
+	base, axes, err := f.openCases(command)
+	if err != nil {
+		return err
+	}
+	if f.schedule != "" && slices.ContainsFunc(axes, vary.Axis.IsVariable) {
+		return &input.Error{Field: "--vary", Problem: "names a variable of HCCL, which --schedule leaves out", Fix: dropOne}
+	}
+	progress, stop := showProgress(command.ErrOrStderr())
+	study, err := vary.Simulate(command.Context(), base, axes, predict.Request{Timing: f.timing, Schedule: f.schedule, Progress: progress})
 	stop()
 	if err != nil {
 		return err
 	}
-	if trace != "" {
-		if err := writeTrace(command, trace, result.Results[0]); err != nil {
-			return err
-		}
+	report := f.casesReport(study)
+	report.Inputs = f.withSchedule(report.Inputs)
+	return f.output.write(command, report)
+}
+
+// withSchedule records a bare algorithm, to which no release of CANN applies.
+func (f *simulateFlags) withSchedule(inputs predict.Inputs) predict.Inputs {
+	if f.schedule != "" {
+		inputs.Schedule, inputs.CANN = f.schedule, model.CANN{}
 	}
-	return flags.output.write(command, reports.Simulation{Inputs: q.inputs, Simulation: result})
+	return inputs
 }
 
 func writeTrace(command *cobra.Command, path string, prediction predict.Prediction) error {

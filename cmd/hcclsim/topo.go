@@ -27,7 +27,9 @@ func newTopoCommand() *cobra.Command {
 }
 
 func newTopoInitCommand() *cobra.Command {
-	var productName, out string
+	var product model.Product
+	var release model.Release
+	var out string
 	command := &cobra.Command{
 		Use:   "init",
 		Short: "Write a commented topology file to edit",
@@ -35,25 +37,19 @@ func newTopoInitCommand() *cobra.Command {
   hcclsim topo init --product a2 --out cluster.yaml`,
 		Args: onlyFlags,
 		RunE: func(command *cobra.Command, _ []string) error {
-			product, err := model.ParseProduct(productName)
-			if err != nil {
-				return input.InFlag(err, "--product")
-			}
-			release, err := releaseOn(command, product)
-			if err != nil {
-				return err
-			}
+			noteRelease(command, release, product)
 			return writeNewFile(command, out, topology.Template(product, release), "edit it, then check it with `hcclsim topo show`")
 		},
 	}
-	command.Flags().StringVar(&productName, "product", "a3", "the `PRODUCT`: "+strings.Join(spelt(model.Products()...), ", "))
-	registerRelease(command.Flags())
+	valueVar(command.Flags(), &product, model.ParseProduct, productFlag, "a3", "the `PRODUCT`: "+strings.Join(spelt(model.Products()...), ", "))
+	registerRelease(command.Flags(), &release)
 	registerNewFile(command.Flags(), &out)
 	return command
 }
 
 func newTopoShowCommand() *cobra.Command {
-	var name, costs, formatName string
+	var where clusterFlags
+	var format reports.Format
 	var sources bool
 	command := &cobra.Command{
 		Use:   "show --topo FILE",
@@ -63,28 +59,25 @@ func newTopoShowCommand() *cobra.Command {
   hcclsim topo show a2.yaml --sources`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			if name != "" && len(args) > 0 {
+			if where.topo != "" && len(args) > 0 {
 				return &input.Error{Field: "--topo", Problem: "two topologies are named", Fix: "give one"}
 			}
-			format, err := reports.ParseFormat(formatName)
-			if err != nil {
-				return input.InFlag(err, "--format")
-			}
-			cluster, err := openCluster(command, cmp.Or(append(args, name)...), costs)
+			where.topo = cmp.Or(append(args, where.topo)...)
+			cluster, err := where.openCluster(command)
 			if err != nil {
 				return err
 			}
 			return reports.Write(command.OutOrStdout(), format, reports.Topology{Description: cluster.Describe(), Sources: sources})
 		},
 	}
-	registerTopo(command.Flags(), &name)
-	registerCosts(command.Flags(), &costs)
+	where.registerWithCosts(command.Flags())
 	command.Flags().BoolVar(&sources, "sources", false, "also list every cost, and the source of each figure")
-	registerFormat(command.Flags(), &formatName)
+	registerFormat(command.Flags(), &format)
 	return command
 }
 
 func newTopoImportCommand() *cobra.Command {
+	var where clusterFlags
 	var out string
 	command := &cobra.Command{
 		Use:   "import RANKTABLE --product PRODUCT",
@@ -99,23 +92,19 @@ A table names neither the product nor the link speeds: give the first, and add t
 			if err != nil {
 				return err
 			}
-			imported, err := importRankTable(command, args[0], text)
+			imported, err := where.importRankTable(command, args[0], text)
 			if err != nil {
 				return err
 			}
-			release, err := releaseOn(command, imported.Spec.Product)
-			if err != nil {
-				return err
-			}
+			noteRelease(command, where.release, imported.Spec.Product)
 			file := imported.YAML()
-			if cann := release.On(imported.Spec.Product); cann.Named.Named() {
+			if cann := where.release.On(imported.Spec.Product); cann.Named.Named() {
 				file = fmt.Appendf(file, "cann: %v\n", cann.Named)
 			}
 			return writeNewFile(command, out, file, "add your link speeds and fabric, then check it with `hcclsim topo show`")
 		},
 	}
-	command.Flags().String(productFlag, "", "the `PRODUCT` that the table is for, such as a3, a2 or 950dt")
-	registerRelease(command.Flags())
+	where.registerProduct(command.Flags(), "the `PRODUCT` that the table is for, such as a3, a2 or 950dt")
 	registerNewFile(command.Flags(), &out)
 	return command
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,8 +13,15 @@ import (
 	"hcclsim/internal/input"
 )
 
-// suggestFlag adds the nearest known flag to the error for an unknown one.
-func suggestFlag(command *cobra.Command, err error) error {
+// explainFlagError names the flag of a bad value as every other error does, and suggests the nearest flag for an unknown one.
+func explainFlagError(command *cobra.Command, err error) error {
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		cause := invalid.Unwrap()
+		if number, ok := errors.AsType[*strconv.NumError](cause); ok && invalid.GetFlag().NoOptDefVal == "" {
+			cause = &input.Error{Problem: fmt.Sprintf("%q is no number that can be used", number.Num), Fix: "give a whole number"}
+		}
+		return input.InFlag(cause, "--"+invalid.GetFlag().Name)
+	}
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
 	if !ok {
 		return err
@@ -24,6 +32,59 @@ func suggestFlag(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; did you mean --%s?", err, near)
 	}
 	return err
+}
+
+// recordedValue keeps the texts that a flag was given, of which pflag keeps only the last.
+type recordedValue struct {
+	pflag.Value
+	texts []string
+}
+
+func (v *recordedValue) Set(text string) error {
+	v.texts = append(v.texts, text)
+	return v.Value.Set(text)
+}
+
+// recordValues wraps every flag that takes a value, in the command and in those below it.
+func recordValues(command *cobra.Command) {
+	command.Flags().VisitAll(func(flag *pflag.Flag) {
+		if flag.NoOptDefVal == "" {
+			flag.Value = &recordedValue{Value: flag.Value}
+			if flag.DefValue == "[]" { // which help would show, as it no longer knows the flag for a list
+				flag.DefValue = ""
+			}
+		}
+	})
+	for _, sub := range command.Commands() {
+		recordValues(sub)
+	}
+}
+
+func isCommaList(flag *pflag.Flag) bool { return strings.HasSuffix(flag.Value.Type(), "Slice") }
+
+// refuseSecondValues refuses a flag that takes one value, and was given two different ones. Set cannot do it, as completion parses a line twice.
+func refuseSecondValues(flags *pflag.FlagSet) (err error) {
+	flags.Visit(func(flag *pflag.Flag) {
+		recorded, ok := flag.Value.(*recordedValue)
+		if !ok || isCommaList(flag) || strings.HasSuffix(flag.Value.Type(), "Array") {
+			return
+		}
+		if texts := slices.Compact(slices.Clone(recorded.texts)); len(texts) > 1 && err == nil {
+			err = &input.Error{Field: "--" + flag.Name, Problem: fmt.Sprintf("is given twice, as %q and %q", texts[0], texts[1]), Fix: "keep one of the two"}
+		}
+	})
+	return err
+}
+
+// inFlagWords renames the field of a library's error to the flag that gave it: top_k becomes --top-k.
+func inFlagWords(err *input.Error, flags *pflag.FlagSet) {
+	name := strings.ReplaceAll(err.Field, "_", "-")
+	if name == "topology" {
+		name = "topo"
+	}
+	if err.File == "" && flags.Lookup(name) != nil {
+		err.Field = "--" + name
+	}
 }
 
 // onlyFlags refuses a stray argument, most often a file without its flag or a size with a space in it.
@@ -51,12 +112,6 @@ func needSubcommand(command *cobra.Command, args []string) error {
 
 func missingFlag(flag, fix string) error {
 	return &input.Error{Field: flag, Problem: "is required", Fix: fix}
-}
-
-// parseFlag stores a flag's parsed value, and names the flag if the value is bad.
-func parseFlag[T any](into *T, flag, text string, parse func(string) (T, error)) (err error) {
-	*into, err = parse(text)
-	return input.InFlag(err, flag)
 }
 
 // oneWord accepts exactly one of the command's ValidArgs.

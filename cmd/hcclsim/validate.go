@@ -1,17 +1,17 @@
 package main
 
 import (
+	"math"
+
 	"github.com/spf13/cobra"
 
 	"hcclsim/calibrate"
-	"hcclsim/internal/input"
 	"hcclsim/planner/predict"
 	"hcclsim/reports"
-	"hcclsim/topology"
 )
 
 type validateFlags struct {
-	topo, costs  string
+	cluster      clusterFlags
 	output       outputFlags
 	worst        int
 	measurements measurementFlags
@@ -31,27 +31,20 @@ the worst points and the errors by op and size. It exits with 0 however large th
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
-	registerTopo(flags, &f.topo)
-	registerCosts(flags, &f.costs)
+	f.cluster.registerWithCosts(flags)
 	f.measurements.register(flags)
-	flags.IntVar(&f.worst, "worst", 10, "the `NUMBER` of points that the table lists; JSON and CSV have them all")
+	valueVar(flags, &f.worst, between(0, math.MaxInt32), "worst", "10", "the `NUMBER` of points that the table lists; JSON and CSV have them all")
 	f.output.register(flags)
 	registerNoShortcuts(flags, &f.options)
 	return command
 }
 
 func (f *validateFlags) run(command *cobra.Command, paths []string) error {
-	if err := f.output.check(); err != nil {
-		return err
-	}
-	if f.worst < 0 {
-		return &input.Error{Field: "--worst", Problem: "is negative", Fix: "use 0 or more"}
-	}
-	spec, err := openSpec(command, f.topo, f.costs)
+	file, err := f.cluster.read(command)
 	if err != nil {
 		return err
 	}
-	measured, cluster, err := f.measurements.read(command, &spec, paths)
+	measured, cluster, err := f.measurements.read(command, &file.spec, paths)
 	if err != nil {
 		return err
 	}
@@ -66,13 +59,7 @@ func (f *validateFlags) run(command *cobra.Command, paths []string) error {
 		return err
 	}
 	return f.output.write(command, reports.Validation{
-		Inputs:     validationInputs(cluster, f.topo, f.costs, paths),
+		Inputs:     reports.ValidationInputs{ClusterInputs: f.cluster.record(cluster), Files: paths},
 		Validation: result, Failed: append([]calibrate.Failure{}, measured.Failed...), Listed: f.worst,
 	})
-}
-
-func validationInputs(cluster *topology.Cluster, topo, costs string, paths []string) reports.ValidationInputs {
-	return reports.ValidationInputs{
-		ClusterInputs: reports.ClusterInputs(version(), topo, costs, cluster), Files: paths,
-	}
 }

@@ -143,7 +143,7 @@ type Alternative struct {
 	// Unset names the user's variables that it removes.
 	Unset      []string `json:"unset,omitempty"`
 	Conditions []string `json:"conditions"` // what it relies on or costs
-	Advisable  bool     `json:"advisable"`  // it is safe for a whole job
+	Advisable  bool     `json:"advisable"`  // false if it is shown only for its price
 	Ops        []Effect `json:"ops"`
 	// Harm is what it does to any op at a sample of sizes; nil if nothing fails or gets much slower.
 	Harm *impact.Report `json:"harm,omitempty"`

@@ -134,7 +134,7 @@ func (s *sweep) checkFeasible() error {
 		why = "the MoE floor"
 	}
 	return &input.Error{
-		Field:   "--memory-budget",
+		Field:   "memory_budget",
 		Problem: fmt.Sprintf("no size fits %v: at HCCL_BUFFSIZE=%d, %s, the buffers take %d MiB per rank", s.Budget, least.SizeMB, why, least.MemoryMiB),
 		Fix:     "raise the budget; a communicator takes twice its size and 1 MiB",
 	}

@@ -38,9 +38,16 @@ func ForWorkload(cluster *topology.Cluster, job workload.Workload, options predi
 	return request, nil
 }
 
-// Require applies the rules to a workload's MoE operators. If the variable sizes their communicator, it
-// makes the binding floor that of the request, whose Settings must be in place.
-func (r *Request) Require(rules []moe.Rule, experts *workload.MoE) (*moe.Window, error) {
+// Require applies the named rules to a workload's MoE operators, or else the workload's own rule, or else all the product's.
+// If the variable sizes their communicator, the binding floor becomes that of the request, whose Settings must be in place.
+func (r *Request) Require(experts *workload.MoE, product model.Product, ruleNames []string) (*moe.Window, error) {
+	if ruleNames == nil && experts.Rule != "" {
+		ruleNames = []string{experts.Rule}
+	}
+	rules, err := moe.Select(ruleNames, &product)
+	if err != nil {
+		return nil, err
+	}
 	var own model.Bytes
 	for _, c := range r.Communicators {
 		if c.Name == experts.Communicator {

@@ -25,9 +25,8 @@ type group struct {
 
 func openGroups(request Request) ([]*group, error) {
 	w := request.Workload
-	if ranks := request.Cluster.Ranks(); w.Ranks > ranks {
-		return nil, &input.Error{File: w.Name, Problem: fmt.Sprintf("the job has %d ranks, and the cluster only %d", w.Ranks, ranks),
-			Fix: "choose a larger --topo"}
+	if _, err := CheckSize(w, request.Cluster); err != nil {
+		return nil, err
 	}
 	var groups []*group
 	for _, c := range w.Communicators {

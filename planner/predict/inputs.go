@@ -15,21 +15,12 @@ type ClusterInputs struct {
 // Inputs records what a result was computed from, so that it can be reproduced.
 type Inputs struct {
 	ClusterInputs
-	Group     string          `json:"group,omitempty"`
-	Ranks     int             `json:"ranks"`
-	Ops       []model.Op      `json:"ops"`
-	Sizes     []model.Bytes   `json:"sizes,omitempty"`
-	DType     model.DType     `json:"dtype"`
-	Reduction model.Reduction `json:"reduce"`
-	Root      int             `json:"root"`
-	Counts    string          `json:"counts,omitempty"` // the file of a V op's counts
-	Imbalance float64         `json:"imbalance,omitempty"`
-	Pairs     []model.Pair    `json:"pairs,omitempty"`
-	ZeroCopy  bool            `json:"zero_copy"`
-	Capture   bool            `json:"capture"`
-	Env       Variables       `json:"env"`
-	Timing    model.Timing    `json:"timing"`
-	Schedule  string          `json:"schedule,omitempty"` // the bare algorithm, if one was replayed in place of the library
+	Group string `json:"group,omitempty"`
+	Ranks int    `json:"ranks"`
+	Calls
+	Env      Variables    `json:"env"`
+	Timing   model.Timing `json:"timing"`
+	Schedule string       `json:"schedule,omitempty"` // the bare algorithm, if one was replayed in place of the library
 	// MinGain is a plan's threshold, as a share.
 	MinGain *float64 `json:"min_gain,omitempty"`
 }

@@ -83,8 +83,9 @@ type analysis struct {
 // Run answers the request.
 func Run(ctx context.Context, group *topology.Group, request Request) (*Study, error) {
 	if o := request.Outage; o != nil && (o.Rank < 0 || o.Rank >= group.Ranks()) {
-		return nil, &input.Error{Field: "--rank", Problem: fmt.Sprintf("the group has no rank %d", o.Rank), Fix: fmt.Sprintf("use 0 to %d", group.Ranks()-1)}
+		return nil, &input.Error{Field: "rank", Problem: fmt.Sprintf("the group has no rank %d", o.Rank), Fix: fmt.Sprintf("use 0 to %d", group.Ranks()-1)}
 	}
+	request = request.withLinks(group)
 	if request.ChooseLevels {
 		request.Settings.Retry = levelsFor(group, request.threatens(model.HCCS))
 	}
@@ -209,7 +210,7 @@ func (q *analysis) tune(ctx context.Context) (err error) {
 	}
 	for _, kind := range q.Risk.Outages {
 		if !slices.Contains(q.links, kind.Link) {
-			return &input.Error{Field: "--outages", Problem: fmt.Sprintf("this op uses no %v link", kind.Link), Fix: "give another link=, or a larger --group"}
+			return &input.Error{Field: "outages", Problem: fmt.Sprintf("this op uses no %v link", kind.Link), Fix: "give another link=, or a larger --group"}
 		}
 	}
 	npus := make([]int, q.group.Ranks())

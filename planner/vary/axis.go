@@ -30,8 +30,8 @@ func (a Axis) IsVariable() bool {
 	return a.Key == upper || strings.HasPrefix(upper, "HCCL_") || strings.HasPrefix(upper, "NCCL_")
 }
 
-// Parse reads texts of the form KEY=A,B,C. A comma within brackets parts nothing. A variable that is named
-// in several texts has one whole value in each, commas and all.
+// Parse reads texts of the form KEY=A,B,C. A comma within brackets belongs to its value, as in [4,4],[2,6].
+// A variable that is named in several texts has one whole value in each, so its values may hold commas too.
 func Parse(texts []string) ([]Axis, error) {
 	var axes []Axis
 	for _, text := range texts {

@@ -20,13 +20,10 @@ type Base struct {
 	Vars []env.Var
 	// GroupSize and GroupStride choose the ranks that take part. A size of 0 is all of them.
 	GroupSize, GroupStride int
-	// Calls gives the same ops and sizes, in the same order, for a group of any size.
-	Calls func(ranks int) ([]model.Call, error)
-	// EvenCalls, if set, takes its place where alignment matters. Its sizes are shared evenly by a multiple of every case's ranks.
-	EvenCalls func(ranks, sharedBy int) ([]model.Call, error)
-	Options   predict.Options
-	Timing    model.Timing
-	Progress  predict.Progress
+	Calls                  predict.Calls
+	Options                predict.Options
+	Timing                 model.Timing
+	Progress               predict.Progress
 }
 
 // Case is one value for each axis, and its answer.
@@ -75,24 +72,28 @@ func setUp(base Base, axes []Axis) ([]*Case, error) {
 			}
 		}
 	}
-	return cases, evenOut(base, cases)
+	return cases, nil
 }
 
-// evenOut keeps a case's unaligned shares from passing for the cost of its layout.
-func evenOut(base Base, cases []*Case) (err error) {
-	sharedBy := big.NewInt(1)
+// evenOut lowers the sizes to some that every case's ranks share evenly, so that unaligned shares do not pass for the cost of a layout.
+func evenOut(calls predict.Calls, cases []*Case) (_ predict.Calls, err error) {
+	const mostRanks = 1 << 20 // beyond which even the largest size has small shares
+	multiple := big.NewInt(1) // the least common one of the cases' ranks
 	for _, c := range cases {
 		if ranks := big.NewInt(int64(c.Ranks)); c.err == nil && c.predictor.FeelsAlignment() {
-			sharedBy.Mul(sharedBy, ranks.Div(ranks, new(big.Int).GCD(nil, nil, sharedBy, ranks)))
+			multiple.Mul(multiple, ranks.Div(ranks, new(big.Int).GCD(nil, nil, multiple, ranks)))
 		}
 	}
-	const mostSharers = 1 << 20 // beyond which even the largest size has small shares
+	if multiple.Cmp(big.NewInt(mostRanks)) > 0 {
+		return calls, nil
+	}
+	calls = calls.SharedEvenlyBy(int(multiple.Int64()))
 	for _, c := range cases {
-		if base.EvenCalls != nil && c.err == nil && err == nil && sharedBy.Cmp(big.NewInt(mostSharers)) <= 0 {
-			c.calls, err = base.EvenCalls(c.Ranks, int(sharedBy.Int64()))
+		if c.err == nil && err == nil {
+			c.calls, err = calls.For(c.Ranks)
 		}
 	}
-	return err
+	return calls, err
 }
 
 func (c *Case) build(base Base, axes []Axis) error {
@@ -116,7 +117,7 @@ func (c *Case) build(base Base, axes []Axis) error {
 		return err
 	}
 	c.Env, c.Notes = predict.VariablesOf(c.settings), append(c.Notes, notes...)
-	c.calls, err = base.Calls(c.Ranks)
+	c.calls, err = base.Calls.For(c.Ranks)
 	return err
 }
 

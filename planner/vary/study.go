@@ -27,6 +27,8 @@ type Study struct {
 	Advised bool     `json:"advised"`
 	Notes   []string `json:"notes"`
 	Caveats []string `json:"caveats"`
+	// Calls are the base's, at the sizes that were used.
+	Calls predict.Calls `json:"-"`
 }
 
 // Point is one call in one case. It has either an Outcome or a Refusal.
@@ -54,7 +56,11 @@ type Mean struct {
 
 // Simulate predicts the calls in every case. Each case fills in the request's calls and settings.
 func Simulate(ctx context.Context, base Base, axes []Axis, request predict.Request) (*Study, error) {
-	return study(base, axes, func(c *Case) (err error) {
+	cases, err := setUp(base, axes)
+	if err != nil {
+		return nil, err
+	}
+	return study(base.Calls, axes, cases, func(c *Case) (err error) {
 		request.Calls, request.Settings = nil, c.settings
 		var accepted []int
 		for i, call := range c.calls {
@@ -84,7 +90,14 @@ func Simulate(ctx context.Context, base Base, axes []Axis, request predict.Reque
 // varied, the advice is the same for all its values, so it compares the times under those.
 func Plan(ctx context.Context, base Base, axes []Axis, request algo.Request) (*Study, error) {
 	advised := !varies(axes, env.AlgoName) && !varies(axes, env.NCCLAlgoName) && !varies(axes, env.NCCLProtoName)
-	s, err := study(base, axes, func(c *Case) (err error) {
+	cases, err := setUp(base, axes)
+	if err == nil && request.AnySize {
+		base.Calls, err = evenOut(base.Calls, cases)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s, err := study(base.Calls, axes, cases, func(c *Case) (err error) {
 		request.Calls, request.Fixed, request.SkipRefused = c.calls, c.settings, true
 		if c.Plan, err = algo.Make(ctx, c.predictor.NewCache(base.Timing, base.Progress), request); err != nil {
 			return err
@@ -125,11 +138,7 @@ func (c *Case) takeRow(i int, advised bool) {
 }
 
 // study answers the cases in turn, since each spreads its own work over the cores.
-func study(base Base, axes []Axis, answer func(*Case) error) (*Study, error) {
-	cases, err := setUp(base, axes)
-	if err != nil {
-		return nil, err
-	}
+func study(described predict.Calls, axes []Axis, cases []*Case, answer func(*Case) error) (*Study, error) {
 	calls := cases[slices.IndexFunc(cases, func(c *Case) bool { return c.err == nil })].calls
 	for _, c := range cases {
 		for _, call := range calls {
@@ -144,7 +153,7 @@ func study(base Base, axes []Axis, answer func(*Case) error) (*Study, error) {
 			return nil, c.err
 		}
 	}
-	s := &Study{Axes: axes, Cases: cases, Baseline: slices.IndexFunc(cases, func(c *Case) bool { return c.err == nil })}
+	s := &Study{Calls: described, Axes: axes, Cases: cases, Baseline: slices.IndexFunc(cases, func(c *Case) bool { return c.err == nil })}
 	if s.Baseline < 0 {
 		return nil, cases[0].err
 	}

@@ -51,7 +51,7 @@ type Floor struct {
 }
 
 // floorsOf applies each rule to a shape, and compares the result with the present size of the buffer.
-// An *input.Error names its field as the buffsize command's flag.
+// An *input.Error names its field by the Shape's JSON key.
 func floorsOf(rules []Rule, shape Shape, present model.Bytes) ([]Floor, error) {
 	if err := shape.validate(); err != nil {
 		return nil, err
@@ -59,7 +59,7 @@ func floorsOf(rules []Rule, shape Shape, present model.Bytes) ([]Floor, error) {
 	floors := make([]Floor, len(rules))
 	for i, rule := range rules {
 		if rule.needsEP && shape.EP == 0 {
-			return nil, &input.Error{Field: "--ep", Problem: "is required by rule " + rule.Name, Fix: "give the number of ranks that share the experts"}
+			return nil, &input.Error{Field: "ep", Problem: "is required by rule " + rule.Name, Fix: "give the number of ranks that share the experts"}
 		}
 		floors[i] = rule.floor(shape, present.MiBs())
 	}
@@ -108,26 +108,26 @@ func (s Shape) dims(tokens int) dims {
 
 func (s Shape) validate() error {
 	for _, field := range []struct {
-		flag               string
+		key                string
 		value, least, most int
 		meaning            string
 	}{
-		{"--tokens", s.Tokens, 1, maxTokens, "the most tokens on one rank in one call"},
-		{"--hidden", s.Hidden, 1, maxHidden, "the model's hidden size"},
-		{"--experts", s.Experts, 1, maxExperts, "the number of routed experts on all ranks"},
-		{"--top-k", s.TopK, 1, s.Experts, "the number of experts that a token goes to"},
-		{"--ep", s.EP, 0, s.Experts, "the number of ranks that share the experts"},
-		{"--shared-experts", s.SharedExperts, 0, maxExperts, "the operator's sharedExpertNum"},
+		{"tokens", s.Tokens, 1, maxTokens, "the most tokens on one rank in one call"},
+		{"hidden", s.Hidden, 1, maxHidden, "the model's hidden size"},
+		{"experts", s.Experts, 1, maxExperts, "the number of routed experts on all ranks"},
+		{"top_k", s.TopK, 1, s.Experts, "the number of experts that a token goes to"},
+		{"ep", s.EP, 0, s.Experts, "the number of ranks that share the experts"},
+		{"shared_experts", s.SharedExperts, 0, maxExperts, "the operator's sharedExpertNum"},
 	} {
 		if field.value < field.least || field.value > field.most {
 			return &input.Error{
-				Field: field.flag, Problem: fmt.Sprintf("%d is not from %d to %d", field.value, field.least, field.most), Fix: "give " + field.meaning,
+				Field: field.key, Problem: fmt.Sprintf("%d is not from %d to %d", field.value, field.least, field.most), Fix: "give " + field.meaning,
 			}
 		}
 	}
 	if s.EP > 0 && s.Experts%s.EP != 0 {
 		return &input.Error{
-			Field: "--ep", Problem: fmt.Sprintf("%d experts do not divide among %d ranks", s.Experts, s.EP),
+			Field: "ep", Problem: fmt.Sprintf("%d experts do not divide among %d ranks", s.Experts, s.EP),
 			Fix: "count redundant experts too, and leave out ranks that hold only shared experts",
 		}
 	}

@@ -155,10 +155,10 @@ func TestServingSettings(t *testing.T) {
 
 func TestBadShapes(t *testing.T) {
 	for field, change := range map[string]func(*Shape){
-		"--tokens": func(s *Shape) { s.Tokens = 1 << 30 },
-		"--hidden": func(s *Shape) { s.Hidden = -1 },
-		"--top-k":  func(s *Shape) { s.TopK = 257 },
-		"--ep":     func(s *Shape) { s.EP = 0 },
+		"tokens": func(s *Shape) { s.Tokens = 1 << 30 },
+		"hidden": func(s *Shape) { s.Hidden = -1 },
+		"top_k":  func(s *Shape) { s.TopK = 257 },
+		"ep":     func(s *Shape) { s.EP = 0 },
 	} {
 		shape := deepSeek
 		change(&shape)

@@ -10,12 +10,6 @@ import (
 	"hcclsim/model"
 )
 
-// FamilyOf gives a product's family, and whether that has MoE dispatch operators.
-func FamilyOf(product model.Product) (model.Family, bool) {
-	family := product.Family()
-	return family, slices.ContainsFunc(rules, func(r Rule) bool { return r.Family == family })
-}
-
 // Failure is what an operator does when its window is too small.
 type Failure string
 
