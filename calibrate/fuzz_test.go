@@ -4,9 +4,9 @@ import (
 	"math"
 	"testing"
 
-	"hcclsim/internal/testenv"
 	"hcclsim/calibrate"
 	"hcclsim/calibrate/campaign"
+	"hcclsim/internal/testenv"
 )
 
 const (
@@ -45,7 +45,7 @@ func fuzzMeasurements(f *testing.F, seeds ...string) {
 	testenv.Seed(f, seeds...)
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, text string) {
-		m, err := calibrate.Read([]string{testenv.WriteIn(t, dir, "measured", text)}, calibrate.Defaults{})
+		m, err := calibrate.Read([]string{testenv.WriteIn(t, dir, "measured", text)}, calibrate.Defaults{}, nil)
 		testenv.Accepted(t, err)
 		for _, p := range m.Points {
 			if p.Ranks < 1 || !(p.Time > 0) || math.IsInf(float64(p.Time), 0) {
@@ -67,7 +67,7 @@ func FuzzCampaign(f *testing.F) {
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, text string) {
 		path := testenv.WriteIn(t, dir, campaign.ManifestName, text)
-		_, err := calibrate.Read([]string{dir}, calibrate.Defaults{})
+		_, err := calibrate.Read([]string{dir}, calibrate.Defaults{}, nil)
 		testenv.Accepted(t, err)
 		_, err = campaign.ReadPlan(path)
 		testenv.Accepted(t, err)

@@ -53,18 +53,18 @@ type site struct {
 }
 
 func (p *placer) place(point Point) (Case, error) {
-	point.stride = max(point.stride, 1)
-	ranks, err := p.servers.ranksOf(shape{point.Ranks, point.Servers, point.stride})
+	point.Stride = max(point.Stride, 1)
+	ranks, err := p.servers.ranksOf(shape{point.Ranks, point.Servers, point.Stride})
 	if err != nil {
 		return Case{}, err
 	}
 	point.Servers = p.cluster.All().Place(ranks[len(ranks)-1]).Server + 1
-	at, err := p.siteOf(shape{point.Ranks, point.Servers, point.stride}, ranks)
+	at, err := p.siteOf(shape{point.Ranks, point.Servers, point.Stride}, ranks)
 	if err != nil {
 		return Case{}, err
 	}
 	c := Case{Point: point, group: at.group, Predictor: at.predictor, Call: model.Call{
-		Op: point.Op, Bytes: point.Bytes + point.padding, DType: point.dtype,
+		Op: point.Op, Bytes: point.Bytes + point.padding, DType: point.DType,
 		Reduction: point.reduction, Root: point.root, ZeroCopy: point.zeroCopy,
 	}}
 	if library, err := c.Predictor.Library(); err == nil && point.library != "" && point.library != library.Terms().Name {
@@ -79,7 +79,7 @@ func (p *placer) place(point Point) (Case, error) {
 
 func (p *placer) siteOf(s shape, ranks []int) (site, error) {
 	if s.ranks == s.servers {
-		s.stride = 1 // it parts nothing
+		s.stride = 1 // a stride means nothing with one rank in each server
 	}
 	if _, known := p.sites[s]; !known {
 		group, err := p.cluster.GroupOf(ranks)

@@ -24,7 +24,7 @@ func placeOn(t *testing.T, topo string, points ...Point) ([]Case, error) {
 }
 
 func pointOn(s shape) Point {
-	return Point{File: "m.csv", Line: 7, Ranks: s.ranks, Servers: s.servers, stride: s.stride, Bytes: model.MiB, Time: 100}
+	return Point{File: "m.csv", Line: 7, Ranks: s.ranks, Servers: s.servers, Stride: s.stride, Bytes: model.MiB, Time: 100}
 }
 
 const (

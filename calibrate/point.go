@@ -20,10 +20,10 @@ type Point struct {
 	Op        model.Op
 	Ranks     int
 	Servers   int         // 0 for the fewest that hold the ranks
-	stride    int         // between the ranks of a server; 0 means 1
+	Stride    int         // between the ranks of a server; 0 means 1
 	Bytes     model.Bytes // as the file gives it
 	padding   model.Bytes // what the benchmark moved beyond Bytes
-	dtype     model.DType
+	DType     model.DType
 	reduction model.Reduction
 	root      int
 	zeroCopy  bool
@@ -58,6 +58,7 @@ type Measurements struct {
 	releases []recordedRelease
 }
 
-func (m *Measurements) note(file, format string, args ...any) {
+// Note adds a remark on a file, once.
+func (m *Measurements) Note(file, format string, args ...any) {
 	m.Notes = lists.AppendNew(m.Notes, file+": "+fmt.Sprintf(format, args...))
 }

@@ -45,13 +45,16 @@ var formats = []format{
 	{name: "an hccl_test log", takesDefaults: true, matches: isHCCLTestLog, read: readHCCLTestLog},
 }
 
-// Read reads files, whose formats it tells by their content, and campaign folders.
+// FolderReader adds the measurements of a folder.
+type FolderReader func(m *Measurements, dir string) error
+
+// Read reads files, whose formats it tells by their content, and hands folders to readFolder unless that is nil.
 // Faults in them are *input.Error. The result may hold failures and no points.
-func Read(paths []string, defaults Defaults) (Measurements, error) {
+func Read(paths []string, defaults Defaults, readFolder FolderReader) (Measurements, error) {
 	var m Measurements
 	defaultsTaken := false
 	for _, path := range paths {
-		taken, err := m.readPath(path, defaults)
+		taken, err := m.readPath(path, defaults, readFolder)
 		if err != nil {
 			return Measurements{}, err
 		}
@@ -66,9 +69,9 @@ func Read(paths []string, defaults Defaults) (Measurements, error) {
 	return m, nil
 }
 
-func (m *Measurements) readPath(path string, defaults Defaults) (defaultsTaken bool, err error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return false, readCampaign(m, path)
+func (m *Measurements) readPath(path string, defaults Defaults, readFolder FolderReader) (defaultsTaken bool, err error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() && readFolder != nil {
+		return false, readFolder(m, path)
 	}
 	text, err := input.ReadText(path)
 	if err != nil {

@@ -31,7 +31,7 @@ var autotunerColumns = []csvColumn{
 		return
 	}},
 	{"size_bytes", required | numeric, func(p *Point, cell string) (err error) { p.Bytes, err = model.ParseBytes(cell); return }},
-	{"data_type", optional, func(p *Point, cell string) (err error) { p.dtype, err = model.ParseDType(cell); return }},
+	{"data_type", optional, func(p *Point, cell string) (err error) { p.DType, err = model.ParseDType(cell); return }},
 	{"reduce_type", optional, func(p *Point, cell string) error {
 		p.reduction, _ = model.ParseReduction(cell) // an op that reduces nothing has a placeholder
 		return nil

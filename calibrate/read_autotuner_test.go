@@ -40,7 +40,7 @@ func TestReadAutotuner(t *testing.T) {
 	if want := []string{"AicpuAllReduceSoleMeshTwoShot", "AicpuReduceScatterParallelMeshNHR", "AivAllReduceSoleMeshOneShot"}; !slices.Equal(ran, want) {
 		t.Fatalf("got %v, %v; want %v", ran, err, want)
 	}
-	if c := cases[1]; c.Time != 99 || c.dtype != model.BF16 || c.reduction != model.Max || c.settings.Buffer() != 400*model.MiB {
+	if c := cases[1]; c.Time != 99 || c.DType != model.BF16 || c.reduction != model.Max || c.settings.Buffer() != 400*model.MiB {
 		t.Errorf("got %+v", c.Point)
 	}
 }

@@ -34,9 +34,9 @@ var measurementColumns = []csvColumn{
 	{"op", required, func(p *Point, cell string) (err error) { p.Op, err = model.ParseOp(cell); return }},
 	{"ranks", required | numeric, func(p *Point, cell string) (err error) { p.Ranks, err = parseCount(cell); return }},
 	{"servers", optional | numeric, func(p *Point, cell string) (err error) { p.Servers, err = parseCount(cell); return }},
-	{"stride", optional | numeric, func(p *Point, cell string) (err error) { p.stride, err = parseCount(cell); return }},
+	{"stride", optional | numeric, func(p *Point, cell string) (err error) { p.Stride, err = parseCount(cell); return }},
 	{"bytes", required | numeric, func(p *Point, cell string) (err error) { p.Bytes, err = model.ParseBytes(cell); return }},
-	{"dtype", optional, func(p *Point, cell string) (err error) { p.dtype, err = model.ParseDType(cell); return }},
+	{"dtype", optional, func(p *Point, cell string) (err error) { p.DType, err = model.ParseDType(cell); return }},
 	{"algo", optional, (*Point).setAlgo},
 	{"buffsize_mb", optional | numeric, func(p *Point, cell string) error { return p.set(env.BuffSizeName, cell) }},
 	{"expansion", optional, func(p *Point, cell string) error { return p.set(env.ModeName, cell) }},
@@ -114,7 +114,7 @@ func readCSV(m *Measurements, file string, text []byte, known []csvColumn) error
 		return input.At(err, file, table.Header.Line, "")
 	}
 	if table.Titled {
-		m.note(file, "the lines above the header, on line %d, are ignored", table.Header.Line)
+		m.Note(file, "the lines above the header, on line %d, are ignored", table.Header.Line)
 	}
 	plain := table.Numbers(func(i int) bool { return i < len(columns) && columns[i].is(numeric) })
 	before := len(m.Points)
@@ -125,7 +125,7 @@ func readCSV(m *Measurements, file string, text []byte, known []csvColumn) error
 		if slices.Equal(row.Cells, table.Header.Cells) { // files were joined
 			continue
 		}
-		point := Point{File: file, Line: row.Line, stride: 1, dtype: model.FP32}
+		point := Point{File: file, Line: row.Line, Stride: 1, DType: model.FP32}
 		if err := point.readRow(row.Cells, columns, plain); err != nil {
 			return input.At(err, file, row.Line, "")
 		}
@@ -161,9 +161,9 @@ func readHeader(m *Measurements, file string, titles []string, known []csvColumn
 			continue
 		}
 		if near, ok := input.Closest(title, absent); ok {
-			m.note(file, "column %q is ignored; did you mean %q?", title, near)
+			m.Note(file, "column %q is ignored; did you mean %q?", title, near)
 		} else {
-			m.note(file, "column %q is ignored", title)
+			m.Note(file, "column %q is ignored", title)
 		}
 	}
 	return columns, nil

@@ -5,30 +5,30 @@ import (
 	"fmt"
 	"slices"
 
-	"hcclsim/calibrate/logs/nccltests"
+	"hcclsim/calibrate/logs"
 	"hcclsim/internal/input"
 	"hcclsim/model"
 )
 
 func isNCCLTestsLog(text []byte) bool {
-	log := nccltests.Parse(text)
+	log := logs.ParseNCCLTests(text)
 	return len(log.Runs) > 0 || len(log.Failures) > 0
 }
 
 func readNCCLTestsLog(m *Measurements, file string, text []byte, defaults Defaults) error {
-	return m.addNCCLTests(file, nccltests.Parse(text), func(run nccltests.Run) (Point, error) {
+	return m.addNCCLTests(file, logs.ParseNCCLTests(text), func(run logs.NCCLRun) (Point, error) {
 		return m.describeTable(file, run, defaults)
 	})
 }
 
+// AddNCCLTestsRun adds the rows of an nccl-tests log, of a run that measured is known to describe.
+func (m *Measurements) AddNCCLTestsRun(file string, text []byte, measured Point) error {
+	return m.addNCCLTests(file, logs.ParseNCCLTests(text), func(logs.NCCLRun) (Point, error) { return measured, nil })
+}
+
 // addNCCLTests takes a log's rows, each completed by what describe knows of its run.
-func (m *Measurements) addNCCLTests(file string, log nccltests.Log, describe func(nccltests.Run) (Point, error)) error {
-	for _, warning := range log.Warnings {
-		m.note(file, "%s", warning)
-	}
-	for _, failure := range log.Failures {
-		m.Failed = append(m.Failed, Failure{File: file, Line: failure.Line, Reason: failure.Reason})
-	}
+func (m *Measurements) addNCCLTests(file string, log logs.NCCLLog, describe func(logs.NCCLRun) (Point, error)) error {
+	m.addProblems(file, log.Problems)
 	for _, run := range log.Runs {
 		if len(run.Rows) == 0 {
 			continue
@@ -37,24 +37,19 @@ func (m *Measurements) addNCCLTests(file string, log nccltests.Log, describe fun
 		if err != nil {
 			return err
 		}
-		point.File, point.library = file, "NCCL"
+		point.library = "NCCL"
 		for _, row := range run.Rows {
-			point.Line, point.Bytes, point.Time = row.Line, row.Size, row.Time
-			point.dtype, point.reduction, point.root = row.DType, row.Reduction, row.Root
-			if plausible(row.Time) {
-				m.Points = append(m.Points, point)
-			} else {
-				m.Failed = append(m.Failed, Failure{File: file, Line: row.Line, Reason: fmt.Sprintf("%g us is no measured time", row.Time)})
-			}
+			point.DType, point.reduction, point.root = row.DType, row.Reduction, row.Root
+			m.addRow(file, row.Row, point)
 		}
 	}
 	return nil
 }
 
 // describeTable describes a run by what it printed. The flags fill in what that omits.
-func (m *Measurements) describeTable(file string, run nccltests.Run, d Defaults) (Point, error) {
+func (m *Measurements) describeTable(file string, run logs.NCCLRun, d Defaults) (Point, error) {
 	point := Point{
-		Ranks: cmp.Or(run.Ranks, d.Ranks), Servers: cmp.Or(run.Servers, d.Servers), stride: max(d.Stride, 1), Vars: slices.Concat(d.Vars, run.Vars),
+		Ranks: cmp.Or(run.Ranks, d.Ranks), Servers: cmp.Or(run.Servers, d.Servers), Stride: max(d.Stride, 1), Vars: slices.Concat(d.Vars, run.Vars),
 	}
 	if run.Ranks = point.Ranks; point.Ranks == 0 {
 		return point, unnamed(file, "--ranks", "number of ranks", "--ranks 8")
@@ -77,10 +72,10 @@ func (m *Measurements) describeTable(file string, run nccltests.Run, d Defaults)
 			Problem: fmt.Sprintf("this table does not name its op, and could be any of %v", ops), Fix: "give the one that ran",
 		}
 	}
-	otherType := func(row nccltests.Row) bool { return d.DType != nil && row.DType != *d.DType }
+	otherType := func(row logs.NCCLRow) bool { return d.DType != nil && row.DType != *d.DType }
 	if d.Op != nil && *d.Op != point.Op || d.Ranks != 0 && d.Ranks != point.Ranks || d.Servers != 0 && d.Servers != point.Servers ||
 		slices.ContainsFunc(run.Rows, otherType) {
-		m.note(file, "--op, --ranks, --servers and --dtype are not used where the log says otherwise")
+		m.Note(file, "--op, --ranks, --servers and --dtype are not used where the log says otherwise")
 	}
 	return point, nil
 }

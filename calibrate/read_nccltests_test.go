@@ -24,7 +24,7 @@ func TestReadPublicNCCLTestsLogs(t *testing.T) {
 		"h100-allreduce-rows-split-by-info":           {"allreduce 2/1", 893.63, 6, 0},
 		"v100-allreduce-old-layout-info-noise":        {"allreduce 16/2", 146.7, 21, 0},
 	} {
-		m, err := Read([]string{testenv.Shared(t, "samples/nccl-tests/"+file+".log")}, Defaults{})
+		m, err := Read([]string{testenv.Shared(t, "samples/nccl-tests/"+file+".log")}, Defaults{}, nil)
 		if err != nil {
 			t.Errorf("%s: %v", file, err)
 			continue

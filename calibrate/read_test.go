@@ -34,7 +34,7 @@ func writeIn(t *testing.T, dir, name, text string) string {
 // readText reads text under a name that gives no hint of its format, and leaves that name out of the points.
 func readText(t *testing.T, text string, defaults Defaults) (Measurements, error) {
 	t.Helper()
-	m, err := Read([]string{writeIn(t, t.TempDir(), "data", text)}, defaults)
+	m, err := Read([]string{writeIn(t, t.TempDir(), "data", text)}, defaults, nil)
 	for i := range m.Points {
 		m.Points[i].File = ""
 	}
@@ -54,12 +54,12 @@ func TestReadCSV(t *testing.T) {
 		"7,allreduce,8,1024,,,,,,,,\r\n", Defaults{DType: new(model.Int8)})
 	want := []Point{
 		{
-			Line: 3, Op: model.AllGather, Ranks: 16, Servers: 2, stride: 2, Bytes: model.MiB, dtype: model.BF16, Timing: model.Device, Time: 12.5,
+			Line: 3, Op: model.AllGather, Ranks: 16, Servers: 2, Stride: 2, Bytes: model.MiB, DType: model.BF16, Timing: model.Device, Time: 12.5,
 			Vars: []env.Var{
 				{Name: "HCCL_ALGO", Value: "level0:NA;level1:ring"}, {Name: "HCCL_BUFFSIZE", Value: "400"}, {Name: "HCCL_OP_EXPANSION_MODE", Value: "AIV"},
 			},
 		},
-		{Line: 6, Op: model.AllReduce, Ranks: 8, stride: 1, Bytes: 1024, dtype: model.FP32, Timing: model.Queued, Time: 7},
+		{Line: 6, Op: model.AllReduce, Ranks: 8, Stride: 1, Bytes: 1024, DType: model.FP32, Timing: model.Queued, Time: 7},
 	}
 	if err != nil || !reflect.DeepEqual(m.Points, want) {
 		t.Errorf("got %+v, %v", m.Points, err)
@@ -95,23 +95,21 @@ func TestReadRefuses(t *testing.T) {
 	wantInputError(t, err, "--ranks: is required")
 	_, err = readText(t, madeUpLog, Defaults{Op: new(model.SendRecv), Ranks: 2})
 	wantInputError(t, err, "no test of sendrecv")
-	_, err = Read([]string{t.TempDir()}, Defaults{})
-	wantInputError(t, err, "campaign.json")
 }
 
 func TestReadLog(t *testing.T) {
 	buffer := func(size string) env.Var { return env.Var{Name: "HCCL_BUFFSIZE", Value: size} }
 	flags := Defaults{Op: new(model.AllToAll), Ranks: 24, Servers: 3, Timing: new(model.Device), Vars: []env.Var{buffer("400")}}
 	for command, want := range map[string]Point{
-		"": {Op: model.AllToAll, Ranks: 24, Servers: 3, dtype: model.FP32, padding: 24576 - 19992, Timing: model.Device, Vars: flags.Vars},
+		"": {Op: model.AllToAll, Ranks: 24, Servers: 3, DType: model.FP32, padding: 24576 - 19992, Timing: model.Device, Vars: flags.Vars},
 		"mpirun -n 8 ./bin/all_gather_test -p 4 -d fp16 -t 1": {
-			Op: model.AllGather, Ranks: 8, Servers: 2, dtype: model.FP16, Timing: model.Device, Vars: flags.Vars,
+			Op: model.AllGather, Ranks: 8, Servers: 2, DType: model.FP16, Timing: model.Device, Vars: flags.Vars,
 		},
 		"mpirun -genv HCCL_BUFFSIZE 100 ./bin/reduce_test -t 1": {
-			Op: model.Reduce, Ranks: 24, Servers: 3, dtype: model.FP32, Timing: model.Queued, Vars: []env.Var{buffer("400"), buffer("100")},
+			Op: model.Reduce, Ranks: 24, Servers: 3, DType: model.FP32, Timing: model.Queued, Vars: []env.Var{buffer("400"), buffer("100")},
 		},
 	} {
-		want.library, want.Line, want.stride, want.Bytes, want.Time = "HCCL", 4, 1, 19992, 100
+		want.library, want.Line, want.Stride, want.Bytes, want.Time = "HCCL", 4, 1, 19992, 100
 		m, err := readText(t, command+"\n"+madeUpLog, flags)
 		if err != nil || !reflect.DeepEqual(m.Points, []Point{want}) || len(m.Failed) != 1 || m.Failed[0].Line != 5 {
 			t.Errorf("%q: got %+v, %v", command, m, err)
@@ -122,38 +120,13 @@ func TestReadLog(t *testing.T) {
 	}
 }
 
-func TestReadCampaign(t *testing.T) {
-	run := func(name, more string) string {
-		return `{"name": "` + name + `", "op": "allgather", "ranks": 4, "servers": 2, "stride": 2, "dtype": "bf16", "timing": "queued",
-			"env": {"HCCL_BUFFSIZE": "16"}, "sizes": {"first_bytes": 19992, "factor": 2, "count": 2}, "predicted_us": [1, 2]` + more + "}"
-	}
-	dir := t.TempDir()
-	runs := []string{run("cut", ""), run("broken", `, "attempts": [{"log": "x.log", "problem": "ran out of time"}]`), run("waiting", "")}
-	writeIn(t, dir, "campaign.json", `{"version": 1, "benchmark": "hccl_test", "product": "a3", "runs": [`+strings.Join(runs, ",")+"]}")
-	firstRow, _, _ := strings.Cut(madeUpLog, "39984     ")
-	log := writeIn(t, dir, "logs/cut.log", firstRow)
-
-	m, err := Read([]string{dir}, Defaults{})
-	want := Measurements{
-		Points: []Point{{
-			File: log, Line: 3, library: "HCCL", Op: model.AllGather, Ranks: 4, Servers: 2, stride: 2, Bytes: 19992, dtype: model.BF16,
-			Vars: []env.Var{{Name: "HCCL_BUFFSIZE", Value: "16"}}, Time: 100,
-		}},
-		Failed: []Failure{{File: log, Reason: "has only 1 of its 2 rows"}, {File: filepath.Join(dir, "x.log"), Reason: "ran out of time"}},
-		Notes:  []string{dir + ": only 1 of the campaign's 3 runs have finished"},
-	}
-	if err != nil || !reflect.DeepEqual(m, want) {
-		t.Errorf("got %+v, %v", m, err)
-	}
-}
-
 func TestReadPublicMeasurements(t *testing.T) {
 	paths, err := filepath.Glob(filepath.Join(testenv.Shared(t, "measurements"), "*", "points.csv"))
 	if err != nil || len(paths) == 0 {
 		t.Fatal("no measurements", err)
 	}
 	for _, path := range paths {
-		m, err := Read([]string{path}, Defaults{})
+		m, err := Read([]string{path}, Defaults{}, nil)
 		if rows := len(testenv.ReadCSV(t, path)); err != nil || len(m.Points) != rows || len(m.Notes) > 0 {
 			t.Errorf("%s: %d points of %d rows, notes %q, %v", path, len(m.Points), rows, m.Notes, err)
 		}

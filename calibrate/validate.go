@@ -3,8 +3,6 @@ package calibrate
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -80,43 +78,33 @@ func Validate(ctx context.Context, cases []Case, progress predict.Progress) (*Va
 	if len(cases) == 0 {
 		return nil, &input.Error{Problem: "there are no measurements to compare", Fix: "give a file with a row that succeeded"}
 	}
-	points := make([]Comparison, len(cases))
-	err := predict.Each(ctx, len(cases), progress, func(ctx context.Context, i int) (err error) {
-		points[i], err = compare(ctx, &cases[i])
-		return err
-	})
-	if err != nil {
+	batch, answers := predict.NewBatch(), make([]predict.Answer, len(cases))
+	for i, c := range cases {
+		answers[i] = batch.Ask(c.Predictor, c.Timing, predict.Query{Call: c.Call, Settings: c.settings})
+	}
+	if err := batch.Time(ctx, progress, answers...); err != nil {
 		return nil, err
+	}
+	points := make([]Comparison, len(cases))
+	for i, c := range cases {
+		if err := answers[i].Refusal; err != nil {
+			return nil, input.At(err, c.File, c.Line, "")
+		}
+		points[i] = compare(c, answers[i].Estimate)
 	}
 	v := summarise(points)
 	v.Notes, v.Caveats = remarks(cases, points)
 	return v, nil
 }
 
-func compare(ctx context.Context, c *Case) (Comparison, error) {
-	prepared, err := c.Predictor.Prepare(ctx, c.Call, c.Run)
-	if err != nil {
-		return Comparison{}, c.locate(err)
-	}
-	estimate, err := c.Predictor.Estimate(ctx, prepared, c.Timing)
-	if err != nil {
-		return Comparison{}, c.locate(err)
-	}
+func compare(c Case, estimate predict.Estimate) Comparison {
 	return Comparison{
-		File: c.File, Line: c.Line, Op: c.Op, Ranks: c.Ranks, Servers: c.Servers, Stride: c.stride, Bytes: c.Bytes,
-		DType: c.dtype, Env: predict.VariablesOf(c.settings), Timing: c.Timing,
+		File: c.File, Line: c.Line, Op: c.Op, Ranks: c.Ranks, Servers: c.Servers, Stride: c.Stride, Bytes: c.Bytes,
+		DType: c.DType, Env: predict.VariablesOf(c.settings), Timing: c.Timing,
 		Measured: c.Time, Predicted: estimate.Time, Low: estimate.Low, High: estimate.High,
 		Error: float64(estimate.Time/c.Time) - 1, InRange: estimate.Low <= c.Time && c.Time <= estimate.High,
 		Evidence: estimate.Evidence, Choice: c.Run.Choice,
-	}, nil
-}
-
-// locate names the point in an error. A fault of the input stays one, and any other keeps its kind.
-func (p Point) locate(err error) error {
-	if _, badInput := errors.AsType[*input.Error](err); badInput {
-		return input.At(err, p.File, p.Line, "")
 	}
-	return fmt.Errorf("%s:%d: %w", p.File, p.Line, err)
 }
 
 // remarks gathers what the cases' settings and predictors have to say, each sentence once.

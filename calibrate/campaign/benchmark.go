@@ -33,7 +33,7 @@ type benchmark struct {
 	// devices is the variable that picks the devices of each server.
 	devices func(Placement) env.Var
 	// parse gives a log's times in order, or the first sign that the run failed.
-	parse func(name string, log []byte) ([]model.Time, error)
+	parse func(log []byte) ([]model.Time, error)
 	// rowPattern and failurePattern let a script judge a log as parse does, with grep -E.
 	rowPattern, failurePattern string
 	// tuning, site and needed are shell patterns of variables' names. An inherited variable is removed if it
@@ -67,8 +67,8 @@ func (b *benchmark) runs(product model.Product, op model.Op, p Placement) bool {
 }
 
 // times reads a run's log, which must have a row for every size: exit status 0 proves nothing.
-func (b *benchmark) times(run Run, name string, log []byte) ([]model.Time, error) {
-	times, err := b.parse(name, log)
+func (b *benchmark) times(run Run, log []byte) ([]model.Time, error) {
+	times, err := b.parse(log)
 	if err == nil && len(times) != run.Sizes.Count {
 		err = fmt.Errorf("printed %d rows for %d sizes", len(times), run.Sizes.Count)
 	}

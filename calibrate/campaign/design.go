@@ -1,8 +1,8 @@
 package campaign
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -46,7 +46,10 @@ var (
 // Design chooses the runs for a cluster. On each stage it asks the library what every op and setting would
 // run, and keeps only enough of them to reach each executor, algorithm and expansion mode once.
 func Design(ctx context.Context, cluster *topology.Cluster, request Request) (*Campaign, error) {
-	d := designer{Request: request, bench: benchmarkFor(cluster.Product()), product: cluster.Product(), reached: map[aim]bool{}}
+	d := designer{
+		Request: request, bench: benchmarkFor(cluster.Product()), product: cluster.Product(),
+		batch: predict.NewBatch(), reached: map[aim]bool{},
+	}
 	for _, s := range stages(cluster) {
 		group, err := s.group(cluster)
 		if err != nil {
@@ -59,15 +62,17 @@ func Design(ctx context.Context, cluster *topology.Cluster, request Request) (*C
 	if len(d.trials) == 0 {
 		return nil, &input.Error{Field: "--topo", Problem: "has no two ranks on which " + d.bench.name + " can run", Fix: "describe a larger cluster"}
 	}
-	runs := make([]Run, len(d.trials))
-	err := predict.Each(ctx, len(runs), request.Progress, func(ctx context.Context, i int) (err error) {
-		if runs[i], err = d.trials[i].predict(ctx); err == nil {
-			maps.Copy(runs[i].Env, d.bench.unmodelled)
-		}
-		return err
-	})
-	if err != nil {
+	var answers []predict.Answer
+	for _, t := range d.trials {
+		answers = append(answers, t.answers...)
+	}
+	if err := cmp.Or(d.batch.Time(ctx, request.Progress, answers...), predict.FirstRefusal(answers)); err != nil {
 		return nil, err
+	}
+	runs := make([]Run, len(d.trials))
+	for i, t := range d.trials {
+		runs[i] = t.run()
+		maps.Copy(runs[i].Env, d.bench.unmodelled)
 	}
 	return newCampaign(d.bench, cluster, runs, request.Repeats), nil
 }
@@ -88,6 +93,7 @@ type designer struct {
 	Request
 	bench   *benchmark
 	product model.Product
+	batch   *predict.Batch
 	reached map[aim]bool
 	trials  []trial
 }
@@ -107,7 +113,7 @@ type trial struct {
 	settings  env.Settings
 	sizes     Sweep
 	remark    string
-	runs      []algorithms.Run // what the library does at each size
+	answers   []predict.Answer // what the library does at each size
 }
 
 func (d *designer) addStage(s stage, predictor *predict.Predictor) error {
@@ -121,16 +127,14 @@ func (d *designer) addStage(s stage, predictor *predict.Predictor) error {
 		for _, settings := range d.settings(library, s, op) {
 			offer := base
 			offer.op, offer.settings = op, settings
-			if offers, err = d.appendIfRunnable(offers, offer); err != nil {
-				return err
-			}
+			offers = d.appendIfRunnable(offers, offer)
 		}
 	}
 	// The defaults come first: they are what jobs run, and still measure the links if a CANN build refuses the rest.
 	d.cover(slices.DeleteFunc(slices.Clone(offers), func(t trial) bool { return t.settings != d.Fixed }))
 	d.cover(offers)
 	if s.role == oneServer && !d.bench.protocols {
-		return d.addProbes(base)
+		d.addProbes(base)
 	}
 	return nil
 }
@@ -150,17 +154,14 @@ func (d *designer) settings(library algorithms.Library, s stage, op model.Op) []
 }
 
 // addProbes adds the runs that differ from an earlier one in one mechanism alone.
-func (d *designer) addProbes(base trial) (err error) {
+func (d *designer) addProbes(base trial) {
 	for _, op := range unalignedOps {
 		probe := base
 		probe.op, probe.sizes, probe.remark = op, d.sweep(base.stage, unalignedShare+d.DType.Size()), "unaligned"
-		if d.trials, err = d.appendIfRunnable(d.trials, probe); err != nil {
-			return err
-		}
+		d.trials = d.appendIfRunnable(d.trials, probe)
 	}
 	base.op, base.settings.BuffSize, base.remark = model.AllReduce, smallBuffer, "small buffer"
-	d.trials, err = d.appendIfRunnable(d.trials, base)
-	return err
+	d.trials = d.appendIfRunnable(d.trials, base)
 }
 
 func (d *designer) sweep(s stage, share model.Bytes) Sweep {
@@ -172,20 +173,18 @@ func (d *designer) sweep(s stage, share model.Bytes) Sweep {
 }
 
 // appendIfRunnable leaves out a trial that the benchmark lacks, or that the library refuses at any size.
-func (d *designer) appendIfRunnable(trials []trial, t trial) ([]trial, error) {
+func (d *designer) appendIfRunnable(trials []trial, t trial) []trial {
 	if !d.bench.runs(d.product, t.op, t.stage.Placement) {
-		return trials, nil
+		return trials
 	}
 	for i := range t.sizes.Count {
-		run, err := t.predictor.Run(t.call(i), t.settings)
-		if _, refused := errors.AsType[*input.Error](err); refused {
-			return trials, nil
-		} else if err != nil {
-			return nil, err
-		}
-		t.runs = append(t.runs, run)
+		call := model.Call{Op: t.op, Bytes: t.sizes.size(i), DType: t.dtype}
+		t.answers = append(t.answers, d.batch.Ask(t.predictor, model.Queued, predict.Query{Call: call, Settings: t.settings}))
 	}
-	return append(trials, t), nil
+	if predict.FirstRefusal(t.answers) != nil {
+		return trials
+	}
+	return append(trials, t)
 }
 
 // cover takes the offer that reaches most new aims, the earliest among equals, until none adds any.
@@ -216,10 +215,11 @@ func (d *designer) aims(t trial) []aim {
 		}
 	}
 	if d.bench.protocols && t.op == model.AllReduce { // a protocol's hops show at the first size, and its rate at the last
-		add(t.stage.name, "latency", t.runs[0].Executor)
-		add(t.stage.name, "rate", t.runs[len(t.runs)-1].Executor)
+		add(t.stage.name, "latency", t.answers[0].Run.Executor)
+		add(t.stage.name, "rate", t.answers[len(t.answers)-1].Run.Executor)
 	}
-	for _, run := range t.runs {
+	for _, answer := range t.answers {
+		run := answer.Run
 		add(t.stage.name, "expansion", run.Driver.String())
 		if t.stage.role != oneLink {
 			add("", "executor", t.op.String()+" "+run.Executor)
@@ -232,26 +232,14 @@ func (d *designer) aims(t trial) []aim {
 	return aims
 }
 
-func (t trial) call(index int) model.Call {
-	return model.Call{Op: t.op, Bytes: t.sizes.size(index), DType: t.dtype}
-}
-
-// predict turns the trial into a run, with the times that the estimate and the deadline rest on.
-func (t trial) predict(ctx context.Context) (Run, error) {
+// run turns a timed trial into a run, with the times that the estimate and the deadline rest on.
+func (t trial) run() Run {
 	run := Run{
 		Purpose: strings.TrimSuffix(t.stage.name+", "+t.remark, ", "), Op: t.op, Placement: t.stage.Placement,
 		DType: t.dtype, Env: predict.VariablesOf(t.settings), Timing: model.Queued, Sizes: t.sizes,
 	}
-	for i, chosen := range t.runs {
-		prepared, err := t.predictor.Prepare(ctx, t.call(i), chosen)
-		if err != nil {
-			return Run{}, err
-		}
-		estimate, err := t.predictor.Estimate(ctx, prepared, run.Timing)
-		if err != nil {
-			return Run{}, err
-		}
-		run.Predicted = append(run.Predicted, estimate.Time)
+	for _, answer := range t.answers {
+		run.Predicted = append(run.Predicted, answer.Time)
 	}
-	return run, nil
+	return run
 }

@@ -142,7 +142,7 @@ func (e executor) judge(run Run, path string, ended error) string {
 	if err != nil {
 		return cmp.Or(ended, err).Error()
 	}
-	times, err := e.bench.times(run, path, log)
+	times, err := e.bench.times(run, log)
 	_, exited := errors.AsType[*exec.ExitError](ended)
 	switch {
 	case exited && len(times) == 0 && len(log) > 0:

@@ -97,7 +97,7 @@ func (s *side) add(bench *benchmark, run Run) error {
 	if err != nil {
 		return err
 	}
-	times, err := bench.times(run, run.Log, log)
+	times, err := bench.times(run, log)
 	if err != nil {
 		return &input.Error{File: run.Log, Problem: err.Error(), Fix: "remove it, and the run is made again"}
 	}

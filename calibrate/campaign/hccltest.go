@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"strings"
 
-	"hcclsim/calibrate/logs/hccltest"
+	"hcclsim/calibrate/logs"
 	"hcclsim/model"
 	"hcclsim/model/env"
 )
 
 var hcclTest = &benchmark{
-	name: "hccl_test", binary: hccltest.Binary, allows: hcclTestAllows, firstSize: hcclTestFirstSize,
+	name: "hccl_test", binary: logs.HCCLProgram, allows: hcclTestAllows, firstSize: hcclTestFirstSize,
 	flags: hcclTestFlags, devices: hcclTestDevices, parse: hcclTestTimes,
 	rowPattern:     `^ *[0-9]+ *[|].*[|] *(success|NULL)`,
 	failurePattern: `This is an error|interface return err|execute failed|allocation error|result failed|total err is [1-9]`,
@@ -68,13 +68,10 @@ func hcclTestDevices(p Placement) env.Var {
 	return env.Var{Name: "HCCL_TEST_USE_DEVS", Value: p.devices()}
 }
 
-func hcclTestTimes(name string, text []byte) (times []model.Time, err error) {
-	log := hccltest.Parse(name, text)
+func hcclTestTimes(text []byte) (times []model.Time, err error) {
+	log := logs.ParseHCCLTest(text)
 	for _, row := range log.Rows {
 		times = append(times, row.Time)
 	}
-	if len(log.Failures) > 0 {
-		err = fmt.Errorf("line %d: %s", log.Failures[0].Line, log.Failures[0].Reason)
-	}
-	return times, err
+	return times, log.Err()
 }

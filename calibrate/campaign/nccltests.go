@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"hcclsim/calibrate/logs/nccltests"
+	"hcclsim/calibrate/logs"
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner/predict"
@@ -14,7 +14,7 @@ import (
 const NCCLTests = "nccl-tests"
 
 var ncclTests = &benchmark{
-	name: NCCLTests, binary: nccltests.Binary, allows: func(model.Product, model.Op, int) bool { return true },
+	name: NCCLTests, binary: logs.NCCLProgram, allows: func(model.Product, model.Op, int) bool { return true },
 	firstSize: ncclTestsFirstSize, flags: ncclTestsFlags, parse: ncclTestsTimes,
 	devices:        func(p Placement) env.Var { return env.Var{Name: "CUDA_VISIBLE_DEVICES", Value: p.devices()} },
 	rowPattern:     `^ *[0-9]+ +[0-9]+ +[a-z][a-z0-9]* .*[0-9] +[0-9.]+ +[0-9.]+ +[^ ]+ *$`,
@@ -48,17 +48,14 @@ func ncclTestsFlags(run Run) []string {
 		run.Sizes.First, run.Sizes.Last(), run.Sizes.Factor, dtype, warmUpCalls, timedCalls))
 }
 
-func ncclTestsTimes(_ string, text []byte) (times []model.Time, err error) {
-	log := nccltests.Parse(text)
+func ncclTestsTimes(text []byte) (times []model.Time, err error) {
+	log := logs.ParseNCCLTests(text)
 	for _, run := range log.Runs {
 		for _, row := range run.Rows {
 			times = append(times, row.Time)
 		}
 	}
-	switch {
-	case len(log.Failures) > 0:
-		err = fmt.Errorf("line %d: %s", log.Failures[0].Line, log.Failures[0].Reason)
-	case len(log.Runs) > 1:
+	if err = log.Err(); err == nil && len(log.Runs) > 1 {
 		err = fmt.Errorf("printed %d tables, as it does when built without MPI=1", len(log.Runs))
 	}
 	return times, err

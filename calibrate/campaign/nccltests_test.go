@@ -51,7 +51,7 @@ func TestRunsNCCLTests(t *testing.T) {
 				}
 				for _, run := range finished {
 					log := testenv.Must(os.ReadFile(run.Log))
-					if times := testenv.Must(ncclTests.times(run, run.Log, log)); times[0] != 40.5 ||
+					if times := testenv.Must(ncclTests.times(run, log)); times[0] != 40.5 ||
 						!strings.Contains(string(log), "devices=0,2 algo=Ring;allreduce:Tree nvls= hca=mlx5 proto=.") {
 						t.Errorf("got %v from\n%s", times, log)
 					}

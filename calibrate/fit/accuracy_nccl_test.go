@@ -19,7 +19,7 @@ func fittedSet(t *testing.T, set string, mostServers int) []calibrate.Case {
 	folder := testenv.Shared(t, "measurements/"+set)
 	spec := testenv.Must(topology.Parse(set, testenv.Must(os.ReadFile(folder+"/topo.yaml"))))
 	spec.QuotedCosts = true
-	points := testenv.Must(calibrate.Read([]string{folder + "/points.csv"}, calibrate.Defaults{})).Points
+	points := testenv.Must(calibrate.Read([]string{folder + "/points.csv"}, calibrate.Defaults{}, nil)).Points
 	seen := slices.DeleteFunc(slices.Clone(points), func(p calibrate.Point) bool { return p.Servers > mostServers })
 	spec.Calibration, spec.QuotedCosts = throughFile(fitTo(testenv.Must(topology.Build(spec)), seen)), false
 	return place(testenv.Must(topology.Build(spec)), points)

@@ -23,7 +23,7 @@ func TestAccuracyOnPublicMeasurements(t *testing.T) {
 		{"a2-hccltest-2to8", model.A2, 4, 0.07, 0.46},
 		{"a3-kernel-2to32", model.A3, 16, 0.089, 0.19},
 	} {
-		points := testenv.Must(calibrate.Read([]string{testenv.Shared(t, "measurements/"+c.set+"/points.csv")}, calibrate.Defaults{})).Points
+		points := testenv.Must(calibrate.Read([]string{testenv.Shared(t, "measurements/"+c.set+"/points.csv")}, calibrate.Defaults{}, nil)).Points
 		cluster := clusterOf(c.product, nil, false)
 		if c.fitUpTo > 0 {
 			seen := slices.DeleteFunc(slices.Clone(points), func(p calibrate.Point) bool { return p.Ranks > c.fitUpTo })

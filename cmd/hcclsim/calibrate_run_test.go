@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"hcclsim/calibrate/logs/hccltest"
+	"hcclsim/calibrate/logs"
 	"hcclsim/model"
 )
 
@@ -21,7 +21,7 @@ func standInFlags(t *testing.T) []string {
 		t.Fatalf("%v: %s", err, output)
 	}
 	for _, op := range model.Ops() {
-		if name, ok := hccltest.Binary(op); ok {
+		if name, ok := logs.HCCLProgram(op); ok {
 			if err := os.Symlink("standin", filepath.Join(bin, name)); err != nil {
 				t.Fatal(err)
 			}

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"hcclsim/calibrate"
+	"hcclsim/calibrate/campaign"
 	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/topology"
@@ -45,7 +46,7 @@ func (f *measurementFlags) read(command *cobra.Command, spec *topology.Spec, pat
 	}
 	defaults := f.defaults
 	defaults.Vars = environment.Vars
-	if measured, err = calibrate.Read(paths, defaults); err != nil {
+	if measured, err = calibrate.Read(paths, defaults, campaign.Read); err != nil {
 		return measured, nil, err
 	}
 	if spec.Release, err = measured.Release(spec.Release); err != nil {

@@ -1,7 +1,6 @@
 package input
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -27,15 +26,4 @@ func Key(name string) string {
 func indexOf(name string, known []string) int {
 	key := Key(name)
 	return slices.IndexFunc(known, func(word string) bool { return Key(word) == key })
-}
-
-var (
-	colourCode = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
-	// launcherPrefix matches timestamps, and the labels of MPICH ([0]), Open MPI ([1,0]<stdout>:) and srun (0:).
-	launcherPrefix = regexp.MustCompile(`^(?:\s*(?:\[[^\]]*\](?:<std\w+>)?:?|\d{4}-\d\d-\d\d[T ][\d:.,]+(?:Z|[+-]\d\d:?\d\d)?|\d+:\s))*`)
-)
-
-// LogLine is a line of a log without its colour codes, timestamps and launcher's labels.
-func LogLine(line string) string {
-	return launcherPrefix.ReplaceAllString(colourCode.ReplaceAllString(line, ""), "")
 }

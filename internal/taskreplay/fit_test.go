@@ -22,7 +22,7 @@ func replayedCases(t *testing.T, product model.Product, edit func(*topology.Spec
 	spec := testenv.Must(topology.Parse(name, testenv.Must(os.ReadFile(testenv.Shared(t, name+".yaml")))))
 	edit(&spec)
 	cluster := testenv.Must(topology.Build(spec))
-	measured := testenv.Must(calibrate.Read([]string{testenv.Shared(t, name+".csv")}, calibrate.Defaults{}))
+	measured := testenv.Must(calibrate.Read([]string{testenv.Shared(t, name+".csv")}, calibrate.Defaults{}, nil))
 	return cluster, testenv.Must(calibrate.Place(cluster, predict.Options{}, measured.Points))
 }
 

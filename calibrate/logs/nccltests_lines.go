@@ -1,4 +1,4 @@
-package nccltests
+package logs
 
 import (
 	"regexp"

@@ -1,4 +1,4 @@
-package hccltest
+package logs
 
 import "regexp"
 

@@ -1,4 +1,4 @@
-package nccltests
+package logs
 
 import (
 	"cmp"
@@ -10,14 +10,12 @@ import (
 	"hcclsim/model"
 )
 
-// Row is one size of a run, with its time out of place.
-type Row struct {
-	Line      int
-	Size      model.Bytes // one rank's largest buffer
+// NCCLRow is one size of a run, with its time out of place.
+type NCCLRow struct {
+	Row
 	DType     model.DType
 	Reduction model.Reduction
 	Root      int
-	Time      model.Time
 
 	// The rest tells the ops apart.
 	reduces, emptyRedop, rooted, shared bool
@@ -81,10 +79,10 @@ func (l layout) complete(cells []string) bool { return len(cells) >= l.lead(cell
 
 var errWrongValues = errors.New("wrong values")
 
-func (l layout) parseRow(cells []string, ranks int) (Row, error) {
+func (l layout) parseRow(cells []string, ranks int) (NCCLRow, error) {
 	lead := l.lead(cells)
 	out, in := cells[lead:], cells[lead+l.half:]
-	row := Row{counted: l.counted, checked: out[checkCell] != notChecked, checkedInPlace: in[checkCell] != notChecked}
+	row := NCCLRow{counted: l.counted, checked: out[checkCell] != notChecked, checkedInPlace: in[checkCell] != notChecked}
 	size, sizeErr := strconv.ParseUint(cells[0], 10, 62)
 	count, countErr := strconv.ParseUint(cells[1], 10, 56)
 	time, timeErr := strconv.ParseFloat(out[timeCell], 64)
@@ -113,7 +111,7 @@ func (l layout) parseRow(cells []string, ranks int) (Row, error) {
 }
 
 // check judges a count of wrong values, or an old build's largest error, which rounding alone leaves above 0.
-func (l layout) check(cell string, row Row, ranks int) error {
+func (l layout) check(cell string, row NCCLRow, ranks int) error {
 	if cell == notChecked {
 		return nil
 	}

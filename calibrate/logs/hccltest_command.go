@@ -1,4 +1,4 @@
-package hccltest
+package logs
 
 import (
 	"path"
@@ -47,7 +47,7 @@ func parseCommand(line string) (command *Command, found bool) {
 		return nil, true
 	}
 	for i, word := range words {
-		if op := slices.Index(binaries[:], path.Base(word)); op >= 0 {
+		if op := slices.Index(hcclPrograms[:], path.Base(word)); op >= 0 {
 			command = &Command{Op: model.Op(op), DType: model.FP32}
 			command.readLauncher(words[:i])
 			if !command.readTest(words[i+1:]) {

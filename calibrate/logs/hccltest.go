@@ -1,5 +1,4 @@
-// Package hccltest reads the output of hccl_test, CANN's benchmark of collectives, in every known generation.
-package hccltest
+package logs
 
 import (
 	"fmt"
@@ -10,34 +9,24 @@ import (
 	"strings"
 
 	"hcclsim/internal/input"
-	"hcclsim/internal/lists"
 	"hcclsim/model"
 )
 
-// Log is the output of one run, or of several in sequence. hccl_test exits with 0 after most failures,
-// so a run succeeded only if it has the expected rows and no Failures.
-type Log struct {
-	Name     string
-	Runs     int       // how many began
-	Rows     []Row     // those that can be trusted
-	Failures []Failure // the other rows, and the first line of each kind of failure in a run, by line
-	Warnings []string  // harmless, and each given once
+// HCCLLog is the output of one run of hccl_test, or of several in sequence. hccl_test exits with 0 after
+// most failures, so a run succeeded only if it has the expected rows and no Failures.
+type HCCLLog struct {
+	Runs int       // how many began
+	Rows []HCCLRow // those that can be trusted
+	// The failures are the other rows, and the first line of each kind of failure in a run, by line.
+	Problems
 }
 
-// Row is the measurement of one size.
-type Row struct {
-	Line      int
-	Size      model.Bytes // one rank's largest buffer, as requested; see Padding
-	Time      model.Time
+// HCCLRow is a row of hccl_test. The call may have moved more than its size: see Padding.
+type HCCLRow struct {
+	Row
 	Bandwidth model.Rate // as printed, whether the build's GB is 10^9 or 2^30
 	Checked   bool       // the result was verified
 	Command   *Command   // what started the run, if the log shows it
-}
-
-// Failure is a line that tells of a failure, or a row that cannot be trusted.
-type Failure struct {
-	Line   int
-	Reason string
 }
 
 var (
@@ -48,41 +37,41 @@ var (
 	partRow  = regexp.MustCompile(`^(?:\S+:\s*)?\d+\s*\|`)
 )
 
-// Parse reads a log. It skips lines that it does not know, so text of another kind gives an empty Log.
-func Parse(name string, text []byte) Log {
-	p := parser{log: Log{Name: name}}
-	for i, line := range strings.Split(string(text), "\n") {
-		p.read(i+1, strings.TrimSpace(input.LogLine(line)))
+// ParseHCCLTest reads a log of hccl_test. It skips lines that it does not know, so text of another kind gives an empty log.
+func ParseHCCLTest(text []byte) HCCLLog {
+	var p hcclParser
+	for number, line := range lines(text) {
+		p.read(number, strings.TrimSpace(line))
 	}
 	p.endRun()
 	slices.SortStableFunc(p.log.Failures, func(a, b Failure) int { return a.Line - b.Line })
 	return p.log
 }
 
-type parser struct {
-	log Log
-	run run
+type hcclParser struct {
+	log HCCLLog
+	run hcclRun
 }
 
-// run is what is known of the run being read. Its rows are judged at its end, since ranks print in any order.
-type run struct {
+// hcclRun is what is known of the run being read. Its rows are judged at its end, since ranks print in any order.
+type hcclRun struct {
+	Problems
 	began     int // the line of its banner, header or first row
 	headed    bool
 	untimed   bool
 	command   *Command
-	rows      []Row
-	failures  []Failure
+	rows      []HCCLRow
 	meanings  []string               // of the symptoms seen
 	fatalLine int                    // of the first fatal symptom
 	wrong     map[model.Bytes]string // a rank that got a wrong result, by size
 }
 
-func (p *parser) read(number int, line string) {
+func (p *hcclParser) read(number int, line string) {
 	if match := rankVerdict.FindStringSubmatch(line); match != nil {
-		p.run.blame(match[1], match[2])
+		p.run.addWrongResult(match[1], match[2])
 	}
 	if s, ok := symptomOf(line); ok {
-		p.run.suffer(number, line, s)
+		p.run.addSymptom(number, line, s)
 	} else if match := banner.FindStringSubmatch(line); match != nil {
 		p.readBanner(number, match[1], match[2])
 	} else if match := wholeRow.FindStringSubmatch(line); match != nil {
@@ -96,7 +85,7 @@ func (p *parser) read(number int, line string) {
 	}
 }
 
-func (p *parser) readOther(number int, line string) {
+func (p *hcclParser) readOther(number int, line string) {
 	switch {
 	case header.MatchString(line):
 		if p.run.headed {
@@ -107,56 +96,48 @@ func (p *parser) readOther(number int, line string) {
 	case p.run.headed && partRow.MatchString(line):
 		p.run.fail(number, "the row is cut short or mixed with other output")
 	case strings.HasPrefix(line, "Warning"):
-		p.warn(excerpt(line))
+		p.log.warn(excerpt(line))
 	}
 }
 
-func (p *parser) readBanner(number int, iterations, warmUps string) {
+func (p *hcclParser) readBanner(number int, iterations, warmUps string) {
 	if p.run.began != 0 || p.run.fatalLine != 0 {
 		p.endRun()
 	}
 	p.begin(number)
 	p.run.untimed = iterations == "0"
 	if warmUps == "0" {
-		p.warn("with no warm-up calls, the times include setting up links")
+		p.log.warn("with no warm-up calls, the times include setting up links")
 	}
 }
 
-func (p *parser) begin(number int) {
+func (p *hcclParser) begin(number int) {
 	if p.run.began == 0 {
 		p.run.began = number
 		p.log.Runs++
 	}
 }
 
-func (p *parser) warn(text string) {
-	p.log.Warnings = lists.AppendNew(p.log.Warnings, text)
-}
-
-func (p *parser) endRun() {
+func (p *hcclParser) endRun() {
 	r := &p.run
-	if r.began != 0 && len(r.rows) == 0 && len(r.failures) == 0 {
+	if r.began != 0 && len(r.rows) == 0 && len(r.Failures) == 0 {
 		r.fail(r.began, "the run printed no rows")
 	}
 	gigabyte := gigabyteOf(r.rows)
 	for _, row := range r.rows {
-		if doubt := r.doubt(row); doubt != "" {
-			r.fail(row.Line, "%d bytes: %s", row.Size, doubt)
+		if reason := r.whyUntrusted(row); reason != "" {
+			r.fail(row.Line, "%d bytes: %s", row.Size, reason)
 			continue
 		}
 		row.Bandwidth *= gigabyte
 		p.log.Rows = append(p.log.Rows, row)
 	}
-	p.log.Failures = append(p.log.Failures, r.failures...)
-	p.run = run{}
+	p.log.Failures = append(p.log.Failures, r.Failures...)
+	p.run = hcclRun{}
 }
 
-func (r *run) fail(line int, format string, args ...any) {
-	r.failures = append(r.failures, Failure{Line: line, Reason: fmt.Sprintf(format, args...)})
-}
-
-// suffer keeps only the first line of a kind, as every rank may print one.
-func (r *run) suffer(number int, line string, s symptom) {
+// addSymptom keeps only the first line of each kind of failure, as every rank may print one.
+func (r *hcclRun) addSymptom(number int, line string, s symptom) {
 	if s.fatal && r.fatalLine == 0 {
 		r.fatalLine = number
 	}
@@ -166,7 +147,7 @@ func (r *run) suffer(number int, line string, s symptom) {
 	}
 }
 
-func (r *run) blame(rank, size string) {
+func (r *hcclRun) addWrongResult(rank, size string) {
 	if r.wrong == nil {
 		r.wrong = map[model.Bytes]string{}
 	}
@@ -176,7 +157,7 @@ func (r *run) blame(rank, size string) {
 }
 
 // readRow leaves the bandwidth in the build's own GB/s, which is known only at the end of the run.
-func (r *run) readRow(number int, cells []string) {
+func (r *hcclRun) readRow(number int, cells []string) {
 	size, sizeErr := model.ParseBytes(cells[0])
 	time, timeErr := strconv.ParseFloat(cells[1], 64)
 	bandwidth, bandwidthErr := strconv.ParseFloat(cells[2], 64)
@@ -186,15 +167,15 @@ func (r *run) readRow(number int, cells []string) {
 	case sizeErr != nil || timeErr != nil || bandwidthErr != nil || size <= 0 || !(time > 0) || math.IsInf(time, 0):
 		r.fail(number, "%s bytes: the row holds no usable size and time", cells[0])
 	default:
-		r.rows = append(r.rows, Row{
-			Line: number, Size: size, Time: model.Time(time), Bandwidth: model.Rate(bandwidth),
+		r.rows = append(r.rows, HCCLRow{
+			Row: Row{Line: number, Size: size, Time: model.Time(time)}, Bandwidth: model.Rate(bandwidth),
 			Checked: cells[3] == "success", Command: r.command,
 		})
 	}
 }
 
-// doubt says why a row that reads well cannot be trusted, if it cannot.
-func (r *run) doubt(row Row) string {
+// whyUntrusted says why a row that reads well cannot be trusted, if it cannot.
+func (r *hcclRun) whyUntrusted(row HCCLRow) string {
 	rank, wrong := r.wrong[row.Size]
 	switch {
 	case wrong:
@@ -210,7 +191,7 @@ func (r *run) doubt(row Row) string {
 
 // gigabyteOf tells the unit of a run's bandwidths from the one with the most digits. The oldest builds
 // divide by 2^30, which makes it 7% lower than size over time; padding can only make it higher.
-func gigabyteOf(rows []Row) model.Rate {
+func gigabyteOf(rows []HCCLRow) model.Rate {
 	if len(rows) == 0 {
 		return model.GBps
 	}

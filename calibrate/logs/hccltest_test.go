@@ -1,4 +1,4 @@
-package hccltest
+package logs
 
 import (
 	"fmt"
@@ -26,7 +26,7 @@ const (
 	goodRun    = start + smallRow + largeRow
 )
 
-func sizesOf(log Log) (sizes []model.Bytes) {
+func sizesOf(log HCCLLog) (sizes []model.Bytes) {
 	for _, row := range log.Rows {
 		sizes = append(sizes, row.Size)
 	}
@@ -57,7 +57,7 @@ func TestGenerationsAndDecorations(t *testing.T) {
 		"pdsh":       eachLine(goodRun, "node-12: %s\n"),
 		"timestamps": eachLine(goodRun, "2026-03-01T10:11:12.5Z %s\n"),
 	} {
-		log := Parse(name, []byte(text))
+		log := ParseHCCLTest([]byte(text))
 		if log.Runs != 1 || len(log.Failures) > 0 || !slices.Equal(sizesOf(log), []model.Bytes{8192, 16384}) {
 			t.Errorf("%s: %+v", name, log)
 			continue
@@ -104,7 +104,7 @@ func TestFailures(t *testing.T) {
 		"killed":             {start + smallRow + "=   BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES\n", "abnormally", small},
 	} {
 		for _, format := range []string{"%s\n", "[1,3]<stdout>:%s\r\n"} {
-			log := Parse(name, []byte(eachLine(c.text, format)))
+			log := ParseHCCLTest([]byte(eachLine(c.text, format)))
 			if !slices.Equal(sizesOf(log), c.trusted) || !strings.Contains(fmt.Sprint(log.Failures), c.reason) {
 				t.Errorf("%s: trusts %v, want %v; failures %v, want %q", name, sizesOf(log), c.trusted, log.Failures, c.reason)
 			}
@@ -113,7 +113,7 @@ func TestFailures(t *testing.T) {
 }
 
 func TestAFailureStaysInItsRun(t *testing.T) {
-	log := Parse("", []byte(bannerLine+strings.Repeat("hccl interface return err a.cc:1, retcode: 4\n", 8)+goodRun))
+	log := ParseHCCLTest([]byte(bannerLine + strings.Repeat("hccl interface return err a.cc:1, retcode: 4\n", 8) + goodRun))
 	if log.Runs != 2 || len(log.Rows) != 2 || len(log.Failures) != 1 || log.Failures[0].Line != 2 {
 		t.Errorf("%+v", log)
 	}
@@ -122,7 +122,7 @@ func TestAFailureStaysInItsRun(t *testing.T) {
 func TestWarningsAndNoiseAreNoFailures(t *testing.T) {
 	const warning = "Warning: The result overflows. No verification is performed.\n"
 	const noise = "| 0     910B3 | OK | 93.6   40 |\n[INFO] HCCL(12,test): up\n"
-	log := Parse("", []byte(noise+start+warning+smallRow+warning+noise+largeRow))
+	log := ParseHCCLTest([]byte(noise + start + warning + smallRow + warning + noise + largeRow))
 	if len(log.Rows) != 2 || len(log.Failures) != 0 || len(log.Warnings) != 1 {
 		t.Errorf("%+v", log)
 	}
@@ -144,7 +144,7 @@ func TestCommandLines(t *testing.T) {
 		"mpirun -n $N ./bin/all_reduce_test -p 8":                                  nil,
 		"mpirun -n 8 ./bin/all_reduce_test -d hif8":                                nil,
 	} {
-		log := Parse("", []byte(line+"\n"+goodRun+goodRun))
+		log := ParseHCCLTest([]byte(line + "\n" + goodRun + goodRun))
 		if got := log.Rows[0].Command; !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, want %+v", line, got, want)
 		}
@@ -156,7 +156,7 @@ func TestCommandLines(t *testing.T) {
 
 func TestPadding(t *testing.T) {
 	// 4998 elements round up to 2 * 128 * 24, which is 24576 bytes.
-	padded, plain := Row{Size: 19992, Time: 100, Bandwidth: 0.24576e9}, Row{Size: 19992, Time: 100, Bandwidth: 0.20064e9}
+	padded, plain := HCCLRow{Row: Row{Size: 19992, Time: 100}, Bandwidth: 0.24576e9}, HCCLRow{Row: Row{Size: 19992, Time: 100}, Bandwidth: 0.20064e9}
 	got := []model.Bytes{
 		padded.Padding(model.AllToAll, model.FP32, 24), padded.Padding(model.AllToAllV, model.FP32, 24),
 		plain.Padding(model.AllToAll, model.FP32, 24), padded.Padding(model.AllGather, model.FP32, 24),
@@ -167,11 +167,11 @@ func TestPadding(t *testing.T) {
 	}
 }
 
-func TestBinary(t *testing.T) {
-	if name, ok := Binary(model.ReduceScatterV); !ok || name != "reduce_scatterv_test" {
+func TestHCCLProgram(t *testing.T) {
+	if name, ok := HCCLProgram(model.ReduceScatterV); !ok || name != "reduce_scatterv_test" {
 		t.Errorf("got %q", name)
 	}
-	if name, ok := Binary(model.SendRecv); ok {
+	if name, ok := HCCLProgram(model.SendRecv); ok {
 		t.Errorf("sendrecv has no test, got %q", name)
 	}
 }
@@ -179,9 +179,9 @@ func TestBinary(t *testing.T) {
 // A log that is cut anywhere yields only rows of the whole log, and a damaged one only usable rows.
 func TestDamagedLogs(t *testing.T) {
 	text := "mpirun -n 8 -genv HCCL_BUFFSIZE '9' ./bin/all_reduce_test -p 8\n" + goodRun
-	whole := Parse("", []byte(text)).Rows
+	whole := ParseHCCLTest([]byte(text)).Rows
 	for end := range text {
-		if rows := Parse("", []byte(text[:end])).Rows; len(rows) > 0 && !reflect.DeepEqual(rows, whole[:len(rows)]) {
+		if rows := ParseHCCLTest([]byte(text[:end])).Rows; len(rows) > 0 && !reflect.DeepEqual(rows, whole[:len(rows)]) {
 			t.Fatalf("cut at %d: %+v", end, rows)
 		}
 	}
@@ -191,7 +191,7 @@ func TestDamagedLogs(t *testing.T) {
 		for range 4 {
 			damaged[random.IntN(len(damaged))] = byte(random.IntN(128))
 		}
-		for _, row := range Parse("", damaged).Rows {
+		for _, row := range ParseHCCLTest(damaged).Rows {
 			if row.Size <= 0 || !(row.Time > 0) {
 				t.Fatalf("%q gives %+v", damaged, row)
 			}
@@ -209,7 +209,7 @@ func TestRealLogs(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		log := Parse(path, text)
+		log := ParseHCCLTest(text)
 		if len(log.Failures) > 0 || len(log.Rows) != strings.Count(string(text), "success") {
 			t.Errorf("%+v", log)
 		}

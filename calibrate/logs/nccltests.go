@@ -1,5 +1,4 @@
-// Package nccltests reads the output of nccl-tests, in the layouts that it has had since 2019.
-package nccltests
+package logs
 
 import (
 	"errors"
@@ -7,31 +6,23 @@ import (
 	"slices"
 	"strings"
 
-	"hcclsim/internal/input"
 	"hcclsim/internal/lists"
 	"hcclsim/model/env"
 )
 
-// Log is what one file holds.
-type Log struct {
-	Runs     []Run
-	Failures []Failure
-	Warnings []string
+// NCCLLog is the output of one run of nccl-tests, or of several in sequence.
+type NCCLLog struct {
+	Runs []NCCLRun
+	Problems
 }
 
-// Run is one table, with what the lines above it say.
-type Run struct {
+// NCCLRun is one table, with what the lines above it say.
+type NCCLRun struct {
 	Ranks, Servers int       // 0 if the devices are not listed
 	Blocking       bool      // the host waited after each call
 	Vars           []env.Var // those that NCCL logged as set
-	Rows           []Row     // none of which failed or is of size 0
+	Rows           []NCCLRow // none of which failed or is of size 0
 	program        string
-}
-
-// Failure is a row or a run that gave no usable time.
-type Failure struct {
-	Line   int
-	Reason string
 }
 
 var (
@@ -51,26 +42,26 @@ var (
 	}
 )
 
-// Parse reads a log. Text that holds no table and no failure gives the zero Log.
-func Parse(text []byte) Log {
-	p := parser{table: newTable()}
-	for line := range strings.Lines(string(text)) {
-		p.line++
-		p.read(input.LogLine(strings.TrimRight(line, "\r\n")))
+// ParseNCCLTests reads a log of nccl-tests. Text that holds no table and no failure gives an empty log.
+func ParseNCCLTests(text []byte) NCCLLog {
+	p := ncclParser{table: newTable()}
+	for number, line := range lines(text) {
+		p.line = number
+		p.read(line)
 	}
 	p.endRun()
 	return p.log
 }
 
-type parser struct {
-	log  Log
+type ncclParser struct {
+	log  NCCLLog
 	line int
 	table
 }
 
 // table is the run that is being read.
 type table struct {
-	run          Run
+	run          NCCLRun
 	ranks, hosts map[string]bool
 	layout       *layout  // nil above the heading
 	cells        []string // of a row that other output has cut
@@ -81,7 +72,7 @@ type table struct {
 
 func newTable() table { return table{ranks: map[string]bool{}, hosts: map[string]bool{}} }
 
-func (p *parser) read(line string) {
+func (p *ncclParser) read(line string) {
 	text := ownText(line, p.hosts)
 	cells := strings.Fields(text)
 	switch {
@@ -96,10 +87,10 @@ func (p *parser) read(line string) {
 	case p.cells != nil && !slices.ContainsFunc(cells[:min(len(cells), p.layout.half)], func(cell string) bool { return !isNumber(cell) }):
 		p.extendRow(cells)
 	}
-	p.readAside(line)
+	p.readAnywhere(line)
 }
 
-func (p *parser) readComment(text string) {
+func (p *ncclParser) readComment(text string) {
 	program, rank := programLine.FindStringSubmatch(text), rankLine.FindStringSubmatch(text)
 	heading, isHeading := parseHeading(strings.Fields(strings.TrimLeft(text, "# \t")))
 	if p.layout != nil && (program != nil || rank != nil || isHeading || strings.Contains(text, "nThread")) {
@@ -124,22 +115,22 @@ func (p *parser) readComment(text string) {
 	}
 }
 
-// readAside looks for what may stand anywhere, even in NCCL's own logging.
-func (p *parser) readAside(line string) {
+// readAnywhere looks for what may stand anywhere, even in NCCL's own logging.
+func (p *ncclParser) readAnywhere(line string) {
 	if match := setLine.FindStringSubmatch(line); match != nil {
 		p.run.Vars = lists.AppendNew(p.run.Vars, env.Var{Name: match[1], Value: match[2]})
 	}
 	if reason := failureLine.FindString(line); reason != "" && !slices.ContainsFunc(p.log.Failures, func(f Failure) bool { return f.Reason == reason }) {
-		p.fail(p.line, reason)
+		p.log.fail(p.line, "%s", reason)
 	}
 	for _, warning := range warnings {
 		if warning.sign.MatchString(line) {
-			p.warn(warning.text)
+			p.log.warn(warning.text)
 		}
 	}
 }
 
-func (p *parser) extendRow(cells []string) {
+func (p *ncclParser) extendRow(cells []string) {
 	if p.cells = append(p.cells, cells...); !p.layout.complete(p.cells) {
 		return
 	}
@@ -148,28 +139,28 @@ func (p *parser) extendRow(cells []string) {
 	switch {
 	case err != nil:
 		p.wrongRows = p.wrongRows || errors.Is(err, errWrongValues)
-		p.fail(row.Line, err.Error())
+		p.log.fail(row.Line, "%v", err)
 	case row.Size == 0:
-		p.warn("rows of size 0 are left out")
+		p.log.warn("rows of size 0 are left out")
 	default:
 		p.run.Rows = append(p.run.Rows, row)
 	}
 }
 
-func (p *parser) dropCutRow() {
+func (p *ncclParser) dropCutRow() {
 	if p.cells != nil {
-		p.fail(p.rowLine, "the row is cut short")
+		p.log.fail(p.rowLine, "the row is cut short")
 	}
 	p.cells = nil
 }
 
-func (p *parser) endRun() {
+func (p *ncclParser) endRun() {
 	p.dropCutRow()
-	if p.run.program != "" && !slices.Contains(binaries[:], p.run.program) {
+	if p.run.program != "" && !slices.Contains(ncclPrograms[:], p.run.program) {
 		p.unusable = p.run.program + " is not modelled"
 	}
 	if p.unusable != "" && len(p.run.Rows) > 0 {
-		p.fail(p.run.Rows[0].Line, "this table is left out: "+p.unusable)
+		p.log.fail(p.run.Rows[0].Line, "this table is left out: %s", p.unusable)
 		p.run.Rows = nil
 	}
 	if p.layout != nil {
@@ -177,12 +168,4 @@ func (p *parser) endRun() {
 		p.log.Runs = append(p.log.Runs, p.run)
 	}
 	p.table = newTable()
-}
-
-func (p *parser) fail(line int, reason string) {
-	p.log.Failures = append(p.log.Failures, Failure{line, reason})
-}
-
-func (p *parser) warn(text string) {
-	p.log.Warnings = lists.AppendNew(p.log.Warnings, text)
 }

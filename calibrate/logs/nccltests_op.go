@@ -1,4 +1,4 @@
-package nccltests
+package logs
 
 import (
 	"slices"
@@ -6,26 +6,17 @@ import (
 	"hcclsim/model"
 )
 
-var binaries = [model.OpCount]string{
-	model.AllReduce: "all_reduce_perf", model.AllGather: "all_gather_perf", model.ReduceScatter: "reduce_scatter_perf",
-	model.Broadcast: "broadcast_perf", model.Reduce: "reduce_perf", model.Scatter: "scatter_perf", model.Gather: "gather_perf",
-	model.AllToAll: "alltoall_perf", model.SendRecv: "sendrecv_perf",
-}
-
-// Binary names the program that measures an op, if there is one.
-func Binary(op model.Op) (string, bool) { return binaries[op], binaries[op] != "" }
-
 // Ops lists the ops that could have printed the run. Older builds name none, but their cells rule most out.
-func (r Run) Ops() []model.Op {
+func (r NCCLRun) Ops() []model.Op {
 	return slices.DeleteFunc(model.Ops(), func(op model.Op) bool {
 		if r.program != "" {
-			return binaries[op] != r.program
+			return ncclPrograms[op] != r.program
 		}
-		return binaries[op] == "" || slices.ContainsFunc(r.Rows, func(row Row) bool { return !row.fits(op, r.Ranks) })
+		return ncclPrograms[op] == "" || slices.ContainsFunc(r.Rows, func(row NCCLRow) bool { return !row.fits(op, r.Ranks) })
 	})
 }
 
-func (r Row) fits(op model.Op, ranks int) bool {
+func (r NCCLRow) fits(op model.Op, ranks int) bool {
 	if ranks == 1 { // one share is the whole buffer, and nothing crosses a bus
 		r.shared, r.busFactor = op.Shared(), 0
 	}
