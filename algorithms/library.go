@@ -1,7 +1,9 @@
 package algorithms
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"hcclsim/internal/input"
@@ -89,6 +91,16 @@ type Choice struct {
 	Level1   string       `json:"level1"`   // the algorithm between servers
 	Level2   string       `json:"level2"`   // the algorithm between superpods
 	Driver   model.Driver `json:"expansion"`
+	// Short is the executor without its op and the words that all its library's names share. It is empty if there is nothing to drop.
+	Short string `json:"-"`
+}
+
+// ShortName names the executor in a table or a plot.
+func (c Choice) ShortName() string { return cmp.Or(c.Short, c.Executor) }
+
+// Algorithms lists the algorithms between servers and between superpods, and only one if both are the same.
+func (c Choice) Algorithms() []string {
+	return slices.Compact(slices.DeleteFunc([]string{c.Level1, c.Level2}, func(name string) bool { return name == "" }))
 }
 
 // Levels names the algorithm of each level that the call has, as in "level1:ring".

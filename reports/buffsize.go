@@ -1,15 +1,18 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"hcclsim/internal/lists"
+	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner/buffer"
 	"hcclsim/planner/predict"
+	"hcclsim/reports/chart"
 	"hcclsim/scenarios/moe"
 )
 
@@ -23,36 +26,39 @@ type BuffSize struct {
 	MoE *moe.Window `json:"moe,omitempty"`
 }
 
-func (r BuffSize) print(p *page) {
-	r.printQuestion(p)
-	p.blank()
+func (r BuffSize) build(b builder) {
+	b.title("HCCL_BUFFSIZE for %s", cmp.Or(r.Workload, r.Inputs.Topology))
+	r.addQuestion(b)
 	if !r.Flat {
-		r.printSweep(p)
-		p.blank()
+		b.section("Time against memory")
+		b.chart("time-by-size", r.timeBy("Time against HCCL_BUFFSIZE", chart.Axis{Label: "HCCL_BUFFSIZE", Unit: chart.Count, Log: true}, false))
+		b.chart("time-by-memory", r.timeBy("Time against device memory", chart.Axis{Label: "memory per rank", Unit: chart.Bytes, Log: true}, true))
+		r.addSweep(b)
 	}
-	r.printCommunicators(p)
+	b.section("Communicators")
+	r.addCommunicators(b)
 	if r.MoE != nil {
-		p.blank()
-		r.printWindow(p)
+		b.section("MoE floors")
+		r.addWindow(b)
+		b.chart("floors", Floors{r.MoE}.bars())
 	}
-	printNotes(p, r.Notes)
-	caveats(p, r.Caveats)
-	p.blank()
-	r.printAdvice(p)
+	b.only(webPage).section("How far to trust this")
+	b.notes(r.Notes)
+	addEvidence(b, weakestOf(r.Points, func(p buffer.Point) predict.Evidence { return p.Evidence }), r.Caveats)
+	b.leadSection("Recommendation")
+	b.warnings(r.Warnings)
+	r.addAdvice(b)
 }
 
-func (r BuffSize) printQuestion(p *page) {
+func (r BuffSize) addQuestion(b builder) {
 	if r.Workload != "" {
-		p.prose("%s on %s: %s; %s timing", r.Workload, r.Inputs.Topology, under(r.Inputs.Layout, r.Inputs.CANN), r.Inputs.Timing)
-		if len(r.Inputs.Env) > 0 {
-			p.item("With ", "%s", assignments(r.Inputs.Env))
-		}
+		addJobQuestion(b, r.Workload, r.Inputs.ClusterInputs, r.Inputs.Timing, r.Inputs.Env)
 		if !r.Flat {
-			p.prose("Time sums one step's collectives, hidden behind compute or not.")
+			b.prose("Time sums one step's collectives, hidden behind compute or not.")
 		}
 		return
 	}
-	heading(p, r.Inputs)
+	addQuestion(b, r.Inputs)
 	var ops, sizes []string
 	for _, op := range r.Inputs.Ops {
 		ops = append(ops, op.String())
@@ -63,12 +69,12 @@ func (r BuffSize) printQuestion(p *page) {
 	if len(sizes) == 0 {
 		sizes = []string{r.Inputs.Counts}
 	}
-	p.prose("Time is for one %s of %s.", lists.And(ops), lists.And(sizes))
+	b.prose("Time is for one %s of %s.", lists.And(ops), lists.And(sizes))
 }
 
-func (r BuffSize) printSweep(p *page) {
+func (r BuffSize) addSweep(b builder) {
 	best, _ := r.At(r.BestMB)
-	var rows [][]string
+	rows := newTable("size MiB", "memory MiB", "time", "over best", "loops", "")
 	for _, point := range r.Points {
 		marks := r.marks(point)
 		if point.Probe && point.SizeMB != r.RecommendedMB && point.SizeMB != r.BestMB {
@@ -76,14 +82,14 @@ func (r BuffSize) printSweep(p *page) {
 		}
 		excess := "-"
 		if best.Time > 0 {
-			excess = percent(float64(point.Time/best.Time) - 1)
+			excess = model.Percent(float64(point.Time/best.Time) - 1)
 		}
-		rows = append(rows, []string{
-			strconv.Itoa(point.SizeMB), strconv.Itoa(point.MemoryMiB), point.Time.String(), excess, strconv.Itoa(point.Loops), strings.Join(marks, ", "),
-		})
+		rows.add(
+			countCell(point.SizeMB), countCell(point.MemoryMiB), timeCell(point.Time), amountCell(excess), countCell(point.Loops), textCell(strings.Join(marks, ", ")),
+		)
 	}
-	p.table("", []column{number("size"), number("memory MiB"), number("time"), number("over best"), number("loops"), text("")}, rows)
-	r.printJumps(p)
+	b.table(rows)
+	r.addJumps(b)
 }
 
 // marks say what is special about a size.
@@ -109,73 +115,72 @@ func (r BuffSize) marks(point buffer.Point) []string {
 	return marks
 }
 
-func (r BuffSize) printJumps(p *page) {
+func (r BuffSize) addJumps(b builder) {
 	const most = 8
 	for i, jump := range r.Jumps[:min(most, len(r.Jumps))] {
 		if i == 0 {
-			p.blank()
+			b.gap()
 		}
 		call := fmt.Sprintf("%v of %v", jump.Op, jump.Bytes)
 		if r.Workload != "" {
 			call += " on " + jump.Communicator
 		}
-		p.item("From ", "%d, %s runs %s in place of %s.", jump.SizeMB, call, shortChoice(jump.From), shortChoice(jump.Below))
+		b.item("From ", "%d MiB, %s runs %s in place of %s.", jump.SizeMB, call, shortChoice(jump.From), shortChoice(jump.Below))
 	}
 	if len(r.Jumps) > most {
-		p.prose("--format json lists %d more such changes.", len(r.Jumps)-most)
+		b.prose("--format json lists %d more such changes.", len(r.Jumps)-most)
 	}
 }
 
-func (r BuffSize) printCommunicators(p *page) {
-	var rows [][]string
+func (r BuffSize) addCommunicators(b builder) {
+	rows := newTable("communicator", "ranks", "largest message", "size MiB", "memory MiB", "size comes from")
 	for _, c := range r.Communicators {
-		rows = append(rows, []string{
-			c.Name, strconv.Itoa(c.Ranks), c.Largest.String(), becomes(c.SizeMB, c.RecommendedMB), becomes(c.MemoryMiB, c.RecommendedMemoryMiB), c.Source,
-		})
+		rows.add(
+			textCell(c.Name), countCell(c.Ranks), bytesCell(c.Largest), amountCell(becomes(c.SizeMB, c.RecommendedMB)), amountCell(becomes(c.MemoryMiB, c.RecommendedMemoryMiB)), textCell(c.Source),
+		)
 	}
-	p.table("", []column{text("communicator"), number("ranks"), number("largest message"), number("size"), number("memory MiB"), text("size comes from")}, rows)
-	p.prose("Each is allocated at its first collective. %s", outsideAllocator)
+	b.table(rows)
+	b.prose("Each is allocated at its first collective. %s", outsideAllocator)
 }
 
-func (r BuffSize) printWindow(p *page) {
+func (r BuffSize) addWindow(b builder) {
 	floors, binding := Floors{r.MoE}, r.MoE.Binding()
-	floors.printFloors(p, binding.Name)
+	floors.addFloors(b, binding.Name)
 	if len(r.MoE.Floors) > 1 {
-		p.item("Note: ", "the advice assumes %s. If the job runs another operator, name it with --moe-rule.", binding.Name)
+		b.item("Note: ", "the advice assumes %s. If the job runs another operator, name it with --moe-rule.", binding.Name)
 	}
 	switch {
 	case binding.Fits:
 	case r.FloorMB == 0:
-		p.item("Error: ", "the MoE group's own size of %d is below the floor of %d, and HCCL_BUFFSIZE does not reach it.", r.MoE.PresentMB, binding.AdvisedMB)
+		b.item("Error: ", "the MoE group's own size of %d is below the floor of %d, and HCCL_BUFFSIZE does not reach it.", r.MoE.PresentMB, binding.AdvisedMB)
 	default:
-		p.item("Error: ", "HCCL_BUFFSIZE=%d is below the floor of %d. %s, or raise the size.", r.PresentMB, binding.AdvisedMB, floors.smallerBatch(binding))
+		b.item("Error: ", "HCCL_BUFFSIZE=%d is below the floor of %d. %s, or raise the size.", r.PresentMB, binding.AdvisedMB, floors.smallerBatch(binding))
 	}
 }
 
-func (r BuffSize) printAdvice(p *page) {
+func (r BuffSize) addAdvice(b builder) {
 	advised, _ := r.At(r.RecommendedMB)
 	if r.Flat {
-		r.printFlatAdvice(p, advised)
+		r.addFlatAdvice(b, advised)
 		return
 	}
-	p.prose("%d is the smallest size found within %.0f%% of the best time%s: %v (%s, %s) for %d MiB per rank.%s%s",
-		r.RecommendedMB, 100*buffer.Tolerance, r.constraints(), advised.Time, span(advised.Low.String(), advised.High.String()), advised.Evidence,
+	b.prose("%d MiB is the smallest size found within %s of the best time%s: %v (%s, %s) for %d MiB per rank.%s%s",
+		r.RecommendedMB, model.PercentTo(buffer.Tolerance, 0), r.constraints(), advised.Time, span(advised.Low.String(), advised.High.String()), advised.Evidence,
 		advised.MemoryMiB, r.beside("The present size", r.PresentMB), r.beside("The vendor's rule of thumb", r.RuleOfThumbMB))
 	if r.Workload == "" {
-		p.prose("The variable reaches a job's other communicators too; --workload sizes it for all of them.")
+		b.prose("The variable reaches a job's other communicators too; --workload sizes it for all of them.")
 	}
-	r.printSetting(p)
+	r.addSetting(b)
 }
 
-func (r BuffSize) printFlatAdvice(p *page, advised buffer.Point) {
+func (r BuffSize) addFlatAdvice(b builder, advised buffer.Point) {
 	if r.FloorMB == 0 {
-		p.item("Warning: ", "HCCL_BUFFSIZE=%d reaches none of these calls, and no floor depends on it. Raising it gains nothing.", r.PresentMB)
-		return
+		return // the result has a warning in place of advice
 	}
 	present, _ := r.At(r.PresentMB)
-	p.prose("The variable changes the time of no call here, so the floor decides: %d takes %d MiB per rank in all, and the present size %d.",
+	b.prose("The variable changes the time of no call here, so the floor decides: %d takes %d MiB per rank in all, and the present size %d.",
 		r.RecommendedMB, advised.MemoryMiB, present.MemoryMiB)
-	r.printSetting(p)
+	r.addSetting(b)
 }
 
 func (r BuffSize) constraints() string {
@@ -184,7 +189,7 @@ func (r BuffSize) constraints() string {
 		limits = append(limits, "the floor")
 	}
 	if r.RecommendedMB == r.LeastMB && r.LeastMB > r.FloorMB {
-		limits = append(limits, "that no buffer is cut below its largest message or 10")
+		limits = append(limits, "that no buffer is cut below its largest message or 10 MiB")
 	}
 	if r.BudgetMiB > 0 {
 		limits = append(limits, fmt.Sprintf("a budget of %d MiB", r.BudgetMiB))
@@ -207,26 +212,45 @@ func (r BuffSize) beside(name string, sizeMB int) string {
 	return fmt.Sprintf(" %s, %d, gives %v for %d MiB.", name, sizeMB, point.Time, point.MemoryMiB)
 }
 
-// printSetting gives a line to paste only if it harms no call.
-func (r BuffSize) printSetting(p *page) {
+// addSetting gives a line to paste only if it harms no call.
+func (r BuffSize) addSetting(b builder) {
 	v := env.Var{Name: env.BuffSizeName, Value: strconv.Itoa(r.RecommendedMB)}
 	if !r.Safe {
-		p.prose("Set %s=%s only if the job sends nothing else that is large, such as a checkpoint: it %v.", v.Name, v.Value, r.Unlisted)
+		b.prose("Set %s=%s only if the job sends nothing else that is large, such as a checkpoint: it %v.", v.Name, v.Value, r.Unlisted)
 		return
 	}
 	if r.Unlisted != nil {
-		p.prose("Should the job send larger messages too, that size %v.", r.Unlisted)
+		b.prose("Should the job send larger messages too, that size %v.", r.Unlisted)
 	}
-	p.line(v.Export())
+	b.code(v.Export())
 }
 
-func (r BuffSize) records() [][]string {
-	records := [][]string{{"buffsize_mb", "time_us", "low_us", "high_us", "evidence", "memory_mib", "loops", "recommended", "below_floor", "over_budget"}}
+func (r BuffSize) data() *table {
+	rows := newTable("buffsize_mb", "time_us", "low_us", "high_us", "evidence", "memory_mib", "loops", "recommended", "below_floor", "over_budget")
 	for _, point := range r.Points {
-		records = append(records, []string{
-			strconv.Itoa(point.SizeMB), exact(point.Time), exact(point.Low), exact(point.High), string(point.Evidence), strconv.Itoa(point.MemoryMiB),
-			strconv.Itoa(point.Loops), strconv.FormatBool(point.SizeMB == r.RecommendedMB), strconv.FormatBool(point.BelowFloor), strconv.FormatBool(point.OverBudget),
-		})
+		rows.add(
+			countCell(point.SizeMB), timeCell(point.Time), timeCell(point.Low), timeCell(point.High), textCell(point.Evidence), countCell(point.MemoryMiB),
+			countCell(point.Loops), boolCell(point.SizeMB == r.RecommendedMB), boolCell(point.BelowFloor), boolCell(point.OverBudget),
+		)
 	}
-	return records
+	return rows
+}
+
+func (r BuffSize) timeBy(title string, x chart.Axis, memory bool) chart.Chart {
+	lines := chart.Lines{Title: title, X: x, Y: chart.Axis{Label: "time", Unit: chart.Time, Log: true}}
+	curve := chart.Series{Name: "predicted, with its range"}
+	for _, point := range r.Points {
+		at := float64(point.SizeMB)
+		if memory {
+			at = float64(model.Bytes(point.MemoryMiB) * model.MiB)
+		}
+		curve.Points = append(curve.Points, chart.XY{X: at, Y: float64(point.Time)})
+		curve.Low, curve.High = append(curve.Low, float64(point.Low)), append(curve.High, float64(point.High))
+		point.BelowFloor, point.OverBudget = false, false // these hold for ranges of sizes, so a line would mislead
+		if marks := r.marks(point); marks != nil {
+			lines.Marks = append(lines.Marks, chart.Mark{X: at, Label: strings.Join(marks, ", ")})
+		}
+	}
+	lines.Series = []chart.Series{curve}
+	return lines
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"hcclsim/calibrate/campaign"
+	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner/predict"
 )
@@ -16,8 +17,8 @@ type Campaign struct {
 	campaign.Status
 }
 
-func (r Campaign) print(p *page) {
-	var rows [][]string
+func (r Campaign) build(b builder) {
+	rows := newTable("measures", "op", "ranks", "done", "variables")
 	common := r.commonVariables()
 	for _, trial := range r.Trials {
 		var values []string
@@ -26,19 +27,19 @@ func (r Campaign) print(p *page) {
 				values = append(values, shortVariable(v))
 			}
 		}
-		rows = append(rows, []string{
-			trial.Purpose, trial.Op.String(), strconv.Itoa(trial.Ranks),
-			strconv.Itoa(trial.Finished) + "/" + strconv.Itoa(trial.Repeats), orDash(strings.Join(values, " ")),
-		})
+		rows.add(
+			textCell(trial.Purpose), nameCell(trial.Op), countCell(trial.Ranks),
+			amountCell(strconv.Itoa(trial.Finished)+"/"+strconv.Itoa(trial.Repeats)), textCell(orDash(strings.Join(values, " "))),
+		)
 	}
-	p.table("", []column{text("measures"), text("op"), number("ranks"), number("done"), text("variables")}, rows)
-	p.blank()
+	b.table(rows)
+	b.gap()
 	if len(common) > 0 {
-		p.item("Every run has ", "%s", assignments(common))
+		b.item("Every run has ", "%s", assignments(common))
 	}
-	printStatus(p, r.Status)
+	addStatus(b, r.Status)
 	if r.Finished > 0 {
-		p.prose("Fit the costs to it with `hcclsim calibrate fit`, giving it the same --topo and this folder.")
+		b.prose("Fit the costs to it with `hcclsim calibrate fit`, giving it the same --topo and this folder.")
 	}
 }
 
@@ -61,25 +62,25 @@ func shortVariable(v env.Var) string {
 	return strings.TrimPrefix(v.String(), "HCCL_")
 }
 
-func printStatus(p *page, status campaign.Status) {
+func addStatus(b builder, status campaign.Status) {
 	for _, failure := range status.Failures {
-		p.item("Failed: ", "%s: %s", failure.Log, failure.Problem)
+		b.item("Failed: ", "%s: %s", failure.Log, failure.Problem)
 	}
-	p.prose("%d of %d runs are finished, in %s.", status.Finished, status.Runs, status.Folder)
+	b.prose("%d of %d runs are finished, in %s.", status.Finished, status.Runs, status.Folder)
 	if status.NeedHosts > 0 {
-		p.prose("%d need more servers than were given: name them with --hostfile, and run the command again.", status.NeedHosts)
+		b.prose("%d need more servers than were given: name them with --hostfile, and run the command again.", status.NeedHosts)
 	}
 }
 
-func (r Campaign) records() [][]string {
-	records := [][]string{{"purpose", "op", "ranks", "servers", "stride", "first_bytes", "last_bytes", "env", "repeats", "finished"}}
+func (r Campaign) data() *table {
+	rows := newTable("purpose", "op", "ranks", "servers", "stride", "first_bytes", "last_bytes", "env", "repeats", "finished")
 	for _, t := range r.Trials {
-		records = append(records, []string{
-			t.Purpose, t.Op.String(), strconv.Itoa(t.Ranks), strconv.Itoa(t.Servers), strconv.Itoa(t.Stride),
-			exactBytes(t.Sizes.First), exactBytes(t.Sizes.Last()), assignments(t.Env), strconv.Itoa(t.Repeats), strconv.Itoa(t.Finished),
-		})
+		rows.add(
+			textCell(t.Purpose), nameCell(t.Op), countCell(t.Ranks), countCell(t.Servers), countCell(t.Stride),
+			bytesCell(t.Sizes.First), bytesCell(t.Sizes.Last()), textCell(assignments(t.Env)), countCell(t.Repeats), countCell(t.Finished),
+		)
 	}
-	return records
+	return rows
 }
 
 // Verification is the report of `calibrate run --verify`.
@@ -88,40 +89,45 @@ type Verification struct {
 	Ops []campaign.OpGain `json:"ops"`
 }
 
-func (r Verification) print(p *page) {
-	var sizes, ops [][]string
-	for _, op := range r.Ops {
-		for _, size := range op.Sizes {
-			sizes = append(sizes, append([]string{op.Op.String(), size.Bytes.String(), size.Default.String(), size.Planned.String()}, gainCells(size.Gain)...))
-		}
-		ops = append(ops, append([]string{op.Op.String(), strconv.Itoa(op.Repeats)}, gainCells(op.Gain)...))
-	}
-	if len(ops) > 0 {
-		gains := []column{number("predicted gain"), number("measured"), number("95% interval"), text("verdict")}
-		p.table("", append([]column{text("op"), number("size"), number("default"), number("plan")}, gains...), sizes)
-		p.blank()
-		p.prose("Over all sizes:")
-		p.table("", append([]column{text("op"), number("repeats")}, gains...), ops)
-		p.blank()
-		p.prose("A gain is the share of the default's time that the plan saves. Intervals come from the spread between " +
-			"repeats, so about one size in twenty seems to change by chance; more --repeats narrow them.")
-	}
-	printStatus(p, r.Status)
-}
-
-func gainCells(g campaign.Gain) []string {
-	return []string{percent(g.Predicted), percent(g.Measured), span(percent(g.Low), percent(g.High)), strings.ReplaceAll(string(g.Verdict), "_", " ")}
-}
-
-func (r Verification) records() [][]string {
-	records := [][]string{{"op", "bytes", "repeats", "default_us", "plan_us", "predicted_gain", "gain", "gain_low", "gain_high", "verdict"}}
+func (r Verification) build(b builder) {
+	sizes := newTable(append([]string{"op", "size", "default", "plan"}, gainTitles()...)...)
+	ops := newTable(append([]string{"op", "repeats"}, gainTitles()...)...)
 	for _, op := range r.Ops {
 		for _, s := range op.Sizes {
-			records = append(records, []string{
-				op.Op.String(), exactBytes(s.Bytes), strconv.Itoa(op.Repeats), exact(s.Default), exact(s.Planned),
-				exact(s.Predicted), exact(s.Measured), exact(s.Low), exact(s.High), string(s.Verdict),
-			})
+			sizes.add(append([]cell{nameCell(op.Op), bytesCell(s.Bytes), timeCell(s.Default), timeCell(s.Planned)}, gainCells(s.Gain)...)...)
+		}
+		ops.add(append([]cell{nameCell(op.Op), countCell(op.Repeats)}, gainCells(op.Gain)...)...)
+	}
+	if !ops.empty() {
+		b.table(sizes)
+		b.gap()
+		b.prose("Over all sizes:")
+		b.table(ops)
+		b.gap()
+		b.prose("A gain is the share of the default's time that the plan saves. Intervals come from the spread between " +
+			"repeats, so about one size in twenty seems to change by chance; more --repeats narrow them.")
+	}
+	addStatus(b, r.Status)
+}
+
+func gainTitles() []string { return []string{"predicted gain", "measured", "95% interval", "verdict"} }
+
+func gainCells(g campaign.Gain) []cell {
+	return []cell{
+		shareCell(g.Predicted), shareCell(g.Measured), amountCell(span(model.Percent(g.Low), model.Percent(g.High))),
+		textCell(strings.ReplaceAll(string(g.Verdict), "_", " ")),
+	}
+}
+
+func (r Verification) data() *table {
+	rows := newTable("op", "bytes", "repeats", "default_us", "plan_us", "predicted_gain", "gain", "gain_low", "gain_high", "verdict")
+	for _, op := range r.Ops {
+		for _, s := range op.Sizes {
+			rows.add(
+				nameCell(op.Op), bytesCell(s.Bytes), countCell(op.Repeats), timeCell(s.Default), timeCell(s.Planned),
+				shareCell(s.Predicted), shareCell(s.Measured), shareCell(s.Low), shareCell(s.High), textCell(s.Verdict),
+			)
 		}
 	}
-	return records
+	return rows
 }

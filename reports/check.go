@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
 
 	"hcclsim/algorithms"
@@ -12,6 +11,7 @@ import (
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner/check"
+	"hcclsim/planner/predict"
 )
 
 // Check is what a launch's settings really do.
@@ -26,88 +26,84 @@ var readings = map[string]string{
 	"rank-table": "a rank table",
 }
 
-func (c Check) compose(d *document) {
-	d.title("HCCL settings on %s", c.Product)
-	c.print(d.page())
-}
-
-func (c Check) print(p *page) {
+func (c Check) build(b builder) {
+	b.title("HCCL settings on %s", c.Product)
 	for _, file := range c.Files {
-		p.prose("Read %s as %s.", file.File, readings[file.As])
+		b.prose("Read %s as %s.", file.File, readings[file.As])
 	}
-	p.prose("On %s: %s, %s, %s.", strings.TrimSuffix(c.Product.String()+" with "+c.Label(), " with "),
+	b.prose("On %s: %s, %s, %s.", strings.TrimSuffix(c.Product.String()+" with "+c.Label(), " with "),
 		counted(c.Count(model.Error), "error"), counted(c.Count(model.Warning), "warning"), counted(c.Count(model.Note), "note"))
 	for _, f := range c.Findings {
-		printFinding(p, f)
+		addFinding(b, f)
 	}
 	for _, job := range c.Jobs {
 		if job.File != "" || len(job.Variables) > 0 || len(c.Files) == 0 {
-			printCheckedJob(p, job)
+			addCheckedJob(b, job)
 		}
 	}
 }
 
-func printFinding(p *page, f model.Finding) {
-	const indent = "    "
+func addFinding(b builder, f model.Finding) {
 	place := ""
 	if f.Line > 0 {
 		place = fmt.Sprintf("%s:%d: ", f.File, f.Line)
 	}
-	p.blank()
-	p.prose("%s%s %s", place, strings.ToUpper(string(f.Severity)), input.Printable(f.Variable))
-	p.item(indent, "%s", input.Printable(f.Message))
+	b.gap()
+	b.prose("%s%s %s", place, strings.ToUpper(string(f.Severity)), input.Printable(f.Variable))
+	b.indented(4).prose("%s", input.Printable(f.Message))
 	switch {
 	case f.FixIsLine:
 		for line := range strings.SplitSeq(f.Fix, "\n") {
-			p.line(indent + "> " + input.Printable(line))
+			b.only(anyText).indented(4).code("> " + line)
+			b.only(webPage).code(line)
 		}
 	case f.Fix != "":
-		p.item(indent, "Fix: %s", input.Printable(f.Fix))
+		b.indented(4).prose("Fix: %s", input.Printable(f.Fix))
 	}
 }
 
-func printCheckedJob(p *page, job check.Job) {
-	p.blank()
+func addCheckedJob(b builder, job check.Job) {
+	b.gap()
 	name := "The job"
 	if job.Line > 0 && job.Name != "" {
 		name = fmt.Sprintf("%s (line %d)", input.Printable(job.Name), job.Line)
 	}
 	if len(job.Variables) == 0 {
-		p.prose("%s sees no variable of HCCL.", name)
+		b.prose("%s sees no variable of HCCL.", name)
 	} else {
-		p.prose("%s sees:", name)
-		p.table("  ", []column{text("variable"), text("value"), number("line"), text("verdict")}, seenRows(job.Variables))
+		b.prose("%s sees:", name)
+		b.indented(2).table(variablesTable(job.Variables))
 	}
-	p.blank()
-	p.item("In effect: ", "%s", factWords(job.Effective))
-	p.blank()
-	var timers [][]string
+	b.gap()
+	b.item("In effect: ", "%s", factWords(job.Effective))
+	b.gap()
+	timers := newTable("timer", "fires", "bounds")
 	for _, t := range job.Timers {
 		after := "never"
 		if t.Expires > 0 {
 			after = env.Seconds(model.Time(math.Round(float64(t.Expires/model.Millisecond))) * model.Millisecond)
 		}
-		timers = append(timers, []string{t.Name, after, t.Bounds})
+		timers.add(textCell(t.Name), amountCell(after), textCell(t.Bounds))
 	}
-	p.table("  ", []column{text("timer"), number("fires"), text("bounds")}, timers)
-	p.blank()
+	b.indented(2).table(timers)
+	b.gap()
 	for _, condition := range job.Conditions {
-		p.item("- ", "%s", condition)
+		b.item("- ", "%s", condition)
 	}
-	printAlgoEffects(p, job)
+	addAlgoEffects(b, job)
 }
 
-func seenRows(variables []check.Variable) [][]string {
-	var rows [][]string
+func variablesTable(variables []check.Variable) *table {
+	rows := newTable("variable", "value", "line", "verdict")
 	for _, v := range variables {
-		row := []string{input.Printable(v.Name), cmp.Or(input.Printable(v.Value), "(empty)"), "", v.Verdict.String()}
+		value, line, verdict := cmp.Or(v.Value, "(empty)"), amountCell(""), v.Verdict.String()
 		if v.Line > 0 {
-			row[2] = strconv.Itoa(v.Line)
+			line = countCell(v.Line)
 		}
 		if !v.Known {
-			row[1], row[3] = "(not known)", strings.Replace(row[3], "ok", "not checked", 1)
+			value, verdict = "(not known)", strings.Replace(verdict, "ok", "not checked", 1)
 		}
-		rows = append(rows, row)
+		rows.add(textCell(v.Name), textCell(value), line, textCell(verdict))
 	}
 	return rows
 }
@@ -129,30 +125,28 @@ func factWords(e env.Effective) string {
 	return strings.Join(words, ", ") + "; otherwise the defaults."
 }
 
-func printAlgoEffects(p *page, job check.Job) {
+func addAlgoEffects(b builder, job check.Job) {
 	if len(job.Algo) == 0 {
 		return
 	}
 	runs := func(c algorithms.Choice) string { return cmp.Or(strings.Join(c.Levels(), " + "), "no level") }
-	var rows [][]string
+	rows := newTable("op", "size", "runs", "time", "default", "time", "ratio", "evidence")
 	for _, e := range job.Algo {
-		rows = append(rows, []string{
-			e.Set.Op.String(), e.Set.Bytes.String(), runs(e.Set.Choice), e.Set.Time.String(),
-			runs(e.Default.Choice), e.Default.Time.String(), fmt.Sprintf("%.2f", e.Ratio), fmt.Sprint(e.Set.Evidence),
-		})
+		rows.add(
+			nameCell(e.Set.Op), bytesCell(e.Set.Bytes), textCell(runs(e.Set.Choice)), timeCell(e.Set.Time),
+			textCell(runs(e.Default.Choice)), timeCell(e.Default.Time), amountCell(fmt.Sprintf("%.2f", e.Ratio)), textCell(e.Set.Evidence),
+		)
 	}
-	p.blank()
-	p.prose("What HCCL_ALGO becomes, for fp16 on all ranks:")
-	p.table("  ", []column{text("op"), number("size"), text("runs"), number("time"), text("default"), number("time"), number("ratio"), text("evidence")}, rows)
-	for _, caveat := range job.Caveats {
-		p.prose("%s", caveat)
-	}
+	b.gap()
+	b.prose("What HCCL_ALGO becomes, for fp16 on all ranks:")
+	b.indented(2).table(rows)
+	addEvidence(b, weakestOf(job.Algo, func(e check.AlgoEffect) predict.Evidence { return e.Set.Evidence }), job.Caveats)
 }
 
-func (c Check) records() [][]string {
-	records := [][]string{{"severity", "variable", "file", "line", "message", "fix"}}
+func (c Check) data() *table {
+	rows := newTable("severity", "variable", "file", "line", "message", "fix")
 	for _, f := range c.Findings {
-		records = append(records, []string{string(f.Severity), f.Variable, f.File, strconv.Itoa(f.Line), f.Message, f.Fix})
+		rows.add(textCell(f.Severity), textCell(f.Variable), textCell(f.File), countCell(f.Line), textCell(f.Message), textCell(f.Fix))
 	}
-	return records
+	return rows
 }

@@ -1,127 +1,188 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
+	"hcclsim/planner/predict"
 	"hcclsim/reports/chart"
 )
 
-// Pageable is a report that also makes a page to share.
-type Pageable interface {
-	Report
-	// compose lays the report out as a web page.
-	compose(d *document)
-}
-
-// document collects the blocks of a web page. Whatever it is given stays text.
+// document is a report before it is given a format. Each result builds one, and text.go and html.go render it;
+// csv.go renders the table of its data.
+// Its strings are plain text, which each renderer escapes in its own way.
 type document struct {
-	name    string
-	blocks  []block
-	figures []*figure
+	title  string // of the web page
+	blocks []block
+	// explain says that the user gave --explain.
+	explain bool
 }
 
-// block is one part of a page. Exactly one field is set, but for Label.
+func documentOf(report Report) *document {
+	d := &document{}
+	report.build(builder{doc: d, shownIn: everywhere})
+	return d
+}
+
+// view is a set of the places in which a reader sees a document.
+type view uint8
+
+const (
+	briefText view = 1 << iota
+	explainedText
+	webPage
+	anyText    = briefText | explainedText
+	everywhere = anyText | webPage
+)
+
+// block is one part of a document.
 type block struct {
-	Heading string
-	Label   string // leads Prose, as "Warning:" does
-	Prose   string
-	Code    []string
-	Table   *webTable
-	Figures []*figure
+	content
+	shownIn view
+	indent  int // in a terminal's columns
 }
 
-type webTable struct {
-	Head []cell
-	Rows [][]cell
-}
+// content is a gap, heading, paragraph, codeLine, *table or *figure.
+type content interface{ isContent() }
 
-type cell struct {
-	Text    string
-	Numeric bool
-}
-
-// figure is a chart, and the name of its files without their extension.
-type figure struct {
-	Name  string
-	chart chart.Chart
-	svg   []byte
-}
-
-// page gives a page that writes into the document, so that what a report prints for a terminal
-// need not be worded again: its paragraphs and tables stay such, and its lines become code.
-func (d *document) page() *page { return &page{document: d} }
-
-// title names the page.
-func (d *document) title(format string, args ...any) { d.name = fmt.Sprintf(format, args...) }
-
-// heading starts a section.
-func (d *document) heading(words string) { d.blocks = append(d.blocks, block{Heading: words}) }
-
-func (d *document) prose(format string, args ...any) { d.item("", format, args...) }
-
-// item writes a paragraph that starts with a label.
-func (d *document) item(label, format string, args ...any) {
-	if words := fmt.Sprintf(format, args...); words != "" {
-		d.blocks = append(d.blocks, block{Label: strings.TrimSpace(label), Prose: words})
+type (
+	// gap is an empty line in a terminal.
+	gap struct{}
+	// heading starts a section. The page shows a lead section before all others.
+	heading struct {
+		text string
+		lead bool
 	}
+	// paragraph is prose, which may hang from a label such as "Warning: ".
+	paragraph struct{ label, text string }
+	// codeLine is ready to copy, and so is never wrapped.
+	codeLine string
+	// figure is a chart, and the name of its files without their extension.
+	figure struct {
+		name  string
+		chart chart.Chart
+		svg   []byte // once it is drawn
+	}
+)
+
+func (gap) isContent()       {}
+func (heading) isContent()   {}
+func (paragraph) isContent() {}
+func (codeLine) isContent()  {}
+func (*table) isContent()    {}
+func (*figure) isContent()   {}
+
+// blocksIn lists the blocks that a view shows.
+func (d *document) blocksIn(v view) []block {
+	return slices.DeleteFunc(slices.Clone(d.blocks), func(b block) bool { return b.shownIn&v == 0 })
 }
 
-// code writes a line that is ready to copy. Lines that follow each other are copied together.
-func (d *document) code(line string) {
-	if last := d.last(); last != nil && last.Code != nil {
-		last.Code = append(last.Code, line)
-		return
-	}
-	d.blocks = append(d.blocks, block{Code: []string{line}})
-}
-
-func (d *document) table(columns []column, rows [][]string) {
-	g := &webTable{Rows: make([][]cell, len(rows))}
-	for _, c := range columns {
-		g.Head = append(g.Head, cell{c.title, c.numeric})
-	}
-	for i, row := range rows {
-		for j, words := range row {
-			g.Rows[i] = append(g.Rows[i], cell{words, j < len(columns) && columns[j].numeric})
+func (d *document) figures() []*figure {
+	var all []*figure
+	for _, b := range d.blocks {
+		if f, ok := b.content.(*figure); ok {
+			all = append(all, f)
 		}
 	}
-	d.blocks = append(d.blocks, block{Table: g})
+	return all
 }
 
-// chart adds a plot. Plots that follow each other stand side by side where there is room. The
-// file's name has no extension, and is made safe and unique.
-func (d *document) chart(fileName string, c chart.Chart) {
-	f := &figure{Name: d.freeName(fileName), chart: c}
-	d.figures = append(d.figures, f)
-	if last := d.last(); last != nil && last.Figures != nil {
-		last.Figures = append(last.Figures, f)
-		return
-	}
-	d.blocks = append(d.blocks, block{Figures: []*figure{f}})
+// builder adds blocks to a document.
+type builder struct {
+	doc     *document
+	shownIn view
+	indent  int
 }
 
-func (d *document) last() *block {
-	if len(d.blocks) == 0 {
-		return nil
+// only gives a builder whose blocks show in no other views.
+func (b builder) only(v view) builder {
+	b.shownIn &= v
+	return b
+}
+
+// indented gives a builder whose blocks stand further right in a terminal.
+func (b builder) indented(columns int) builder {
+	b.indent += columns
+	return b
+}
+
+func (b builder) add(c content) { b.doc.blocks = append(b.doc.blocks, block{c, b.shownIn, b.indent}) }
+
+func (b builder) title(format string, args ...any) { b.doc.title = fmt.Sprintf(format, args...) }
+
+// gap parts two blocks in a terminal, with one empty line however often it is called.
+func (b builder) gap() { b.add(gap{}) }
+
+// section starts a part of the report. The page shows its title, and a terminal only a gap.
+func (b builder) section(title string) {
+	b.gap()
+	b.only(webPage).add(heading{text: title})
+}
+
+// leadSection starts the part with the advice. A page is read from the top, so there it comes first.
+// In a terminal it stays where it is, since the eye comes to rest on the last lines.
+func (b builder) leadSection(title string) {
+	b.gap()
+	b.only(webPage).add(heading{text: title, lead: true})
+}
+
+// titledSection starts a part whose title a terminal shows too.
+func (b builder) titledSection(title string) {
+	b.gap()
+	b.add(heading{text: title})
+}
+
+func (b builder) prose(format string, args ...any) { b.item("", format, args...) }
+
+// item adds a paragraph that hangs from a label.
+func (b builder) item(label, format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); text != "" {
+		b.add(paragraph{label, text})
 	}
-	return &d.blocks[len(d.blocks)-1]
+}
+
+// field adds an item of a summary, whose labels are all as wide.
+func (b builder) field(label, format string, args ...any) {
+	b.indented(2).item(fmt.Sprintf("%-11s", label), format, args...)
+}
+
+// code adds a line to copy. On the page, lines that follow each other are copied together.
+func (b builder) code(line string) { b.add(codeLine(line)) }
+
+func (b builder) table(t *table) { b.add(t) }
+
+// chart adds a plot to the page. The name of its files is made safe and unique.
+func (b builder) chart(fileName string, c chart.Chart) {
+	b.only(webPage).add(&figure{name: b.doc.freeName(fileName), chart: c})
+}
+
+func (b builder) notes(notes []string) {
+	for _, note := range notes {
+		b.item("Note: ", "%s", note)
+	}
+}
+
+func (b builder) warnings(warnings []string) {
+	for _, warning := range warnings {
+		b.item("Warning: ", "%s", warning)
+	}
+}
+
+func (b builder) exports(variables predict.Variables) {
+	for _, v := range variables.Sorted() {
+		b.code(v.Export())
+	}
 }
 
 func (d *document) freeName(wish string) string {
 	const longest = 80
 	words := strings.FieldsFunc(strings.ToLower(wish), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
-	if len(words) == 0 {
-		words = []string{"plot"}
-	}
-	stem := strings.Join(words, "-")
+	stem := cmp.Or(strings.Join(words, "-"), "plot")
 	stem = stem[:min(len(stem), longest)]
-	taken := make(map[string]bool, len(d.figures))
-	for _, f := range d.figures {
-		taken[f.Name] = true
-	}
-	name := stem
-	for n := 2; taken[name]; n++ {
+	name, taken := stem, d.figures()
+	for n := 2; slices.ContainsFunc(taken, func(f *figure) bool { return f.name == name }); n++ {
 		name = fmt.Sprintf("%s-%d", stem, n)
 	}
 	return name

@@ -2,6 +2,7 @@ package reports
 
 import (
 	"fmt"
+	"path/filepath"
 	"strconv"
 
 	"hcclsim/calibrate"
@@ -24,77 +25,53 @@ type Fit struct {
 // mostOutliers is how many outliers the table lists; JSON has them all.
 const mostOutliers = 8
 
-// poorFit is a median error that points to a wrong description rather than to noise.
-const poorFit = 0.15
-
-func (r Fit) print(p *page) {
-	p.prose("%s: %d measurements, fitted from the %s costs", under(r.Product.String(), r.Inputs.CANN), r.Points, r.Prior)
-	p.blank()
-	var rows [][]string
-	for _, c := range r.Costs {
-		rows = append(rows, costCells(c))
-	}
-	if len(rows) > 0 {
-		p.table("", costColumns(), rows)
-		p.blank()
-	}
-	r.printUndetermined(p)
-	r.printErrors(p)
-	if r.CrossValidated.Median > r.Before.Median {
-		p.item("Warning: ", "on measurements that it did not see, the fit is no better than the costs it started from. Measure more sizes, ops and groups.")
-	}
-	if r.After.Median > poorFit {
-		p.item("Warning: ", "the fitted costs still miss these measurements widely. Check the topology's bandwidths and NIC count, and the measurements' timing.")
-	}
-	r.printOutliers(p)
-	r.printOut(p)
-}
-
-func costColumns() []column {
-	return []column{text("cost"), number("before"), number("after"), number("uncertainty")}
-}
-
-func costCells(c fit.Change) []string {
-	return []string{c.Key, roundedCost(c.Unit, c.Before), roundedCost(c.Unit, c.After), "±" + percent(c.Uncertainty)}
-}
-
-func (r Fit) printUndetermined(p *page) {
-	if len(r.Undetermined) > 0 {
-		p.prose("The measurements do not determine %s; these keep their values.", lists.And(r.Undetermined))
-		p.blank()
-	}
-}
-
-func (r Fit) printErrors(p *page) {
-	errorRow := func(name string, e fit.Errors) []string { return []string{name, percent(e.Median), percent(e.P90)} }
-	p.table("", []column{text("error"), number("median"), number("p90")}, [][]string{
-		errorRow("before the fit", r.Before),
-		errorRow("after, on what it saw", r.After),
-		errorRow("cross-validated, on what it did not", r.CrossValidated),
-	})
-}
-
-func (r Fit) printOut(p *page) {
+func (r Fit) build(b builder) {
+	page := b.only(webPage)
+	b.title("Costs fitted for %s", filepath.Base(r.Inputs.Topology))
+	b.prose("%s: %s, fitted from the %s costs", under(r.Product.String(), r.Inputs.CANN), counted(r.Points, "measurement"), r.Prior)
+	page.prose("%s: %s", r.Inputs.Topology, r.Inputs.Layout)
+	b.section("Costs")
+	r.addCosts(b)
+	b.leadSection("How well the costs fit")
+	r.addErrors(b)
+	page.prose("The cross-validated error is the best guide to new measurements of this kind. " +
+		"The plots show predictions under the fitted costs, on the measurements that the fit saw, and so tend to look better.")
+	b.warnings(r.Warnings)
+	r.addOutliers(b)
 	if r.Out != "" {
-		p.blank()
-		p.prose("Wrote %s. Give it to any command as --costs.", r.Out)
+		b.gap()
+		b.prose("Wrote %s. Give it to any command as --costs.", r.Out)
 	}
+	addAccuracy(page, r.Fitted)
+	addMeasured(page, r.Fitted.Points)
+	page.section("Evidence")
+	page.notes(r.Fitted.Notes)
+	addEvidence(page, evidenceOfPoints(r.Fitted), r.Fitted.Caveats)
 }
 
-func (r Fit) printOutliers(p *page) {
+func (r Fit) addErrors(b builder) {
+	rows := newTable("error", "median", "p90")
+	add := func(name string, e fit.Errors) { rows.add(textCell(name), shareCell(e.Median), shareCell(e.P90)) }
+	add("before the fit", r.Before)
+	add("after, on what it saw", r.After)
+	add("cross-validated, on what it did not", r.CrossValidated)
+	b.table(rows)
+}
+
+func (r Fit) addOutliers(b builder) {
 	if len(r.Outliers) == 0 {
 		return
 	}
 	shown := r.Outliers[:min(len(r.Outliers), mostOutliers)]
-	var rows [][]string
+	rows := newTable("op", "ranks", "size", "measured", "predicted", "where")
 	for _, o := range shown {
-		rows = append(rows, []string{
-			o.Op.String(), strconv.Itoa(o.Ranks), o.Bytes.String(), o.Measured.String(), o.Predicted.String(), fmt.Sprintf("%s:%d", o.File, o.Line),
-		})
+		rows.add(
+			nameCell(o.Op), countCell(o.Ranks), bytesCell(o.Bytes), timeCell(o.Measured), timeCell(o.Predicted), textCell(fmt.Sprintf("%s:%d", o.File, o.Line)),
+		)
 	}
-	p.blank()
-	p.prose("Outliers, which the fit gave little weight (the worst %d of %d):", len(shown), len(r.Outliers))
-	p.table("  ", []column{text("op"), number("ranks"), number("size"), number("measured"), number("predicted"), text("where")}, rows)
+	b.gap()
+	b.prose("Outliers, which the fit gave little weight (the worst %d of %d):", len(shown), len(r.Outliers))
+	b.indented(2).table(rows)
 }
 
 func roundedCost(unit model.Unit, value float64) string {
@@ -108,10 +85,34 @@ func roundedCost(unit model.Unit, value float64) string {
 	}
 }
 
-func (r Fit) records() [][]string {
-	records := [][]string{{"cost", "before", "after", "uncertainty"}}
+func (r Fit) data() *table {
+	rows := newTable("cost", "before", "after", "uncertainty")
 	for _, c := range r.Costs {
-		records = append(records, []string{c.Key, exact(c.Before), exact(c.After), exact(c.Uncertainty)})
+		rows.add(changeCells(c)...)
 	}
-	return records
+	return rows
+}
+
+// addCosts leaves the mechanisms to the page, which has room for them.
+func (r Fit) addCosts(b builder) {
+	brief, full := newTable("cost", "before", "after", "uncertainty"), newTable("cost", "before", "after", "uncertainty", "mechanism")
+	for _, c := range r.Costs {
+		brief.add(changeCells(c)...)
+		full.add(append(changeCells(c), textCell(c.Mechanism))...)
+	}
+	if !brief.empty() {
+		b.only(anyText).table(brief)
+		b.only(webPage).table(full)
+		b.gap()
+	}
+	if len(r.Undetermined) > 0 {
+		b.prose("The measurements do not determine %s; these keep their values.", lists.And(r.Undetermined))
+	}
+}
+
+func changeCells(c fit.Change) []cell {
+	return []cell{
+		textCell(c.Key), numberCell(roundedCost(c.Unit, c.Before), c.Before), numberCell(roundedCost(c.Unit, c.After), c.After),
+		numberCell("±"+model.Percent(c.Uncertainty), c.Uncertainty),
+	}
 }

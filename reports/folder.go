@@ -27,10 +27,9 @@ func CheckFolder(dir string) error {
 
 // WriteFolder writes a report as a web page that works alone, with its plots and data beside it.
 // It replaces an earlier report, and writes nothing if any other file is in the way.
-func WriteFolder(dir string, origin Origin, report Pageable) error {
-	var d document
-	report.compose(&d)
-	files, err := drawFigures(d.figures)
+func WriteFolder(dir string, origin Origin, report Report) error {
+	d := documentOf(report)
+	files, err := drawFigures(d.figures())
 	if err != nil {
 		return err
 	}
@@ -61,8 +60,8 @@ func drawFigures(figures []*figure) ([]atomicfile.File, error) {
 				return err
 			}
 			png, err := chart.PNG(f.chart)
-			files[2*i] = atomicfile.File{Name: f.Name + ".svg", Data: f.svg}
-			files[2*i+1] = atomicfile.File{Name: f.Name + ".png", Data: png}
+			files[2*i] = atomicfile.File{Name: f.name + ".svg", Data: f.svg}
+			files[2*i+1] = atomicfile.File{Name: f.name + ".png", Data: png}
 			return err
 		})
 	}

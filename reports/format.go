@@ -1,17 +1,14 @@
-// Package reports writes results as tables, JSON, CSV, web pages and traces. It computes nothing: result
-// types live where they are computed.
+// Package reports writes results as tables, JSON, CSV, web pages and traces. It decides nothing: verdicts,
+// thresholds and warnings belong to the results, which live where they are computed.
 package reports
 
 import (
-	"encoding/csv"
 	"encoding/json"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"hcclsim/internal/input"
-	"hcclsim/model"
 )
 
 // Format is a way of writing a report.
@@ -35,11 +32,14 @@ func ParseFormat(text string) (Format, error) {
 
 // Report is a result that can be written in every format. Its exported fields are its JSON.
 type Report interface {
-	// print lays the report out for a reader.
-	print(p *page)
-	// records are the rows of its CSV, the header first.
-	records() [][]string
+	// build lays the result out, once for the terminal and the page.
+	build(b builder)
+	// data is the table that CSV holds.
+	data() *table
 }
+
+// Pageable is Report's former name for results with a page, which all now have.
+type Pageable = Report
 
 // Write writes a report.
 func Write(w io.Writer, format Format, report Report) error {
@@ -50,15 +50,8 @@ func Write(w io.Writer, format Format, report Report) error {
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(report)
 	case CSV:
-		return csv.NewWriter(w).WriteAll(mapCells(report.records(), inertCell))
+		return report.data().writeCSV(w)
 	default:
-		var p page
-		report.print(&p)
-		return p.writeTo(w)
+		return documentOf(report).writeText(w)
 	}
 }
-
-// exact writes a number for a program to read, without rounding.
-func exact[T ~float64](value T) string { return strconv.FormatFloat(float64(value), 'f', -1, 64) }
-
-func exactBytes(size model.Bytes) string { return strconv.FormatInt(int64(size), 10) }

@@ -8,8 +8,10 @@ import (
 	"strings"
 
 	"hcclsim/internal/lists"
+	"hcclsim/model"
 	"hcclsim/planner/algo"
 	"hcclsim/planner/job"
+	"hcclsim/planner/predict"
 	"hcclsim/reports/chart"
 )
 
@@ -19,42 +21,45 @@ type JobPlan struct {
 	*job.Plan
 }
 
-// print ends with the settings to deploy, where a reader's eye comes to rest.
-func (r JobPlan) print(p *page) {
-	r.Inputs.print(p)
-	p.blank()
-	r.printSummary(p)
-	p.blank()
-	r.printReasons(p)
-	printWarnings(p, r.Warnings)
-	printNotes(p, r.Notes)
-	caveats(p, r.Caveats)
-	p.blank()
-	r.printSettings(p)
+// build ends with the settings to deploy, which the page shows first.
+func (r JobPlan) build(b builder) {
+	b.title("HCCL plan for %s", r.Inputs.Workload)
+	r.Inputs.addQuestion(b)
+	b.only(webPage).warnings(r.Warnings)
+	b.section("What it changes")
+	r.addSummary(b)
+	r.addCharts(b)
+	b.section("Why")
+	r.addReasons(b)
+	b.only(anyText).warnings(r.Warnings)
+	b.only(webPage).section("Assumptions")
+	b.notes(r.Notes)
+	addEvidence(b, weakestOf(r.Communicators, func(g job.GroupPlan) predict.Evidence { return g.Now.Evidence.Weaker(g.Planned.Evidence) }), r.Caveats)
+	b.leadSection("What to set")
+	r.addSettings(b)
 }
 
-func (r JobPlan) printSummary(p *page) {
-	var rows [][]string
+func (r JobPlan) addSummary(b builder) {
+	rows := newTable("communicator", "ranks", "buffer MiB", "memory MiB", "mode", "now", "planned", "gain", "evidence")
 	for _, g := range r.Communicators {
 		now, planned := g.Now, g.Planned
-		rows = append(rows, []string{
-			g.Name, strconv.Itoa(g.Size), becomes(now.BufferMB, planned.BufferMB), becomes(now.MemoryMiB, planned.MemoryMiB),
-			cmp.Or(planned.Mode, "default"), now.Total.String(), planned.Total.String(), percent(g.Gain), orDash(string(planned.Evidence)),
-		})
+		rows.add(
+			textCell(g.Name), countCell(g.Size), amountCell(becomes(now.BufferMB, planned.BufferMB)), amountCell(becomes(now.MemoryMiB, planned.MemoryMiB)),
+			textCell(cmp.Or(planned.Mode, "default")), timeCell(now.Total), timeCell(planned.Total), shareCell(g.Gain), textCell(orDash(string(planned.Evidence))),
+		)
 	}
-	p.table("", []column{
-		text("communicator"), number("ranks"), number("buffer"), number("MiB"), text("mode"), number("now"), number("planned"), number("gain"), text("evidence"),
-	}, rows)
-	p.blank()
-	p.prose("Communication per step: %s, a gain of %s; never hidden: %s. Neither is a step time. Buffers per rank: %s MiB.",
-		becomes(r.Now.Total, r.Planned.Total), percent(r.Gain),
+	b.table(rows)
+	b.gap()
+	b.prose("Communication per step: %s, a gain of %s; never hidden behind compute: %s. "+
+		"Compute is not counted. Buffers per rank: %s MiB.",
+		becomes(r.Now.Total, r.Planned.Total), model.Percent(r.Gain),
 		becomes(r.Now.NeverHidden, r.Planned.NeverHidden), becomes(r.Now.MemoryMiB, r.Planned.MemoryMiB))
 }
 
-func (r JobPlan) printReasons(p *page) {
+func (r JobPlan) addReasons(b builder) {
 	for _, g := range r.Communicators {
 		if sentences := append(algorithmReasons(g.Ops), g.Reasons...); len(sentences) > 0 {
-			p.item(g.Name+": ", "%s", strings.Join(sentences, " "))
+			b.item(g.Name+": ", "%s", strings.Join(sentences, " "))
 		}
 	}
 }
@@ -64,7 +69,7 @@ func algorithmReasons(ops []algo.Advice) []string {
 	for _, advice := range ops {
 		if advice.Verdict == algo.Set {
 			sentences = append(sentences, fmt.Sprintf("Naming its algorithm saves %s of %v, and at least %s under other likely costs.",
-				percent(advice.Deployed.Gain), advice.Op, percent(advice.LeastGain)))
+				model.Percent(advice.Deployed.Gain), advice.Op, model.Percent(advice.LeastGain)))
 		}
 	}
 	for _, reason := range []struct {
@@ -90,28 +95,28 @@ func algorithmReasons(ops []algo.Advice) []string {
 	return sentences
 }
 
-func (r JobPlan) printSettings(p *page) {
+func (r JobPlan) addSettings(b builder) {
 	if len(r.Env)+len(r.Unset) == 0 {
-		p.prose("For the whole job, set no variable.")
+		b.prose("For the whole job, set no variable.")
 	} else {
-		p.prose("For the whole job:")
+		b.prose("For the whole job:")
 	}
 	for _, name := range r.Unset {
-		p.line("unset " + name)
+		b.code("unset " + name)
 	}
-	printExports(p, r.Env)
+	b.exports(r.Env)
 	configured := slices.DeleteFunc(slices.Clone(r.Communicators), func(g job.GroupPlan) bool { return g.Config == nil })
 	if len(configured) == 0 {
 		return
 	}
-	p.blank()
-	p.prose("For single communicators, pass these to new_group or init_process_group, alike on every rank:")
+	b.gap()
+	b.prose("For single communicators, pass these to new_group or init_process_group, alike on every rank:")
 	for _, line := range pgOptions(configured) {
-		p.line(line)
+		b.code(line)
 	}
 	if slices.ContainsFunc(configured, func(g job.GroupPlan) bool { return g.Config.Algo != "" }) {
-		p.blank()
-		p.item("Note: ", "hccl_algo is in torch_npu's source but not in its guide, and a release that lacks it skips it silently. Check in a profile.")
+		b.gap()
+		b.item("Note: ", "hccl_algo is in torch_npu's source but not in its guide, and a release that lacks it skips it silently. Check in a profile.")
 	}
 }
 
@@ -148,30 +153,23 @@ func pythonConfig(config *job.Config) string {
 	return "{" + strings.Join(items, ", ") + "}"
 }
 
-func (r JobPlan) records() [][]string {
-	records := [][]string{{
+func (r JobPlan) data() *table {
+	rows := newTable(
 		"communicator", "size", "stride", "now_buffsize_mb", "now_memory_mib", "now_total_us", "now_never_hidden_us",
 		"buffsize_mb", "memory_mib", "total_us", "never_hidden_us", "algo", "expansion_mode", "evidence", "pg_options", "env",
-	}}
+	)
 	for _, g := range r.Communicators {
-		record := []string{g.Name, strconv.Itoa(g.Size), strconv.Itoa(g.Stride)}
+		row := []cell{textCell(g.Name), countCell(g.Size), countCell(g.Stride)}
 		for _, setup := range []job.Setup{g.Now, g.Planned} {
-			record = append(record, strconv.Itoa(setup.BufferMB), strconv.Itoa(setup.MemoryMiB), exact(setup.Total), exact(setup.NeverHidden))
+			row = append(row, countCell(setup.BufferMB), countCell(setup.MemoryMiB), timeCell(setup.Total), timeCell(setup.NeverHidden))
 		}
-		records = append(records, append(record, g.Planned.Algo, g.Planned.Mode, string(g.Planned.Evidence), pythonConfig(g.Config), assignments(r.Env)))
+		rows.add(append(row, textCell(g.Planned.Algo), textCell(g.Planned.Mode), textCell(g.Planned.Evidence),
+			textCell(pythonConfig(g.Config)), textCell(assignments(r.Env)))...)
 	}
-	return records
+	return rows
 }
 
-func (r JobPlan) compose(d *document) {
-	d.title("HCCL plan for %s", r.Inputs.Workload)
-	p := d.page()
-	r.Inputs.print(p)
-	printWarnings(p, r.Warnings)
-	d.heading("What to set")
-	r.printSettings(p)
-	d.heading("What it changes")
-	r.printSummary(p)
+func (r JobPlan) addCharts(b builder) {
 	times, memory := chart.Bars{Title: "Communication per step", Unit: chart.Time}, chart.Bars{Title: "Buffers per rank", Unit: chart.Bytes}
 	for _, g := range r.Communicators {
 		for i, setup := range []job.Setup{g.Now, g.Planned} {
@@ -179,14 +177,9 @@ func (r JobPlan) compose(d *document) {
 			if setup.Total > 0 {
 				times.Rows = append(times.Rows, sumBar(g.Name+", "+when, when, setup.Sum))
 			}
-			memory.Rows = append(memory.Rows, chart.Bar{Label: g.Name + ", " + when, Value: float64(setup.MemoryMiB << 20), ColourAs: when})
+			memory.Rows = append(memory.Rows, chart.Bar{Label: g.Name + ", " + when, Value: float64(model.FromMiBs(setup.MemoryMiB)), ColourAs: when})
 		}
 	}
-	d.chart("time", times)
-	d.chart("memory", memory)
-	d.heading("Why")
-	r.printReasons(p)
-	d.heading("Assumptions")
-	printNotes(p, r.Notes)
-	caveats(p, r.Caveats)
+	b.chart("time", times)
+	b.chart("memory", memory)
 }

@@ -3,11 +3,11 @@ package reports
 import (
 	"fmt"
 	"slices"
-	"strconv"
 
 	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/planner/predict"
+	"hcclsim/reports/chart"
 )
 
 // Simulation is the report of `simulate`.
@@ -16,82 +16,96 @@ type Simulation struct {
 	*predict.Simulation
 }
 
-func (s Simulation) print(p *page) {
-	heading(p, s.Inputs)
-	if len(s.Results) == 1 || s.Results[0].Explanation != nil {
+func (s Simulation) build(b builder) {
+	b.title("Simulation on %s", s.Inputs.Topology)
+	b.doc.explain = s.Results[0].Explanation != nil
+	addQuestion(b, s.Inputs)
+	if len(s.Results) == 1 || b.doc.explain {
 		for _, result := range s.Results {
-			p.blank()
-			printPrediction(p, result)
+			b.gap()
+			addPrediction(b, result)
 		}
 	} else {
 		for _, op := range s.Inputs.Ops {
-			p.blank()
-			printSweep(p, op, s.Results)
+			b.gap()
+			addSweep(b, op, s.Results)
 		}
-		p.blank()
-		p.prose("Bandwidths are in GB/s. The limit is the physical one, for any algorithm. Give one size, or --explain, for the phases.")
+		b.gap()
+		b.prose("Bandwidths are in GB/s. The limit is the physical one, for any algorithm. Give one size, or --explain, for the phases.")
 	}
 	if len(s.Cliffs) > 0 {
-		p.blank()
-		printCliffs(p, s.Cliffs)
+		b.gap()
+		addCliffs(b, s.Cliffs)
 	}
-	caveats(p, s.Caveats)
+	if s.Inputs.Schedule != "" {
+		addEvidenceAs(b, predict.Assumed, "for links alone: a library would take longer", s.Caveats)
+	} else {
+		addEvidence(b, weakestOf(s.Results, func(r predict.Prediction) predict.Evidence { return r.Evidence }), s.Caveats)
+	}
+	s.addCharts(b.only(webPage))
 }
 
-// printSweep gives each size of an op one line.
-func printSweep(p *page, op model.Op, results []predict.Prediction) {
-	var rows [][]string
+func (s Simulation) addCharts(b builder) {
+	if len(s.Inputs.Sizes) > 1 {
+		b.section("Against size")
+		for _, op := range s.Inputs.Ops {
+			b.chart(op.String()+"-time", timeAgainstSize(op, s.Results))
+		}
+	}
+	for _, result := range s.Results {
+		if result.Timeline != nil {
+			addTimeline(b, result)
+		}
+	}
+}
+
+// addSweep gives each size of an op one line.
+func addSweep(b builder, op model.Op, results []predict.Prediction) {
+	rows := newTable("size", "time", "limit", "algbw", "busbw", "bound by", "loops", "runs")
 	var notes []string
 	for _, r := range results {
 		if r.Op != op {
 			continue
 		}
-		rows = append(rows, []string{
-			r.Bytes.String(), r.Time.String(), r.Bound.String(), gigabytes(r.AlgorithmRate), gigabytes(r.BusRate),
-			string(r.BoundBy), strconv.Itoa(r.Loops), shortChoice(r.Choice),
-		})
+		rows.add(
+			bytesCell(r.Bytes), timeCell(r.Time), timeCell(r.Bound), rateCell(r.AlgorithmRate), rateCell(r.BusRate),
+			textCell(r.BoundBy), countCell(r.Loops), textCell(shortChoice(r.Choice)),
+		)
 		notes = lists.AppendNew(notes, r.Notes...)
 	}
-	p.prose("%v", op)
-	p.table("  ", []column{
-		number("size"), number("time"), number("limit"), number("algbw"), number("busbw"),
-		text("bound by"), number("loops"), text("runs"),
-	}, rows)
-	for _, note := range notes {
-		p.item("  Note: ", "%s", note)
-	}
+	b.prose("%v", op)
+	b.indented(2).table(rows)
+	b.indented(2).notes(notes)
 }
 
-func gigabytes(rate model.Rate) string { return fmt.Sprintf("%.2f", float64(rate/model.GBps)) }
-
-// printPrediction gives one call in full.
-func printPrediction(p *page, r predict.Prediction) {
-	p.prose("%v of %v on %s: %v (%v range %v to %v)", r.Op, r.Bytes, counted(r.Ranks, "rank"), r.Time, r.Evidence, r.Low, r.High)
+// addPrediction gives one call in full.
+func addPrediction(b builder, r predict.Prediction) {
+	b.prose("%v of %v on %s: %v (%v range %v to %v)", r.Op, r.Bytes, counted(r.Ranks, "rank"), r.Time, r.Evidence, r.Low, r.High)
 	if r.Driver != model.NoDriver {
-		p.field("Runs", "%s", fullChoice(r.Choice))
+		b.field("Runs", "%s", fullChoice(r.Choice))
 	}
 	if r.Terms.Buffer != "" {
-		p.field("Loops", "%d through %s", r.Loops, r.Terms.Buffer)
+		b.field("Loops", "%d through %s", r.Loops, r.Terms.Buffer)
 	}
 	for _, note := range r.Notes {
-		p.field("Note", "%s", note)
+		b.field("Note", "%s", note)
 	}
 	if e := r.Explanation; e != nil {
-		p.field("Because", "%s", e.Reason)
-		p.field("Smaller", "%s", boundary("up to", e.Below))
-		p.field("Larger", "%s", boundary("from", e.Above))
+		b.field("Because", "%s", e.Reason)
+		b.field("Smaller", "%s", boundary("up to", e.Below))
+		b.field("Larger", "%s", boundary("from", e.Above))
 	}
-	p.field("Bandwidth", "%v algorithm, %v bus", r.AlgorithmRate, r.BusRate)
+	b.field("Bandwidth", "%v algorithm, %v bus", r.AlgorithmRate, r.BusRate)
 	if link := r.Busiest; link != nil {
-		p.field("Bound by", "%s; the busiest link (%s) needs %v for its bytes", r.BoundBy, link.Name, link.Busy)
+		b.field("Bound by", "%s; the busiest link (%s) needs %v for its bytes", r.BoundBy, link.Name, link.Busy)
 	}
 	if r.Bound > 0 {
-		p.field("Limit", "%.1f times the physical limit of %v, set by %s", float64(r.Time/r.Bound), r.Bound, r.TightestCut)
+		b.field("Limit", "%.1f times the physical limit of %v, set by %s", float64(r.Time/r.Bound), r.Bound, r.TightestCut)
 	}
-	printPhases(p, r)
+	addPhases(b, r)
 }
 
-func printPhases(p *page, r predict.Prediction) {
+func addPhases(b builder, r predict.Prediction) {
 	phases := r.Phases
 	if r.Launch > 0 {
 		phases = append(slices.Clone(phases), predict.Phase{Name: "launch and host", Time: r.Launch})
@@ -99,15 +113,16 @@ func printPhases(p *page, r predict.Prediction) {
 	if len(phases) < 2 {
 		return
 	}
-	rows := make([][]string, len(phases))
-	for i, phase := range phases {
-		rows[i] = []string{orDash(phase.Name), phase.Time.String(), percent(float64(phase.Time / r.Time)), "", ""}
-		if link := phase.Busiest; link != nil {
-			rows[i][3], rows[i][4] = link.Link.String(), link.Busy.String()
+	rows := newTable("phase", "time", "share", "busiest link", "busy for")
+	for _, phase := range phases {
+		link, busy := cell{}, amountCell("")
+		if phase.Busiest != nil {
+			link, busy = nameCell(phase.Busiest.Link), timeCell(phase.Busiest.Busy)
 		}
+		rows.add(textCell(orDash(phase.Name)), timeCell(phase.Time), shareCell(float64(phase.Time/r.Time)), link, busy)
 	}
-	p.blank()
-	p.table("  ", []column{text("phase"), number("time"), number("share"), text("busiest link"), number("busy for")}, rows)
+	b.gap()
+	b.indented(2).table(rows)
 }
 
 func boundary(direction string, b *predict.Boundary) string {
@@ -121,17 +136,73 @@ func boundary(direction string, b *predict.Boundary) string {
 	return fmt.Sprintf("%s %d bytes (%v): %s", direction, b.Bytes, b.Bytes, choice)
 }
 
-func (s Simulation) records() [][]string {
-	records := [][]string{{
+func (s Simulation) data() *table {
+	rows := newTable(
 		"op", "ranks", "bytes", "time_us", "low_us", "high_us", "bound_us", "evidence",
 		"executor", "level1", "level2", "loops", "expansion", "algbw_bytes_per_s", "busbw_bytes_per_s", "bound_by",
-	}}
+	)
 	for _, r := range s.Results {
-		records = append(records, []string{
-			r.Op.String(), strconv.Itoa(r.Ranks), exactBytes(r.Bytes), exact(r.Time), exact(r.Low), exact(r.High),
-			exact(r.Bound), string(r.Evidence), r.Executor, r.Level1, r.Level2, strconv.Itoa(r.Loops),
-			r.Driver.String(), exact(r.AlgorithmRate), exact(r.BusRate), string(r.BoundBy),
-		})
+		rows.add(
+			nameCell(r.Op), countCell(r.Ranks), bytesCell(r.Bytes), timeCell(r.Time), timeCell(r.Low), timeCell(r.High),
+			timeCell(r.Bound), textCell(r.Evidence), textCell(r.Executor), textCell(r.Level1), textCell(r.Level2), countCell(r.Loops),
+			nameCell(r.Driver), rateCell(r.AlgorithmRate), rateCell(r.BusRate), textCell(r.BoundBy),
+		)
 	}
-	return records
+	return rows
+}
+
+func timeAgainstSize(op model.Op, results []predict.Prediction) chart.Lines {
+	predicted := chart.Series{Name: "predicted, with its range"}
+	limit := chart.Series{Name: "physical limit", Style: chart.Limit}
+	for _, r := range results {
+		if r.Op == op {
+			predicted.Points = append(predicted.Points, chart.XY{X: float64(r.Bytes), Y: float64(r.Time)})
+			predicted.Low, predicted.High = append(predicted.Low, float64(r.Low)), append(predicted.High, float64(r.High))
+			limit.Points = append(limit.Points, chart.XY{X: float64(r.Bytes), Y: float64(r.Bound)})
+		}
+	}
+	return chart.Lines{
+		Title: op.String() + ": time", Series: []chart.Series{predicted, limit},
+		X: bytesAxis(), Y: chart.Axis{Label: "time", Unit: chart.Time, Log: true},
+	}
+}
+
+func addTimeline(b builder, r predict.Prediction) {
+	b.section(fmt.Sprintf("Where the time of %v of %v goes", r.Op, r.Bytes))
+	timeline := chart.Timeline{Title: "Phases of a few ranks"}
+	for _, stream := range r.Timeline.Ranks {
+		if stream.Representative {
+			track := chart.Track{Label: streamName(stream)}
+			for _, phase := range firstPhases(stream.Phases()) {
+				track.Spans = append(track.Spans, chart.Span{Name: phaseName(phase), From: phase.From, To: phase.To})
+			}
+			timeline.Tracks = append(timeline.Tracks, track)
+		}
+	}
+	b.prose("The timeline starts after the launch. A phase includes a rank's wait for its peers, so a rank with no part in "+
+		"the early phases spends that time in its first own one.%s", cutShort(r.Timeline))
+	b.chart("timeline", timeline)
+
+	use := chart.Bars{Title: "Utilisation of the busiest link of each kind", Unit: chart.Share}
+	for _, link := range r.Links {
+		use.Rows = append(use.Rows, chart.Bar{Label: link.Name, Value: link.Utilisation, ColourAs: link.Link.String()})
+	}
+	if len(use.Rows) > 0 {
+		b.prose("Utilisation is the share of the steps' time that a link needs for its bytes, at its effective rate.")
+		b.chart("utilisation", use)
+	}
+}
+
+// mostPhases is as many as a track has room for.
+const mostPhases = 120
+
+func firstPhases(phases []predict.Span) []predict.Span { return phases[:min(len(phases), mostPhases)] }
+
+func cutShort(timeline *predict.Timeline) string {
+	for _, stream := range timeline.Ranks {
+		if !timeline.Complete || stream.Representative && len(stream.Phases()) > mostPhases {
+			return " The call has too many steps to draw, so only its start is shown."
+		}
+	}
+	return ""
 }

@@ -2,6 +2,7 @@ package reports
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,43 +20,44 @@ type WhatIf struct {
 }
 
 const (
-	longestLabel = 18 // a case whose values are longer goes by its number
-	mostSizeRows = 8
-	refusedCell  = "refused"
+	longestLabel    = 18 // a case whose values are longer goes by its number
+	mostSizeRows    = 8
+	casesAcrossPage = 8
 )
 
-func (r WhatIf) print(p *page) {
-	r.printHeading(p)
-	p.blank()
+func (r WhatIf) build(b builder) {
+	b.title("What if: %s on %s", r.keys(), filepath.Base(r.Inputs.Topology))
+	r.addHeading(b)
+	b.gap()
+	for i, c := range r.Cases {
+		b.item(fmt.Sprintf("Case %d: ", i+1), "%s", r.describe(c))
+	}
 	labels := r.labels()
-	for i, c := range r.Cases {
-		p.item(fmt.Sprintf("Case %d: ", i+1), "%s", r.describe(c))
-	}
 	for _, op := range r.Inputs.Ops {
-		p.blank()
-		p.line(r.opTitle(op))
-		for i, t := range r.caseTables(op, labels, casesThatFit(labels)) {
-			if i > 0 {
-				p.blank()
-			}
-			p.table("  ", t.columns, t.rows)
-		}
+		b.titledSection(r.opTitle(op))
+		r.addCharts(b, op, labels)
+		r.addTables(b.only(anyText).indented(2), op, labels, casesThatFit(labels))
+		r.addTables(b.only(webPage), op, labels, casesAcrossPage)
 	}
-	p.blank()
-	p.prose("%s", r.key())
-	printNotes(p, r.remarks())
-	caveats(p, r.Caveats)
+	b.section("How to read this")
+	b.prose("%s", r.key())
+	b.notes(r.remarks())
+	addEvidence(b, weakestOf(r.Cases, evidenceOfCase), r.Caveats)
+	if r.Advised {
+		b.leadSection("Advice")
+	}
 	for i, c := range r.Cases {
-		if c.Plan != nil {
-			p.blank()
-			p.item(fmt.Sprintf("Advice for case %d: ", i+1), "%s", c.Name)
-			p.item("  ", "%s", adviceSummary(c))
-			printCaseSetting(p, c)
+		if c.Plan != nil { // the reasons are left to a plan of the case alone
+			b.gap()
+			b.item(fmt.Sprintf("Advice for case %d: ", i+1), "%s", c.Name)
+			b.indented(2).prose("%s", adviceSummary(c))
+			b.warnings(c.Plan.Warnings)
+			b.exports(c.Plan.Change)
 		}
 	}
 }
 
-func (r WhatIf) printHeading(p *page) {
+func (r WhatIf) addHeading(b builder) {
 	inputs := r.Inputs
 	if r.layoutsDiffer() {
 		inputs.Layout = "a layout for each case"
@@ -63,13 +65,7 @@ func (r WhatIf) printHeading(p *page) {
 	if slices.ContainsFunc(r.Cases, func(c *vary.Case) bool { return c.Rules.Named() && c.CANN != inputs.CANN }) {
 		inputs.CANN = model.CANN{} // each case's name has its own
 	}
-	heading(p, inputs)
-}
-
-// printCaseSetting leaves the reasons to a plan of the case alone, but none of the warnings.
-func printCaseSetting(p *page, c *vary.Case) {
-	printWarnings(p, c.Plan.Warnings)
-	printExports(p, c.Plan.Change)
+	addQuestion(b, inputs)
 }
 
 func adviceSummary(c *vary.Case) string {
@@ -79,7 +75,7 @@ func adviceSummary(c *vary.Case) string {
 	var gains []string
 	for _, advice := range c.Plan.Ops {
 		if advice.Deployed.Matters() {
-			gains = append(gains, fmt.Sprintf("%v %s", advice.Op, percent(advice.Deployed.Gain)))
+			gains = append(gains, fmt.Sprintf("%v %s", advice.Op, model.Percent(advice.Deployed.Gain)))
 		}
 	}
 	return "Mean gain over the default: " + lists.And(gains) + "."
@@ -189,35 +185,128 @@ func refusals(c *vary.Case) []string {
 	return sentences
 }
 
-func (r WhatIf) records() [][]string {
-	header := []string{"case"}
+func (r WhatIf) data() *table {
+	titles := []string{"case"}
 	for _, axis := range r.Axes {
-		header = append(header, axis.Key)
+		titles = append(titles, axis.Key)
 	}
-	records := [][]string{append(header,
+	rows := newTable(append(titles,
 		"ranks", "op", "bytes", "time_us", "low_us", "high_us", "bound_us", "ratio", "evidence", "executor", "level1", "level2",
 		"advice", "refusal",
-	)}
+	)...)
 	for i, c := range r.Cases {
-		lead, advice := append([]string{strconv.Itoa(i + 1)}, c.Values...), ""
+		lead, advice := []cell{countCell(i + 1)}, cell{}
+		for _, value := range c.Values {
+			lead = append(lead, textCell(value))
+		}
 		if c.Plan != nil {
-			advice = assignments(c.Plan.Change)
+			advice = textCell(assignments(c.Plan.Change))
 		}
 		for _, point := range c.Points {
-			records = append(records, slices.Concat(lead, []string{strconv.Itoa(c.Ranks), point.Op.String(), exactBytes(point.Bytes)},
-				outcomeCells(point.Outcome), []string{advice, point.Refusal}))
+			call := []cell{countCell(c.Ranks), nameCell(point.Op), bytesCell(point.Bytes)}
+			rows.add(slices.Concat(lead, call, outcomeCells(point.Outcome), []cell{advice, textCell(point.Refusal)})...)
 		}
 	}
-	return records
+	return rows
 }
 
-func outcomeCells(o *vary.Outcome) []string {
+func outcomeCells(o *vary.Outcome) []cell {
 	if o == nil {
-		return make([]string, 9)
+		return make([]cell, 9)
 	}
-	cells := []string{exact(o.Time), exact(o.Low), exact(o.High), exact(o.Bound), "", string(o.Evidence), o.Executor, o.Level1, o.Level2}
-	if o.Ratio > 0 {
-		cells[4] = exact(o.Ratio)
+	return []cell{
+		timeCell(o.Time), timeCell(o.Low), timeCell(o.High), timeCell(o.Bound), ratioCell(o.Ratio),
+		textCell(o.Evidence), textCell(o.Executor), textCell(o.Level1), textCell(o.Level2),
 	}
-	return cells
+}
+
+// casesThatFit is how many pairs of columns a terminal has room for.
+func casesThatFit(labels []string) int {
+	width := len("1.23 ms")
+	for _, label := range labels {
+		width = max(width, len(label))
+	}
+	return (textWidth - len("  1023.5 MiB")) / (width + len("0.012x") + 2*len(gutter))
+}
+
+// addTables gives an op of one size a row for each case, and an op of several sizes a pair of columns.
+func (r WhatIf) addTables(b builder, op model.Op, labels []string, across int) {
+	points := r.pointsOf(op)
+	if len(points) == 1 {
+		b.table(r.byCase(points[0], labels))
+		return
+	}
+	for from := 0; from < len(r.Cases); from += across {
+		b.table(r.bySize(op, thinned(points, mostSizeRows), from, labels[from:min(from+across, len(r.Cases))]))
+		b.gap()
+	}
+}
+
+func (r WhatIf) byCase(index int, labels []string) *table {
+	rows := newTable("case", "time", "range", "ratio", "evidence", "runs")
+	for i, c := range r.Cases {
+		if o := c.Points[index].Outcome; o != nil {
+			rows.add(textCell(labels[i]), timeCell(o.Time), rangeCell(o.Low, o.High), ratioCell(o.Ratio), textCell(o.Evidence), textCell(shortChoice(o.Choice)))
+		} else {
+			rows.add(textCell(labels[i]), amountCell("refused"), cell{}, cell{}, cell{}, cell{})
+		}
+	}
+	return rows
+}
+
+// bySize sets side by side the labelled cases, which start at from.
+func (r WhatIf) bySize(op model.Op, points []int, from int, labels []string) *table {
+	cases, rows, means := r.Cases[from:from+len(labels)], newTable("size"), []cell{textCell("mean")}
+	for i, c := range cases {
+		rows.titles = append(rows.titles, labels[i], "")
+		means = append(means, cell{}, ratioCell(c.Means[slices.IndexFunc(c.Means, func(m vary.Mean) bool { return m.Op == op })].Ratio))
+	}
+	for _, index := range points {
+		row := []cell{bytesCell(r.Cases[0].Points[index].Bytes)}
+		for _, c := range cases {
+			if o := c.Points[index].Outcome; o != nil {
+				row = append(row, timeCell(o.Time), ratioCell(o.Ratio))
+			} else {
+				row = append(row, amountCell("refused"), cell{})
+			}
+		}
+		rows.add(row...)
+	}
+	rows.add(means...)
+	return rows
+}
+
+// thinned keeps at most about so many items, evenly spaced, and always the first and the last.
+func thinned(items []int, most int) []int {
+	if len(items) <= most {
+		return items
+	}
+	step := (len(items) + most - 3) / (most - 1)
+	var kept []int
+	for i := 0; i < len(items)-1; i += step {
+		kept = append(kept, items[i])
+	}
+	return append(kept, items[len(items)-1])
+}
+
+// ratioCell is empty for 0, which stands for a baseline that was refused.
+func ratioCell(ratio float64) cell {
+	switch {
+	case ratio == 0:
+		return cell{}
+	case ratio < 0.1:
+		return numberCell(fmt.Sprintf("%.2gx", ratio), ratio)
+	case ratio < 10:
+		return numberCell(fmt.Sprintf("%.2fx", ratio), ratio)
+	}
+	return numberCell(fmt.Sprintf("%.0fx", ratio), ratio)
+}
+
+func evidenceOfCase(c *vary.Case) (weakest predict.Evidence) {
+	for _, point := range c.Points {
+		if point.Outcome != nil {
+			weakest = weakest.Weaker(point.Evidence)
+		}
+	}
+	return weakest
 }

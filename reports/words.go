@@ -2,7 +2,6 @@ package reports
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"hcclsim/algorithms"
@@ -10,8 +9,8 @@ import (
 	"hcclsim/planner/predict"
 )
 
-// heading says what was asked, in one paragraph.
-func heading(p *page, inputs predict.Inputs) {
+// addQuestion says what was asked, in one paragraph.
+func addQuestion(b builder, inputs predict.Inputs) {
 	parts := []string{under(inputs.Layout, inputs.CANN)}
 	if inputs.Group != "" {
 		parts = append(parts, "group "+inputs.Group)
@@ -37,10 +36,8 @@ func heading(p *page, inputs predict.Inputs) {
 	} else {
 		parts = append(parts, inputs.Timing.String()+" timing")
 	}
-	p.prose("%s: %s", inputs.Topology, strings.Join(parts, "; "))
-	if len(inputs.Env) > 0 {
-		p.item("With ", "%s", assignments(inputs.Env))
-	}
+	b.prose("%s: %s", inputs.Topology, strings.Join(parts, "; "))
+	b.item("With ", "%s", assignments(inputs.Env))
 }
 
 // under adds to a heading the release whose rules applied, if the product has releases.
@@ -60,28 +57,13 @@ func assignments(variables predict.Variables) string {
 	return strings.Join(words, " ")
 }
 
-// executorFrame matches what an executor's name shares with the others of its op.
-var executorFrame = regexp.MustCompile(
-	`(?i)^(Run|Aligned)?(AllReduce|AllGather|ReduceScatter|Broadcast|Reduce|Scatter|AllToAll)(?-i:V?([A-Z]))|For91093|Opbase|Executor$`)
-
-// engineFrame matches the op in a name of the 950, and the default engine before it.
-var engineFrame = regexp.MustCompile(`^(?:Aicpu|(Aiv|Ccu\w+?))(?:AllReduce|AllGather|ReduceScatter|Broadcast|Reduce|Scatter|AllToAll)(?:VC|V)?(?:Sole)?`)
-
 // shortChoice names an executor and its levels for a table. JSON and CSV keep the names that HCCL logs.
 func shortChoice(choice algorithms.Choice) string {
-	name := executorFrame.ReplaceAllString(choice.Executor, "$3")
-	name = engineFrame.ReplaceAllString(name, "$1")
-	name = strings.Replace(name, "Deterministic", "Deter", 1)
-	return orDash(strings.TrimSpace(name + " " + levels(choice)))
+	return orDash(strings.TrimSpace(choice.ShortName() + " " + levels(choice)))
 }
 
 // levels is the algorithms between servers and between superpods, such as "ring+NHR", or one name for both.
-func levels(choice algorithms.Choice) string {
-	if choice.Level1 == choice.Level2 {
-		return choice.Level1
-	}
-	return strings.Trim(choice.Level1+"+"+choice.Level2, "+")
-}
+func levels(choice algorithms.Choice) string { return strings.Join(choice.Algorithms(), "+") }
 
 // fullChoice names all of a choice, for prose.
 func fullChoice(choice algorithms.Choice) string {
@@ -103,25 +85,12 @@ func orDash(cell string) string {
 	return cell
 }
 
-// percent writes a share, with a decimal where a whole number would hide most of it.
-func percent(share float64) string {
-	if size := max(share, -share); size >= 0.0005 && size < 0.0995 {
-		return fmt.Sprintf("%.1f%%", 100*share)
-	}
-	return strings.Replace(fmt.Sprintf("%.0f%%", 100*share), "-0%", "0%", 1)
-}
-
 // span writes a range, or one value if its ends read alike.
 func span(from, to string) string {
 	if from == to {
 		return from
 	}
 	return from + ".." + to
-}
-
-func caveats(p *page, sentences []string) {
-	p.blank()
-	p.prose("%s", strings.Join(sentences, " "))
 }
 
 // becomes writes a change, or one value if both read alike.
@@ -142,20 +111,8 @@ func counted(count int, noun string) string {
 	return fmt.Sprintf("%d %ss", count, noun)
 }
 
-func printNotes(p *page, notes []string) {
-	for _, note := range notes {
-		p.item("Note: ", "%s", note)
-	}
-}
-
-func printWarnings(p *page, warnings []string) {
-	for _, warning := range warnings {
-		p.item("Warning: ", "%s", warning)
-	}
-}
-
-func printExports(p *page, variables predict.Variables) {
-	for _, v := range variables.Sorted() {
-		p.line(v.Export())
-	}
+// addJobQuestion says what was asked about a job.
+func addJobQuestion(b builder, workload string, cluster predict.ClusterInputs, timing model.Timing, variables predict.Variables) {
+	b.prose("%s on %s: %s; %v timing", workload, cluster.Topology, under(cluster.Layout, cluster.CANN), timing)
+	b.item("With ", "%s", assignments(variables))
 }

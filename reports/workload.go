@@ -1,10 +1,8 @@
 package reports
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"hcclsim/internal/lists"
@@ -26,11 +24,8 @@ type JobInputs struct {
 	Inference bool              `json:"inference,omitempty"`
 }
 
-func (in JobInputs) print(p *page) {
-	p.prose("%s on %s: %s; %v timing", in.Workload, in.Topology, under(in.Layout, in.CANN), in.Timing)
-	if len(in.Env) > 0 {
-		p.item("With ", "%s", assignments(in.Env))
-	}
+func (in JobInputs) addQuestion(b builder) {
+	addJobQuestion(b, in.Workload, in.ClusterInputs, in.Timing, in.Env)
 }
 
 // Workload is the report of `workload`.
@@ -39,45 +34,48 @@ type Workload struct {
 	*job.Cost
 }
 
-func (r Workload) print(p *page) {
-	r.Inputs.print(p)
-	r.printCalls(p)
-	p.blank()
-	r.printTotal(p)
-	r.printFindings(p)
-	printWarnings(p, r.Warnings)
-	printNotes(p, r.Notes)
-	caveats(p, r.Caveats)
-}
-
-func (r Workload) printTotal(p *page) {
-	p.prose("Communication per step: %v (%v to %v), of which %v is never hidden behind compute. Neither is a step time.",
+func (r Workload) build(b builder) {
+	b.title("Communication of %s", r.Inputs.Workload)
+	r.Inputs.addQuestion(b)
+	b.section("Calls")
+	r.addCalls(b)
+	b.leadSection("Summary")
+	b.prose("Communication per step: %v (%v to %v), of which %v is never hidden behind compute. Compute is not counted.",
 		r.Total, r.Low, r.High, r.NeverHidden)
+	r.addFindings(b)
+	b.warnings(r.Warnings)
+	b.chart("communicators", r.totals())
+	r.chartObserved(b)
+	b.only(webPage).section("Assumptions")
+	b.notes(r.Notes)
+	addEvidence(b, weakestOf(r.Communicators, func(g job.GroupCost) predict.Evidence {
+		return weakestOf(g.Calls, func(c job.CallCost) predict.Evidence { return c.Evidence })
+	}), r.Caveats)
 }
 
-func (r Workload) printCalls(p *page) {
+func (r Workload) addCalls(b builder) {
 	var idle []string
 	for _, g := range r.Communicators {
 		if len(g.Calls) == 0 {
 			idle = append(idle, g.Name)
 			continue
 		}
-		p.blank()
-		buffer := fmt.Sprintf("; buffer %d", g.BufferMB)
+		b.gap()
+		buffer := fmt.Sprintf("; buffer %d MiB", g.BufferMB)
 		if r.Inputs.Product.RunsNCCL() {
 			buffer = ""
 		}
-		p.item(g.Name+": ", "%v (%s); %s%s", g.Total, percent(g.Share), placement(g), buffer)
+		b.item(g.Name+": ", "%v (%s); %s%s", g.Total, model.Percent(g.Share), placement(g), buffer)
 		if g.Calls[0].Observed != nil {
-			printObserved(p, g.Calls)
+			addObserved(b, g.Calls)
 		} else {
-			printPredicted(p, g.Calls)
+			addPredicted(b, g.Calls)
 		}
-		printContention(p, g)
+		addContention(b, g)
 	}
 	if len(idle) > 0 {
-		p.blank()
-		p.prose("No timed call, but a buffer each: %s.", lists.And(idle))
+		b.gap()
+		b.prose("No timed call, but a buffer each: %s.", lists.And(idle))
 	}
 }
 
@@ -114,47 +112,40 @@ func linkNames(links []model.Link) string {
 	return strings.Join(names, "+")
 }
 
-func printPredicted(p *page, calls []job.CallCost) {
-	var rows [][]string
+func addPredicted(b builder, calls []job.CallCost) {
+	rows := newTable("from", "op", "size", "calls", "each", "total", "never hidden", "evidence")
 	for _, c := range calls {
-		rows = append(rows, []string{
-			c.Source, c.Op.String(), c.Bytes.String(), strconv.Itoa(c.Count), c.Time.String(), c.Total.String(), c.NeverHidden.String(), string(c.Evidence),
-		})
+		rows.add(
+			textCell(c.Source), nameCell(c.Op), bytesCell(c.Bytes), countCell(c.Count), timeCell(c.Time), timeCell(c.Total), timeCell(c.NeverHidden), textCell(c.Evidence),
+		)
 	}
-	p.table("  ", []column{
-		text("from"), text("op"), number("size"), number("calls"), number("each"), number("total"), number("never hidden"), text("evidence"),
-	}, rows)
+	b.indented(2).table(rows)
 }
 
-func printObserved(p *page, calls []job.CallCost) {
-	var rows [][]string
+func addObserved(b builder, calls []job.CallCost) {
+	rows := newTable("op", "size", "calls", "predicted", "evidence", "shortest", "median", "waiting", "finding")
 	for _, c := range calls {
 		if o := c.Observed; o != nil {
-			rows = append(rows, []string{
-				c.Op.String(), c.Bytes.String(), strconv.Itoa(c.Count), c.Time.String(), string(c.Evidence),
-				o.Shortest.String(), o.Median.String(), o.Waiting.String(), findingWord(o.Finding),
-			})
+			rows.add(
+				nameCell(c.Op), bytesCell(c.Bytes), countCell(c.Count), timeCell(c.Time), textCell(c.Evidence),
+				timeCell(o.Shortest), timeCell(o.Median), timeCell(o.Waiting), textCell(findingWord(o.Finding)),
+			)
 		}
 	}
-	p.table("  ", []column{
-		text("op"), number("size"), number("calls"), number("predicted"), text("evidence"),
-		number("shortest"), number("median"), number("waiting"), text("finding"),
-	}, rows)
+	b.indented(2).table(rows)
 }
 
-// printContention names the call that loses most to the other groups, if the loss shows.
-func printContention(p *page, g job.GroupCost) {
-	const noticeable = 1.05
-	worst := slices.MaxFunc(g.Calls, func(a, b job.CallCost) int { return cmp.Compare(a.Contention, b.Contention) })
-	if worst.Contention > noticeable {
-		p.item("  ", "Running together, the groups take up to %.1f times as long as one alone (%v of %v).", worst.Contention, worst.Op, worst.Bytes)
+// addContention names the call that loses most to the other groups, if the loss shows.
+func addContention(b builder, g job.GroupCost) {
+	if worst, shows := g.MostContended(); shows {
+		b.indented(2).prose("Running together, the groups take up to %.1f times as long as one alone (%v of %v).", worst.Contention, worst.Op, worst.Bytes)
 	}
 }
 
 func findingWord(finding job.Finding) string { return strings.ReplaceAll(string(finding), "_", " ") }
 
-// printFindings explains the findings that occur.
-func (r Workload) printFindings(p *page) {
+// addFindings explains the findings that occur.
+func (r Workload) addFindings(b builder) {
 	var findings []job.Finding
 	for _, g := range r.Communicators {
 		for _, c := range g.Calls {
@@ -166,7 +157,7 @@ func (r Workload) printFindings(p *page) {
 	if findings == nil {
 		return
 	}
-	p.prose("Observed: %v, of which about %v is waiting.", r.Observed, r.Waiting)
+	b.prose("Observed: %v, of which about %v is waiting.", r.Observed, r.Waiting)
 	for _, meaning := range []struct {
 		finding job.Finding
 		text    string
@@ -180,62 +171,39 @@ func (r Workload) printFindings(p *page) {
 		{job.Faster, "below the predicted range. Check the topology and the group's size, or calibrate."},
 	} {
 		if slices.Contains(findings, meaning.finding) {
-			p.item("  "+findingWord(meaning.finding)+": ", "%s", meaning.text)
+			b.item("  "+findingWord(meaning.finding)+": ", "%s", meaning.text)
 		}
 	}
 }
 
-func (r Workload) records() [][]string {
-	records := [][]string{{
+func (r Workload) data() *table {
+	rows := newTable(
 		"communicator", "size", "stride", "groups_at_once", "buffsize_mb", "source", "op", "bytes", "dtype", "count", "hidden", "links",
 		"executor", "level1", "level2", "time_us", "low_us", "high_us", "alone_us", "total_us", "never_hidden_us", "evidence",
 		"observed_total_us", "observed_median_us", "observed_shortest_us", "waiting_us", "finding",
-	}}
+	)
 	for _, g := range r.Communicators {
 		for _, c := range g.Calls {
-			observed := make([]string, 5)
+			observed := make([]cell, 5)
 			if o := c.Observed; o != nil {
-				observed = []string{exact(o.Total), exact(o.Median), exact(o.Shortest), exact(o.Waiting), string(o.Finding)}
+				observed = []cell{timeCell(o.Total), timeCell(o.Median), timeCell(o.Shortest), timeCell(o.Waiting), textCell(o.Finding)}
 			}
-			records = append(records, append([]string{
-				g.Name, strconv.Itoa(g.Size), strconv.Itoa(g.Stride), strconv.Itoa(g.AtOnce), strconv.Itoa(g.BufferMB),
-				c.Source, c.Op.String(), exactBytes(c.Bytes), c.DType.String(), strconv.Itoa(c.Count), strconv.Itoa(c.Hidden), linkNames(c.Links),
-				c.Executor, c.Level1, c.Level2, exact(c.Time), exact(c.Estimate.Low), exact(c.Estimate.High), exact(c.Alone),
-				exact(c.Total), exact(c.NeverHidden), string(c.Evidence),
-			}, observed...))
+			rows.add(append([]cell{
+				textCell(g.Name), countCell(g.Size), countCell(g.Stride), countCell(g.AtOnce), countCell(g.BufferMB),
+				textCell(c.Source), nameCell(c.Op), bytesCell(c.Bytes), nameCell(c.DType), countCell(c.Count), countCell(c.Hidden), textCell(linkNames(c.Links)),
+				textCell(c.Executor), textCell(c.Level1), textCell(c.Level2), timeCell(c.Time), timeCell(c.Estimate.Low), timeCell(c.Estimate.High), timeCell(c.Alone),
+				timeCell(c.Total), timeCell(c.NeverHidden), textCell(c.Evidence),
+			}, observed...)...)
 		}
 	}
-	return records
-}
-
-func (r Workload) compose(d *document) {
-	d.title("Communication of %s", r.Inputs.Workload)
-	p := d.page()
-	r.Inputs.print(p)
-	r.printTotal(p)
-	r.printFindings(p)
-	printWarnings(p, r.Warnings)
-	totals := chart.Bars{Title: "Communication per step", Unit: chart.Time}
-	for _, g := range r.Communicators {
-		if len(g.Calls) > 0 {
-			totals.Rows = append(totals.Rows, sumBar(g.Name, "total", g.Sum),
-				chart.Bar{Label: g.Name + ", never hidden", Value: float64(g.NeverHidden), ColourAs: "never hidden"})
-		}
-	}
-	d.chart("communicators", totals)
-	r.chartObserved(d)
-	d.heading("Calls")
-	r.printCalls(p)
-	d.heading("Assumptions")
-	printNotes(p, r.Notes)
-	caveats(p, r.Caveats)
+	return rows
 }
 
 func sumBar(label, colourAs string, sum job.Sum) chart.Bar {
 	return chart.Bar{Label: label, Value: float64(sum.Total), Low: float64(sum.Low), High: float64(sum.High), ColourAs: colourAs}
 }
 
-func (r Workload) chartObserved(d *document) {
+func (r Workload) chartObserved(b builder) {
 	series := []chart.Series{{Name: "predicted", Style: chart.Dots}, {Name: "shortest", Style: chart.Dots}, {Name: "median", Style: chart.Dots}}
 	for _, g := range r.Communicators {
 		for _, c := range g.Calls {
@@ -248,9 +216,20 @@ func (r Workload) chartObserved(d *document) {
 		}
 	}
 	if len(series[0].Points) > 0 {
-		d.chart("observed", chart.Lines{
+		b.chart("observed", chart.Lines{
 			Title: "Observed against predicted", Series: series,
 			X: bytesAxis(), Y: chart.Axis{Label: "time of one call", Unit: chart.Time, Log: true},
 		})
 	}
+}
+
+func (r Workload) totals() chart.Bars {
+	totals := chart.Bars{Title: "Communication per step", Unit: chart.Time}
+	for _, g := range r.Communicators {
+		if len(g.Calls) > 0 {
+			totals.Rows = append(totals.Rows, sumBar(g.Name, "total", g.Sum),
+				chart.Bar{Label: g.Name + ", never hidden", Value: float64(g.NeverHidden), ColourAs: "never hidden"})
+		}
+	}
+	return totals
 }

@@ -98,7 +98,7 @@ func (q *query) build(run executor, l loops) schedule.Schedule {
 }
 
 func (q *query) choice(run executor) algorithms.Choice {
-	choice := algorithms.Choice{Executor: run.name, Driver: q.driver}
+	choice := algorithms.Choice{Executor: run.name, Short: shortName(run.name), Driver: q.driver}
 	if run.kernel {
 		choice.Driver = model.VectorDriver
 	}

@@ -10,6 +10,7 @@ package hccl950
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"hcclsim/algorithms"
 	"hcclsim/algorithms/internal/compose"
@@ -91,7 +92,11 @@ type pick struct {
 }
 
 func (p pick) choice(op model.Op) algorithms.Choice {
-	return algorithms.Choice{Executor: p.title + titles.ops[op] + p.algorithm.title(), Driver: p.driver}
+	short := strings.TrimPrefix(p.algorithm.title(), titles.executors[env.Sole])
+	if p.driver != model.AICPUDriver { // the default engine goes without saying
+		short = p.title + short
+	}
+	return algorithms.Choice{Executor: p.title + titles.ops[op] + p.algorithm.title(), Short: short, Driver: p.driver}
 }
 
 // options lists what each engine of the mode's chain has for the call. Within an engine the

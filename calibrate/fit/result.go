@@ -23,6 +23,7 @@ type Result struct {
 	CrossValidated Errors `json:"cross_validated"`
 	// Outliers are far from the fit, which gave them little weight. The worst is first.
 	Outliers []Outlier `json:"outliers"`
+	Warnings []string  `json:"warnings"`
 	Points   int       `json:"points"` // how many measurements were fitted
 }
 
@@ -59,6 +60,7 @@ func (f *fitting) result(product model.Product) *Result {
 		Costs:       []Change{}, Undetermined: []string{}, Outliers: f.outliers(), Points: len(f.observations),
 		Before: errorsOf(f.before.residuals), After: errorsOf(f.best.residuals), CrossValidated: errorsOf(f.unseen),
 	}
+	r.Warnings = r.warnings()
 	for k, parameter := range f.parameters {
 		column := slices.Index(f.free, k)
 		if column < 0 {
@@ -97,4 +99,20 @@ func (f *fitting) outliers() []Outlier {
 	distance := func(o Outlier) float64 { return math.Abs(math.Log(float64(o.Predicted / o.Measured))) }
 	slices.SortStableFunc(outliers, func(a, b Outlier) int { return cmp.Compare(distance(b), distance(a)) })
 	return outliers
+}
+
+// poorFit is a median error that points to a wrong description rather than to noise.
+const poorFit = 0.15
+
+func (r *Result) warnings() []string {
+	warnings := []string{}
+	if r.CrossValidated.Median > r.Before.Median {
+		warnings = append(warnings,
+			"on measurements that it did not see, the fit is no better than the costs it started from. Measure more sizes, ops and groups.")
+	}
+	if r.After.Median > poorFit {
+		warnings = append(warnings,
+			"the fitted costs still miss these measurements widely. Check the topology's bandwidths and NIC count, and the measurements' timing.")
+	}
+	return warnings
 }

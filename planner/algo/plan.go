@@ -75,7 +75,7 @@ func Make(ctx context.Context, cache *predict.Cache, request Request) (*Plan, er
 	if err != nil {
 		return nil, err
 	}
-	plan := &Plan{Settings: chosen.settings, Terms: library.Terms(), OwnSizes: !request.AnySize}
+	plan := &Plan{Settings: chosen.settings, Terms: library.Terms(), MinGain: request.MinGain, OwnSizes: !request.AnySize}
 	if !request.OneCommunicator {
 		if err := s.weighTheRest(ctx, plan, chosen); err != nil {
 			return nil, err

@@ -108,7 +108,7 @@ func BestRow(rows []Row) (best *Row) {
 // describe is an option that has its variables, and no time yet.
 func (s *search) describe(settings env.Settings) Option {
 	variables := predict.VariablesOf(settings)
-	return Option{Env: variables, Change: variables.Beyond(predict.VariablesOf(s.base))}
+	return Option{Env: variables, Algo: settings.Algo, Change: variables.Beyond(predict.VariablesOf(s.base))}
 }
 
 func (o Option) timed(t trial) Option {

@@ -29,6 +29,8 @@ type Plan struct {
 	Layouts      []Layout      `json:"better_layouts"`
 	// Cliffs are those under Env.
 	Cliffs []predict.Cliff `json:"cliffs"`
+	// MinGain is the request's.
+	MinGain float64 `json:"-"`
 	// OwnSizes says that the user named the sizes.
 	OwnSizes bool `json:"-"`
 	// Rules are nil unless they were asked for.
@@ -78,6 +80,8 @@ type Option struct {
 	algorithms.Choice
 	// Env is complete: with these variables and no others, the call takes this time.
 	Env predict.Variables `json:"env"`
+	// Algo is the HCCL_ALGO in Env, parsed.
+	Algo env.Algo `json:"-"`
 	// Change is the part of Env that differs from the default's.
 	Change predict.Variables `json:"-"`
 }

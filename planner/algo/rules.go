@@ -8,6 +8,7 @@ import (
 
 	"hcclsim/algorithms"
 	"hcclsim/internal/input"
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/planner/predict"
 )
@@ -23,11 +24,12 @@ type Rules struct {
 	File     string `json:"file"`     // the rule file that was written
 	Revision string `json:"revision"` // of the plugin that it is for
 	// Env is everything to deploy with the file.
-	Env    predict.Variables `json:"env"`
-	Ranges []algorithms.Rule `json:"ranges"`
-	Ops    []RulesGain       `json:"ops"`
-	Notes  []string          `json:"notes"`
-	Text   []byte            `json:"-"`
+	Env      predict.Variables `json:"env"`
+	Ranges   []algorithms.Rule `json:"ranges"`
+	Ops      []RulesGain       `json:"ops"`
+	Warnings []string          `json:"warnings"`
+	Notes    []string          `json:"notes"`
+	Text     []byte            `json:"-"`
 }
 
 // RulesGain holds the rules for one op against the default, and against the plan's one setting.
@@ -109,6 +111,7 @@ func (r *ruler) addRules(ctx context.Context, plan *Plan, chosen deployment) err
 	for _, v := range file.Vars {
 		rules.Env[v.Name] = v.Value
 	}
+	rules.Warnings = rules.warnings()
 	plan.Rules = rules
 	return nil
 }
@@ -165,4 +168,18 @@ func (r *ruler) callLike(op model.Op) model.Call {
 		}
 	}
 	return model.Call{Op: op, DType: r.contests[0].calls[0].DType}
+}
+
+func (r *Rules) warnings() []string {
+	const noticeable = 0.01 // the least loss that is worth a warning
+	var slower []model.Op
+	for _, op := range r.Ops {
+		if op.OverSetting < -noticeable {
+			slower = append(slower, op.Op)
+		}
+	}
+	if slower == nil {
+		return []string{}
+	}
+	return []string{fmt.Sprintf("For %s, the one setting is faster than these rules.", lists.And(slower))}
 }

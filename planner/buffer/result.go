@@ -30,6 +30,7 @@ type Result struct {
 	Unlisted      *impact.Report `json:"unlisted,omitempty"`
 	Jumps         []Jump         `json:"jumps"`
 	Communicators []Usage        `json:"communicators"`
+	Warnings      []string       `json:"warnings"`
 	Notes         []string       `json:"notes"`
 	Caveats       []string       `json:"caveats"`
 }

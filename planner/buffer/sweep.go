@@ -177,6 +177,11 @@ func (s *sweep) result(jumps []Jump) *Result {
 		Points: s.points, RecommendedMB: advised.SizeMB, BestMB: best.SizeMB, PresentMB: s.presentMB(), LeastMB: s.leastMB(), RuleOfThumbMB: s.ruleOfThumb.MiBs(),
 		FloorMB: s.Floor.MiBs(), BudgetMiB: int(s.Budget / model.MiB), Flat: s.flat(), Jumps: jumps, Notes: s.notes(advised.SizeMB), Caveats: s.caveats(),
 	}
+	r.Warnings = []string{}
+	if r.Flat && r.FloorMB == 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf(
+			"HCCL_BUFFSIZE=%d reaches none of these calls, and no floor depends on it. Raising it gains nothing.", r.PresentMB))
+	}
 	present, runs := r.At(r.PresentMB)
 	for i, c := range s.Communicators {
 		usage := Usage{

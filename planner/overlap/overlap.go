@@ -144,7 +144,7 @@ func (r *replayer) split(ctx context.Context, study *Study, tiles []int64) (Spli
 	fused, err := r.fused(ctx, tiles, 1)
 	contended := fused
 	if overlaps := len(tiles) > 1 || r.Operator == AllGatherMatmul; overlaps && err == nil {
-		contended, err = r.fused(ctx, tiles, contention)
+		contended, err = r.fused(ctx, tiles, Contention)
 	}
 	return Split{
 		Turns: len(tiles), Tiles: tiles, Padded: r.Operator == AllGatherAdd && r.units()%int64(len(tiles)) != 0,

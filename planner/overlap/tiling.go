@@ -13,8 +13,8 @@ import (
 
 const (
 	tilingCyclesPerMicrosecond = 1843.2
-	// contention is the vendor's allowance for a transfer that runs beside compute.
-	contention = 1.15
+	// Contention is the vendor's allowance for a transfer that runs beside compute.
+	Contention = 1.15
 	mostTiles  = 16
 )
 
@@ -95,7 +95,7 @@ func (p problem) assumedTransfer(units int64) model.Time {
 	default:
 		time = 4 * curveA2(x) / ranks
 	}
-	return model.Time(time * contention * p.transferWeight())
+	return model.Time(time * Contention * p.transferWeight())
 }
 
 // transferWeight is the rule's further allowance where the matmul presses hard on memory.

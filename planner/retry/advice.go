@@ -16,6 +16,12 @@ func spellLevels(levels env.Retry) string {
 func (q *analysis) advise() {
 	s, params := q.Study, q.Params
 	s.Env, s.Notes = predict.Variables{}, q.notes()
+	s.Warnings = []string{}
+	for _, u := range s.Unmet {
+		if !u.Blocks {
+			s.Warnings = append(s.Warnings, u.String())
+		}
+	}
 	switch {
 	case !s.Active, s.Tuning != nil && !s.Tuning.Pays:
 		return

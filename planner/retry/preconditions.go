@@ -31,6 +31,8 @@ type Unmet struct {
 	Fix     string `json:"fix"`
 }
 
+func (u Unmet) String() string { return u.Message + "; " + u.Fix + "." }
+
 const advisedCommunicators = 5
 
 // levelsFor are those to enable: the one that covers the communicator, and L1 too if HCCS is at stake.

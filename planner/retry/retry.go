@@ -54,6 +54,7 @@ type Study struct {
 
 	Env           predict.Variables `json:"env"`                      // the variables to deploy; empty if retry is blocked or does not pay
 	ReservedPorts string            `json:"reserved_ports,omitempty"` // the host ports that HCCL uses, to be reserved
+	Warnings      []string          `json:"warnings"`                 // the unmet preconditions that do not block retry
 	Notes         []string          `json:"notes"`
 	Caveats       []string          `json:"caveats"`
 }

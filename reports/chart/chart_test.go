@@ -40,7 +40,7 @@ func TestNamesStayText(t *testing.T) {
 		Bars{Rows: []Bar{{Label: name, Value: 1}}},
 		Bars{Title: name},
 		Timeline{Tracks: []Track{{Spans: []Span{{Name: name, To: 1}}}}},
-		Map{Sizes: []model.Bytes{1}, Rows: []MapRow{{Cells: []Cell{{Algorithm: name, Outcome: SettingWins}}}}},
+		Map{Sizes: []model.Bytes{1}, Rows: []MapRow{{Cells: []Cell{{Levels: []string{name}, Outcome: SettingWins}}}}},
 		Cluster{Tiers: []Tier{{Part: name, Parts: 2}}},
 	} {
 		if words := wordsOf(t, c); !slices.Contains(words, want) {
@@ -97,14 +97,15 @@ func TestAnyNumbersCanBeDrawn(t *testing.T) {
 }
 
 func TestAnAlgorithmKeepsItsColourInAnyCompany(t *testing.T) {
-	chosen := palette([]string{"first", "NHR+ring", "second", "ring", "NHR"})
-	if chosen["NHR+ring"].hue.colour() != ColourOf("nhr") || chosen["NHR"].hue != chosen["NHR+ring"].hue {
+	first, second, ring, nhr, both := lookKey{"first", ""}, lookKey{"second", ""}, lookKey{"ring", ""}, lookKey{"NHR", ""}, lookKey{"NHR", "ring"}
+	chosen := palette([]lookKey{first, both, second, ring, nhr})
+	if chosen[both].hue.colour() != colourOf("nhr") || chosen[nhr].hue != chosen[both].hue {
 		t.Error("level2 changed the colour")
 	}
-	if slices.Equal(chosen["NHR"].dashes, chosen["NHR+ring"].dashes) {
+	if slices.Equal(chosen[nhr].dashes, chosen[both].dashes) {
 		t.Error("level2 left the dashes alone")
 	}
-	if distinct := (map[hue]bool{chosen["first"].hue: true, chosen["second"].hue: true, chosen["ring"].hue: true, chosen["NHR"].hue: true}); len(distinct) != 4 {
+	if len(map[hue]bool{chosen[first].hue: true, chosen[second].hue: true, chosen[ring].hue: true, chosen[nhr].hue: true}) != 4 {
 		t.Errorf("names share colours: %v", chosen)
 	}
 }

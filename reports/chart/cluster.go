@@ -56,7 +56,7 @@ func (t Tier) draw(c draw.Canvas) vg.Rectangle {
 
 	chips := max(1, min(t.Parts, mostChips))
 	step, bus := (c.Size().X+chipGap)/vg.Length(chips), c.Min.Y+chipHeight+14
-	link, centred := stroke(ColourOf(t.Link), 2.5), aligned(plain, text.XCenter)
+	link, centred := stroke(colourOf(t.Link), 2.5), aligned(plain, text.XCenter)
 	place := func(i int) vg.Rectangle {
 		left := c.Min.X + vg.Length(i)*step
 		return box(left, c.Min.Y, left+step-chipGap, c.Min.Y+chipHeight)

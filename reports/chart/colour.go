@@ -1,7 +1,7 @@
 package chart
 
 import (
-	"hash/fnv"
+	"cmp"
 	"image/color"
 	"strings"
 
@@ -74,29 +74,36 @@ func ink() color.NRGBA   { return hue(0x1F2328).colour() }
 func muted() color.NRGBA { return slate.colour() }
 func rule() color.NRGBA  { return hue(0xE3E6EA).colour() }
 
-// ColourOf is the colour of an algorithm or a kind of link. Two levels, as in "ring+NHR", take the
-// colour of the first; lines show the second by their dashes and markers. Any other name gets one of
-// the same colours, though within a chart such names take colours that are still free.
-func ColourOf(name string) color.NRGBA {
-	if l, known := lookOf(name); known {
-		return l.hue.colour()
-	}
-	sum := fnv.New32a()
-	_, _ = sum.Write([]byte(name)) // a hash never fails
-	return hues[sum.Sum32()%uint32(len(hues))].colour()
+// lookKey says whose look a line takes: the colour of one name, and the dashes and markers of another, if any.
+type lookKey struct{ colourAs, dashAs string }
+
+// colourOf is the colour of an algorithm or a kind of link. Any other name gets the first colour.
+func colourOf(name string) color.NRGBA {
+	return cmp.Or(looks[strings.ToLower(name)].hue, hues[0]).colour()
 }
 
-func lookOf(name string) (look, bool) {
-	level1, level2, _ := strings.Cut(strings.ToLower(name), "+")
-	first, known := looks[level1]
-	second := looks[level2]
+func lookOf(key lookKey) (look, bool) {
+	first, known := looks[strings.ToLower(key.colourAs)]
+	second := looks[strings.ToLower(key.dashAs)]
 	return look{first.hue, second.dashes, second.marker}, known
+}
+
+// colours gives each of a chart's names a colour.
+func colours(names []string) map[string]hue {
+	keys, chosen := make([]lookKey, len(names)), map[string]hue{}
+	for i, name := range names {
+		keys[i].colourAs = name
+	}
+	for key, l := range palette(keys) {
+		chosen[key.colourAs] = l.hue
+	}
+	return chosen
 }
 
 // palette gives each of a chart's names a look. Names without one of their own take the free
 // colours in turn, and dashes once those run out.
-func palette(names []string) map[string]look {
-	chosen, taken := map[string]look{}, map[hue]int{}
+func palette(names []lookKey) map[lookKey]look {
+	chosen, taken := map[lookKey]look{}, map[hue]int{}
 	for _, name := range names {
 		if l, known := lookOf(name); known {
 			chosen[name], taken[l.hue] = l, 1

@@ -28,8 +28,10 @@ type Series struct {
 	// Low and High, if given, hold a range for each point, which is drawn as a band.
 	Low, High []float64
 	Style     Style
-	// ColourAs is the name whose colour it takes, if not its own. See ColourOf.
+	// ColourAs is the name whose colour it takes, if not its own. An algorithm or a kind of link has the same in every chart.
 	ColourAs string
+	// DashAs is the algorithm whose dashes and markers it takes, if any.
+	DashAs string
 }
 
 // Style is how a series is drawn.
@@ -52,23 +54,23 @@ type Mark struct {
 const linesHeight vg.Length = 250
 
 func (l Lines) layout() layout {
-	var names []string
+	var names []lookKey
 	for _, s := range l.Series {
 		if s.Style != Limit {
-			names = append(names, s.colourName())
+			names = append(names, s.key())
 		}
 	}
 	looks := palette(names)
 	var legend []legendEntry
 	for _, s := range l.Series {
 		if s.Name != "" {
-			legend = append(legend, legendEntry{s.Name, func(c draw.Canvas) { s.sample(c, looks[s.colourName()]) }})
+			legend = append(legend, legendEntry{s.Name, func(c draw.Canvas) { s.sample(c, looks[s.key()]) }})
 		}
 	}
 	return layout{l.Title, narrow, linesHeight + l.marksHeight(), func(c draw.Canvas) { l.draw(c, looks) }, legend}
 }
 
-func (l Lines) draw(c draw.Canvas, looks map[string]look) {
+func (l Lines) draw(c draw.Canvas, looks map[lookKey]look) {
 	xs, ys := l.shown()
 	p := plot.New()
 	p.BackgroundColor = nil
@@ -78,12 +80,12 @@ func (l Lines) draw(c draw.Canvas, looks map[string]look) {
 		x, y := p.Transforms(&c)
 		at := func(point XY) vg.Point { return vg.Point{X: x(point.X), Y: y(point.Y)} }
 		for _, s := range l.Series {
-			l.drawBand(c, s, looks[s.colourName()], at)
+			l.drawBand(c, s, looks[s.key()], at)
 		}
 		for _, style := range []Style{Emphasised, Limit, Line, Dots} {
 			for _, s := range l.Series {
 				if s.Style == style {
-					l.drawSeries(c, s, looks[s.colourName()], at)
+					l.drawSeries(c, s, looks[s.key()], at)
 				}
 			}
 		}
@@ -187,7 +189,7 @@ func (s Series) sample(c draw.Canvas, look look) {
 	s.trace(c, look, []vg.Point{{X: c.Min.X, Y: middle.Y}, {X: c.Max.X, Y: middle.Y}}, []vg.Point{middle})
 }
 
-func (s Series) colourName() string { return cmp.Or(s.ColourAs, s.Name) }
+func (s Series) key() lookKey { return lookKey{cmp.Or(s.ColourAs, s.Name), s.DashAs} }
 
 const markRow vg.Length = 12
 

@@ -3,7 +3,6 @@ package chart
 import (
 	"image/color"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
@@ -27,9 +26,9 @@ type MapRow struct {
 
 // Cell is the winner at one size. The zero Cell is left blank.
 type Cell struct {
-	// Algorithm is one name, or two levels as in "ring+NHR", which are drawn one over the other.
-	Algorithm string
-	Outcome   Outcome
+	// Levels has the algorithm of each level, which are drawn one over the other.
+	Levels  []string
+	Outcome Outcome
 	// Note stands under the cell, if there is room.
 	Note string
 }
@@ -56,10 +55,10 @@ func (m Map) layout() layout {
 	var outcomes []Outcome
 	for _, row := range m.Rows {
 		for _, cell := range row.Cells {
-			names, outcomes = append(names, strings.Split(cell.Algorithm, "+")...), append(outcomes, cell.Outcome)
+			names, outcomes = append(names, cell.Levels...), append(outcomes, cell.Outcome)
 		}
 	}
-	looks := palette(names)
+	hueOf := colours(names)
 	var legend []legendEntry
 	for _, key := range []struct {
 		outcome Outcome
@@ -73,7 +72,7 @@ func (m Map) layout() layout {
 	if len(m.Sizes) <= mostNarrowSizes {
 		width = narrow
 	}
-	return layout{m.Title, width, vg.Length(len(m.Rows))*mapRowHeight + scaleHeight, func(c draw.Canvas) { m.draw(c, looks) }, legend}
+	return layout{m.Title, width, vg.Length(len(m.Rows))*mapRowHeight + scaleHeight, func(c draw.Canvas) { m.draw(c, hueOf) }, legend}
 }
 
 func (o Outcome) shade(h hue) color.NRGBA {
@@ -97,7 +96,7 @@ func (o Outcome) sample(c draw.Canvas) {
 	}
 }
 
-func (m Map) draw(c draw.Canvas, looks map[string]look) {
+func (m Map) draw(c draw.Canvas, hueOf map[string]hue) {
 	if len(m.Sizes) == 0 {
 		return
 	}
@@ -117,8 +116,8 @@ func (m Map) draw(c draw.Canvas, looks map[string]look) {
 			if widthOf(small, cell.Note) < step && cell.Note != "" {
 				write(c, small, x(i)+step/2, bottom-7, cell.Note)
 			}
-			if i+1 == len(row.Cells) || row.Cells[i+1].Algorithm != cell.Algorithm || row.Cells[i+1].Outcome != cell.Outcome {
-				cell.draw(c, box(x(start)+0.75, bottom, x(i+1)-0.75, top), looks)
+			if i+1 == len(row.Cells) || !slices.Equal(row.Cells[i+1].Levels, cell.Levels) || row.Cells[i+1].Outcome != cell.Outcome {
+				cell.draw(c, box(x(start)+0.75, bottom, x(i+1)-0.75, top), hueOf)
 				start = i + 1
 			}
 		}
@@ -135,14 +134,13 @@ func (m Map) draw(c draw.Canvas, looks map[string]look) {
 	c.StrokeLine2(stroke(muted(), 0.6), c.Min.X, c.Min.Y+scaleHeight, c.Max.X, c.Min.Y+scaleHeight)
 }
 
-func (cell Cell) draw(c draw.Canvas, r vg.Rectangle, looks map[string]look) {
+func (cell Cell) draw(c draw.Canvas, r vg.Rectangle, hueOf map[string]hue) {
 	if cell.Outcome == 0 {
 		return
 	}
-	levels := strings.Split(cell.Algorithm, "+")
-	height := r.Size().Y / vg.Length(len(levels))
-	for i, name := range levels {
-		top, colour := r.Max.Y-vg.Length(i)*height, cell.Outcome.shade(looks[name].hue)
+	height := r.Size().Y / vg.Length(len(cell.Levels))
+	for i, name := range cell.Levels {
+		top, colour := r.Max.Y-vg.Length(i)*height, cell.Outcome.shade(hueOf[name])
 		fill(c, colour, box(r.Min.X, top-height, r.Max.X, top))
 		style := aligned(lettering(smallSize), text.XCenter)
 		if style.Color = inkOn(colour); widthOf(style, name) > r.Size().X {

@@ -71,7 +71,7 @@ func drawScale(c draw.Canvas, unit Unit, values []float64) func(float64) vg.Leng
 }
 
 func (b Bar) colourName() string {
-	if _, known := lookOf(b.Label); known {
+	if _, known := lookOf(lookKey{colourAs: b.Label}); known {
 		return cmp.Or(b.ColourAs, b.Label)
 	}
 	return b.ColourAs
@@ -91,14 +91,14 @@ func (b Bars) draw(c draw.Canvas) {
 		room = max(room, widthOf(style, b.Unit.format(bar.Value)))
 	}
 	c = draw.Crop(labelColumn(c, labels, scaleHeight), 0, -room, 0, 0)
-	x, looks := drawScale(c, b.Unit, values), palette(names)
+	x, hueOf := drawScale(c, b.Unit, values), colours(names)
 	for i, bar := range b.Rows {
 		if !(Axis{}).holds(bar.Value) {
 			continue
 		}
 		bottom, top := rowOf(c, i)
 		middle, end := (bottom+top)/2, x(bar.Value)
-		fill(c, looks[names[i]].hue.colour(), box(x(0), bottom, end, top))
+		fill(c, hueOf[names[i]].colour(), box(x(0), bottom, end, top))
 		if bar.High > bar.Low {
 			end = max(end, x(bar.High))
 			c.StrokeLine2(stroke(ink(), 1), x(bar.Low), middle, x(bar.High), middle)
@@ -116,15 +116,15 @@ func (t Timeline) layout() layout {
 			names = lists.AppendNew(names, span.Name)
 		}
 	}
-	looks := palette(names)
+	hueOf := colours(names)
 	legend := make([]legendEntry, len(names))
 	for i, name := range names {
-		legend[i] = swatch(name, looks[name].hue.colour())
+		legend[i] = swatch(name, hueOf[name].colour())
 	}
-	return layout{t.Title, wide, rowsHeight(len(t.Tracks)), func(c draw.Canvas) { t.draw(c, looks) }, legend}
+	return layout{t.Title, wide, rowsHeight(len(t.Tracks)), func(c draw.Canvas) { t.draw(c, hueOf) }, legend}
 }
 
-func (t Timeline) draw(c draw.Canvas, looks map[string]look) {
+func (t Timeline) draw(c draw.Canvas, hueOf map[string]hue) {
 	var labels []string
 	var ends []float64
 	for _, track := range t.Tracks {
@@ -138,7 +138,7 @@ func (t Timeline) draw(c draw.Canvas, looks map[string]look) {
 	for i, track := range t.Tracks {
 		bottom, top := rowOf(c, i)
 		for _, span := range track.Spans {
-			colour, left, right := looks[span.Name].hue.colour(), x(float64(span.From)), x(float64(span.To))
+			colour, left, right := hueOf[span.Name].colour(), x(float64(span.From)), x(float64(span.To))
 			fill(c, colour, box(left, bottom, right, top))
 			style := aligned(lettering(smallSize), text.XCenter)
 			style.Color = inkOn(colour)

@@ -3,7 +3,6 @@ package reports
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -19,43 +18,54 @@ const (
 	mostBars       = 16
 )
 
-func (v Validation) compose(d *document) {
-	d.title("Predictions against measurements on %s", filepath.Base(v.Inputs.Topology))
-	v.printSummary(d.page())
-	composeAccuracy(d, v.Validation)
-	composeMeasured(d, v.Points)
-	if v.Listed > 0 {
-		d.heading("Worst points")
-		var rows [][]string
-		for _, c := range v.worst() {
-			rows = append(rows, append(comparedCells(c), fmt.Sprintf("%s:%d", c.File, c.Line)))
-		}
-		d.table(comparedColumns(), rows)
-	}
-	d.heading("Evidence")
-	v.printRemarks(d.page())
-}
-
-func composeAccuracy(d *document, v *calibrate.Validation) {
-	d.heading("Errors by op and size")
+// addAccuracy sums up the errors of a validation, which `validate` and `calibrate fit` both report.
+func addAccuracy(b builder, v *calibrate.Validation) {
+	b.titledSection("Errors by op and size")
 	residuals := residualChart("Error of every prediction")
 	for _, points := range groupBy(v.Points, func(c calibrate.Comparison) model.Op { return c.Op }) {
 		residuals.Series = append(residuals.Series, residualDots(points[0].Op.String(), points))
 	}
-	d.chart("residuals", withZeroLine(residuals, v.Points))
+	b.chart("residuals", withZeroLine(residuals, v.Points))
 	medians := chart.Bars{Title: "Median absolute error", Unit: chart.Share}
 	for _, s := range slices.Concat(v.ByOp, v.BySize) {
 		medians.Rows = append(medians.Rows, chart.Bar{Label: s.Name, Value: s.MedianError})
 	}
-	d.chart("median-errors", medians)
-	printSubsets(d.page(), v)
-	d.prose("%s", errorsKey)
+	b.chart("median-errors", medians)
+	addSubsets(b, v)
+	b.gap()
+	b.prose("%s", errorsKey)
 }
 
-// composeMeasured gives each op its measurements over their predictions, with the errors beside them.
-func composeMeasured(d *document, points []calibrate.Comparison) {
-	d.heading("Measured and predicted times")
-	d.prose("Dots are measurements. A line joins the predictions at the measured sizes, and its band is their range.")
+const errorsKey = "An error is predicted/measured - 1. Median and p90 are of its absolute value; bias is its median, " +
+	"and positive where predictions are too slow. Width is the median of (high - low)/predicted."
+
+func addSubsets(b builder, v *calibrate.Validation) {
+	rows := newTable("points", "count", "median", "p90", "bias", "in range", "width")
+	for _, s := range slices.Concat(v.ByOp, v.BySize, []calibrate.Subset{{Name: "all", Accuracy: v.Accuracy}}) {
+		rows.add(
+			textCell(s.Name), countCell(s.Count), shareCell(s.MedianError), shareCell(s.P90Error), amountCell(signedError(s.Bias)),
+			shareCell(s.InRange), shareCell(s.MedianWidth),
+		)
+	}
+	b.indented(2).table(rows)
+}
+
+func signedError(share float64) string {
+	words := model.Percent(share)
+	if share > 0 && words != "0%" {
+		return "+" + words
+	}
+	return words
+}
+
+func evidenceOfPoints(v *calibrate.Validation) predict.Evidence {
+	return weakestOf(v.Points, func(c calibrate.Comparison) predict.Evidence { return c.Evidence })
+}
+
+// addMeasured gives each op its measurements over their predictions, with the errors beside them.
+func addMeasured(b builder, points []calibrate.Comparison) {
+	b.section("Measured and predicted times")
+	b.prose("Dots are measurements. A line joins the predictions at the measured sizes, and its band is their range.")
 	for _, ofOp := range groupBy(points, func(c calibrate.Comparison) model.Op { return c.Op }) {
 		op, curves := ofOp[0].Op.String(), curvesOf(ofOp)
 		shown := curves[:min(len(curves), curvesPerPlot*mostPlotsPerOp)]
@@ -67,11 +77,11 @@ func composeMeasured(d *document, points []calibrate.Comparison) {
 			for _, c := range some {
 				residuals.Series, plotted = append(residuals.Series, residualDots(c.name, c.points)), append(plotted, c.points...)
 			}
-			d.chart(op+"-time", timesChart(op, some))
-			d.chart(op+"-residuals", withZeroLine(residuals, plotted))
+			b.chart(op+"-time", timesChart(op, some))
+			b.chart(op+"-residuals", withZeroLine(residuals, plotted))
 		}
 		if len(shown) < len(curves) {
-			d.prose("These are the first %d of the %d groups and settings of %s. The JSON has them all.", len(shown), len(curves), op)
+			b.prose("These are the first %d of the %d groups and settings of %s. The JSON has them all.", len(shown), len(curves), op)
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"path/filepath"
 	"slices"
 
 	"hcclsim/model"
@@ -12,39 +11,16 @@ import (
 	"hcclsim/reports/chart"
 )
 
-func (r WhatIf) compose(d *document) {
-	const casesAcross = 8
-	d.title("What if: %s on %s", r.keys(), filepath.Base(r.Inputs.Topology))
-	r.printHeading(d.page())
-	for i, c := range r.Cases {
-		label := fmt.Sprintf("Case %d:", i+1)
-		if c.Plan == nil {
-			d.item(label, "%s", r.describe(c))
-			continue
-		}
-		d.item(label, "%s. %s", r.describe(c), adviceSummary(c))
-		printCaseSetting(d.page(), c)
+func (r WhatIf) addCharts(b builder, op model.Op, labels []string) {
+	switch points := r.pointsOf(op); {
+	case !r.hasTime(op):
+	case len(points) == 1:
+		b.chart(op.String()+"-time", r.bars(op, points[0], labels))
+	default:
+		times, ratios := r.curves(op, points, labels)
+		b.chart(op.String()+"-time", times)
+		b.chart(op.String()+"-ratio", ratios)
 	}
-	d.prose("%s", r.key())
-	printNotes(d.page(), r.remarks())
-	labels := r.labels()
-	for _, op := range r.Inputs.Ops {
-		d.heading(r.opTitle(op))
-		switch points := r.pointsOf(op); {
-		case !r.hasTime(op):
-		case len(points) == 1:
-			d.chart(op.String()+"-time", r.bars(op, points[0], labels))
-		default:
-			times, ratios := r.curves(op, points, labels)
-			d.chart(op.String()+"-time", times)
-			d.chart(op.String()+"-ratio", ratios)
-		}
-		for _, t := range r.caseTables(op, labels, casesAcross) {
-			d.table(t.columns, t.rows)
-		}
-	}
-	d.heading("Evidence")
-	caveats(d.page(), r.Caveats)
 }
 
 func (r WhatIf) hasTime(op model.Op) bool {
