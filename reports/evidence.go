@@ -7,9 +7,9 @@ import (
 )
 
 var evidenceWords = map[predict.Evidence]string{
-	predict.Calibrated: "from costs fitted to your measurements",
-	predict.Public:     "from costs fitted to other clusters' measurements",
-	predict.Assumed:    "and no measurement covers some of them",
+	predict.Calibrated: "Predicted from your own measurements",
+	predict.Public:     "Predicted from other clusters' measurements",
+	predict.Assumed:    "No measurement covers some of these predictions",
 }
 
 // addEvidence says how far to trust a result's times, given the weakest evidence behind any of them.
@@ -22,8 +22,8 @@ func addEvidence(b builder, weakest predict.Evidence, caveats []string) {
 // addEvidenceAs is one line in a terminal. The page and --explain have the caveats in full, as JSON does.
 func addEvidenceAs(b builder, weakest predict.Evidence, basis string, caveats []string) {
 	b.gap()
-	b.only(briefText|webPage).item("Evidence: ", "%s. These are predictions, %s.", weakest, basis)
-	b.only(explainedText|webPage).prose("%s", strings.Join(caveats, " "))
+	b.only(briefText).item("Evidence: ", "%s. %s; --format json has the caveats.", weakest, basis)
+	b.only(explainedText|webPage).item("Evidence: ", "every time here is predicted by a simulation. %s", strings.Join(caveats, " "))
 }
 
 // weakestOf is the weakest evidence of any item, or none if there are no items.

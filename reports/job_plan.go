@@ -51,7 +51,7 @@ func (r JobPlan) addSummary(b builder) {
 	b.table(rows)
 	b.gap()
 	b.prose("Communication per step: %s, a gain of %s; never hidden behind compute: %s. "+
-		"Compute is not counted. Buffers per rank: %s MiB.",
+		"Compute time is not included. Buffers per rank: %s MiB.",
 		becomes(r.Now.Total, r.Planned.Total), model.Percent(r.Gain),
 		becomes(r.Now.NeverHidden, r.Planned.NeverHidden), becomes(r.Now.MemoryMiB, r.Planned.MemoryMiB))
 }

@@ -34,7 +34,7 @@ func (o Overlap) build(b builder) {
 		model.Percent(overlap.Contention-1))
 	b.gap()
 	b.notes(o.Notes)
-	addEvidenceAs(b, predict.Assumed, "and no measurement of a fused operator is behind them", o.Caveats)
+	addEvidenceAs(b, predict.Assumed, "No measurement of a fused operator is used", o.Caveats)
 	o.addCharts(b.only(webPage))
 }
 

@@ -38,7 +38,7 @@ func (s Simulation) build(b builder) {
 		addCliffs(b, s.Cliffs)
 	}
 	if s.Inputs.Schedule != "" {
-		addEvidenceAs(b, predict.Assumed, "for links alone: a library would take longer", s.Caveats)
+		addEvidenceAs(b, predict.Assumed, "Only links are timed, so a library takes longer", s.Caveats)
 	} else {
 		addEvidence(b, weakestOf(s.Results, func(r predict.Prediction) predict.Evidence { return r.Evidence }), s.Caveats)
 	}

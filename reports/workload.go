@@ -40,7 +40,7 @@ func (r Workload) build(b builder) {
 	b.section("Calls")
 	r.addCalls(b)
 	b.leadSection("Summary")
-	b.prose("Communication per step: %v (%v to %v), of which %v is never hidden behind compute. Compute is not counted.",
+	b.prose("Communication per step: %v (%v to %v), of which %v is never hidden behind compute. Compute time is not included.",
 		r.Total, r.Low, r.High, r.NeverHidden)
 	r.addFindings(b)
 	b.warnings(r.Warnings)
