@@ -143,7 +143,9 @@ func onGroups(algorithm func(sizes []int) Algorithm) func(shape) (Algorithm, *in
 
 func onEqualServers(s shape) (Algorithm, *input.Error) {
 	if len(s.servers) < 2 || slices.Min(s.servers) != slices.Max(s.servers) {
-		return Algorithm{}, &input.Error{Problem: "needs several servers with equally many ranks", Fix: "choose such a group, or use ring or mesh"}
+		return Algorithm{}, &input.Error{
+			Problem: "needs several servers with equally many ranks", Fix: "choose such a group, or use ring or mesh",
+		}
 	}
 	return Pipeline(len(s.servers), s.servers[0]), nil
 }

@@ -27,7 +27,7 @@ func TestBareSchedulesAreRightAndEffortless(t *testing.T) {
 			}
 			s.EachTransfer(func(transfer *schedule.Transfer) {
 				if transfer.Payload == nil || transfer.Overhead != (schedule.Overhead{}) {
-					t.Errorf("%s %s has more than transfers: %+v", name, op, *transfer)
+					t.Errorf("%s %s has more than flows: %+v", name, op, *transfer)
 				}
 			})
 		}

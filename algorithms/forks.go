@@ -42,7 +42,7 @@ func alongside(main schedule.Transfer, others ...schedule.Transfer) schedule.Sch
 	return schedule.Step(append([]schedule.Transfer{main}, others...)...)
 }
 
-// within has a transfer wait for a fork whose tasks another transfer of its step counts.
+// within has a transfer wait for a fork. Another transfer of the same step counts that fork's tasks.
 func within(transfer schedule.Transfer, syncs int) schedule.Transfer {
 	transfer.Syncs += syncs
 	transfer.Beside -= syncs

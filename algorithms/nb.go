@@ -39,7 +39,8 @@ func nbReduceScatter(d Data) schedule.Schedule {
 	parts := make([]schedule.Schedule, d.depth())
 	for k := range parts {
 		slices := d.stride(1<<k, k+1, d.halved(k))
-		parts[k] = d.skippingEmpty(adding(d.stridedTransfer(1<<k, slices, fenced)), d.filled() <= 1<<k && (k < d.depth()-1 || !d.turnsOnOneMember()))
+		parts[k] = d.skippingEmpty(adding(d.stridedTransfer(1<<k, slices, fenced)),
+			d.filled() <= 1<<k && (k < d.depth()-1 || !d.turnsOnOneMember()))
 	}
 	return schedule.Sequence(parts...)
 }
@@ -49,7 +50,8 @@ func nbAllGather(d Data) schedule.Schedule {
 	parts := make([]schedule.Schedule, d.depth())
 	for k := range parts {
 		count := min(1<<k, d.Ranks-1<<k)
-		parts[k] = d.skippingEmpty(d.stridedTransfer(1<<k, d.stride(1-count, 0, count), fenced), d.filled() == 1 && (k > 0 || !d.turnsOnOneMember()))
+		parts[k] = d.skippingEmpty(d.stridedTransfer(1<<k, d.stride(1-count, 0, count), fenced),
+			d.filled() == 1 && (k > 0 || !d.turnsOnOneMember()))
 	}
 	return schedule.Sequence(parts...)
 }

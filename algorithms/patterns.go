@@ -12,7 +12,7 @@ type shift struct {
 // rotation has every member send to the one by places ahead.
 func rotation(ranks, by int) shift { return spaced(ranks, 0, ranks, 1, by) }
 
-// senderRange has count members in a row send.
+// senderRange selects count consecutive members as the senders.
 func senderRange(ranks, first, count, by int) shift { return spaced(ranks, first, count, 1, by) }
 
 // spaced has count members send, stride apart. The stride is a power of two.

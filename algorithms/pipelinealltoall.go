@@ -19,7 +19,7 @@ func (p pipeline) allToAll() schedule.Schedule {
 
 func (r Relay) ranks() int { return r.Servers * r.Devices }
 
-// onward is a stage's flow between servers.
+// onward is a stage's transfer between servers.
 func (r Relay) onward(stage int, overhead schedule.Overhead) schedule.Transfer {
 	overhead.Pushed = r.Via == model.RoCE
 	return schedule.Transfer{
@@ -30,7 +30,7 @@ func (r Relay) onward(stage int, overhead schedule.Overhead) schedule.Transfer {
 	}
 }
 
-// shareOut is a stage's flows inside each server, on a side stream each.
+// shareOut is a stage's transfer inside each server, with a side stream for each flow.
 func (r Relay) shareOut(stage int, flags schedule.Handshakes) schedule.Transfer {
 	peers := r.Devices - 1
 	return schedule.Transfer{

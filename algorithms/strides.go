@@ -72,19 +72,19 @@ func (d Data) tree(k, direction int) shift {
 type sparse struct {
 	ranks, by, filled int32
 	stride            stride
-	keeps             flows
+	keeps             flowFilter
 }
 
-// flows selects flows by whether they carry anything.
-type flows uint8
+// flowFilter selects flows by whether they carry anything.
+type flowFilter uint8
 
 const (
-	loadedFlows flows = 1 << iota
+	loadedFlows flowFilter = 1 << iota
 	emptyFlows
 	allFlows = loadedFlows | emptyFlows
 )
 
-func (d Data) sparse(by int, s stride, keeps flows) sparse {
+func (d Data) sparse(by int, s stride, keeps flowFilter) sparse {
 	return sparse{int32(d.Ranks), int32(d.wrap(by)), int32(d.filled()), s, keeps}
 }
 

@@ -102,7 +102,7 @@ func (d Data) fromRoot(k int, transfer schedule.Transfer, ready schedule.Handsha
 	return d.flagHidden(transfer, ready)
 }
 
-// forked runs the overhead's flows on that many side streams, which are forked and joined so many times. The main
+// forked adds the overhead of running flows on that many side streams, which are forked and joined so many times. The main
 // stream posts to each in turn and waits for each in turn, and the first stream's peer is on the last stream.
 func forked(overhead schedule.Overhead, sideStreams, times int) schedule.Overhead {
 	if sideStreams > 0 {

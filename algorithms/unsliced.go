@@ -33,7 +33,8 @@ func (d Data) throughFirst(collect schedule.Transfer, sums schedule.Schedule) sc
 	return schedule.Sequence(stage, schedule.Step(collect), sums, stage, schedule.Step(d.servedByFirst(fanOut{ranks: int32(d.Ranks)})))
 }
 
-// servedByFirst has every other member make one flow. Member 0 copies nothing: it posts and waits, on a stream for each.
+// servedByFirst has one flow between member 0 and each other member.
+// Member 0 copies nothing: it posts and waits, on a stream for each.
 func (d Data) servedByFirst(pattern schedule.Pattern) schedule.Transfer {
 	transfer, peers := d.moveAll(pattern, readyAndDone), d.Ranks-1
 	transfer.Beside = 2*peers - (2*readyAndDone.SDMA + transfer.Copies)

@@ -68,7 +68,9 @@ func (p *placer) place(point Point) (Case, error) {
 		Reduction: point.reduction, Root: point.root, ZeroCopy: point.zeroCopy,
 	}}
 	if library, err := c.Predictor.Library(); err == nil && point.library != "" && point.library != library.Terms().Name {
-		return Case{}, &input.Error{Problem: fmt.Sprintf("was measured with %s, which %v does not run", point.library, p.cluster.Product()), Fix: topologyFix}
+		return Case{}, &input.Error{
+			Problem: fmt.Sprintf("was measured with %s, which %v does not run", point.library, p.cluster.Product()), Fix: topologyFix,
+		}
 	}
 	if c.settings, c.ignored, err = env.Parse(p.cluster.Product(), point.Vars); err != nil {
 		return Case{}, err
@@ -125,7 +127,8 @@ func (list servers) ranksOf(s shape) ([]int, error) {
 	case room < s.ranks:
 		return nil, &input.Error{
 			Field: "ranks", Fix: topologyFix,
-			Problem: fmt.Sprintf("%d ranks with stride %d do not fit: the topology has room for %d on %d of its servers", s.ranks, s.stride, room, len(used)),
+			Problem: fmt.Sprintf("%d ranks with stride %d do not fit: the topology has room for %d on %d of its servers", s.ranks, s.stride,
+				room, len(used)),
 		}
 	case s.ranks%len(used) == 0 && !slices.ContainsFunc(used, tooSmall):
 		return used.take(s, share), nil

@@ -59,7 +59,9 @@ func Read(paths []string, defaults Defaults, readFolder FolderReader) (Measureme
 			return Measurements{}, err
 		}
 		if len(m.Points) > mostPoints {
-			return Measurements{}, &input.Error{File: path, Problem: fmt.Sprintf("brings the measurements to more than %d", mostPoints), Fix: "give fewer"}
+			return Measurements{}, &input.Error{
+				File: path, Problem: fmt.Sprintf("brings the measurements to more than %d", mostPoints), Fix: "give fewer",
+			}
 		}
 		defaultsTaken = defaultsTaken || taken
 	}

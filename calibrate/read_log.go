@@ -28,5 +28,7 @@ func (m *Measurements) addRow(file string, row logs.Row, point Point) {
 
 // unnamed asks for the flag that says what a log does not.
 func unnamed(file, flag, what, example string) error {
-	return &input.Error{File: file, Field: flag, Problem: "is required, as this log does not name its " + what, Fix: "give it, as in " + example}
+	return &input.Error{
+		File: file, Field: flag, Problem: "is required, as this log does not name its " + what, Fix: "give it, as in " + example,
+	}
 }

@@ -49,7 +49,8 @@ func (m *Measurements) addNCCLTests(file string, log logs.NCCLLog, describe func
 // describeTable describes a run by what it printed. The flags fill in what that omits.
 func (m *Measurements) describeTable(file string, run logs.NCCLRun, d Defaults) (Point, error) {
 	point := Point{
-		Ranks: cmp.Or(run.Ranks, d.Ranks), Servers: cmp.Or(run.Servers, d.Servers), Stride: max(d.Stride, 1), Vars: slices.Concat(d.Vars, run.Vars),
+		Ranks: cmp.Or(run.Ranks, d.Ranks), Servers: cmp.Or(run.Servers, d.Servers), Stride: max(d.Stride, 1),
+		Vars: slices.Concat(d.Vars, run.Vars),
 	}
 	if run.Ranks = point.Ranks; point.Ranks == 0 {
 		return point, unnamed(file, "--ranks", "number of ranks", "--ranks 8")

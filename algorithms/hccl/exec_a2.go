@@ -100,7 +100,8 @@ var unslicedAllReduce = executor{
 		if powerOfTwo(q.servers) {
 			between = algorithms.SummingDoubling()
 		}
-		return q.staged(p, q.phase(model.AllReduce, inServer, q.level0Axis(), p.Bytes), q.phase(model.AllReduce, between, q.level1Axis(), p.Bytes))
+		return q.staged(p, q.phase(model.AllReduce, inServer, q.level0Axis(), p.Bytes),
+			q.phase(model.AllReduce, between, q.level1Axis(), p.Bytes))
 	},
 }
 
@@ -150,7 +151,7 @@ func (q *query) betweenServersOn(via model.Link, stages schedule.Schedule) sched
 	})
 }
 
-// leavesServer tells a pipeline's two kinds of transfer apart. Every rank has the same part in them.
+// leavesServer tells a pipeline's two kinds of transfer apart. All ranks do the same in a transfer, so one rank tells.
 func (q *query) leavesServer(transfer *schedule.Transfer) bool {
 	sends := transfer.Pattern.Sends(0, nil)
 	return len(sends) > 0 && int(sends[0].To) >= q.ranksPerServer

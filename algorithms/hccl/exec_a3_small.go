@@ -69,7 +69,8 @@ var midCountAllGather = executor{
 	loop: func(q *query, p part) schedule.Schedule {
 		// The superpods' data are gathered one after another. Chunks of every share cost the same.
 		pod := q.superpodAxis()
-		turn := q.grid().Place(algorithms.NHR().AllGather(algorithms.Data{Ranks: pod.Size, Bytes: p.Bytes / schedule.Volume(q.pods)}), pod, q.grid().Shares(pod))
+		inPod := algorithms.NHR().AllGather(algorithms.Data{Ranks: pod.Size, Bytes: p.Bytes / schedule.Volume(q.pods)})
+		turn := q.grid().Place(inPod, pod, q.grid().Shares(pod))
 		return schedule.Sequence(q.copyIn(p.Share),
 			q.phase(model.AllGather, algorithms.NHR(), q.level2Axis().Sliced(), p.Bytes),
 			schedule.InPasses(q.pods, 0, 1, turn).Named("L0+L1 NHR allgather"),

@@ -107,7 +107,8 @@ func a2UnevenRefusals() []row {
 
 // box16Tables are A2's, once the two halves of a box can reach each other.
 func box16Tables(r *rules) tables {
-	overPCIe := is("the halves of one box over PCIe", func(q *query) bool { return q.layout.hosts == 1 && q.servers == 2 && !q.settings.IntraRoCE })
+	overPCIe := is("the halves of one box over PCIe",
+		func(q *query) bool { return q.layout.hosts == 1 && q.servers == 2 && !q.settings.IntraRoCE })
 	unmatched := is("unmatched devices", func(q *query) bool { return !q.layout.matchedHalves })
 	refused := when(overPCIe, unmatched).refuse("over PCIe, a job in one 16-NPU box must use matching devices i and i+8",
 		"use matching devices, or set HCCL_INTRA_ROCE_ENABLE=1")

@@ -15,7 +15,7 @@ type engine struct {
 	driver      model.Driver
 	table       func(model.Op) []row
 	limits      []limit
-	// drive turns a template's flows into the engine's.
+	// drive adapts a template's transfers to the 950 engine that runs them.
 	drive func(schedule.Schedule) schedule.Schedule
 	// buffered engines loop through the staging buffer, and those that are also copying fill it by tasks of their own.
 	buffered, copying bool

@@ -89,7 +89,8 @@ var (
 var unusual = []row{
 	only("strict order", (*query).strict, of(env.StrictOrdered, mesh)).
 		inOutline("strict order is modelled in outline: every share goes straight to its owner, which sums in order of rank"),
-	only("a product or a 64-bit reduction, on several levels", func(q *query) bool { return layered(q) && q.wide() }, sole(env.NHRAICPUReduce)).
+	only("a product or a 64-bit reduction, on several levels", func(q *query) bool { return layered(q) && q.wide() },
+		sole(env.NHRAICPUReduce)).
 		inOutline("the AI CPU's own sums are priced as the copy engine's, so this time is a lower limit"),
 	only("meshes of unequal size", func(q *query) bool { return q.uneven }, sole(nhr)).
 		inOutline("HCCL's choice for meshes of unequal size is not known, and NHR is assumed"),
@@ -98,7 +99,8 @@ var unusual = []row{
 
 // common follows the tables of allreduce, allgather and reduce-scatter.
 var common = []row{
-	rule("three levels of full boards, joined by UBoE", func(q *query) bool { return q.levels == 3 && q.uboe && q.fullBoards }, always, of(env.Pipelined, mesh, nhr, nhr)).
+	rule("three levels of full boards, joined by UBoE", func(q *query) bool { return q.levels == 3 && q.uboe && q.fullBoards }, always,
+		of(env.Pipelined, mesh, nhr, nhr)).
 		inOutline(pipelineOutline),
 	rule("three levels", threeLevels, always, of(env.Sequence, meshConcur, nhr, nhr)),
 	byName(func(q *query) bool { return !q.wide() }, sole(nhr)),
@@ -147,7 +149,8 @@ var aicpuTables = [model.OpCount][]row{
 // sharedOnTwoLevels is the rows of an allgather or a reduce-scatter.
 func sharedOnTwoLevels(ranks int, smallShare model.Bytes) []row {
 	return []row{
-		rule("two levels, from "+strconv.Itoa(ranks)+" ranks and 1 GiB", twoLevels, func(q *query) bool { return q.ranks >= ranks && q.bytes >= gib }, parallel),
+		rule("two levels, from "+strconv.Itoa(ranks)+" ranks and 1 GiB", twoLevels,
+			func(q *query) bool { return q.ranks >= ranks && q.bytes >= gib }, parallel),
 		rule("two levels, shares up to "+smallShare.String(), twoLevels, upTo(smallShare), sole(nhr)),
 		rule("two levels, up to 4 GiB", twoLevels, func(q *query) bool { return q.bytes <= 4*gib }, parallel),
 		rule("two levels, above 4 GiB", twoLevels, always, sequence),
@@ -187,7 +190,9 @@ func ccuMSTable(op model.Op) []row {
 
 func ccuSchedTable(op model.Op) []row {
 	total := func(size model.Bytes) func(*query) bool { return func(q *query) bool { return q.bytes <= size } }
-	rows := []row{rule("CCU_SCHED, one level, 8 S / N^2 up to 8 MiB", oneLevel, func(q *query) bool { return !perPairAbove(8, 8*mib)(q) }, direct(op))}
+	rows := []row{
+		rule("CCU_SCHED, one level, 8 S / N^2 up to 8 MiB", oneLevel, func(q *query) bool { return !perPairAbove(8, 8*mib)(q) }, direct(op)),
+	}
 	if !env.SelectorCovers(op) {
 		return rows
 	}
@@ -197,6 +202,7 @@ func ccuSchedTable(op model.Op) []row {
 	return append(rows,
 		rule("CCU_SCHED, under 64 ranks, up to 512 KiB", few, total(512*kib), sole(mesh)),
 		rule("CCU_SCHED, under 64 ranks, up to 64 MiB", few, total(64*mib), meshes),
-		rule("CCU_SCHED, up to 16 MiB on 64 ranks or 32 MiB on more", many, func(q *query) bool { return q.bytes <= 16*mib || q.ranks > 64 && q.bytes <= 32*mib }, meshes),
+		rule("CCU_SCHED, up to 16 MiB on 64 ranks or 32 MiB on more", many,
+			func(q *query) bool { return q.bytes <= 16*mib || q.ranks > 64 && q.bytes <= 32*mib }, meshes),
 		rule("CCU_SCHED, from 64 ranks, up to 64 MiB", many, total(64*mib), parallel))
 }

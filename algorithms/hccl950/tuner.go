@@ -130,7 +130,9 @@ func (l *library) WriteRules(request algorithms.RuleRequest) (algorithms.RuleFil
 		key := ruleOps[rule.Op]
 		file.Ops[key] = ruleSet{appendRule(file.Ops[key].Rules, r.write(p, l.match(rule)))}
 		if len(file.Ops[key].Rules) > mostRules {
-			return algorithms.RuleFile{}, &input.Error{Problem: fmt.Sprintf("the plugin takes at most %d rules for %s", mostRules, rule.Op), Fix: "plan fewer sizes"}
+			return algorithms.RuleFile{}, &input.Error{
+				Problem: fmt.Sprintf("the plugin takes at most %d rules for %s", mostRules, rule.Op), Fix: "plan fewer sizes",
+			}
 		}
 	}
 	text, err := json.MarshalIndent(file, "", "  ")

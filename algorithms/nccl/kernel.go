@@ -25,7 +25,9 @@ func (l *library) channelsFor(m method, size model.Bytes) int {
 // chunk is the payload of one slot of a connection's buffer. Tree/LL128 halves it to keep its pipeline full.
 func (l *library) chunk(m method, perChannel, simpleBuffer model.Bytes) model.Bytes {
 	const slots, defaultBuffer = 8, 4 * model.MiB
-	chunk := [...]model.Bytes{model.LL: 32 * model.KiB, model.LL128: 576_000, model.Simple: cmp.Or(simpleBuffer, defaultBuffer) / slots}[m.protocol]
+	chunk := [...]model.Bytes{
+		model.LL: 32 * model.KiB, model.LL128: 576_000, model.Simple: cmp.Or(simpleBuffer, defaultBuffer) / slots,
+	}[m.protocol]
 	if m == (method{tree, model.LL128}) {
 		depth := (1 + float64(log2(l.nodes)) + 0.1*float64(l.perNode)) / float64(l.perNode)
 		for float64(perChannel/chunk) < 64*depth && chunk > 128*model.KiB {
@@ -67,7 +69,9 @@ func (l *library) grouped(call model.Call) schedule.Schedule {
 		whole := call.Buffer(ranks)
 		sends = algorithms.Messages(call.Messages(ranks), whole, whole, func(model.Pair) algorithms.Delivery { return algorithms.Delivery{} })
 	} else {
-		sends = algorithms.Mesh().For(call.Op)(algorithms.Data{Ranks: ranks, Bytes: schedule.Volume(call.Share(ranks)) * schedule.Volume(ranks), Root: call.Root})
+		sends = algorithms.Mesh().For(call.Op)(algorithms.Data{
+			Ranks: ranks, Bytes: schedule.Volume(call.Share(ranks)) * schedule.Volume(ranks), Root: call.Root,
+		})
 	}
 	use := schedule.Channels{Protocol: model.Simple, LocalHops: 1}
 	if l.nodes > 1 {

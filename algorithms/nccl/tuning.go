@@ -37,7 +37,9 @@ type latencies struct{ base, nvlink, network [model.ProtocolCount]float64 }
 
 var (
 	treeLatencies = latencies{base: [...]float64{0, 6.8, 14, 8.4}, nvlink: [...]float64{0, 0.6, 1.25, 4}, network: [...]float64{0, 5, 8.5, 14}}
-	ringLatencies = latencies{base: [...]float64{0, 6.6, 14, 8.4}, nvlink: [...]float64{0, 0.6, 1.9, 3.4}, network: [...]float64{0, 2.7, 4, 14}}
+	ringLatencies = latencies{
+		base: [...]float64{0, 6.6, 14, 8.4}, nvlink: [...]float64{0, 0.6, 1.9, 3.4}, network: [...]float64{0, 2.7, 4, 14},
+	}
 )
 
 // treeFactors scale a tree's bandwidth for sizes from 64 B to 256 MiB, a power of two each.

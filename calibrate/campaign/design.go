@@ -60,7 +60,9 @@ func Design(ctx context.Context, cluster *topology.Cluster, request Request) (*C
 		}
 	}
 	if len(d.trials) == 0 {
-		return nil, &input.Error{Field: "--topo", Problem: "has no two ranks on which " + d.bench.name + " can run", Fix: "describe a larger cluster"}
+		return nil, &input.Error{
+			Field: "--topo", Problem: "has no two ranks on which " + d.bench.name + " can run", Fix: "describe a larger cluster",
+		}
 	}
 	var answers []predict.Answer
 	for _, t := range d.trials {

@@ -76,7 +76,9 @@ func (c *Campaign) checkBinaries(bench *benchmark, site Site) error {
 	for _, run := range c.Runs {
 		binary, _ := bench.binary(run.Op)
 		if _, err := exec.LookPath(filepath.Join(site.BinDir, binary)); err != nil {
-			return &input.Error{Field: "--bin", Problem: site.BinDir + " has no program " + binary, Fix: "build " + bench.name + ", and name its bin folder"}
+			return &input.Error{
+				Field: "--bin", Problem: site.BinDir + " has no program " + binary, Fix: "build " + bench.name + ", and name its bin folder",
+			}
 		}
 	}
 	return nil

@@ -54,8 +54,8 @@ func (f *fitting) spread(members []int, otherwise model.Spread) model.Spread {
 	return model.Spread{Small: shrunk(small, otherwise.Small), Large: shrunk(large, otherwise.Large)}
 }
 
-// shrunk is the distance that holds four in five residuals. A few say little, so it leans on a wider
-// experience, as if that were four more.
+// shrunk is the distance that holds four in five residuals. A few residuals say little, so it is pulled
+// towards the distance of a wider set of measurements, which weighs as much as four residuals.
 func shrunk(residuals []float64, otherwise float64) float64 {
 	const held, lean, least = 0.8, 4, 0.01
 	if len(residuals) == 0 {

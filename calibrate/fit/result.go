@@ -69,7 +69,9 @@ func (f *fitting) result(product model.Product) *Result {
 			}
 			continue
 		}
-		change := Change{parameter.Key, parameter.Unit, parameter.Mechanism, math.Exp(parameter.preset()), math.Exp(f.best.x[k]), f.deviations[column]}
+		change := Change{
+			parameter.Key, parameter.Unit, parameter.Mechanism, math.Exp(parameter.preset()), math.Exp(f.best.x[k]), f.deviations[column],
+		}
 		r.Costs = append(r.Costs, change)
 		r.Calibration.Costs = append(r.Calibration.Costs, model.FittedCost{Key: change.Key, Value: change.After, Uncertainty: change.Uncertainty})
 	}

@@ -120,7 +120,8 @@ func (p *ncclParser) readAnywhere(line string) {
 	if match := setLine.FindStringSubmatch(line); match != nil {
 		p.run.Vars = lists.AppendNew(p.run.Vars, env.Var{Name: match[1], Value: match[2]})
 	}
-	if reason := failureLine.FindString(line); reason != "" && !slices.ContainsFunc(p.log.Failures, func(f Failure) bool { return f.Reason == reason }) {
+	if reason := failureLine.FindString(line); reason != "" &&
+		!slices.ContainsFunc(p.log.Failures, func(f Failure) bool { return f.Reason == reason }) {
 		p.log.fail(p.line, "%s", reason)
 	}
 	for _, warning := range warnings {

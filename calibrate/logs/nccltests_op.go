@@ -22,7 +22,8 @@ func (r NCCLRow) fits(op model.Op, ranks int) bool {
 	}
 	// Below this a printed bandwidth has too few digits for a ratio. That of a shared op differs from build to build.
 	const leastBandwidth, tolerance = 1, 0.05
-	if off := r.busFactor - op.BusFactor(max(ranks, 1)); ranks > 1 && !op.Shared() && r.bandwidth >= leastBandwidth && max(off, -off) > tolerance {
+	if off := r.busFactor - op.BusFactor(max(ranks, 1)); ranks > 1 && !op.Shared() && r.bandwidth >= leastBandwidth &&
+		max(off, -off) > tolerance {
 		return false
 	}
 	neverInPlace := op == model.AllToAll || op == model.SendRecv

@@ -26,7 +26,9 @@ func readAlgo950(r *reading, value string) *refusal {
 	value = strings.ToLower(withoutSpaces(value))
 	clauses, err := parseAlgo950(value)
 	if err != nil {
-		r.add(model.Finding{Severity: model.Warning, Ignored: true, Message: err.problem + ", and HCCL runs on without the setting", Fix: err.advice})
+		r.add(model.Finding{
+			Severity: model.Warning, Ignored: true, Message: err.problem + ", and HCCL runs on without the setting", Fix: err.advice,
+		})
 		return nil
 	}
 	r.Selector.Clauses = clauses
@@ -127,7 +129,7 @@ func printSplit(s Settings) string {
 
 // settleSelector drops a value of HCCL_ALGO that nothing reads.
 func (r *reading) settleSelector() {
-	if r.Selector.On || r.Selector == (Selector{}) || r.inDoubt(SelectorName) {
+	if r.Selector.On || r.Selector == (Selector{}) || r.unknownOrRefused(SelectorName) {
 		return
 	}
 	r.Selector, r.name = Selector{}, AlgoName
@@ -143,7 +145,7 @@ func (r *reading) needsSelector() {
 
 func (r *reading) advisePlugin() {
 	plugin := cmp.Or(when(r.isSet(PluginName), PluginName), when(r.isSet(LatePluginName), LatePluginName))
-	if r.about(PluginName) && !r.Selector.On && !r.inDoubt(SelectorName) {
+	if r.about(PluginName) && !r.Selector.On && !r.unknownOrRefused(SelectorName) {
 		r.needsSelector()
 	}
 	if plugin != "" && ascend950.has(r.Product) && r.about(AlgoName) {

@@ -25,7 +25,7 @@ func readAlgo(r *reading, value string) *refusal {
 	}
 	algo, err := parseAlgo(r, value)
 	if err == nil {
-		r.Algo, r.idleAlgo = algo, algo.obeyed().choosesNothing() && r.hasFindings()
+		r.Algo, r.algoIgnored = algo, algo.obeyed().choosesNothing() && r.hasFindings()
 		return nil
 	}
 	mended := mendAlgo(value)
@@ -117,7 +117,7 @@ func parseLevels(r *reading, text string) (Levels, *refusal) {
 	return Levels{Level0NA: written[0] && chosen[0] == Auto, Level0: chosen[0], Level1: chosen[1], Level2: chosen[2]}, nil
 }
 
-// mendAlgo undoes the usual slips: case, other names for a thing, stray separators and a bare algorithm.
+// mendAlgo undoes the usual mistakes: case, other names for a thing, stray separators and a bare algorithm.
 // The result need not parse.
 func mendAlgo(value string) string {
 	var clauses []string

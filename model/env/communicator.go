@@ -102,7 +102,9 @@ func configureAlgo(r *reading, value string) *refusal {
 	}
 	for clause := range strings.SplitSeq(value, "/") {
 		if op, _, found := strings.Cut(clause, "="); found && !slices.Contains(opKeys(), op) {
-			r.add(model.Finding{Severity: model.Warning, Message: fmt.Sprintf("HCCL stops reading at the unknown op %q", op), Fix: unknown("op", op, opKeys()).advice})
+			r.add(model.Finding{
+				Severity: model.Warning, Message: fmt.Sprintf("HCCL stops reading at the unknown op %q", op), Fix: unknown("op", op, opKeys()).advice,
+			})
 			break
 		}
 		op, levels, err := parseOpClause(r, clause)

@@ -40,7 +40,8 @@ type RetryParams struct {
 
 // String writes the value as HCCL reads it.
 func (p RetryParams) String() string {
-	return fmt.Sprintf("MaxCnt:%d,HoldTime:%.0f,IntervalTime:%.0f", p.MaxCnt, float64(p.HoldTime/model.Millisecond), float64(p.IntervalTime/model.Millisecond))
+	return fmt.Sprintf("MaxCnt:%d,HoldTime:%.0f,IntervalTime:%.0f", p.MaxCnt, float64(p.HoldTime/model.Millisecond),
+		float64(p.IntervalTime/model.Millisecond))
 }
 
 // RDMA is the settings of the NIC's queue pairs.
@@ -123,7 +124,8 @@ func (e Effective) Vars() []Var {
 
 func (e Effective) otherVars() []Var {
 	return []Var{
-		{ConnectName, number(e.Connect / model.Second)}, {ExecName, number(e.askedExec / model.Second)}, {EventName, number(e.askedEvent / model.Second)},
+		{ConnectName, number(e.Connect / model.Second)}, {ExecName, number(e.askedExec / model.Second)},
+		{EventName, number(e.askedEvent / model.Second)},
 		{RetryParamsName, e.RetryParams.String()}, {superpodName, e.logicalSuperpod}, {basePortName, number(e.BasePort)},
 		{rdmaTimeoutName, number(e.RDMA.timeout)}, {rdmaRetriesName, number(e.RDMA.Retries)},
 		{queuePairsName, number(e.RDMA.queuePairs)}, {thresholdName, number(e.RDMA.thresholdKiB)},
@@ -142,18 +144,21 @@ func (e Effective) Facts() []Fact {
 	}
 	facts := []Fact{
 		{"mode", e.Expansion()}, {"buffer_mib", number(e.Buffer() / model.MiB)}, {"deterministic", determinism.String()},
-		{"connect_s", number(e.Connect / model.Second)}, {"connect_failure_s", number(e.ConnectFailure() / model.Second)}, {"exec_s", number(e.Exec() / model.Second)},
+		{"connect_s", number(e.Connect / model.Second)}, {"connect_failure_s", number(e.ConnectFailure() / model.Second)},
+		{"exec_s", number(e.Exec() / model.Second)},
 	}
 	if e.AIVExec() > 0 {
 		facts = append(facts, Fact{"aiv_exec_s", number(e.AIVExec() / model.Second)})
 	}
 	return append(append(facts, []Fact{
-		{"intra", either(e.asksIntraRoCE, "roce", "pcie")}, {"inter_server", either(ascend950.has(e.Product), "ub", either(a3.has(e.Product) && !e.NoInterHCCS, "hccs", "roce"))},
+		{"intra", either(e.asksIntraRoCE, "roce", "pcie")},
+		{"inter_server", either(ascend950.has(e.Product), "ub", either(a3.has(e.Product) && !e.NoInterHCCS, "hccs", "roce"))},
 		{"retry_l1", either(e.Retry.L1, "1", "0")}, {"retry_l2", either(e.Retry.L2, "1", "0")}, {"max_cnt", number(e.RetryParams.MaxCnt)},
 		{"hold_ms", number(e.RetryParams.HoldTime / model.Millisecond)}, {"interval_ms", number(e.RetryParams.IntervalTime / model.Millisecond)},
 		{"logic_superpod_id_len", number(len(e.logicalSuperpod))}, {"base_port", number(e.BasePort)},
 		{"rdma_timeout", number(e.RDMA.timeout)}, {"rdma_retry_cnt", number(e.RDMA.Retries)}, {"qps", number(e.RDMA.queuePairs)},
-		{"multi_qp_threshold_kib", number(e.RDMA.thresholdKiB)}, {"rdma_tc", number(e.RDMA.trafficClass)}, {"rdma_sl", number(e.RDMA.serviceLevel)},
+		{"multi_qp_threshold_kib", number(e.RDMA.thresholdKiB)}, {"rdma_tc", number(e.RDMA.trafficClass)},
+		{"rdma_sl", number(e.RDMA.serviceLevel)},
 	}...), e.algoFacts()...)
 }
 

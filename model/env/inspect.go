@@ -36,16 +36,16 @@ type Inspection struct {
 	Effective Effective
 }
 
-// Inspect reads vars as Parse does, but goes on after a fault. opaque names those of vars whose value
+// Inspect reads vars as Parse does, but goes on after a fault. unknownValues names those of vars whose value
 // is not known, and is therefore not judged.
-func Inspect(product model.Product, vars []Var, opaque ...string) Inspection {
-	return InspectCommunicator(product, vars, nil, opaque...)
+func Inspect(product model.Product, vars []Var, unknownValues ...string) Inspection {
+	return InspectCommunicator(product, vars, nil, unknownValues...)
 }
 
 // InspectCommunicator is Inspect for a communicator with a configuration of its own, which outranks the
 // variables. Its names are the fields of HcclCommConfig, or the keys of PyTorch's hccl_config.
-func InspectCommunicator(product model.Product, vars, config []Var, opaque ...string) Inspection {
-	r := read(product, vars, opaque)
+func InspectCommunicator(product model.Product, vars, config []Var, unknownValues ...string) Inspection {
+	r := read(product, vars, unknownValues)
 	for _, field := range config {
 		r.configure(field)
 	}

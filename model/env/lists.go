@@ -19,7 +19,7 @@ func oneOf(words ...string) parser {
 	}
 }
 
-// path cannot look, because the file is on the job's hosts.
+// path does not check that the file exists, because it is on the job's hosts.
 func path(what string) parser {
 	return func(r *reading, _ string) *refusal {
 		r.note("must name %s on every host, which is not checked", what)
@@ -70,7 +70,8 @@ func readPortRanges(_ *reading, value string) *refusal {
 		first, ok1 := integer(from)
 		last, ok2 := integer(to)
 		if !ok1 || !ok2 || first < 1 || first > last || last > 65535 {
-			return &refusal{problem: fmt.Sprintf("%q is neither a port from 1 to 65535 nor a rising range of them", item), advice: advice, value: strings.ToLower(value)}
+			return &refusal{problem: fmt.Sprintf("%q is neither a port from 1 to 65535 nor a rising range of them",
+				item), advice: advice, value: strings.ToLower(value)}
 		}
 		if slices.ContainsFunc(ranges, func(r [2]uint64) bool { return first <= r[1] && r[0] <= last }) {
 			return refuse(item+" overlaps another range", advice)
@@ -109,7 +110,8 @@ func readDFSConfig(r *reading, value string) *refusal {
 		case ascend950.has(r.Product):
 			return refuse(fmt.Sprintf("the 950 refuses the key %q", key), "keep to task_exception, cluster_heartbeat and inconsistent_check")
 		default:
-			r.add(model.Finding{Severity: model.Warning, Message: fmt.Sprintf("the key %q has no effect on %s", key, r.Product), Fix: "remove it, or check its spelling"})
+			r.add(model.Finding{Severity: model.Warning, Message: fmt.Sprintf("the key %q has no effect on %s", key,
+				r.Product), Fix: "remove it, or check its spelling"})
 		}
 	}
 	return nil

@@ -93,7 +93,8 @@ var retryField = regexp.MustCompile(`(?i)(MaxCnt|HoldTime|IntervalTime)\s*[:=]\s
 func readRetryParams(r *reading, value string) *refusal {
 	match := retryParams.FindStringSubmatch(value)
 	if match == nil {
-		return correct(fmt.Sprintf("%q lacks the form MaxCnt:N,HoldTime:MS,IntervalTime:MS, with all three in that order", value), mendRetryParams(value).String())
+		return correct(fmt.Sprintf("%q lacks the form MaxCnt:N,HoldTime:MS,IntervalTime:MS, with all three in that order", value),
+			mendRetryParams(value).String())
 	}
 	var numbers [3]int
 	for i, limit := range []struct {
@@ -102,7 +103,8 @@ func readRetryParams(r *reading, value string) *refusal {
 	}{{"MaxCnt", 1, 10}, {"HoldTime", 0, 60000}, {"IntervalTime", 0, 60000}} {
 		n, err := strconv.Atoi(match[i+1])
 		if err != nil || n < limit.least || n > limit.most {
-			return correct(fmt.Sprintf("%s is %s, and must be from %d to %d", limit.name, match[i+1], limit.least, limit.most), mendRetryParams(value).String())
+			return correct(fmt.Sprintf("%s is %s, and must be from %d to %d", limit.name, match[i+1], limit.least, limit.most),
+				mendRetryParams(value).String())
 		}
 		numbers[i] = n
 	}
@@ -151,7 +153,8 @@ func readTrafficClass(r *reading, value string) (err *refusal) {
 		return err
 	}
 	below := r.RDMA.trafficClass &^ 3
-	return correct(fmt.Sprintf("%s is not a multiple of 4; take 4 times the DSCP that the switches expect, such as %d or %d", value, below, min(below+4, 252)), strconv.Itoa(below))
+	return correct(fmt.Sprintf("%s is not a multiple of 4; take 4 times the DSCP that the switches expect, such as %d or %d", value, below,
+		min(below+4, 252)), strconv.Itoa(below))
 }
 
 var decimal = regexp.MustCompile(`^[0-9]+(\.[0-9]*)?$`)

@@ -45,16 +45,16 @@ func Predicts(product model.Product, name string) bool {
 // reading is the state of one pass over a process's variables.
 type reading struct {
 	Effective
-	vars       []Var    // the last of each name
-	opaque     []string // names that are set to a value that is not known
-	pcie, roce toggle
-	idleAlgo   bool   // HCCL_ALGO asks only for what HCCL drops
-	name       string // of the variable that findings are about
-	findings   []model.Finding
+	vars          []Var    // the last of each name
+	unknownValues []string // names that are set to a value that is not known
+	pcie, roce    toggle
+	algoIgnored   bool   // HCCL_ALGO asks only for what HCCL drops
+	name          string // of the variable that findings are about
+	findings      []model.Finding
 }
 
-func read(product model.Product, vars []Var, opaque []string) *reading {
-	r := &reading{Effective: defaults(product), vars: lastOfEach(vars), opaque: opaque}
+func read(product model.Product, vars []Var, unknownValues []string) *reading {
+	r := &reading{Effective: defaults(product), vars: lastOfEach(vars), unknownValues: unknownValues}
 	for _, v := range r.vars {
 		r.read(v)
 	}
@@ -105,9 +105,9 @@ func (r *reading) isSet(name string) bool {
 	return slices.ContainsFunc(r.vars, func(v Var) bool { return v.Name == name && v.Value != "" })
 }
 
-// inDoubt reports whether any of the names has a value that is refused or not known.
-func (r *reading) inDoubt(names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(r.opaque, name) || r.verdict(name) == Refused })
+// unknownOrRefused reports whether any of the names has a value that is refused or not known.
+func (r *reading) unknownOrRefused(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(r.unknownValues, name) || r.verdict(name) == Refused })
 }
 
 func (r *reading) read(v Var) {
@@ -121,11 +121,12 @@ func (r *reading) read(v Var) {
 		return
 	}
 	before, effective := *r, known.effect.has(r.Product)
-	if known.parse != nil && !slices.Contains(r.opaque, v.Name) && (effective || known.effect != ascend950) && !r.parse(known.parse, v.Value) {
+	if known.parse != nil && !slices.Contains(r.unknownValues, v.Name) && (effective || known.effect != ascend950) &&
+		!r.parse(known.parse, v.Value) {
 		return
 	}
 	if !effective {
-		r.Effective, r.findings, r.idleAlgo = before.Effective, before.findings, before.idleAlgo
+		r.Effective, r.findings, r.algoIgnored = before.Effective, before.findings, before.algoIgnored
 		r.ignore("has no effect on %s", r.Product)
 	}
 }
@@ -179,7 +180,7 @@ func (r *reading) unread(v Var) {
 	}
 	if meant, _ := lookUp(f.Corrected.Name); f.Corrected.Name != "" {
 		f.Corrected.Value = v.Value
-		if slices.Contains(r.opaque, v.Name) || meant.parse != nil && meant.parse(&reading{Effective: r.Effective}, v.Value) != nil {
+		if slices.Contains(r.unknownValues, v.Name) || meant.parse != nil && meant.parse(&reading{Effective: r.Effective}, v.Value) != nil {
 			f.Corrected = Var{}
 		}
 	}

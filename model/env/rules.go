@@ -25,7 +25,7 @@ func (r *reading) checkIntraPair() {
 		refuse(name, "HCCL refuses 0 while "+other+" is unset", "unset it, or add "+other+"=1", Var{})
 	}
 	switch {
-	case r.inDoubt(intraPCIeName, intraRoCEName):
+	case r.unknownOrRefused(intraPCIeName, intraRoCEName):
 	case r.pcie == on && r.roce == on:
 		refuse(intraRoCEName, "HCCL refuses 1 while "+intraPCIeName+" is 1", "set only one of them", Var{intraRoCEName, "0"})
 	case r.pcie == off && r.roce == unset:
@@ -51,7 +51,7 @@ func (r *reading) settleIntraPath() {
 
 // advise adds what follows from the variables together, without changing a setting.
 func (r *reading) advise() {
-	if r.about(RetryParamsName) && r.Retry == (Retry{}) && !r.inDoubt(RetryName) {
+	if r.about(RetryParamsName) && r.Retry == (Retry{}) && !r.unknownOrRefused(RetryName) {
 		r.ignore("has no effect, because retry is off")
 	}
 	r.adviseAlgo()
@@ -82,18 +82,19 @@ func (r *reading) adviseAlgo() {
 			Severity: model.Warning, Ignored: idle, Message: "HCCL obeys pairwise only for alltoall, and only beside level0:NA",
 			Fix: "write alltoall=level0:NA;level1:pairwise",
 		})
-	} else if r.idleAlgo {
+	} else if r.algoIgnored {
 		r.ignore("chooses nothing, so every op stays automatic")
 	}
 }
 
 func (r *reading) adviseTimeouts() {
-	if r.about(ExecName) && !r.inDoubt(ExecName) {
+	if r.about(ExecName) && !r.unknownOrRefused(ExecName) {
 		limited := r.Mode == AIV && recent.has(r.Product)
 		switch {
 		case limited && r.askedExec > longestAIVWait:
 			r.add(model.Finding{
-				Severity: model.Warning, Message: fmt.Sprintf("AIV kernels wait at most %s; %s holds only for ops that fall back from AIV", Seconds(longestAIVWait), Seconds(r.Exec())),
+				Severity: model.Warning, Message: fmt.Sprintf("AIV kernels wait at most %s; %s holds only for ops that fall back from AIV",
+					Seconds(longestAIVWait), Seconds(r.Exec())),
 				Corrected: Var{ExecName, number(longestAIVWait / model.Second)},
 			})
 		case limited && r.askedExec == 0:
@@ -104,7 +105,7 @@ func (r *reading) adviseTimeouts() {
 			r.note("%s becomes %s on %s", Seconds(r.askedExec), Seconds(r.Exec()), r.Product)
 		}
 	}
-	if r.about(EventName) && !r.inDoubt(ExecName) && r.askedEvent > 0 && r.askedEvent <= r.Exec() {
+	if r.about(EventName) && !r.unknownOrRefused(ExecName) && r.askedEvent > 0 && r.askedEvent <= r.Exec() {
 		r.add(model.Finding{
 			Severity: model.Warning, Message: fmt.Sprintf("torch_npu wants it above the execution timeout of %s; at %s it fires first, and hides HCCL's error", Seconds(r.Exec()), Seconds(r.askedEvent)),
 			Corrected: Var{EventName, number((r.Exec() + eventMargin) / model.Second)},

@@ -156,7 +156,8 @@ func readRetry(r *reading, value string) *refusal {
 		level := slices.Index([]string{"L0", "L1", "L2"}, name)
 		switch {
 		case level < 0 || flag != "0" && flag != "1":
-			return &refusal{problem: fmt.Sprintf("%q is not L0, L1 or L2, a colon, and 0 or 1", item), advice: fix, value: strings.Join(fields(strings.ToUpper(value), ",;"), ",")}
+			return &refusal{problem: fmt.Sprintf("%q is not L0, L1 or L2, a colon, and 0 or 1",
+				item), advice: fix, value: strings.Join(fields(strings.ToUpper(value), ",;"), ",")}
 		case levels[level] != unset:
 			return refuse(name+" is given twice", "keep one")
 		}

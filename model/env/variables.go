@@ -165,7 +165,7 @@ func Concerns(name string) bool {
 	}
 	prefix, rest, _ := strings.Cut(strings.ToUpper(name), "_")
 	if _, known := lookUp("HCCL_" + rest); known && !strings.HasPrefix(rest, "TEST_") {
-		if _, slip := input.Closest(prefix, []string{"HCCL"}); slip && strings.HasPrefix(prefix, "H") && name == strings.ToUpper(name) {
+		if _, misspelt := input.Closest(prefix, []string{"HCCL"}); misspelt && strings.HasPrefix(prefix, "H") && name == strings.ToUpper(name) {
 			return true
 		}
 	}

@@ -14,7 +14,8 @@ import (
 func (j *job) checkAlgoNames(answers []answer) {
 	const noLevel1 = "level1 chooses the algorithm between servers, so it does nothing on one server, and %s"
 	runs := running(answers)
-	lacksLevel1 := j.oneServer() && !slices.ContainsFunc(runs, func(a answer) bool { return a.call.Op == model.AllReduce && a.run.Level1 != "" })
+	lacksLevel1 := j.oneServer() &&
+		!slices.ContainsFunc(runs, func(a answer) bool { return a.call.Op == model.AllReduce && a.run.Level1 != "" })
 	v, _ := j.Lookup(env.AlgoName)
 	if j.found.Verdict(env.AlgoName) == env.Refused && lacksLevel1 && strings.Contains(v.Value, "level1") {
 		j.say(model.Note, env.AlgoName, "", noLevel1, j.whyOneServer())
@@ -72,7 +73,7 @@ func (j *job) reportUnobeyed(named []answer) {
 // level1 is what HCCL_ALGO names between servers for the call.
 func (a answer) level1() env.Algorithm { return a.settings.Algo.For(a.call.Op).Level1 }
 
-// obeysLevel1 takes the library's silence for a yes. On one server, the name must also make a difference.
+// obeysLevel1 holds unless the library has a note on the name. On one server, the name must also make a difference.
 func (a answer) obeysLevel1() bool {
 	return a.level1Note() == "" && (!a.on.oneServer || a.feelsAlgo())
 }

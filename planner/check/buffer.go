@@ -21,14 +21,16 @@ func (j *job) checkMemory() {
 	if size <= env.DefaultBuffer {
 		return
 	}
-	memory := fmt.Sprintf("%d takes %d MiB on each device for each communicator that follows it", size/model.MiB, env.BufferMemory(size, false)/model.MiB)
+	memory := fmt.Sprintf("%d takes %d MiB on each device for each communicator that follows it", size/model.MiB,
+		env.BufferMemory(size, false)/model.MiB)
 	switch {
 	case j.command.isVLLM() && !j.command.expertParallel():
 		severity := model.Note
 		if j.request.Model != nil && j.request.Model.Experts == 0 {
 			severity = model.Warning
 		}
-		j.say(severity, env.BuffSizeName, "remove it", "vLLM-Ascend fixes the tp group at 200; the variable sizes only the mc2 group of expert parallelism")
+		j.say(severity, env.BuffSizeName, "remove it",
+			"vLLM-Ascend fixes the tp group at 200; the variable sizes only the mc2 group of expert parallelism")
 	case len(j.command) > 0 && !j.command.isVLLM(): // a training job has many communicators
 		j.say(model.Note, env.BuffSizeName, "", "%s", memory)
 	default:
@@ -71,7 +73,8 @@ func (j *job) modelAdvice() string {
 	return "give --model and a vllm serve line with literal sizes, or --workload"
 }
 
-// moe has no MoE if the job is known to have no floor. The error says why that cannot be told.
+// moe finds the job's MoE operators. The result has no MoE if the job is known to have no floor.
+// An error says why the job's operators cannot be worked out.
 func (j *job) moe() (moeJob, error) {
 	if w := j.request.Workload; w != nil {
 		experts := moeJob{MoE: w.MoE}
@@ -86,7 +89,7 @@ func (j *job) moe() (moeJob, error) {
 	switch {
 	case !isVLLM:
 		return moeJob{}, errors.New("that needs a vllm serve line and the model's config.json, or a workload")
-	case !j.command.expertParallel() && slices.ContainsFunc(j.command, isOpaqueArgument):
+	case !j.command.expertParallel() && slices.ContainsFunc(j.command, mayHoldAnyFlags):
 		return moeJob{}, errors.New("some of the command's words are not known")
 	case !j.command.expertParallel():
 		return moeJob{}, nil
@@ -126,7 +129,7 @@ func (j *job) moeBuffer(experts moeJob, rule moe.Rule) (name string, size model.
 	if experts.own > 0 {
 		return "the buffer of " + experts.Communicator, experts.own, nil
 	}
-	if j.inDoubt(env.BuffSizeName) {
+	if j.unknownOrRefused(env.BuffSizeName) {
 		return "", 0, errors.New("the buffer's size is not known")
 	}
 	return env.BuffSizeName, j.effective.Buffer(), nil
@@ -154,13 +157,16 @@ func (j *job) compareWithFloor(experts moeJob) error {
 		j.say(model.Warning, name, "", "no size helps with this limit of %s: %s", rule.Name, limit)
 	}
 	if j.request.Product == model.A2Box16 && experts.EP > 8 && j.oneServer() {
-		j.say(model.Warning, name, "keep EP within 8 ranks", "EP %d spans two meshes, and MC2 cannot cross the PCIe between them; without a RoCE path it times out", experts.EP)
+		j.say(model.Warning, name, "keep EP within 8 ranks",
+			"EP %d spans two meshes, and MC2 cannot cross the PCIe between them; without a RoCE path it times out", experts.EP)
 	}
 	if floor.Fits {
 		j.condition("The buffer of %d meets the MoE floor of %d (%s).", window.PresentMB, floor.PrintedMB, basis)
 		return nil
 	}
-	f := model.Finding{Severity: model.Error, Variable: name, Message: shortfall(window, basis), Fix: fmt.Sprintf("raise it to %d", floor.AdvisedMB)}
+	f := model.Finding{
+		Severity: model.Error, Variable: name, Message: shortfall(window, basis), Fix: fmt.Sprintf("raise it to %d", floor.AdvisedMB),
+	}
 	if len(experts.assumed) > 0 {
 		f.Severity = model.Warning
 	}
@@ -173,7 +179,8 @@ func (j *job) compareWithFloor(experts moeJob) error {
 
 func shortfall(w *moe.Window, basis string) string {
 	floor := w.Binding()
-	text := fmt.Sprintf("%d is below the MoE floor of %d (%s), which takes %d MiB more on each rank", w.PresentMB, floor.PrintedMB, basis, floor.MemoryMiB-w.PresentMemoryMiB)
+	text := fmt.Sprintf("%d is below the MoE floor of %d (%s), which takes %d MiB more on each rank", w.PresentMB, floor.PrintedMB, basis,
+		floor.MemoryMiB-w.PresentMemoryMiB)
 	if floor.IfShort != moe.Refuses {
 		text += ". The operator may not refuse a short buffer, and then faults at run time"
 	}

@@ -40,7 +40,7 @@ func layoutOf(name string, cluster *topology.Cluster) layout {
 	}
 }
 
-// layouts is the request's topology. Without one it is samples of the product, of which the job's may be none.
+// layouts is the request's topology. Without one it is a few sample layouts of the product; the job may have another.
 func (r *Request) layouts() []layout {
 	if r.Cluster != nil {
 		return []layout{layoutOf("this topology", r.Cluster)}
@@ -144,7 +144,7 @@ func (j *job) checkRetry(answers []answer) {
 	}
 	j.say(model.Warning, env.RetryName, "remove it; `hcclsim retry` lists what retry needs", "has no effect: %s", runs[0].run.NoRetry)
 	j.mark(env.RetryName, env.Ignored)
-	if _, set := j.Lookup(env.RetryParamsName); set && !j.inDoubt(env.RetryParamsName) {
+	if _, set := j.Lookup(env.RetryParamsName); set && !j.unknownOrRefused(env.RetryParamsName) {
 		j.say(model.Warning, env.RetryParamsName, "remove it", "has no effect, because retry is off")
 		j.mark(env.RetryParamsName, env.Ignored)
 	}

@@ -42,7 +42,9 @@ type Request struct {
 // Run checks a request. Faults in the settings are findings, and never an error.
 func Run(ctx context.Context, request Request) (*Result, error) {
 	if request.Product.RunsNCCL() {
-		return nil, &input.Error{Problem: request.Product.String() + " runs NCCL, and only HCCL's settings are checked", Fix: "name an Ascend product"}
+		return nil, &input.Error{
+			Problem: request.Product.String() + " runs NCCL, and only HCCL's settings are checked", Fix: "name an Ascend product",
+		}
 	}
 	result := &Result{Product: request.Product, CANN: request.Release.On(request.Product), Files: []Reading{}, Findings: []model.Finding{}}
 	var jobs []*job
@@ -77,7 +79,9 @@ func Run(ctx context.Context, request Request) (*Result, error) {
 	for _, table := range tables {
 		result.addRankTable(table)
 	}
-	slices.SortStableFunc(result.Findings, func(a, b model.Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+	slices.SortStableFunc(result.Findings, func(a, b model.Finding) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
 	return result, nil
 }
 

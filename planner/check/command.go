@@ -94,7 +94,8 @@ func (j *job) oneServer() bool {
 		perServer = 16
 	}
 	ranks := c.tp() * c.dp() * c.count(1, "--pipeline-parallel-size", "-pp")
-	return ranks > 0 && ranks <= perServer && !c.has("--headless", "--data-parallel-address", "--data-parallel-size-local", "--distributed-executor-backend", "--kv-transfer-config")
+	return ranks > 0 && ranks <= perServer && !c.has("--headless", "--data-parallel-address", "--data-parallel-size-local",
+		"--distributed-executor-backend", "--kv-transfer-config")
 }
 
 func (j *job) onLoopback() bool {
@@ -124,5 +125,5 @@ func (j *job) checkGroupBuffers() {
 	}
 }
 
-// isOpaqueArgument is true of a word that may expand to any flags.
-func isOpaqueArgument(w script.Word) bool { return !w.Known && strings.ContainsAny(w.Text, "@*") }
+// mayHoldAnyFlags is true of a word that may expand to any flags.
+func mayHoldAnyFlags(w script.Word) bool { return !w.Known && strings.ContainsAny(w.Text, "@*") }

@@ -37,7 +37,7 @@ func (j *job) listTimers() {
 
 	running := slices.DeleteFunc(slices.Clone(waits), func(t Timer) bool { return t.Expires == 0 })
 	switch {
-	case j.inDoubt(env.ExecName):
+	case j.unknownOrRefused(env.ExecName):
 		j.condition("Which timeout fires first is not known, because %s is not.", env.ExecName)
 	case len(running) == 0:
 		j.condition("No timeout ends a collective whose peer never comes.")
@@ -67,11 +67,13 @@ func (j *job) withTimer(timers []Timer, name, bounds string, fallback int) []Tim
 
 func (j *job) listConditions() {
 	if _, set := j.Lookup(env.ConnectName); !set {
-		j.condition("Ranks must reach their first collective within %s of each other; the vendor advises 1200 for training.", env.Seconds(j.effective.Connect))
+		j.condition("Ranks must reach their first collective within %s of each other; the vendor advises 1200 for training.",
+			env.Seconds(j.effective.Connect))
 	}
 	switch j.effective.Expansion() {
 	case env.AIV.String():
-		j.condition("AIV is for inference on symmetric layouts, must not run on two communicators at once, and does not cross superpods.%s", aivCores[j.request.Product.Family()])
+		j.condition("AIV is for inference on symmetric layouts, must not run on two communicators at once, and does not cross superpods.%s",
+			aivCores[j.request.Product.Family()])
 	case env.AICPU.String(), env.AICPUCacheDisable.String(), "AICPU_TS":
 		j.condition("Under AI CPU expansion, more than 6 graphs running at once on a device can block communication.")
 	}

@@ -51,7 +51,7 @@ func (j *job) isSidecar() bool {
 
 func compare(a, b *job) {
 	for _, rule := range agreements {
-		if a.inDoubt(rule.name) || b.inDoubt(rule.name) || rule.value(a) == rule.value(b) {
+		if a.unknownOrRefused(rule.name) || b.unknownOrRefused(rule.name) || rule.value(a) == rule.value(b) {
 			continue
 		}
 		here, there := a, b
@@ -63,6 +63,7 @@ func compare(a, b *job) {
 		if v, set := there.Lookup(rule.name); set {
 			theirs = fmt.Sprintf("%s in %s (line %d)", v.Value, there.Name, v.Line)
 		}
-		here.say(model.Error, rule.name, fmt.Sprintf("give %s the same value, %q", there.Name, mine.Value), "is %s in %s but %s; %s", mine.Value, here.Name, theirs, rule.why)
+		here.say(model.Error, rule.name, fmt.Sprintf("give %s the same value, %q", there.Name, mine.Value), "is %s in %s but %s; %s",
+			mine.Value, here.Name, theirs, rule.why)
 	}
 }

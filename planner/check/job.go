@@ -38,14 +38,14 @@ func newJob(request *Request, result *Result, file string, launch script.Job) *j
 
 func (j *job) inspect(seen []script.Var) env.Inspection {
 	var vars []env.Var
-	var opaque []string
+	var unknownValues []string
 	for _, v := range seen {
 		if !v.Known {
-			opaque, v.Value = append(opaque, v.Name), "?"
+			unknownValues, v.Value = append(unknownValues, v.Name), "?"
 		}
 		vars = append(vars, env.Var{Name: v.Name, Value: v.Value})
 	}
-	return env.InspectCommunicator(j.request.Product, vars, j.request.Config, opaque...)
+	return env.InspectCommunicator(j.request.Product, vars, j.request.Config, unknownValues...)
 }
 
 func (j *job) check(ctx context.Context) error {
@@ -139,8 +139,8 @@ func (j *job) condition(format string, args ...any) {
 	j.summary.Conditions = lists.AppendNew(j.summary.Conditions, fmt.Sprintf(format, args...))
 }
 
-// inDoubt reports whether the variable is set to a value that is not known or that HCCL refuses.
-func (j *job) inDoubt(name string) bool {
+// unknownOrRefused reports whether the variable is set to a value that is not known or that HCCL refuses.
+func (j *job) unknownOrRefused(name string) bool {
 	v, set := j.Lookup(name)
 	return set && !v.Known || j.found.Verdict(name) == env.Refused
 }

@@ -66,7 +66,8 @@ func (j *job) reportImpact(variable string, report impact.Report, releases []mod
 		j.say(model.Warning, variable, "name your release with --cann", "it %v", impact.Report{Failures: elsewhere})
 	}
 	if len(report.Untimed) > 0 {
-		j.condition("%s changes %s, and what that costs was not checked on so many ranks: use `hcclsim simulate`.", variable, lists.And(report.Untimed))
+		j.condition("%s changes %s, and what that costs was not checked on so many ranks: use `hcclsim simulate`.", variable,
+			lists.And(report.Untimed))
 	}
 }
 
@@ -97,7 +98,8 @@ func (j *job) listAlgoEffects(ctx context.Context, unset env.Settings, report im
 	}
 	for i, p := range with.Results {
 		if base := without.Results[i]; base.Time > 0 {
-			j.summary.Algo, j.summary.Caveats = append(j.summary.Algo, AlgoEffect{Set: p, Default: base, Ratio: float64(p.Time / base.Time)}), with.Caveats
+			j.summary.Algo = append(j.summary.Algo, AlgoEffect{Set: p, Default: base, Ratio: float64(p.Time / base.Time)})
+			j.summary.Caveats = with.Caveats
 		}
 	}
 	return nil

@@ -11,7 +11,7 @@ import (
 
 func (sh *shell) runAssign(vars variables, a *syntax.Assign, export bool) {
 	line := sh.lineOf(a)
-	v := Var{Name: a.Name.Value, Line: line, Source: sh.line(line), spot: sh.spotOf(a)}
+	v := Var{Name: a.Name.Value, Line: line, Source: sh.line(line), span: sh.spanOf(a)}
 	scope := *sh
 	scope.vars = vars
 	earlier := &syntax.ParamExp{Param: a.Name, Dollar: a.Pos()}
@@ -125,6 +125,6 @@ func (sh *shell) assignArgument(vars variables, arg argument, export bool) bool 
 	if !assigns || !syntax.ValidName(name) {
 		return false
 	}
-	sh.assign(vars, Var{Name: name, Line: arg.line, Source: sh.line(arg.line), spot: arg.spot}, arg.with(content), export)
+	sh.assign(vars, Var{Name: name, Line: arg.line, Source: sh.line(arg.line), span: arg.span}, arg.with(content), export)
 	return true
 }

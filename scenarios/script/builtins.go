@@ -20,9 +20,9 @@ type frame struct {
 }
 
 func (sh *shell) call(cmd *syntax.CallExpr, redirects []*syntax.Redirect) outcome {
-	sh.glancing = len(cmd.Args) > 0 && slices.Contains([]string{"echo", "printf", ":", "[", "test"}, cmd.Args[0].Lit())
+	sh.inEchoOrTest = len(cmd.Args) > 0 && slices.Contains([]string{"echo", "printf", ":", "[", "test"}, cmd.Args[0].Lit())
 	args := sh.fields(cmd.Args...)
-	sh.glancing = false
+	sh.inEchoOrTest = false
 	if len(args) == 0 {
 		result := succeeds
 		for _, a := range cmd.Assigns {
@@ -147,7 +147,8 @@ func (sh *shell) builtin(command argument, args []argument) (outcome, bool) {
 	case "source", ".":
 		// CANN's and ATB's set_env.sh are in nearly every script, and a note on each would be noise.
 		if len(args) > 0 && path.Base(words[0]) != "set_env.sh" {
-			sh.report(finding(model.Note, "", command.line, "", "%s is not followed, and may set or change variables: check it too", args[0].written))
+			sh.report(finding(model.Note, "", command.line, "", "%s is not followed, and may set or change variables: check it too",
+				args[0].written))
 		}
 	case "eval":
 		if len(args) > 0 {

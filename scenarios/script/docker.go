@@ -29,7 +29,7 @@ func (sh *shell) launchContainer(l launch) {
 		return
 	}
 	host := l.vars
-	l.vars, l.job = host.leaveBehind(outsideContainer), Job{Kind: Docker}
+	l.vars, l.job = host.loseAll(outsideContainer), Job{Kind: Docker}
 	verb := args[0].text
 	var entrypoint []argument
 	for args = args[1:]; len(args) > 0; {
@@ -83,10 +83,10 @@ func dockerOption(args []argument) (option string, operand argument, rest []argu
 	}
 	switch {
 	case isAttached:
-		if prefix := strings.TrimSuffix(word.text, attached); word.spot.end > 0 && strings.HasPrefix(word.written, prefix) {
-			word.spot.start += len(prefix)
+		if prefix := strings.TrimSuffix(word.text, attached); word.span.end > 0 && strings.HasPrefix(word.written, prefix) {
+			word.span.start += len(prefix)
 		} else {
-			word.spot = spot{}
+			word.span = span{}
 		}
 		word.text = attached
 		return option, word, args[1:]

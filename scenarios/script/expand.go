@@ -20,7 +20,7 @@ type argument struct {
 	value
 	line    int
 	written string
-	spot    spot
+	span    span
 }
 
 // expansion is the environment in which one word is expanded. It notes what the result rests on.
@@ -81,8 +81,8 @@ func (e *expansion) Get(name string) expand.Variable {
 	case len(b.settings) == 0 && !b.uncertain:
 		return expand.Variable{}
 	}
-	if !e.shell.glancing {
-		b.excuse()
+	if !e.shell.inEchoOrTest {
+		b.consume()
 	}
 	if b.uncertain {
 		return scalar(e.missing("$" + name + ", which depends on a condition or a loop"))
@@ -112,13 +112,13 @@ func (e *expansion) Set(name string, v expand.Variable) error {
 	return nil
 }
 
-// settle replaces each part that cannot be worked out by a gap.
-func (e *expansion) settle(parts []syntax.WordPart) []syntax.WordPart {
+// withGaps replaces each part that cannot be worked out by a gap.
+func (e *expansion) withGaps(parts []syntax.WordPart) []syntax.WordPart {
 	settled := slices.Clone(parts)
 	for i, part := range parts {
 		switch part := part.(type) {
 		case *syntax.DblQuoted:
-			settled[i] = &syntax.DblQuoted{Parts: e.settle(part.Parts)}
+			settled[i] = &syntax.DblQuoted{Parts: e.withGaps(part.Parts)}
 		case *syntax.CmdSubst, *syntax.ProcSubst:
 			settled[i] = &syntax.Lit{Value: e.missing("a command, which is never run here")}
 		case *syntax.ArithmExp:
@@ -146,7 +146,7 @@ func (sh *shell) literal(word *syntax.Word) value {
 		return known("")
 	}
 	e := sh.newExpansion(word)
-	text, err := expand.AssignValue(e.config(), &syntax.Word{Parts: e.settle(word.Parts)})
+	text, err := expand.AssignValue(e.config(), &syntax.Word{Parts: e.withGaps(word.Parts)})
 	if err != nil || len(text) > longestValue {
 		text = e.missing("an expansion that cannot be worked out here")
 	}
@@ -162,7 +162,7 @@ func (sh *shell) fields(words ...*syntax.Word) []argument {
 			continue
 		}
 		e := sh.newExpansion(word)
-		texts, err := expand.Fields(e.config(), &syntax.Word{Parts: e.settle(word.Parts)})
+		texts, err := expand.Fields(e.config(), &syntax.Word{Parts: e.withGaps(word.Parts)})
 		sh.copies += wordCopies * len(texts)
 		if err != nil || len(texts) > longestValue {
 			texts = []string{e.missing("an expansion that cannot be worked out here")}
@@ -170,7 +170,7 @@ func (sh *shell) fields(words ...*syntax.Word) []argument {
 		for _, text := range texts {
 			arg := argument{value: e.result.with(text), line: e.line, written: shown(text)}
 			if len(texts) == 1 {
-				arg.written, arg.spot = sh.written(word), sh.spotOf(word)
+				arg.written, arg.span = sh.written(word), sh.spanOf(word)
 			}
 			args = append(args, arg)
 		}
@@ -199,7 +199,7 @@ func joined(args []argument) argument {
 // document expands a here-document.
 func (sh *shell) document(word *syntax.Word) value {
 	e := sh.newExpansion(word)
-	text, err := expand.Document(e.config(), &syntax.Word{Parts: e.settle(word.Parts)})
+	text, err := expand.Document(e.config(), &syntax.Word{Parts: e.withGaps(word.Parts)})
 	if err != nil {
 		text = e.missing("an expansion that cannot be worked out here")
 	}

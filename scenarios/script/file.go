@@ -90,7 +90,7 @@ type Var struct {
 	// Flagged means that an error among the Findings already explains what is wrong with the value.
 	Flagged bool
 
-	spot spot
+	span span
 }
 
 // Lookup returns the job's variable of that name.
@@ -107,5 +107,7 @@ func (o Options) watches(name string) bool { return o.Watch == nil || o.Watch(na
 
 // finding is a fault of the file itself, whatever HCCL makes of the values. fix is the corrected line, or empty.
 func finding(severity model.Severity, variable string, line int, fix, format string, args ...any) model.Finding {
-	return model.Finding{Severity: severity, Variable: variable, Line: line, Fix: fix, FixIsLine: fix != "", Message: fmt.Sprintf(format, args...)}
+	return model.Finding{
+		Severity: severity, Variable: variable, Line: line, Fix: fix, FixIsLine: fix != "", Message: fmt.Sprintf(format, args...),
+	}
 }

@@ -36,7 +36,8 @@ func (r *reader) readManifest(text string) error {
 			break
 		}
 		if err != nil {
-			return input.YAMLFault(r.file.Name, []byte(text), err, "check the quotes and indentation from this line on; render a Helm template first")
+			return input.YAMLFault(r.file.Name, []byte(text), err,
+				"check the quotes and indentation from this line on; render a Helm template first")
 		}
 		if err := repeatedKey(r.file.Name, &document); err != nil {
 			return err
@@ -187,7 +188,7 @@ func asksForNPU(container *yaml.Node) bool {
 	return slices.ContainsFunc(asked, func(e entry) bool { return strings.HasPrefix(e.key.Value, "huawei.com/") })
 }
 
-// start follows a container's command, of which the last launcher, or else the last program, is surely a job.
+// start follows a container's command. Its job is the last launcher in it, or else the last program.
 func (m manifest) start(l launch) {
 	sh := m.newShell(l.vars, l.job)
 	first := len(m.file.Jobs)
@@ -235,10 +236,11 @@ func (m manifest) setEntry(vars variables, item *yaml.Node) {
 	name, content, from := scalarAt(item, "name"), at(item, "value"), at(item, "valueFrom")
 	reference := at(from, "configMapKeyRef")
 	mapped := at(m.configMaps[scalarAt(reference, "name")], scalarAt(reference, "key"))
-	v := Var{Name: name, Line: item.Line, Source: m.line(item.Line), spot: spot{notation: yamlEntry}}
+	v := Var{Name: name, Line: item.Line, Source: m.line(item.Line), span: span{notation: yamlEntry}}
 	switch {
 	case name == "":
-		m.report(finding(model.Error, "", item.Line, `- {name: NAME, value: "VALUE"}`, "Kubernetes needs a name and a value in each entry of env"))
+		m.report(finding(model.Error, "", item.Line, `- {name: NAME, value: "VALUE"}`,
+			"Kubernetes needs a name and a value in each entry of env"))
 	case mapped != nil:
 		m.set(vars, name, mapped, known(mapped.Value))
 	case from != nil:
@@ -272,12 +274,12 @@ func (m manifest) checkFlowComma(s *setting, item *yaml.Node) {
 var yaml11Booleans = strings.Fields("y Y yes Yes YES n N no No NO on On ON off Off OFF")
 
 func (m manifest) set(vars variables, name string, node *yaml.Node, content value) {
-	v := Var{Name: name, Line: node.Line, Source: m.line(node.Line), spot: spot{notation: yamlEntry}}
+	v := Var{Name: name, Line: node.Line, Source: m.line(node.Line), span: span{notation: yamlEntry}}
 	if runes := []rune(v.Source); node.Column <= len(runes) {
 		start := len(string(runes[:node.Column-1]))
 		for _, written := range []string{node.Value, `"` + node.Value + `"`, "'" + node.Value + "'"} {
 			if written != "" && strings.HasPrefix(v.Source[start:], written) {
-				v.spot.start, v.spot.end = start, start+len(written)
+				v.span.start, v.span.end = start, start+len(written)
 			}
 		}
 	}

@@ -40,7 +40,7 @@ var (
 
 func isLauncher(program string) bool { return launcherName.MatchString(path.Base(program)) }
 
-// splitOptions parts the leading options, with the values of those listed in valued, from the rest.
+// splitOptions separates the leading options, with the values of those listed in valued, from the rest.
 func splitOptions(args []argument, valued string) (options []string, rest []argument) {
 	for len(args) > 0 && strings.HasPrefix(args[0].text, "-") {
 		n := 1
@@ -145,7 +145,7 @@ func (sh *shell) throughSudo(l launch) launch {
 		return strings.HasPrefix(option, "--preserve-env") || strings.HasPrefix(option, "-") && strings.Contains(option, "E")
 	})
 	if !keeps && len(l.args) > 0 && !slices.Contains(utilities, l.args[0].text) {
-		l.vars = l.vars.leaveBehind(clearedBySudo)
+		l.vars = l.vars.loseAll(clearedBySudo)
 	}
 	return sh.takeAssignments(l)
 }
@@ -204,6 +204,6 @@ func (sh *shell) launchRemote(l launch) {
 		sh.launchScript(l, joined(rest))
 	}
 	if len(sh.file.Jobs) > jobs {
-		host.leaveBehind(outsideRemote)
+		host.loseAll(outsideRemote)
 	}
 }

@@ -11,7 +11,7 @@ const (
 	mostCopies    = 2_000_000
 )
 
-// What counts towards mostCopies, beside the variables that are copied. These are kept and checked as well.
+// What each of these adds to the count that mostCopies limits, in which copying one variable counts as 1.
 const (
 	jobCopies     = 400
 	settingCopies = 400 // of a watched variable
@@ -23,7 +23,9 @@ const (
 func (r *reader) exhausted() bool { return r.steps > mostSteps || r.copies > mostCopies }
 
 func (r *reader) tooLong() error {
-	return &input.Error{File: r.file.Name, Problem: "has too many statements, calls and variables to follow", Fix: "check the output of env instead"}
+	return &input.Error{
+		File: r.file.Name, Problem: "has too many statements, calls and variables to follow", Fix: "check the output of env instead",
+	}
 }
 
 // mergeCopies is the cost of merging the variables with those of another branch.

@@ -14,7 +14,7 @@ func (r *reader) checkLookalikes(s *setting) {
 			return
 		}
 		fix := s.Rewrite(s.Name, unquote(strings.TrimSpace(plain)))
-		if strings.HasSuffix(plain, ";export") { // the semicolon was meant to part two commands
+		if strings.HasSuffix(plain, ";export") { // the semicolon was meant to separate two commands
 			fix = input.ToASCII(strings.TrimSpace(s.Source))
 		}
 		r.report(finding(model.Error, s.Name, s.Line, fix,

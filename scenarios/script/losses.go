@@ -27,8 +27,8 @@ func (b binding) lose(why loss) {
 	}
 }
 
-// leaveBehind marks the variables as lost to a program that starts afresh, and returns that program's.
-func (vars variables) leaveBehind(why loss) variables {
+// loseAll records that a program starts without these variables, and returns its empty environment.
+func (vars variables) loseAll(why loss) variables {
 	for _, b := range vars {
 		b.lose(why)
 	}
@@ -43,7 +43,7 @@ func (r *reader) explainLosses() {
 	}
 	used := map[place]bool{} // a function's line makes a setting at each call
 	for _, s := range r.settings {
-		if s.seen || s.excused {
+		if s.seen || s.consumed {
 			used[place{s.Name, s.Line}] = true
 		}
 	}
@@ -63,8 +63,8 @@ func (s *setting) lost() model.Finding {
 		return finding(model.Warning, s.Name, s.Line, fix, "%s", message)
 	}
 	assignment := s.Name + "=" + env.Quote(s.Value)
-	if !s.Known && s.spot.end > 0 {
-		assignment = s.Source[s.spot.start:s.spot.end]
+	if !s.Known && s.span.end > 0 {
+		assignment = s.Source[s.span.start:s.span.end]
 	}
 	switch {
 	case s.loss == outsideContainer:
@@ -82,8 +82,9 @@ func (s *setting) lost() model.Finding {
 		"no job sees it: it is set after the launch, in a subshell, or for another command only. Export it before the launch")
 }
 
-// dropHelpers keeps the jobs that are surely jobs, if there are any, and those that alone get a watched variable.
-func (r *reader) dropHelpers() {
+// dropHelperCommands leaves out the other commands of a file that has a known launcher, such as torchrun.
+// A command stays if it gets a watched variable that no launcher does.
+func (r *reader) dropHelperCommands() {
 	if !slices.Contains(r.launchers, true) {
 		return
 	}

@@ -41,7 +41,7 @@ func (sh *shell) checkSemicolons(stmt *syntax.Stmt, following []*syntax.Stmt) in
 		start += len(name) + 1
 	}
 	fix := `"` + strings.NewReplacer(`"`, "", "'", "").Replace(input.ToASCII(sh.text[start:end])) + `"`
-	if at := sh.spotAt(line, start, end); at.end > 0 {
+	if at := sh.spanAt(line, start, end); at.end > 0 {
 		fix = strings.TrimSpace(sh.line(line)[:at.start] + fix + sh.line(line)[at.end:])
 	}
 	lost := ""
@@ -113,7 +113,7 @@ func (sh *shell) checkDeclaration(cmd *syntax.DeclClause) {
 		if i > 0 && cmd.Args[i-1].Name != nil && !meantAssignment.MatchString(input.ToASCII(written)) {
 			first = cmd.Args[i-1]
 		}
-		if sh.reportSlip(first, cmd, "export ") {
+		if sh.reportBrokenAssignment(first, cmd, "export ") {
 			return
 		}
 	}
@@ -123,7 +123,8 @@ func (sh *shell) checkDeclaration(cmd *syntax.DeclClause) {
 func (sh *shell) checkCommand(cmd *syntax.CallExpr, args []argument) bool {
 	command := args[0]
 	for _, arg := range args {
-		if strings.TrimRight(arg.written, " \t") == `\` && strings.HasSuffix(strings.TrimSpace(trailingComment.ReplaceAllString(sh.line(arg.line), "")), `\`) {
+		if strings.TrimRight(arg.written, " \t") == `\` &&
+			strings.HasSuffix(strings.TrimSpace(trailingComment.ReplaceAllString(sh.line(arg.line), "")), `\`) {
 			sh.reportBrokenLine(arg.line)
 		}
 	}
@@ -136,9 +137,9 @@ func (sh *shell) checkCommand(cmd *syntax.CallExpr, args []argument) bool {
 	case len(cmd.Assigns) > 0:
 		last := cmd.Assigns[len(cmd.Assigns)-1]
 		isValue := listItem.MatchString(command.written) || last.Value == nil && len(args) == 1 && !isLauncher(command.text)
-		return isValue && sh.reportSlip(last, cmd, sh.exportKeyword())
+		return isValue && sh.reportBrokenAssignment(last, cmd, sh.exportKeyword())
 	}
-	return sh.reportSlip(cmd.Args[0], cmd, sh.exportKeyword())
+	return sh.reportBrokenAssignment(cmd.Args[0], cmd, sh.exportKeyword())
 }
 
 func (sh *shell) exportKeyword() string {
@@ -148,8 +149,8 @@ func (sh *shell) exportKeyword() string {
 	return "export "
 }
 
-// reportSlip reports the words from first to the end of cmd, if they were meant to set a watched variable.
-func (sh *shell) reportSlip(first, cmd syntax.Node, keyword string) bool {
+// reportBrokenAssignment reports the words from first to the end of cmd, if they were meant to set a watched variable.
+func (sh *shell) reportBrokenAssignment(first, cmd syntax.Node, keyword string) bool {
 	written := sh.text[first.Pos().Offset():cmd.End().Offset()]
 	meant := meantAssignment.FindStringSubmatch(strings.TrimSpace(input.ToASCII(written)))
 	if meant == nil {

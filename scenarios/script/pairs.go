@@ -26,7 +26,7 @@ func (r *reader) readPairs() {
 			continue
 		}
 		name, content, assigns := strings.Cut(text, "=")
-		v := Var{Name: name, Line: i + 1, Source: source, spot: spot{notation: bareAssignment}}
+		v := Var{Name: name, Line: i + 1, Source: source, span: span{notation: bareAssignment}}
 		switch {
 		case !syntax.ValidName(name):
 			if docker { // in env's output this is the rest of a value of several lines

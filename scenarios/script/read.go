@@ -20,7 +20,7 @@ type reader struct {
 	file       File
 	lines      []string
 	settings   []*setting           // of watched variables, in the order they were made
-	launchers  []bool               // for each job, whether it is surely one
+	launchers  []bool               // for each job, whether it counts as a launcher
 	containers map[string]variables // by the name that docker run gave them
 	steps      int
 	copies     int // of variables
@@ -57,7 +57,7 @@ func Read(name string, raw []byte, options Options) (File, error) {
 	if strings.TrimSpace(text) == "" {
 		r.report(finding(model.Warning, "", 1, "", "the file is empty, so it sets nothing"))
 	}
-	r.dropHelpers()
+	r.dropHelperCommands()
 	r.explainLosses()
 	r.flagExplained()
 	if r.file.Format == Shell || r.file.Format == DotEnv {
@@ -125,12 +125,12 @@ func (r *reader) hasError(variable string, line int) bool {
 func (r *reader) flagExplained() {
 	for _, job := range r.file.Jobs {
 		for i, v := range job.Vars {
-			job.Vars[i].Flagged = v.Flagged || v.spot.notation == shellAssignment && r.hasError(v.Name, v.Line)
+			job.Vars[i].Flagged = v.Flagged || v.span.notation == shellAssignment && r.hasError(v.Name, v.Line)
 		}
 	}
 }
 
-// checkEncoding reports what Text has mended, and a shell would not.
+// checkEncoding reports an encoding that hcclsim can read, but a shell cannot.
 func (r *reader) checkEncoding(raw []byte) {
 	const shown = ". The values shown are those after conversion"
 	name := env.Quote(r.file.Name)
@@ -142,7 +142,8 @@ func (r *reader) checkEncoding(raw []byte) {
 		if strings.HasPrefix(r.line(1), "#") { // only a comment or the #! is lost
 			severity = model.Warning
 		}
-		r.report(finding(severity, "", 1, "dos2unix "+name, "the file starts with a byte-order mark, so a shell takes line 1 for an unknown command"+shown))
+		r.report(finding(severity, "", 1, "dos2unix "+name,
+			"the file starts with a byte-order mark, so a shell takes line 1 for an unknown command"+shown))
 	case len(r.lines) > 2 && !bytes.Contains(raw, []byte("\n")):
 		r.report(finding(model.Error, "", 1, "mac2unix "+name, "the file has old Mac line ends (CR), so a shell sees one line"+shown))
 	}
@@ -159,7 +160,7 @@ func (r *reader) checkLineEnds(raw []byte) {
 		return
 	}
 	for _, s := range r.settings {
-		if s.Line <= len(lines) && spoilt(lines[s.Line-1]) && s.spot.end == len(s.Source) {
+		if s.Line <= len(lines) && spoilt(lines[s.Line-1]) && s.span.end == len(s.Source) {
 			variable, line = s.Name, s.Line
 			break
 		}

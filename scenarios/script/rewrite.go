@@ -16,15 +16,15 @@ const (
 	yamlEntry                       // name and value are separate scalars
 )
 
-// spot is the part of a variable's source line that sets it.
-type spot struct {
+// span is the part of a variable's source line that sets it.
+type span struct {
 	notation   notation
 	start, end int // bytes of the line; both 0 if the setting does not fit on it
 }
 
 // Rewrite returns the variable's source line, changed to set name to value in the file's own notation.
 func (v Var) Rewrite(name, value string) string {
-	s := v.spot
+	s := v.span
 	switch {
 	case s.notation == bareAssignment:
 		return name + "=" + value

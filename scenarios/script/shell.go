@@ -26,14 +26,14 @@ type function struct {
 type shell struct {
 	*reader
 	source
-	vars      variables
-	functions map[string]function
-	frame     *frame // nil outside a function
-	job       Job    // the kind, name and group that its commands get
-	exportAll bool   // set -a
-	ended     bool   // by exit or return
-	glancing  bool   // expanding the words of echo or a test, which pass no value on
-	depth     int
+	vars         variables
+	functions    map[string]function
+	frame        *frame // nil outside a function
+	job          Job    // the kind, name and group that its commands get
+	exportAll    bool   // set -a
+	ended        bool   // by exit or return
+	inEchoOrTest bool   // reading a variable there does not count as using it
+	depth        int
 }
 
 func (r *reader) newShell(vars variables, job Job) *shell {
@@ -60,7 +60,9 @@ func parse(text string) ([]*syntax.Stmt, error) {
 func (r *reader) readShell(text string) error {
 	stmts, err := parse(text)
 	if err != nil {
-		fault := &input.Error{File: r.file.Name, Problem: "not valid shell: " + err.Error(), Fix: "check the quotes and brackets from this line on"}
+		fault := &input.Error{
+			File: r.file.Name, Problem: "not valid shell: " + err.Error(), Fix: "check the quotes and brackets from this line on",
+		}
 		if at, ok := errors.AsType[syntax.ParseError](err); ok {
 			fault.Line, fault.Problem = int(at.Pos.Line()), "not valid shell: "+at.Text
 		}
@@ -106,19 +108,19 @@ func (sh *shell) written(node syntax.Node) string {
 	return sh.text[node.Pos().Offset():min(int(node.End().Offset()), len(sh.text))]
 }
 
-func (sh *shell) spotOf(node syntax.Node) spot {
-	return sh.spotAt(sh.lineOf(node), int(node.Pos().Offset()), int(node.End().Offset()))
+func (sh *shell) spanOf(node syntax.Node) span {
+	return sh.spanAt(sh.lineOf(node), int(node.Pos().Offset()), int(node.End().Offset()))
 }
 
-// spotAt places a stretch of the shell's text on a line of the file, if that line shows it as it is.
-func (sh *shell) spotAt(line, start, end int) spot {
+// spanAt finds a stretch of the shell's text in a line of the file. It is zero unless the line holds that text unchanged.
+func (sh *shell) spanAt(line, start, end int) span {
 	first := strings.LastIndexByte(sh.text[:start], '\n') + 1
 	own, _, _ := strings.Cut(sh.text[first:], "\n")
 	indent, ok := strings.CutSuffix(sh.line(line), own)
 	if !ok || strings.TrimSpace(indent) != "" || end > first+len(own) {
-		return spot{}
+		return span{}
 	}
-	return spot{start: len(indent) + start - first, end: len(indent) + end - first}
+	return span{start: len(indent) + start - first, end: len(indent) + end - first}
 }
 
 func (sh *shell) runAll(stmts []*syntax.Stmt) outcome {

@@ -39,7 +39,7 @@ type setting struct {
 	value    value
 	elements []string // of an array
 	seen     bool     // a job got it
-	excused  bool     // it was read or unset, so no job need get it
+	consumed bool     // the script read or unset it, so it is no loss if no job gets it
 	replaced *setting
 	loss     loss
 }
@@ -75,13 +75,13 @@ func (r *reader) assign(vars variables, v Var, content value, export bool) *sett
 }
 
 func (vars variables) unset(name string) {
-	vars[name].excuse()
+	vars[name].consume()
 	vars[name] = binding{}
 }
 
-func (b binding) excuse() {
+func (b binding) consume() {
 	for _, s := range b.settings {
-		s.excused = true
+		s.consumed = true
 	}
 }
 
@@ -137,7 +137,7 @@ func (r *reader) addJob(job Job, vars variables, isLauncher bool) {
 		}
 	}
 	slices.SortFunc(job.Vars, func(a, b Var) int {
-		return cmp.Or(a.Line-b.Line, a.spot.start-b.spot.start, strings.Compare(a.Name, b.Name))
+		return cmp.Or(a.Line-b.Line, a.span.start-b.span.start, strings.Compare(a.Name, b.Name))
 	})
 	r.copies += jobCopies
 	r.file.Jobs = append(r.file.Jobs, job)

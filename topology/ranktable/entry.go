@@ -49,7 +49,7 @@ func (e entry) report(severity model.Severity, key, fix, format string, args ...
 	})
 }
 
-// mostFindings is how many findings of one severity are kept. One slip in a generator gives one for every rank.
+// mostFindings is how many findings of one severity are kept. One mistake in a generator gives one for every rank.
 const mostFindings = 1000
 
 // hasRoom counts a finding, and says once that the rest are left out.

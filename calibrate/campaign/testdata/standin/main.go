@@ -123,9 +123,11 @@ func failEarly(way string, rank int64) {
 func failLate(way string) {
 	switch way {
 	case "collective":
-		exit(0, "hccl interface return err ./opbase_test/hccl_allreduce_rootinfo_test.cc:130, retcode: 5", "hccl_op_base execute failed, Detailed logs are stored in the log path.")
+		exit(0, "hccl interface return err ./opbase_test/hccl_allreduce_rootinfo_test.cc:130, retcode: 5",
+			"hccl_op_base execute failed, Detailed logs are stored in the log path.")
 	case "memory":
-		exit(0, "acl interface return err ./common/src/hccl_test_common.cc:700, retcode: 207001.", "memory allocation error, Please check the size.")
+		exit(0, "acl interface return err ./common/src/hccl_test_common.cc:700, retcode: 207001.",
+			"memory allocation error, Please check the size.")
 	case "short":
 		os.Exit(0)
 	}
