@@ -219,7 +219,7 @@ func (f *moeFlags) givenShape() (names []string) {
 // window applies the rules to the job that the flags describe. The product is nil if it is not known.
 func (f *moeFlags) window(product *model.Product, present model.Bytes) (*moe.Window, error) {
 	rules, err := moe.Select(f.rules, product)
-	if err := cmp.Or(err, f.checkComplete()); err != nil {
+	if err := cmp.Or(input.InFlag(err, "--product"), f.checkComplete()); err != nil {
 		return nil, err
 	}
 	job := f.job

@@ -91,17 +91,17 @@ func TestBuffsizePages(t *testing.T) {
 
 func TestBuffsizeBadInput(t *testing.T) {
 	for flags, want := range map[string]string{
-		"":                                        "needs something",
-		"--size 1M":                               "--topo",
-		"--moe-rule a3v2" + deepSeekShape:         `did you mean "a3-v2"?`,
-		"--product 910" + deepSeekShape:           "no MoE floor",
-		"--tokens 4":                              "--hidden: is required",
-		"--max-num-seqs 4" + deepSeekShape:        "drop one",
-		"--memory-budget 1G" + deepSeekShape:      "is for a sweep",
-		deepSeekShape + " --ep 24":                "do not divide",
-		"--model deepseek-v3 --ep 8":              "--tokens: is required",
-		"--workload deepseek-v3-decode --size 1M": "--size: is decided by --workload",
-		"--workload deepseek-v3-decode --memory-budget 1G": "the MoE floor",
+		"":                                   "needs something",
+		"--size 1M":                          "--topo",
+		"--moe-rule a3v2" + deepSeekShape:    `did you mean "a3-v2"?`,
+		"--product 910" + deepSeekShape:      "no MoE floor",
+		"--tokens 4":                         "--hidden: is required",
+		"--max-num-seqs 4" + deepSeekShape:   "drop one",
+		"--memory-budget 1G" + deepSeekShape: "is for a sweep",
+		strings.Replace(deepSeekShape, "--ep 32", "--ep 24", 1): "do not divide",
+		"--model deepseek-v3 --ep 8":                            "--tokens: is required",
+		"--workload deepseek-v3-decode --size 1M":               "--size: is decided by --workload",
+		"--workload deepseek-v3-decode --memory-budget 1G":      "the MoE floor",
 
 		"--topo a2.yaml --moe-rule a3-v2" + deepSeekShape: "the product is a2",
 		"--topo a3.yaml --size 1M --memory-budget 512":    "give a unit",

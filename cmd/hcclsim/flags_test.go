@@ -64,3 +64,42 @@ func TestDeadlineIsWrittenLikeOtherTimes(t *testing.T) {
 		}
 	}
 }
+
+func TestASecondValueIsRefused(t *testing.T) {
+	const line = "simulate --topo a2.yaml --group 8 --size 1M --dtype fp32 --root 0 "
+	for _, second := range []string{"--topo a3.yaml", "--group 4", "--dtype bf16", "--root 1"} {
+		flag, _, _ := strings.Cut(second, " ")
+		status, stdout, stderr := execute(strings.Fields(line + second)...)
+		if status != exitUsage || stdout != "" || !strings.Contains(stderr, flag+": is given twice") {
+			t.Errorf("a second %s exits %d: %s", flag, status, stderr)
+		}
+	}
+	if succeed(t, strings.Fields(line+"--topo a2.yaml")...) != succeed(t, strings.Fields(line)...) {
+		t.Error("the same value twice changes the result")
+	}
+}
+
+func TestAListFlagGivenAgainLengthensTheList(t *testing.T) {
+	const line = "simulate --topo a2.yaml --group 8 --format json "
+	apart := succeed(t, strings.Fields(line+"--op allgather --op broadcast --size 1M --size 2M..4M")...)
+	if joined := succeed(t, strings.Fields(line+"--op allgather,broadcast --size 1M,2M,4M")...); apart != joined {
+		t.Errorf("flags given apart yield %s, and joined %s", apart, joined)
+	}
+}
+
+func TestErrorsOfLibrariesNameTheFlag(t *testing.T) {
+	for line, want := range map[string]string{
+		"buffsize --tokens 64 --hidden 7168 --experts 4 --top-k 8 --ep 2":  "--top-k: ",
+		"buffsize --product a2 --moe-rule a3-v2 --model deepseek-v3":       "--moe-rule: ",
+		"buffsize --topo a2.yaml --size 1G --memory-budget 1MiB":           "--memory-budget: ",
+		"overlap --topo h100.yaml":                                         "--topo: ",
+		"overlap --topo a2.yaml --group 2 --matmul-time 1ms":               "--matmul-time: ",
+		"retry --topo a3.yaml --for 1s --rank 999":                         "--rank: ",
+		"simulate --topo a2.yaml --op alltoallv --size 1M --imbalance 999": "--imbalance: ",
+		"simulate --topo a2.yaml --size 1M --root first":                   "--root: ",
+	} {
+		if status, _, stderr := execute(strings.Fields(line)...); status != exitUsage || !strings.Contains(stderr, "hcclsim: "+want) {
+			t.Errorf("%s exits %d: %s", line, status, stderr)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -61,7 +62,7 @@ func (f jobFlags) open(command *cobra.Command, shared questionFlags) (request jo
 	w, cluster := &request.Workload, request.Cluster
 	remark, err := job.CheckSize(*w, cluster)
 	if err != nil {
-		return request, inputs, err
+		return request, inputs, input.At(err, cmp.Or(f.workload, f.profile), 0, "")
 	}
 	if remark != "" {
 		w.Notes = append(w.Notes, remark)

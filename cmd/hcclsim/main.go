@@ -59,7 +59,10 @@ func runUntil(ctx context.Context, args []string, stdout, stderr io.Writer) int 
 	parsed := false
 	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
 		parsed = true
-		return refuseSecondValues(command.Flags())
+		if err := refuseSecondValues(command.Flags()); err != nil {
+			return err
+		}
+		return checkReportFolder(command.Flags())
 	}
 
 	command, err := root.ExecuteContextC(ctx)
@@ -76,7 +79,7 @@ func runUntil(ctx context.Context, args []string, stdout, stderr io.Writer) int 
 	case errors.Is(err, context.Canceled):
 		say(stderr, "hcclsim: interrupted")
 		return exitInterrupted
-	case !parsed:
+	case !parsed && (!badInput || fault.Field == ""): // a bad value's error has its own fix
 		say(stderr, "hcclsim: %v\nSee `%s --help`.", err, command.CommandPath())
 		return exitUsage
 	case badInput:
@@ -101,6 +104,7 @@ of the links, and says which settings would help. It needs no NPU.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", ".FlagUsagesWrapped 120 "))
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(
 		newPlanCommand(), newSimulateCommand(), newWorkloadCommand(), newBuffsizeCommand(), newOverlapCommand(), newRetryCommand(),

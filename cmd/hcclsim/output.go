@@ -24,15 +24,15 @@ type outputFlags struct {
 
 func (f *outputFlags) register(flags *pflag.FlagSet) {
 	registerFormat(flags, &f.format)
-	valueVar(flags, &f.report, parseReportFolder, "report", "", "also write a page to share, with its plots and data, in the folder `DIR`")
+	flags.StringVar(&f.report, "report", "", "also write a page to share, with its plots and data, in the folder `DIR`")
 }
 
-// parseReportFolder finds at once what would stop the page from being written, so that no work is lost to it.
-func parseReportFolder(path string) (string, error) {
-	if path == "" {
-		return "", nil
+// checkReportFolder finds what would stop a page from being written, so that no work is lost to it.
+func checkReportFolder(flags *pflag.FlagSet) error {
+	if flag := flags.Lookup("report"); flag != nil && flag.Value.String() != "" {
+		return reports.CheckFolder(flag.Value.String())
 	}
-	return path, reports.CheckFolder(path)
+	return nil
 }
 
 // onlyTable reports whether nothing but text for a reader is asked for.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"html"
 	"maps"
 	"os"
 	"path/filepath"
@@ -43,7 +44,7 @@ func TestThePagesCommandRemakesEveryByte(t *testing.T) {
 		t.Error("data.json is not what --format json prints")
 	}
 	line := regexp.MustCompile(`<code>hcclsim (.*)</code>`).FindStringSubmatch(first["index.html"])[1]
-	args, err := shell.Fields(strings.ReplaceAll(line, "&#39;", "'"), nil)
+	args, err := shell.Fields(html.UnescapeString(line), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

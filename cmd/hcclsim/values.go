@@ -77,8 +77,12 @@ func optional[T any](parse func(string) (T, error)) func(string) (*T, error) {
 func between(least, most int) func(string) (int, error) {
 	return func(text string) (int, error) {
 		number, err := strconv.Atoi(text)
-		if err != nil || number < least || number > most {
-			return 0, &input.Error{Problem: fmt.Sprintf("%q is out of range", text), Fix: fmt.Sprintf("give a whole number from %d to %d", least, most)}
+		fix := fmt.Sprintf("give a whole number from %d to %d", least, most)
+		switch {
+		case err != nil:
+			return 0, &input.Error{Problem: fmt.Sprintf("%q is no number that can be used", text), Fix: fix}
+		case number < least || number > most:
+			return 0, &input.Error{Problem: fmt.Sprintf("%d is out of range", number), Fix: fix}
 		}
 		return number, nil
 	}

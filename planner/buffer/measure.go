@@ -17,8 +17,8 @@ type load struct {
 	position int // of its communicator
 }
 
-// reached reports whether the variable can change the load's time.
-func (l load) reached() bool { return l.on.follows() && !l.kernel }
+// followsVariable reports whether the variable can change the load's time.
+func (l load) followsVariable() bool { return l.on.follows() && !l.kernel }
 
 func (l load) volume() float64 { return float64(l.Call.Bytes) * float64(l.Count) }
 
@@ -95,7 +95,7 @@ func (s *sweep) point(sizeMB int) (Point, error) {
 		point.High += count * timed.High
 		point.Evidence = point.Evidence.Weaker(timed.Evidence)
 		aiv[l.position] = aiv[l.position] || timed.Run.Driver == model.VectorDriver && !l.kernel
-		if l.reached() {
+		if l.followsVariable() {
 			point.Loops = max(point.Loops, timed.Run.Loops)
 		}
 	}

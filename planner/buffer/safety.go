@@ -40,8 +40,8 @@ func resized(settings env.Settings, from, to model.Bytes) impact.Change {
 	return change
 }
 
-// vet prices the recommendation on every op of the communicators that the variable reaches.
-func (s *sweep) vet(ctx context.Context, r *Result) error {
+// priceUnlisted prices the recommendation on every op of the communicators that the variable reaches.
+func (s *sweep) priceUnlisted(ctx context.Context, r *Result) error {
 	present, size := s.Settings.Buffer(), model.FromMiBs(r.RecommendedMB)
 	var unlisted, harm impact.Report
 	for i, c := range s.Communicators {

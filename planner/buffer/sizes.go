@@ -17,7 +17,8 @@ const (
 	timedJumps = 6
 )
 
-// grid lists the sizes to start from: powers of two from bottom until every call fits twice, and the sizes with a meaning.
+// grid lists the sizes to start from: powers of two from bottom until every call fits twice,
+// and the landmarks, such as the present size and the floor.
 func (s *sweep) grid(bottom int) []int {
 	largest := s.largest()
 	sizes := []int{env.DefaultBuffer.MiBs(), s.presentMB(), s.leastMB(), s.ruleOfThumb.MiBs(), s.Floor.MiBs()}
@@ -28,13 +29,13 @@ func (s *sweep) grid(bottom int) []int {
 	if affordable := s.largestAffordable(); affordable < top {
 		sizes = append(sizes, affordable)
 	}
-	return tidy(sizes)
+	return normalised(sizes)
 }
 
 // largest is the largest message that the variable reaches.
 func (s *sweep) largest() (largest model.Bytes) {
 	for _, l := range s.loads {
-		if l.reached() {
+		if l.followsVariable() {
 			largest = max(largest, l.Call.Bytes)
 		}
 	}
@@ -49,7 +50,7 @@ func (s *sweep) leastMB() int { return Least(s.Settings.Buffer(), s.largest()).M
 func (s *sweep) bottomMB() int {
 	bottom := 1
 	for _, l := range s.loads {
-		for l.reached() && cutsMessages(l.Call.Op) && bottom < leastTopMB && model.FromMiBs(bottom)*mostPieces < l.Call.Bytes {
+		for l.followsVariable() && cutsMessages(l.Call.Op) && bottom < leastTopMB && model.FromMiBs(bottom)*mostPieces < l.Call.Bytes {
 			bottom *= 2
 		}
 	}
@@ -68,7 +69,7 @@ func (s *sweep) largestAffordable() int {
 	return left / (2 * max(1, followers))
 }
 
-func tidy(sizes []int) []int {
+func normalised(sizes []int) []int {
 	sizes = slices.DeleteFunc(sizes, func(size int) bool { return size < 1 })
 	slices.Sort(sizes)
 	return slices.Compact(sizes)
@@ -80,7 +81,7 @@ func (s *sweep) jumps(sizes []int) []Jump {
 	slices.SortStableFunc(loads, func(a, b load) int { return cmp.Compare(b.volume(), a.volume()) })
 	jumps := []Jump{}
 	for _, l := range loads {
-		for i := 1; i < len(sizes) && l.reached(); i++ {
+		for i := 1; i < len(sizes) && l.followsVariable(); i++ {
 			jumps = append(jumps, s.jumpsBetween(l, sizes[i-1], sizes[i])...)
 		}
 	}
@@ -113,5 +114,5 @@ func withJumps(sizes []int, jumps []Jump) []int {
 			edges = append(edges, jump.SizeMB-1, jump.SizeMB)
 		}
 	}
-	return tidy(append(edges, sizes...))
+	return normalised(append(edges, sizes...))
 }

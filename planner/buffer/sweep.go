@@ -69,7 +69,7 @@ func Advise(ctx context.Context, request Request) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return result, s.vet(ctx, result)
+	return result, s.priceUnlisted(ctx, result)
 }
 
 // Sweep times the calls over a range of sizes, and recommends the smallest that is within Tolerance of
@@ -98,7 +98,7 @@ func (s *sweep) run(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	// Time is no smooth function of the size, so each probe may move the best as well as the answer.
-	for !s.idle() {
+	for !s.sizeIsIrrelevant() {
 		_, advised := s.choose()
 		below := s.triedBelow(advised.SizeMB)
 		if below+1 >= advised.SizeMB {
@@ -113,10 +113,10 @@ func (s *sweep) run(ctx context.Context) (*Result, error) {
 
 func (s *sweep) presentMB() int { return s.Settings.Buffer().MiBs() }
 
-// idle reports whether nothing that is known depends on the variable.
-func (s *sweep) idle() bool { return s.Floor == 0 && s.flat() }
+// sizeIsIrrelevant reports whether nothing that is known depends on the variable.
+func (s *sweep) sizeIsIrrelevant() bool { return s.Floor == 0 && s.flat() }
 
-func (s *sweep) flat() bool { return !slices.ContainsFunc(s.loads, load.reached) }
+func (s *sweep) flat() bool { return !slices.ContainsFunc(s.loads, load.followsVariable) }
 
 func (s *sweep) checkFeasible() error {
 	if len(s.points) == 0 {
@@ -146,7 +146,7 @@ func (s *sweep) choose() (best, advised Point) {
 	least := min(s.leastMB(), allowed[len(allowed)-1].SizeMB)
 	allowed = slices.DeleteFunc(allowed, func(p Point) bool { return p.SizeMB < least })
 	best = slices.MinFunc(allowed, func(a, b Point) int { return cmp.Compare(a.Time, b.Time) })
-	if s.idle() {
+	if s.sizeIsIrrelevant() {
 		present := slices.MinFunc(allowed, func(a, b Point) int { return cmp.Compare(s.distance(a), s.distance(b)) })
 		return present, present
 	}
@@ -199,7 +199,7 @@ func (s *sweep) result(jumps []Jump) *Result {
 func (s *sweep) notes(advisedMB int) []string {
 	notes := []string{}
 	if i := slices.IndexFunc(s.loads, func(l load) bool {
-		return l.reached() && l.Call.Op == model.AllToAllV && l.Call.Bytes > model.FromMiBs(advisedMB)
+		return l.followsVariable() && l.Call.Op == model.AllToAllV && l.Call.Bytes > model.FromMiBs(advisedMB)
 	}); i >= 0 {
 		notes = append(notes, fmt.Sprintf("The vendor warns of a sharp drop for an alltoallv beyond the buffer, as that of %v is at %d. Measure it first.",
 			s.loads[i].Call.Bytes, advisedMB))

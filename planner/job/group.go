@@ -26,7 +26,7 @@ type group struct {
 func openGroups(request Request) ([]*group, error) {
 	w := request.Workload
 	if _, err := CheckSize(w, request.Cluster); err != nil {
-		return nil, err
+		return nil, input.At(err, w.Name, 0, "")
 	}
 	var groups []*group
 	for _, c := range w.Communicators {

@@ -17,12 +17,12 @@ func CheckSize(w workload.Workload, cluster *topology.Cluster) (note string, err
 		return "", nil
 	case !profiled(w):
 		return "", &input.Error{
-			File: w.Name, Problem: fmt.Sprintf("the job has %d ranks, and the topology has %d", w.Ranks, ranks),
-			Fix: "make tp x cp x pp x dp, or `ranks`, equal the cluster's ranks, or give a --topo of only the job's servers",
+			Problem: fmt.Sprintf("the job has %d ranks, and the topology has %d", w.Ranks, ranks),
+			Fix:     "make tp x cp x pp x dp, or `ranks`, equal the cluster's ranks, or give a --topo of only the job's servers",
 		}
 	case w.Ranks > ranks:
 		return "", &input.Error{
-			File: w.Name, Problem: fmt.Sprintf("the job has %d ranks, and the cluster only %d", w.Ranks, ranks), Fix: "choose a larger --topo",
+			Problem: fmt.Sprintf("the job has %d ranks, and the cluster only %d", w.Ranks, ranks), Fix: "choose a larger --topo",
 		}
 	default:
 		return fmt.Sprintf("The profile shows %d ranks, which are taken as the first of the cluster's %d.", w.Ranks, ranks), nil

@@ -37,8 +37,8 @@ const (
 	worthGain = 0.02 // the least that is worth a change
 	// nearBest is how much slower than the fastest a split with fewer turns may be, and still be preferred.
 	nearBest = 0.01
-	// computeDoubt widens a range for the model of compute. It is a distance between logarithms, and a judgement.
-	computeDoubt = 0.15
+	// computeSpread widens a range for the model of compute. It is a distance between logarithms, and a judgement.
+	computeSpread = 0.15
 )
 
 var usualTurns = []int{1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64}
@@ -155,11 +155,11 @@ func (r *replayer) split(ctx context.Context, study *Study, tiles []int64) (Spli
 
 // estimate gives a time its range: the collective's, widened for compute, and upwards for contention.
 func (s *Study) estimate(time, contended model.Time) predict.Estimate {
-	doubt := computeDoubt
+	spread := computeSpread
 	if c := s.Collective; c.Time > 0 {
-		doubt = math.Hypot(doubt, math.Log(float64(c.High/c.Time)))
+		spread = math.Hypot(spread, math.Log(float64(c.High/c.Time)))
 	}
-	factor := model.Time(math.Exp(doubt))
+	factor := model.Time(math.Exp(spread))
 	return predict.Estimate{Time: time, Low: time / factor, High: contended * factor, Evidence: predict.Assumed}
 }
 

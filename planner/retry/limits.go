@@ -13,13 +13,13 @@ type Limit struct {
 }
 
 // sureToSurvive tries both ends of the poll: an early one checks the port soonest, and a late one is nearest the timeout.
-func (s *scene) sureToSurvive(outage Outage) bool {
+func (s *opModel) sureToSurvive(outage Outage) bool {
 	early, _ := s.play(outage, 0, nil)
 	late, _ := s.play(outage, pollPeriod, nil)
 	return early.survives() && late.survives()
 }
 
-func (s *scene) longestSurvived(link model.Link, fault Fault) model.Time {
+func (s *opModel) longestSurvived(link model.Link, fault Fault) model.Time {
 	survives := func(length model.Time) bool { return s.sureToSurvive(Outage{Link: link, Fault: fault, For: length}) }
 	low, high := model.Time(0), Forever
 	if survives(high) {
@@ -36,7 +36,7 @@ func (s *scene) longestSurvived(link model.Link, fault Fault) model.Time {
 }
 
 // remedy finds the fewest attempts, and then the shortest sleeps in whole seconds, that survive the outage.
-func (s scene) remedy(outage Outage) (Params, bool) {
+func (s opModel) remedy(outage Outage) (Params, bool) {
 	const mostAttempts = 10
 	for count := 1; count <= mostAttempts; count++ {
 		for sleep := model.Second; sleep <= longestSleep; sleep += model.Second {

@@ -33,8 +33,8 @@ const (
 	mostJobs    = 1_000_000
 )
 
-// strike is an outage that was drawn.
-type strike struct {
+// drawnOutage is a random outage, with its time in the job, the delay of the hosts' poll, and the NPU that it hits.
+type drawnOutage struct {
 	Outage
 	when, poll model.Time
 	npu        int
@@ -44,11 +44,11 @@ type strike struct {
 type sample struct {
 	Risk
 	jobs    int
-	struck  [][]strike // of the jobs that had any
-	strikes int
+	byJob   [][]drawnOutage // only of the jobs that had any
+	outages int
 }
 
-// draw takes the NPU of each of the group's ranks, and the time of the op.
+// draw samples the outages as a Poisson process. It takes the NPU of each of the group's ranks, and the time of the op.
 func (r Risk) draw(npus []int, op model.Time) (*sample, error) {
 	perDay := 0.0
 	for _, kind := range r.Outages {
@@ -62,15 +62,15 @@ func (r Risk) draw(npus []int, op model.Time) (*sample, error) {
 	random := rand.New(rand.NewPCG(r.Seed, 0))
 	gap := func() model.Time { return model.Time(random.ExpFloat64()/perDay) * Day }
 	for range s.jobs {
-		var strikes []strike
+		var outages []drawnOutage
 		for when := gap(); when < r.Length; when += gap() {
-			strikes = append(strikes, strike{
+			outages = append(outages, drawnOutage{
 				Outage: r.pick(random.Float64()*perDay).draw(random, op),
 				when:   when, poll: model.Time(random.Float64()) * pollPeriod, npu: npus[random.IntN(len(npus))],
 			})
 		}
-		if strikes != nil {
-			s.struck, s.strikes = append(s.struck, strikes), s.strikes+len(strikes)
+		if outages != nil {
+			s.byJob, s.outages = append(s.byJob, outages), s.outages+len(outages)
 		}
 	}
 	return s, nil
@@ -106,23 +106,23 @@ type Loss struct {
 	Survival float64    `json:"survival"`          // the share of outages that need no restart
 }
 
-// tally sums what jobs have lost.
-type tally struct {
+// jobLoss sums what jobs have lost.
+type jobLoss struct {
 	stalls, sharing model.Time
 	restarts        int
 }
 
-func (t tally) total(restart model.Time) model.Time {
+func (t jobLoss) total(restart model.Time) model.Time {
 	return t.stalls + t.sharing + model.Time(t.restarts)*restart
 }
 
 // loss plays every job under one setting, which slows the job by overhead.
-func (s *sample) loss(setting scene, overhead float64) Loss {
-	var all tally
+func (s *sample) loss(setting opModel, overhead float64) Loss {
+	var all jobLoss
 	var squares float64
-	for _, strikes := range s.struck {
-		job := s.playJob(setting, strikes)
-		all = tally{all.stalls + job.stalls, all.sharing + job.sharing, all.restarts + job.restarts}
+	for _, outages := range s.byJob {
+		job := s.playJob(setting, outages)
+		all = jobLoss{all.stalls + job.stalls, all.sharing + job.sharing, all.restarts + job.restarts}
 		lost := float64(job.total(s.Restart))
 		squares += lost * lost
 	}
@@ -130,7 +130,7 @@ func (s *sample) loss(setting scene, overhead float64) Loss {
 	mean, allDays := float64(all.total(s.Restart))/jobs, model.Time(jobs)*days
 	loss := Loss{
 		Stalls: all.stalls / allDays, Sharing: all.sharing / allDays, Restarts: model.Time(all.restarts) * s.Restart / allDays,
-		Overhead: model.Time(overhead) * Day, Survival: 1 - float64(all.restarts)/float64(max(1, s.strikes)),
+		Overhead: model.Time(overhead) * Day, Survival: 1 - float64(all.restarts)/float64(max(1, s.outages)),
 		Error: model.Time(math.Sqrt(max(0, squares/jobs-mean*mean)/(jobs-1))) / days,
 	}
 	loss.Total = loss.Stalls + loss.Restarts + loss.Sharing + loss.Overhead
@@ -142,26 +142,26 @@ func (s *sample) loss(setting scene, overhead float64) Loss {
 
 // playJob follows one job. An NPU moves once, and shares a NIC until the job restarts or ends.
 // The slowest NIC sets the op's pace, so a second move costs no more than the first.
-func (s *sample) playJob(setting scene, strikes []strike) (t tally) {
+func (s *sample) playJob(setting opModel, outages []drawnOutage) (t jobLoss) {
 	var moved []int
 	var last model.Time
-	hasBackup, slowdown := setting.canMove, model.Time(s.StepShare)*max(0, setting.moved/setting.healthy-1)
+	cabled, slowdown := setting.hasBackup, model.Time(s.StepShare)*max(0, setting.afterFailover/setting.healthy-1)
 	shareUntil := func(now model.Time) {
 		if len(moved) > 0 {
 			t.sharing += (now - last) * slowdown
 		}
 		last = now
 	}
-	for _, strike := range strikes {
-		shareUntil(strike.when)
-		setting.canMove = hasBackup && !slices.Contains(moved, strike.npu)
-		outcome, end := setting.play(strike.Outage, strike.poll, nil)
+	for _, drawn := range outages {
+		shareUntil(drawn.when)
+		setting.hasBackup = cabled && !slices.Contains(moved, drawn.npu)
+		outcome, end := setting.play(drawn.Outage, drawn.poll, nil)
 		if !outcome.survives() {
-			t.stalls, t.restarts, moved = t.stalls+end-strike.At, t.restarts+1, moved[:0]
+			t.stalls, t.restarts, moved = t.stalls+end-drawn.At, t.restarts+1, moved[:0]
 			continue
 		}
 		if t.stalls += end - setting.healthy; outcome == FailedOver {
-			moved = append(moved, strike.npu)
+			moved = append(moved, drawn.npu)
 		}
 	}
 	shareUntil(s.Length)

@@ -34,14 +34,14 @@ func ParseLink(text string) (model.Link, error) {
 
 // Outage is one failure of one rank's link.
 type Outage struct {
-	Link  model.Link `json:"link"`
+	Link  model.Link `json:"link"` // unless given, the one between the group's farthest ranks
 	Fault Fault      `json:"fault"`
 	Rank  int        `json:"rank"`   // within the group
 	At    model.Time `json:"at_us"`  // from the op's start
 	For   model.Time `json:"for_us"` // how long it lasts
 }
 
-// Outages is a kind of outage that strikes the group's ranks at random.
+// Outages is a kind of outage that hits the group's ranks at random.
 type Outages struct {
 	Link   model.Link `json:"link"`
 	Fault  Fault      `json:"fault"`

@@ -41,9 +41,9 @@ func levelsFor(group *topology.Group, hccs bool) env.Retry {
 	return env.Retry{L1: !across || hccs, L2: across}
 }
 
-// obstacles asks the library whether retry is active for the call. If not, it asks again with one thing
+// libraryPreconditions asks the library whether retry is active for the call. If not, it asks again with one thing
 // changed at a time, to learn which of them stand in the way.
-func obstacles(p *predict.Predictor, group *topology.Group, r Request) ([]Unmet, error) {
+func libraryPreconditions(p *predict.Predictor, group *topology.Group, r Request) ([]Unmet, error) {
 	run, err := p.Run(r.Call, r.Settings)
 	if err != nil || run.Retries {
 		return []Unmet{}, err
@@ -77,8 +77,8 @@ func retries(p *predict.Predictor, r Request) bool {
 	return err == nil && run.Retries
 }
 
-// preconditions are those that the library cannot know of, as they lie in the job or its rank table.
-func preconditions(group *topology.Group, r Request) []Unmet {
+// jobPreconditions are those that the library cannot know of, as they lie in the job or its rank table.
+func jobPreconditions(group *topology.Group, r Request) []Unmet {
 	var unmet []Unmet
 	add := func(applies bool, u Unmet) {
 		if applies {

@@ -73,7 +73,7 @@ func (r *Request) SetRankTable(product model.Product, name string, text []byte) 
 // withLinks gives each outage that names no link the one between the group's farthest ranks.
 func (r Request) withLinks(group *topology.Group) Request {
 	farthest := model.RoCE
-	if group.Product() == model.A3 && !r.Settings.NoInterHCCS && group.Place(0).Superpod == group.Place(group.Ranks()-1).Superpod {
+	if group.Product() == model.A3 && !r.Settings.NoInterHCCS && !group.Layout().SpansSuperpods() {
 		farthest = model.HCCS
 	}
 	if r.Outage != nil {

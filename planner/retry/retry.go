@@ -3,6 +3,7 @@
 package retry
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -72,13 +73,13 @@ type Timeline struct {
 	Remedy *Params `json:"remedy,omitempty"`
 }
 
-// analysis is a study in the making.
+// analysis is the working state of Run.
 type analysis struct {
 	Request
 	Study   *Study
 	group   *topology.Group
 	links   []model.Link // that the op uses
-	off, on scene
+	off, on opModel      // without retry, and with it
 }
 
 // Run answers the request.
@@ -88,137 +89,134 @@ func Run(ctx context.Context, group *topology.Group, request Request) (*Study, e
 	}
 	request = request.withLinks(group)
 	if request.ChooseLevels {
-		request.Settings.Retry = levelsFor(group, request.threatens(model.HCCS))
+		request.Settings.Retry = levelsFor(group, request.hasOutageOn(model.HCCS))
 	}
 	predictor := predict.New(group, request.Options)
-	unmet, err := obstacles(predictor, group, request)
+	unmet, err := libraryPreconditions(predictor, group, request)
 	if err != nil {
 		return nil, err
 	}
-	unmet = append(unmet, preconditions(group, request)...)
-	s := &Study{Unmet: unmet, Enable: spellLevels(request.Settings.Retry), Params: request.Params, Timers: request.Timers}
+	unmet = append(unmet, jobPreconditions(group, request)...)
+	s := &Study{Unmet: unmet, Enable: formatLevels(request.Settings.Retry), Params: request.Params, Timers: request.Timers}
 	s.Active = !slices.ContainsFunc(s.Unmet, func(u Unmet) bool { return u.Blocks })
-	q := analysis{Request: request, Study: s, group: group}
-	if err := q.timeOp(ctx, predictor); err != nil {
+	a := analysis{Request: request, Study: s, group: group}
+	if err := a.timeOp(ctx, predictor.NewCache(model.Device, nil)); err != nil {
 		return nil, err
 	}
-	s.Limits = q.limits()
-	if q.Outage != nil {
-		s.Timeline = q.timeline()
+	s.Limits = a.limits()
+	if a.Outage != nil {
+		s.Timeline = a.timeline()
 	}
-	if err := q.tune(ctx); err != nil {
+	if err := a.tune(ctx); err != nil {
 		return nil, err
 	}
-	q.advise()
+	a.advise()
 	return s, nil
 }
 
-func (r Request) threatens(link model.Link) bool {
+func (r Request) hasOutageOn(link model.Link) bool {
 	return r.Outage != nil && r.Outage.Link == link ||
 		r.Risk != nil && slices.ContainsFunc(r.Risk.Outages, func(o Outages) bool { return o.Link == link })
 }
 
 // timeOp replays the op without retry, with it, and with it after a failover.
-func (q *analysis) timeOp(ctx context.Context, predictor *predict.Predictor) (err error) {
-	s, plain := q.Study, q.Settings
-	plain.Retry = env.Retry{}
-	if _, err := predictor.Run(q.Call, plain); err != nil { // retry changes the executor, and only its own runs
-		s.PlainRefusal, plain = err.Error(), q.Settings
+func (a *analysis) timeOp(ctx context.Context, cache *predict.Cache) error {
+	s, without := a.Study, a.Settings
+	without.Retry = env.Retry{}
+	if refusal := cache.Ask(predict.Query{Call: a.Call, Settings: without}).Refusal; refusal != nil {
+		s.PlainRefusal, without = refusal.Error(), a.Settings // retry changes the executor, and HCCL refuses only the other
 	}
-	if s.Plain, q.links, err = q.predict(ctx, predictor, plain); err != nil {
+	plain, err := a.timed(ctx, cache, without)
+	if err != nil {
 		return err
 	}
-	q.off = scene{Timers: q.Timers, healthy: s.Plain.Time}
-	q.on, s.WithRetry, s.Caveats = q.off, s.Plain, predictor.Caveats(s.Plain.Evidence)
-	s.Caveats = append(s.Caveats, predict.CaptureCaveats(q.Call)...)
+	s.Plain, s.WithRetry, a.links = plain.Estimate, plain.Estimate, plain.Links
+	s.Caveats = append(cache.Caveats(s.Plain.Evidence), predict.CaptureCaveats(a.Call)...)
+	a.off = opModel{Timers: a.Timers, healthy: s.Plain.Time}
+	a.on = a.off
 	if !s.Active {
 		return nil
 	}
-	if s.WithRetry, q.links, err = q.predict(ctx, predictor, q.Settings); err != nil {
+	with, err := a.timed(ctx, cache, a.Settings)
+	if err != nil {
 		return err
 	}
-	q.on.params, q.on.healthy = q.Params, s.WithRetry.Time
-	return q.timeFailover(ctx)
+	s.WithRetry, a.links = with.Estimate, with.Links
+	a.on.params, a.on.healthy = a.Params, with.Time
+	return a.timeFailover(ctx, cache)
 }
 
-func (q *analysis) timeFailover(ctx context.Context) error {
-	if !q.Settings.Retry.L2 || !q.group.Layout().SpansSuperpods() || q.Job.WithoutBackup > 0 {
+func (a *analysis) timeFailover(ctx context.Context, cache *predict.Cache) error {
+	if !a.Settings.Retry.L2 || !a.group.Layout().SpansSuperpods() || a.Job.WithoutBackup > 0 {
 		return nil
 	}
 	rank := 0
-	if q.Outage != nil {
-		rank = q.Outage.Rank
+	if a.Outage != nil {
+		rank = a.Outage.Rank
 	}
-	derived, ok := q.group.AfterFailover(rank)
+	derived, ok := a.group.AfterFailover(rank)
 	if !ok {
-		q.Study.Unmet = append(q.Study.Unmet, Unmet{Name: "backup-nic", Message: "the NPU's dies share a NIC already, so there is none to move to", Fix: "cable a NIC for each die"})
+		a.Study.Unmet = append(a.Study.Unmet, Unmet{Name: "backup-nic", Message: "the NPU's dies share a NIC already, so there is none to move to", Fix: "cable a NIC for each die"})
 		return nil
 	}
-	shared, _, err := q.predict(ctx, predict.New(derived, q.Options), q.Settings)
-	q.Study.Shared, q.on.canMove, q.on.moved = &shared, true, shared.Time
+	shared, err := a.timed(ctx, cache.For(predict.New(derived, a.Options)), a.Settings)
+	a.Study.Shared, a.on.hasBackup, a.on.afterFailover = &shared.Estimate, true, shared.Time
 	return err
 }
 
-func (q *analysis) predict(ctx context.Context, p *predict.Predictor, settings env.Settings) (predict.Estimate, []model.Link, error) {
-	run, err := p.Run(q.Call, settings)
-	if err != nil {
-		return predict.Estimate{}, nil, err
-	}
-	prepared, err := p.Prepare(ctx, q.Call, run)
-	if err != nil {
-		return predict.Estimate{}, nil, err
-	}
-	estimate, err := p.Estimate(ctx, prepared, model.Device)
-	return estimate, prepared.Links(), err
+func (a *analysis) timed(ctx context.Context, cache *predict.Cache, settings env.Settings) (predict.Answer, error) {
+	answer := cache.Ask(predict.Query{Call: a.Call, Settings: settings})
+	err := cache.Time(ctx, answer)
+	return answer, cmp.Or(err, answer.Refusal)
 }
 
-func (q *analysis) limits() []Limit {
+func (a *analysis) limits() []Limit {
 	limits := []Limit{}
 	for _, kind := range []Limit{
 		{Link: model.RoCE, Fault: PortDown}, {Link: model.RoCE, Fault: NPUDown}, {Link: model.RoCE, Fault: PathDown},
 		{Link: model.HCCS, Fault: PortDown}, {Link: model.HCCS, Fault: PathDown},
 	} {
-		if slices.Contains(q.links, kind.Link) {
-			kind.Without, kind.With = q.off.longestSurvived(kind.Link, kind.Fault), q.on.longestSurvived(kind.Link, kind.Fault)
+		if slices.Contains(a.links, kind.Link) {
+			kind.Without, kind.With = a.off.longestSurvived(kind.Link, kind.Fault), a.on.longestSurvived(kind.Link, kind.Fault)
 			limits = append(limits, kind)
 		}
 	}
 	return limits
 }
 
-func (q *analysis) timeline() *Timeline {
-	t, outage := &Timeline{Outage: *q.Outage}, *q.Outage
-	if !slices.Contains(q.links, outage.Link) {
+func (a *analysis) timeline() *Timeline {
+	t, outage := &Timeline{Outage: *a.Outage}, *a.Outage
+	if !slices.Contains(a.links, outage.Link) {
 		outage.At = Forever
 	}
-	t.Outcome, t.End = q.on.play(outage, pollPeriod/2, &t.Events)
+	t.Outcome, t.End = a.on.play(outage, pollPeriod/2, &t.Events)
 	t.Survives = t.Outcome.survives()
-	if q.on.sureToSurvive(outage) {
+	if a.on.sureToSurvive(outage) {
 		return t
 	}
-	early, _ := q.on.play(outage, 0, nil)
-	late, _ := q.on.play(outage, pollPeriod, nil)
+	early, _ := a.on.play(outage, 0, nil)
+	late, _ := a.on.play(outage, pollPeriod, nil)
 	t.Marginal = t.Survives || early.survives() || late.survives()
-	if remedy, ok := q.on.remedy(outage); ok && q.Study.Active {
+	if remedy, ok := a.on.remedy(outage); ok && a.Study.Active {
 		t.Remedy = &remedy
 	}
 	return t
 }
 
-func (q *analysis) tune(ctx context.Context) (err error) {
-	if q.Risk == nil {
+func (a *analysis) tune(ctx context.Context) (err error) {
+	if a.Risk == nil {
 		return nil
 	}
-	for _, kind := range q.Risk.Outages {
-		if !slices.Contains(q.links, kind.Link) {
+	for _, kind := range a.Risk.Outages {
+		if !slices.Contains(a.links, kind.Link) {
 			return &input.Error{Field: "outages", Problem: fmt.Sprintf("this op uses no %v link", kind.Link), Fix: "give another link=, or a larger --group"}
 		}
 	}
-	npus := make([]int, q.group.Ranks())
+	npus := make([]int, a.group.Ranks())
 	for rank := range npus {
-		at := q.group.Place(rank)
+		at := a.group.Place(rank)
 		npus[rank] = at.Rank - at.Device%2
 	}
-	q.Study.Tuning, err = tune(ctx, *q.Risk, npus, q.off, q.on, q.Progress)
+	a.Study.Tuning, err = tune(ctx, *a.Risk, npus, a.off, a.on, a.Progress)
 	return err
 }

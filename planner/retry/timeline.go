@@ -52,30 +52,30 @@ func (o Outcome) survives() bool {
 	return o == Untouched || o == Retransmitted || o == Retried || o == FailedOver
 }
 
-// scene is everything but the outage that decides an op's fate.
-type scene struct {
+// opModel is an op under one retry setting: all that decides its outcome, except the outage.
+type opModel struct {
 	Timers
-	params         Params // MaxCnt is 0 without retry
-	canMove        bool   // a RoCE port has a backup
-	healthy, moved model.Time
+	params                 Params     // MaxCnt is 0 without retry
+	hasBackup              bool       // a RoCE port has a backup
+	healthy, afterFailover model.Time // the op's times
 }
 
-// playback takes one op through one outage.
-type playback struct {
-	*scene
+// player takes one op through one outage.
+type player struct {
+	*opModel
 	outage Outage
 	now    model.Time
 	events *[]Event // nil if only the end matters
 }
 
-// play gives the outcome, and when it is reached. The hosts see each error poll after it appears.
-func (s *scene) play(outage Outage, poll model.Time, events *[]Event) (Outcome, model.Time) {
-	p := playback{scene: s, outage: outage, events: events}
+// play gives the outcome, and when it is reached. Poll is how long the hosts take to see each error.
+func (s *opModel) play(outage Outage, poll model.Time, events *[]Event) (Outcome, model.Time) {
+	p := player{opModel: s, outage: outage, events: events}
 	outcome := p.run(poll)
 	return outcome, p.now
 }
 
-func (p *playback) run(poll model.Time) Outcome {
+func (p *player) run(poll model.Time) Outcome {
 	if p.outage.At >= p.healthy {
 		return p.finish(Untouched, stageRun, p.healthy)
 	}
@@ -110,10 +110,10 @@ func (p *playback) run(poll model.Time) Outcome {
 	}
 }
 
-func (p *playback) down() bool { return p.now < p.outage.At+p.outage.For }
+func (p *player) down() bool { return p.now < p.outage.At+p.outage.For }
 
 // retransmit says whether the link returns before the NIC's last attempt. HCCS is taken to fail at once.
-func (p *playback) retransmit() bool {
+func (p *player) retransmit() bool {
 	if p.outage.Link != model.RoCE {
 		return false
 	}
@@ -124,19 +124,19 @@ func (p *playback) retransmit() bool {
 }
 
 // leavePort follows a port check that finds the main port down. No further attempt is made.
-func (p *playback) leavePort() Outcome {
+func (p *player) leavePort() Outcome {
 	p.pass(stagePortsDown, 0)
-	if !p.canMove || p.outage.Link != model.RoCE || p.outage.Fault != PortDown {
+	if !p.hasBackup || p.outage.Link != model.RoCE || p.outage.Fault != PortDown {
 		return p.fail(StillDown)
 	}
 	p.pass(stageFailover, 0)
-	return p.finish(FailedOver, stageRerun, p.moved)
+	return p.finish(FailedOver, stageRerun, p.afterFailover)
 }
 
 // expired counts the whole stall against the timeout, which is the cautious reading.
-func (p *playback) expired() bool { return p.Exec > 0 && p.now >= p.outage.At+p.Exec }
+func (p *player) expired() bool { return p.Exec > 0 && p.now >= p.outage.At+p.Exec }
 
-func (p *playback) pass(stage Stage, length model.Time) {
+func (p *player) pass(stage Stage, length model.Time) {
 	if p.expired() {
 		return
 	}
@@ -147,14 +147,14 @@ func (p *playback) pass(stage Stage, length model.Time) {
 	p.record(stage, to)
 }
 
-func (p *playback) record(stage Stage, to model.Time) {
+func (p *player) record(stage Stage, to model.Time) {
 	if p.events != nil {
 		*p.events = append(*p.events, Event{Stage: stage, From: p.now, To: to})
 	}
 	p.now = to
 }
 
-func (p *playback) fail(outcome Outcome) Outcome {
+func (p *player) fail(outcome Outcome) Outcome {
 	if p.expired() {
 		p.record(stageTimeout, p.now)
 		return TimedOut
@@ -162,7 +162,7 @@ func (p *playback) fail(outcome Outcome) Outcome {
 	return outcome
 }
 
-func (p *playback) finish(outcome Outcome, stage Stage, length model.Time) Outcome {
+func (p *player) finish(outcome Outcome, stage Stage, length model.Time) Outcome {
 	if p.expired() {
 		return p.fail(TimedOut)
 	}

@@ -9,8 +9,8 @@ import (
 	"hcclsim/planner/predict"
 )
 
-// guideGap is the pause between collectives that retry opens in the example of HCCL's guide.
-const guideGap = 150 * model.Microsecond
+// retryGap is the pause between collectives that retry opens in the example of HCCL's guide.
+const retryGap = 150 * model.Microsecond
 
 // worthChanging is the share of the lost time that a setting must save over a plainer one.
 const worthChanging = 0.01
@@ -57,15 +57,15 @@ func (r Risk) standingOverhead(without, with model.Time) float64 {
 	if r.Overhead != nil {
 		return *r.Overhead
 	}
-	return r.StepShare * float64((max(0, with-without)+guideGap)/without)
+	return r.StepShare * float64((max(0, with-without)+retryGap)/without)
 }
 
-func tune(ctx context.Context, risk Risk, npus []int, off, on scene, progress predict.Progress) (*Tuning, error) {
+func tune(ctx context.Context, risk Risk, npus []int, off, on opModel, progress predict.Progress) (*Tuning, error) {
 	drawn, err := risk.draw(npus, min(off.healthy, on.healthy))
 	if err != nil {
 		return nil, err
 	}
-	t := &Tuning{Risk: risk, Jobs: drawn.jobs, Drawn: drawn.strikes, Off: drawn.loss(off, 0), Candidates: []Loss{}}
+	t := &Tuning{Risk: risk, Jobs: drawn.jobs, Drawn: drawn.outages, Off: drawn.loss(off, 0), Candidates: []Loss{}}
 	if on.params.MaxCnt == 0 {
 		return t, nil
 	}

@@ -8,7 +8,7 @@ import (
 	"hcclsim/model"
 )
 
-func tuned(t *testing.T, risk Risk, on scene) *Tuning {
+func tuned(t *testing.T, risk Risk, on opModel) *Tuning {
 	t.Helper()
 	off := on
 	off.params = Params{}
@@ -28,7 +28,7 @@ func TestMonteCarloAgreesWithClosedForm(t *testing.T) {
 		Outages: []Outages{{Link: model.HCCS, Fault: PortDown, PerDay: perDay, Mean: m * second}},
 		Restart: restart * second, Length: 10 * Day, Overhead: new(overhead), Samples: 30_000, Seed: 1,
 	}
-	tuning := tuned(t, risk, roundScene())
+	tuning := tuned(t, risk, roundModel())
 	for _, loss := range tuning.Candidates {
 		hold := float64(loss.Params.HoldTime / second)
 		p := m * (1 - math.Exp(-1/m)) * math.Exp(-hold/m)
@@ -44,7 +44,7 @@ func TestMonteCarloAgreesWithClosedForm(t *testing.T) {
 	if best := *tuning.Best.Params; best.HoldTime != 30*second || best.MaxCnt != 1 || !tuning.Pays {
 		t.Errorf("recommends %v, pays %v", best, tuning.Pays)
 	}
-	if again := tuned(t, risk, roundScene()); !reflect.DeepEqual(tuning, again) {
+	if again := tuned(t, risk, roundModel()); !reflect.DeepEqual(tuning, again) {
 		t.Error("the same seed gave another result")
 	}
 }
@@ -55,7 +55,7 @@ func TestAnNPUMovesOnce(t *testing.T) {
 		Outages: []Outages{{Link: model.RoCE, Fault: PortDown, PerDay: 2, Mean: Forever}},
 		Restart: 600 * second, Length: 100 * Day, StepShare: 0.2, Samples: 6000, Seed: 2,
 	}
-	tuning := tuned(t, risk, roundScene())
+	tuning := tuned(t, risk, roundModel())
 	const shared = 0.5 * 0.2 * (3.0/2 - 1)
 	if got := tuning.Current; math.Abs(got.Survival-0.5) > 0.01 || math.Abs(float64(got.Sharing/Day)/shared-1) > 0.05 || tuning.Pays {
 		t.Errorf("%+v, pays %v", got, tuning.Pays)

@@ -68,7 +68,7 @@ func setUp(base Base, axes []Axis) ([]*Case, error) {
 	for _, c := range cases {
 		for i, value := range c.Values {
 			if !slices.ContainsFunc(cases, func(other *Case) bool { return other.Values[i] == value && other.err == nil }) {
-				return nil, c.blame(axes)
+				return nil, c.namedError(axes)
 			}
 		}
 	}
@@ -118,6 +118,9 @@ func (c *Case) build(base Base, axes []Axis) error {
 	}
 	c.Env, c.Notes = predict.VariablesOf(c.settings), append(c.Notes, notes...)
 	c.calls, err = base.Calls.For(c.Ranks)
+	if fault, ok := errors.AsType[*input.Error](err); ok && fault.File == "" {
+		fault.Field = "--" + fault.Field // a refusal is shown as text, so the command cannot name the flag later
+	}
 	return err
 }
 
@@ -150,8 +153,8 @@ func (c *Case) editVars(vars []env.Var, axes []Axis) []env.Var {
 	return vars
 }
 
-// blame puts the case's values before its error. A varied key's line in the file is left out, as the value is not from there.
-func (c *Case) blame(axes []Axis) error {
+// namedError puts the case's values before its error. A varied key's line in the file is left out, as the value is not from there.
+func (c *Case) namedError(axes []Axis) error {
 	fault, ok := errors.AsType[*input.Error](c.err)
 	if !ok {
 		return c.err

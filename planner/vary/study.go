@@ -160,7 +160,7 @@ func study(described predict.Calls, axes []Axis, cases []*Case, answer func(*Cas
 	for _, c := range cases {
 		c.compare(cases[s.Baseline])
 	}
-	s.remark()
+	s.gatherNotes()
 	return s, nil
 }
 
@@ -188,8 +188,8 @@ func (c *Case) compare(baseline *Case) {
 	}
 }
 
-// remark gathers the caveats, and points out an axis that changes nothing.
-func (s *Study) remark() {
+// gatherNotes gathers the caveats, and points out an axis that changes nothing.
+func (s *Study) gatherNotes() {
 	s.Notes, s.Caveats = []string{}, []string{}
 	for _, c := range s.Cases {
 		if c.Simulation != nil {
