@@ -1,6 +1,7 @@
 package calibrate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -147,6 +148,9 @@ func readHeader(m *Measurements, file string, titles []string, known []csvColumn
 		named := func(title string) bool { return input.Key(title) == input.Key(column.name) }
 		switch at := slices.IndexFunc(titles, named); {
 		case at < 0 && column.is(required):
+			if err := input.CheckUTF8(strings.Join(titles, "")); err != nil { // as in "time (µs)"
+				return nil, input.At(err, "", 0, column.name)
+			}
 			return nil, &input.Error{Field: column.name, Problem: "the header lacks this column", Fix: "add it, or correct its spelling"}
 		case at < 0:
 			absent = append(absent, column.name)
@@ -187,7 +191,7 @@ func (p *Point) readRow(cells []string, columns []csvColumn, plain func(string) 
 		case cell == "" && column.is(required):
 			err = &input.Error{Problem: "is empty", Fix: "fill it in, or remove the row"}
 		case cell != "" && column.read != nil:
-			err = column.read(p, cell)
+			err = cmp.Or(input.CheckUTF8(cell), column.read(p, cell))
 		}
 		if err != nil {
 			return input.At(err, "", 0, column.name)

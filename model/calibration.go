@@ -25,31 +25,12 @@ type FittedCost struct {
 // LargeCall is the size from which bandwidth decides a call's time, and predictions are much tighter.
 const LargeCall = 16 * MiB
 
-// Spread is the |log(predicted / measured)| that four in five held-out measurements stayed within.
-type Spread struct {
-	Small float64 `json:"small"` // under LargeCall
-	Large float64 `json:"large"`
-}
-
 // At is the spread for a call of this size.
 func (s Spread) At(size Bytes) float64 {
 	if size < LargeCall {
 		return s.Small
 	}
 	return s.Large
-}
-
-// Coverage is what the measurements held of one executor.
-type Coverage struct {
-	Op        Op       `json:"op"` // V ops count as their plain form
-	Executor  string   `json:"executor"`
-	Levels    []string `json:"levels"` // the algorithms that it ran between servers and superpods
-	Links     []Link   `json:"links"`
-	Timings   []Timing `json:"timings"`
-	MostRanks int      `json:"most_ranks"`
-	Largest   Bytes    `json:"largest_bytes"`
-	Points    int      `json:"points"`
-	Spread    Spread   `json:"spread"`
 }
 
 // CostBasis is a cluster's costs, with what stands behind them.

@@ -2,11 +2,83 @@ package model
 
 import (
 	"fmt"
+	"iter"
 	"strconv"
 	"strings"
+	"sync"
 
 	"hcclsim/internal/input"
 )
+
+// CostsFile is the format of a costs file. ParseCalibration turns it into a Calibration.
+type CostsFile struct {
+	Version int               `yaml:"version,omitempty" min:"1" max:"2" form:"version" doc:"The file's format."`
+	Product Product           `yaml:"product" required:"a costs file is written by 'hcclsim calibrate fit'" doc:"The product that was measured."`
+	Release Release           `yaml:"cann,omitempty" doc:"The release of CANN under whose rules the measurements were fitted."`
+	Sources []string          `yaml:"sources,omitempty" doc:"The measurements that were fitted."`
+	Prior   string            `yaml:"prior,omitempty" enum:"preset,quoted" doc:"What the fit started from: the preset, or its quoted values from before its fit to public measurements."`
+	Costs   ByCost[CostEntry] `yaml:"costs" required:"a costs file is written by 'hcclsim calibrate fit'" doc:"Costs that are not listed keep the prior's value."`
+	Spread  Spread            `yaml:"spread,omitempty" doc:"The spread of all measurements."`
+	Covered []Coverage        `yaml:"covered,omitempty" doc:"What was measured of each executor."`
+}
+
+// CostEntry is a FittedCost as the file writes it.
+type CostEntry struct {
+	Value       string  `yaml:"value" type:"string,number" examples:"1.2 us,46 GB/s,0.74" required:"give the cost a value" doc:"A time or a rate with its unit, or a plain share."`
+	Uncertainty float64 `yaml:"uncertainty,omitempty" min:"0" max:"10" doc:"Relative, at one standard deviation."`
+}
+
+// Spread is the |log(predicted / measured)| that four in five held-out measurements stayed within.
+type Spread struct {
+	Small float64 `json:"small" yaml:"small,omitempty" min:"0" max:"10" doc:"Four in five held-out measurements under 16 MiB were within this relative distance."`
+	Large float64 `json:"large" yaml:"large,omitempty" min:"0" max:"10" doc:"The same, from 16 MiB."`
+}
+
+// Coverage is what the measurements held of one executor. V ops count as their plain form.
+type Coverage struct {
+	Op        Op       `json:"op" yaml:"op" required:"each entry says what was measured of one executor" doc:"The collective."`
+	Executor  string   `json:"executor" yaml:"executor,omitempty" doc:"The name that HCCL logs."`
+	Levels    []string `json:"levels" yaml:"levels,omitempty" doc:"The algorithms that ran at its levels."`
+	Links     []Link   `json:"links" yaml:"links,omitempty" doc:"The kinds of link that were used."`
+	Timings   []Timing `json:"timings" yaml:"timings,omitempty" doc:"What the times included."`
+	MostRanks int      `json:"most_ranks" yaml:"most_ranks" min:"1" required:"each entry says what was measured of one executor" doc:"The largest group."`
+	Largest   Bytes    `json:"largest_bytes" yaml:"largest_bytes" examples:"512MiB" required:"each entry says what was measured of one executor" doc:"The largest size."`
+	Points    int      `json:"points" yaml:"points,omitempty" min:"1" doc:"The number of measurements."`
+	Spread    Spread   `json:"spread" yaml:"spread" required:"each entry says what was measured of one executor" doc:"The spread of these measurements."`
+}
+
+// ByCost is a mapping in a YAML file whose keys are those of CostTable.
+type ByCost[V any] map[string]*V
+
+// Name refuses a key that is no cost.
+func (*ByCost[V]) Name(key string) (string, error) {
+	if name := input.Match(key, costKeys()); name != "" {
+		return name, nil
+	}
+	return "", input.Unknown("key", key, costKeys())
+}
+
+var costKeys = sync.OnceValue(CostKeys)
+
+// Entry adds an entry.
+func (m *ByCost[V]) Entry(name string) any {
+	if *m == nil {
+		*m = ByCost[V]{}
+	}
+	(*m)[name] = new(V)
+	return (*m)[name]
+}
+
+// All gives the entries in the order of CostTable.
+func (m *ByCost[V]) All() iter.Seq2[Cost, V] {
+	return func(yield func(Cost, V) bool) {
+		for _, cost := range CostTable() {
+			if entry := (*m)[cost.Key]; entry != nil && !yield(cost, *entry) {
+				return
+			}
+		}
+	}
+}
 
 // calibrationVersion is the format of the costs files that this program writes.
 const calibrationVersion = 2
@@ -77,53 +149,27 @@ func flowList[T any](items []T, format func(T) string) string {
 
 // ParseCalibration reads a costs file, which must be for the given product.
 func ParseCalibration(file string, data []byte, product Product) (*Calibration, error) {
-	root, err := input.ParseYAML(file, data)
+	var f CostsFile
+	source, err := input.DecodeYAML(file, data, &f)
 	if err != nil {
 		return nil, err
 	}
-	const fix = "a costs file is written by `hcclsim calibrate fit`"
-	for _, entry := range root.Entries() { // a later version's new keys must not hide the real cause
-		if entry.Key == "version" && entry.Value.Int(1) > calibrationVersion {
-			entry.Value.Fail(&input.Error{Problem: "this file is from a newer hcclsim", Fix: "upgrade, or fit again"})
-		}
-	}
-	fields := root.Fields("version", "product", "cann", "sources", "prior", "costs", "spread", "covered")
 	c := &Calibration{
-		Product: input.Value(fields.Get("product").Require(fix), ParseProduct),
-		Release: input.Value(fields.Get("cann"), ParseRelease),
-		Sources: readList(fields.Get("sources"), asText),
-		Costs:   readFittedCosts(fields.Get("costs").Require(fix)),
-		Spread:  readSpread(fields.Get("spread")),
-
-		Version1:    fields.Get("version").Int(1) <= 1,
-		QuotedPrior: input.Value(fields.Get("prior"), IsQuotedPrior),
+		Product: f.Product, Release: f.Release, Sources: f.Sources, Spread: f.Spread, Covered: f.Covered,
+		Version1: f.Version <= 1, QuotedPrior: f.Prior == quotedPrior,
+	}
+	for cost, entry := range f.Costs.All() {
+		value, err := cost.parse(entry.Value)
+		if err != nil {
+			return nil, source.At(err, "costs."+cost.Key+".value")
+		}
+		c.Costs = append(c.Costs, FittedCost{Key: cost.Key, Value: value, Uncertainty: entry.Uncertainty})
 	}
 	if c.Product != product {
-		fields.Get("product").Fail(&input.Error{
-			Problem: fmt.Sprintf("these costs are for %v, but the topology is %v", c.Product, product),
-			Fix:     "fit costs to measurements of that product, or leave --costs out",
-		})
+		return nil, source.Errorf("product", "fit costs to measurements of that product, or leave --costs out",
+			"these costs are for %v, but the topology is %v", c.Product, product)
 	}
-	for _, item := range fields.Get("covered").Items() {
-		c.Covered = append(c.Covered, readCoverage(item))
-	}
-	return c, root.Err()
-}
-
-func readFittedCosts(node input.Node) []FittedCost {
-	var costs []FittedCost
-	fields := node.Fields(CostKeys()...)
-	for _, cost := range CostTable() {
-		if entry := fields.Get(cost.Key); entry.Present() {
-			parts := entry.Fields("value", "uncertainty")
-			costs = append(costs, FittedCost{
-				Key:         cost.Key,
-				Value:       input.Value(parts.Get("value").Require("give the cost a value"), cost.parse),
-				Uncertainty: input.Value(parts.Get("uncertainty"), parseDistance),
-			})
-		}
-	}
-	return costs
+	return c, nil
 }
 
 func (c Cost) parse(text string) (float64, error) {
@@ -132,45 +178,4 @@ func (c Cost) parse(text string) (float64, error) {
 		return 0, &input.Error{Problem: text + " is not a share of the bandwidth", Fix: "use a number above 0, up to 1"}
 	}
 	return value, err
-}
-
-// parseDistance reads a distance between logarithms.
-func parseDistance(text string) (float64, error) {
-	const farthest = 10
-	distance, err := ShareUnit.Parse(text)
-	if err == nil && (distance < 0 || distance > farthest) {
-		return 0, &input.Error{Problem: text + " is out of range", Fix: "use a relative distance, such as 0.05 for 5%"}
-	}
-	return distance, err
-}
-
-func readSpread(node input.Node) Spread {
-	fields := node.Fields("small", "large")
-	return Spread{Small: input.Value(fields.Get("small"), parseDistance), Large: input.Value(fields.Get("large"), parseDistance)}
-}
-
-func readCoverage(node input.Node) Coverage {
-	const fix = "each entry says what was measured of one executor"
-	fields := node.Fields("op", "executor", "levels", "links", "timings", "most_ranks", "largest_bytes", "points", "spread")
-	return Coverage{
-		Op:        input.Value(fields.Get("op").Require(fix), ParseOp),
-		Executor:  fields.Get("executor").Text(),
-		Levels:    readList(fields.Get("levels"), asText),
-		Links:     readList(fields.Get("links"), ParseLink),
-		Timings:   readList(fields.Get("timings"), ParseTiming),
-		MostRanks: fields.Get("most_ranks").Require(fix).Int(1),
-		Largest:   input.Value(fields.Get("largest_bytes").Require(fix), ParseBytes),
-		Points:    fields.Get("points").Int(1),
-		Spread:    readSpread(fields.Get("spread").Require(fix)),
-	}
-}
-
-func asText(text string) (string, error) { return text, nil }
-
-func readList[T any](node input.Node, parse func(string) (T, error)) []T {
-	var values []T
-	for _, item := range node.Items() {
-		values = append(values, input.Value(item, parse))
-	}
-	return values
 }

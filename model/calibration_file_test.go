@@ -33,7 +33,7 @@ func TestCostsFileFaults(t *testing.T) {
 		"product: a3\ncosts:\n  fork: {value: -2 us}":               "costs.yaml:3",
 		"product: a3\ncosts:\n  unaligned_copy: {value: -2}":        "costs.yaml:3",
 		"product: a3\ncosts:\n  fork: {uncertainty: 0.1}":           "give the cost a value",
-		"product: a3\ncosts: {fork: {value: 1us, uncertainty: 99}}": "out of range",
+		"product: a3\ncosts: {fork: {value: 1us, uncertainty: 99}}": "at most 10",
 		"": "calibrate fit",
 	} {
 		if _, err := ParseCalibration("costs.yaml", []byte(text), A3); err == nil || !strings.Contains(err.Error(), want) {

@@ -4,14 +4,17 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"gopkg.in/yaml.v3"
 
+	"hcclsim/internal/input"
 	"hcclsim/internal/testenv"
 	"hcclsim/model"
+	"hcclsim/scenarios/workload"
 	"hcclsim/topology"
 )
 
@@ -87,9 +90,54 @@ func TestSchemaAndParserAgree(t *testing.T) {
 		{"costs", "product: a3\ncosts: {fork: {uncertainty: 0.1}}", false},
 		{"costs", "product: a3", false},
 	} {
-		bySchema, byParser := compile(t, c.kind).Validate(decode(t, c.text)), parse(t, c.kind, []byte(c.text))
+		bySchema := compile(t, c.kind).Validate(decode(t, c.text))
+		_, byParser := parse(t, c.kind, []byte(c.text))
 		if (bySchema == nil) != c.valid || (byParser == nil) != c.valid {
 			t.Errorf("%q: want valid=%v; the schema says %v, and the parser %v", c.text, c.valid, bySchema, byParser)
+		}
+	}
+}
+
+// parse gives what the program makes of a file, without the lines of its keys.
+func parse(t *testing.T, kind string, text []byte) (any, error) {
+	t.Helper()
+	switch kind {
+	case "topology":
+		spec, err := topology.Parse("file.yaml", text)
+		spec.Source = input.Source{}
+		return spec, err
+	case "costs":
+		return model.ParseCalibration("file.yaml", text, model.A3)
+	}
+	f, err := workload.Parse("file.yaml", text)
+	if err != nil {
+		return nil, err
+	}
+	return f.Build(model.A3)
+}
+
+// The YAML library resolves the merges for the expected result.
+func TestMergeKeysWorkInEveryKindOfFile(t *testing.T) {
+	for kind, text := range map[string]string{
+		"topology": `
+<<: {product: a3, servers: 4}
+servers: &n 2
+fabric: {servers_per_leaf: *n}
+links:
+  hccs: &fast {efficiency: 0.9, latency: 1 us}
+  sio: &slow {<<: *fast, efficiency: 0.5}
+  roce: {<<: [*slow, *fast], bandwidth: 100 Gb/s}`,
+		"workload": `
+ranks: 8
+groups: {a: &a {size: 2}, b: {<<: *a, stride: 4}}
+calls:
+  - &call {op: allreduce, size: 1M, count: 3, group: a}
+  - {op: allgather, <<: *call, group: b}`,
+		"costs": "product: a3\ncosts: {fork: &cost {value: 1 us, uncertainty: 0.1}, copy: {<<: *cost, value: 2 us}}",
+	} {
+		want := testenv.Must(parse(t, kind, testenv.Must(yaml.Marshal(decode(t, text)))))
+		if got, err := parse(t, kind, []byte(text)); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %+v, %v; want %+v", kind, got, err, want)
 		}
 	}
 }

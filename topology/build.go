@@ -23,7 +23,10 @@ func Build(spec Spec) (*Cluster, error) {
 		product: spec.Product,
 		release: spec.Release,
 		preset:  loadQuoted(spec.Product),
-		devices: Devices{InfNaN: !spec.saturation, RDMALite: !spec.noRDMALite, HCCSPorts: cmp.Or(spec.hccsPorts, defaultHCCSPorts), UBoE: spec.uboe},
+		devices: Devices{
+			InfNaN: spec.OverflowMode != "saturation", RDMALite: spec.RDMALite == nil || *spec.RDMALite,
+			HCCSPorts: cmp.Or(spec.HCCSPorts, defaultHCCSPorts), UBoE: spec.UBoE,
+		},
 	}
 	if quoted := spec.QuotedCosts || spec.Calibration != nil && spec.Calibration.QuotedPrior; !quoted {
 		c.preset.loadFit(spec.Product)
@@ -60,7 +63,7 @@ func (c *Cluster) applyPorts(spec *Spec) error {
 func (c *Cluster) applyLinks(spec *Spec) error {
 	given := func(value float64) figure { return figure{value: value, origin: model.Given, source: "the topology"} }
 	for _, link := range model.Links() {
-		set, field := spec.Links[link], linkField(link)
+		set, field := spec.Links[link], "links."+link.String()
 		switch {
 		case set == LinkSpec{}:
 		case !c.preset.has(link):
@@ -85,6 +88,13 @@ func (c *Cluster) applyLinks(spec *Spec) error {
 	return nil
 }
 
+// smallestShare keeps every rate far enough from zero that times stay finite.
+const smallestShare = 1e-9
+
+const shareFix = "use a number above 0 and at most 1, such as 0.5"
+
+func isShare(value float64) bool  { return value >= smallestShare && value <= 1 }
+func isRatio(value float64) bool  { return value >= smallestShare && value <= 1/smallestShare }
 func isAmount(value float64) bool { return value >= 0 && !math.IsInf(value, 0) }
 
 func (c *Cluster) lacksLink(spec *Spec, field string, link model.Link) error {
@@ -98,13 +108,13 @@ func (c *Cluster) lacksLink(spec *Spec, field string, link model.Link) error {
 func (c *Cluster) applyNICs(spec *Spec) error {
 	const field = "nics_per_server"
 	switch most := c.preset.maxRanksPerServer; {
-	case !c.preset.hasNICs() && spec.nicsPerServer != 0:
+	case !c.preset.hasNICs() && spec.NICsPerServer != 0:
 		return spec.Source.Errorf(field, "remove it", "%s has no NICs", c.product)
-	case spec.nicsPerServer < 0 || spec.nicsPerServer > most:
+	case spec.NICsPerServer < 0 || spec.NICsPerServer > most:
 		return spec.Source.Errorf(field, fmt.Sprintf("use 1 to %d: a rank uses one NIC", most),
-			"a server of %s cannot use %d NICs", c.product, spec.nicsPerServer)
+			"a server of %s cannot use %d NICs", c.product, spec.NICsPerServer)
 	case c.preset.hasNICs():
-		c.nicsPerServer = cmp.Or(spec.nicsPerServer, c.FullServer())
+		c.nicsPerServer = cmp.Or(spec.NICsPerServer, c.FullServer())
 	}
 	return nil
 }
@@ -121,7 +131,7 @@ func (c *Cluster) applyFabric(spec *Spec) error {
 	case c.fabric.ServersPerLeaf < 1:
 		return spec.Source.Errorf("fabric.servers_per_leaf", "use at least 1", "%d is out of range", c.fabric.ServersPerLeaf)
 	case !isRatio(c.fabric.Oversubscription):
-		return spec.Source.Errorf("fabric.oversubscription", ratioFix, "%v is not a ratio", c.fabric.Oversubscription)
+		return spec.Source.Errorf("fabric.oversubscription", "use a number from 1e-9 to 1e9, such as 2", "%v is not a ratio", c.fabric.Oversubscription)
 	}
 	return nil
 }

@@ -58,7 +58,7 @@ func TestBadFilesNameLineFieldAndFix(t *testing.T) {
 		{"product: a2\nlinks:\n  roce: {bandwidth: 200}", 3, "links.roce.bandwidth", "no unit"},
 		{"product: a2\nlinks:\n  roce: {efficiency: 95}", 3, "links.roce.efficiency", "at most 1"},
 		{"product: h100\nnccl:\n  intra: 0 GB/s", 3, "nccl.intra", "carries nothing"},
-		{"product: a2\nlinks:\n  roce: {}\n  nic: {}", 4, "links.nic", "same link"},
+		{"product: a2\nlinks:\n  roce: {}\n  nic: {}", 4, "links.nic", "already set on line 3"},
 		{"product: a2\nfabric:\n  oversubscription: \"2:0\"", 3, "fabric.oversubscription", "ratio"},
 		{"product: a2\ndegraded:\n  - {rank: 8, link: roce, factor: 0.5}", 3, "degraded[0].rank", "0 to 7"},
 		{"product: a2\ndegraded:\n  - {rank: 1, link: roce}", 3, "degraded[0].factor", "missing"},

@@ -186,6 +186,6 @@ func (c *Cluster) Degraded() bool { return len(c.degraded) > 0 }
 func (c *Cluster) Regrouped(serversPerSuperpod int) (*Cluster, error) {
 	spec := c.spec
 	spec.Servers, spec.Superpods = 0, len(c.servers)/serversPerSuperpod
-	spec.ServersPerSuperpod, spec.serversPerLogicalSuperpod = []int{serversPerSuperpod}, nil
+	spec.ServersPerSuperpod, spec.ServersPerLogicalSuperpod = []int{serversPerSuperpod}, nil
 	return Build(spec)
 }

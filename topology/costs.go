@@ -74,10 +74,10 @@ func (p *preset) migrateHandshake(link model.Link) {
 // uncertainty is how far the figure may be from the truth on the user's cluster. Apart from a fit's own
 // error these are judgements: hardware fixes a link's efficiency far more than software fixes a latency.
 func (f figure) uncertainty(cost model.Cost) float64 {
-	type doubt struct{ efficiency, other float64 }
-	d := [...]doubt{model.Guessed: {0.2, 0.7}, model.Quoted: {0.15, 0.5}, model.Given: {0.02, 0.1}, model.Fitted: {}}[f.origin]
+	type spread struct{ efficiency, other float64 }
+	d := [...]spread{model.Guessed: {0.2, 0.7}, model.Quoted: {0.15, 0.5}, model.Given: {0.02, 0.1}, model.Fitted: {}}[f.origin]
 	if f.elsewhere {
-		d = doubt{0.05, 0.25}
+		d = spread{0.05, 0.25}
 	}
 	if cost.IsEfficiency() {
 		return math.Hypot(f.fitError, d.efficiency)

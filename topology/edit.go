@@ -5,9 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
-
-	"gopkg.in/yaml.v3"
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
@@ -23,13 +20,11 @@ func (s Spec) With(key, value string) (Spec, error) {
 	if match := degradedItem.FindStringSubmatch(key); match != nil {
 		return s.withDegradation(match[1], match[2], value)
 	}
-	root, err := oneKey(key, value)
-	if err != nil {
-		return Spec{}, err
+	if input.Key(key) == "version" {
+		return Spec{}, &input.Error{Problem: "is the file's format, and says nothing of the cluster", Fix: "vary another key"}
 	}
 	edited := s
-	edited.read(root.Fields(slices.DeleteFunc(slices.Clone(fileKeys), func(key string) bool { return key == "version" })...))
-	if err := root.Err(); err != nil {
+	if err := input.SetYAML(&edited, key, value); err != nil {
 		return Spec{}, err
 	}
 	switch {
@@ -49,30 +44,8 @@ func (s Spec) withDegradation(index, key, value string) (Spec, error) {
 			Fix:     "add one to the file, or give `degraded` a whole list, such as [{rank: 3, link: roce, factor: 0.5}]",
 		}
 	}
-	root, err := oneKey(key, value)
-	if err != nil {
-		return Spec{}, err
-	}
 	s.Degraded = slices.Clone(s.Degraded)
-	s.Degraded[i].read(root.Fields(degradationKeys...))
-	return s, root.Err()
-}
-
-// oneKey is a file that holds nothing but the value, at the dotted path.
-func oneKey(path, value string) (input.Node, error) {
-	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(value), &document); err != nil || len(document.Content) == 0 {
-		return input.Node{}, &input.Error{Problem: fmt.Sprintf("%q is no value", value), Fix: "write it as in the topology file"}
-	}
-	node := document.Content[0]
-	for _, key := range slices.Backward(strings.Split(path, ".")) {
-		node = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Tag: "!!str", Value: key}, node}}
-	}
-	text, err := yaml.Marshal(node)
-	if err != nil {
-		return input.Node{}, &input.Error{Problem: fmt.Sprintf("%q is no key", path), Fix: "write it as in the topology file"}
-	}
-	return input.ParseYAML("", text)
+	return s, input.SetYAML(&s.Degraded[i], key, value)
 }
 
 // fillSuperpods shares Servers among superpods of the spec's sizes. Any further ones are as large as its last.

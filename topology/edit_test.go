@@ -32,7 +32,7 @@ func TestWithIsAnEditOfTheFile(t *testing.T) {
 		{"links: {roce: {efficiency: 0.5}}", "links.nic.bandwidth", "100 Gb/s", "links: {roce: {efficiency: 0.5, bandwidth: 100 Gb/s}}"},
 		{"fabric: {wiring: rail}", "fabric.oversubscription", "3:1", "fabric: {wiring: rail, oversubscription: 3}"},
 		{"fabric: {wiring: rail}", "fabric.wiring", "top-of-rack", ""},
-		{"rdma_lite: false", "rdma_lite", "true", ""},
+		{"rdma_lite: false", "rdma_lite", "true", "rdma_lite: true"},
 		{slow, "degraded", "[]", ""},
 		{slow, "degraded[0].factor", "0.1", strings.Replace(slow, "0.5", "0.1", 1)},
 	} {

@@ -9,7 +9,7 @@ import (
 
 func TestFailoverSharesOneNIC(t *testing.T) {
 	groupOf := func(nics int) *Group {
-		cluster, err := Build(Spec{Product: model.A3, Superpods: 2, RanksPerServer: []int{4}, nicsPerServer: nics})
+		cluster, err := Build(Spec{Product: model.A3, Superpods: 2, RanksPerServer: []int{4}, NICsPerServer: nics})
 		if err != nil {
 			t.Fatal(err)
 		}

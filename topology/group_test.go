@@ -78,7 +78,7 @@ func randomSpec(random *rand.Rand) Spec {
 	spec := Spec{Product: product, RanksPerServer: []int{1 + random.IntN(p.maxRanksPerServer)}}
 	if p.hasNICs() {
 		spec.ServersPerSuperpod = []int{1 + random.IntN(3)}
-		spec.nicsPerServer = random.IntN(p.maxRanksPerServer + 1)
+		spec.NICsPerServer = random.IntN(p.maxRanksPerServer + 1)
 		spec.Fabric = Fabric{1 + random.IntN(3), float64(1 + random.IntN(8)), Wiring(random.IntN(2))}
 	}
 	if p.largestSuperpod > 0 {

@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// maxRanks is far above any cluster built, and keeps a slip of the finger from filling the memory.
+// maxRanks is far above any cluster built, and keeps a typing mistake from filling the memory.
 const maxRanks = 1 << 18
 
 // server is one server's position in the cluster.
@@ -21,7 +21,7 @@ func layOut(spec *Spec, p *preset) ([]server, error) {
 	if err != nil {
 		return nil, err
 	}
-	if spec.serversPerLogicalSuperpod != nil {
+	if spec.ServersPerLogicalSuperpod != nil {
 		if superpods, err = logicalSuperpods(spec, p, superpods); err != nil {
 			return nil, err
 		}
@@ -79,7 +79,7 @@ func logicalSuperpods(spec *Spec, p *preset, physical []int) ([]int, error) {
 	if p.largestSuperpod == 0 {
 		return nil, spec.Source.Errorf(field, "remove it", "%s has no superpods", spec.Product)
 	}
-	sizes, servers := spec.serversPerLogicalSuperpod, sum(physical)
+	sizes, servers := spec.ServersPerLogicalSuperpod, sum(physical)
 	count := len(sizes)
 	if count == 1 {
 		count = max(1, servers/max(1, sizes[0]))

@@ -1,16 +1,10 @@
 package topology
 
 import (
-	"cmp"
-	"embed"
 	"slices"
 
-	"hcclsim/internal/input"
 	"hcclsim/model"
 )
-
-//go:embed presets
-var presetFiles embed.FS
 
 // preset is all that this package knows of a product.
 type preset struct {
@@ -38,7 +32,7 @@ type figure struct {
 // maxTiers bounds a preset's tiers, so that a rank's attachments are a fixed array.
 const maxTiers = 4
 
-// tier is one layer of the link graph. It parts the ranks into domains, and joins the ranks within each.
+// tier is one layer of the link graph. It divides the ranks into domains, and joins the ranks within each.
 // Tiers are listed from the best link outwards, and the last one joins all ranks.
 type tier struct {
 	link         model.Link
@@ -61,83 +55,17 @@ const (
 	inCluster // the NICs and the fabric behind them
 )
 
-var scopeNames = []string{"package", "card", "mesh", "server", "superpod", "cluster"}
+func (scope) Choices() []string {
+	return []string{"package", "card", "mesh", "server", "superpod", "cluster"}
+}
 
-func (s scope) String() string { return scopeNames[s] }
+func (s scope) String() string { return s.Choices()[s] }
 
-// loadPreset panics on a faulty preset: they are part of the program, and a test reads them all.
+// loadPreset is the preset with its fit to public measurements, if it has one.
 func loadPreset(product model.Product) preset {
 	p := loadQuoted(product)
 	p.loadFit(product)
 	return p
-}
-
-// loadQuoted is the preset without its own fit to measurements.
-func loadQuoted(product model.Product) preset {
-	name := "presets/" + product.String() + ".yaml"
-	data, err := presetFiles.ReadFile(name)
-	if err != nil {
-		panic(err)
-	}
-	root, err := input.ParseYAML(name, data)
-	if err != nil {
-		panic(err)
-	}
-	p := readPreset(root)
-	if err := root.Err(); err != nil {
-		panic(err)
-	}
-	return p
-}
-
-func readPreset(root input.Node) preset {
-	fields := root.Fields("ranks_per_server", "max_ranks_per_server", "ranks_per_module", "largest_superpod",
-		"tiers", "chips", "bandwidth", "borrow_costs_from", "costs")
-	p := preset{
-		ranksPerServer:  fields.Get("ranks_per_server").Int(1),
-		largestSuperpod: fields.Get("largest_superpod").Int(1),
-		costs:           map[string]figure{},
-	}
-	p.maxRanksPerServer = cmp.Or(fields.Get("max_ranks_per_server").Int(1), p.ranksPerServer)
-	p.ranksPerModule = cmp.Or(fields.Get("ranks_per_module").Int(1), p.maxRanksPerServer)
-	for _, item := range fields.Get("tiers").Items() {
-		p.tiers = append(p.tiers, readTier(item))
-	}
-	for _, item := range fields.Get("chips").Items() {
-		p.chips = append(p.chips, readChip(item))
-	}
-	for _, entry := range fields.Get("bandwidth").Entries() {
-		link, err := model.ParseLink(entry.Key)
-		entry.Value.Fail(err)
-		p.bandwidth[link] = readFigure(entry.Value, model.RateUnit)
-	}
-	if lender := fields.Get("borrow_costs_from"); lender.Present() {
-		p.borrowCosts(input.Value(lender, model.ParseProduct))
-	}
-	p.readCosts(fields.Get("costs"))
-	return p
-}
-
-func readTier(node input.Node) tier {
-	fields := node.Fields("link", "within", "span", "per", "ranks_per_port", "ports")
-	return tier{
-		link:         input.Value(fields.Get("link"), model.ParseLink),
-		scope:        scope(fields.Get("within").Choice("scope", scopeNames...)),
-		span:         fields.Get("span").Int(1),
-		perPair:      fields.Get("per").Choice("sharing", "port", "pair") == 1,
-		ranksPerPort: max(1, fields.Get("ranks_per_port").Int(1)),
-		ports:        fields.Get("ports").Int(1),
-	}
-}
-
-func readFigure(node input.Node, unit model.Unit) figure {
-	const fix = "every figure needs a value, an origin and a source"
-	fields := node.Fields("value", "origin", "source")
-	return figure{
-		value:  input.Value(fields.Get("value").Require(fix), unit.Parse),
-		origin: input.Value(fields.Get("origin").Require(fix), model.ParseOrigin),
-		source: fields.Get("source").Require(fix).Text(),
-	}
 }
 
 // borrowCosts starts from another product's costs. Whatever they were there, here they are guesses.
@@ -146,15 +74,6 @@ func (p *preset) borrowCosts(lender model.Product) {
 	for _, cost := range model.CostTable() {
 		if f, ok := lent[cost.Key]; ok && (cost.Link == model.NoLink || p.has(cost.Link)) {
 			p.costs[cost.Key] = figure{value: f.value, origin: model.Guessed, source: "as on " + lender.String()}
-		}
-	}
-}
-
-func (p *preset) readCosts(node input.Node) {
-	fields := node.Fields(model.CostKeys()...)
-	for _, cost := range model.CostTable() {
-		if value := fields.Get(cost.Key); value.Present() {
-			p.costs[cost.Key] = readFigure(value, cost.Unit)
 		}
 	}
 }

@@ -47,6 +47,9 @@ func ReadHosts(file string) ([]string, error) {
 		if len(words) == 0 {
 			continue
 		}
+		if err := input.CheckUTF8(line); err != nil {
+			return nil, input.At(err, file, i+1, "")
+		}
 		match := hostEntry.FindStringSubmatch(words[0])
 		if match == nil || slices.ContainsFunc(words[1:], func(word string) bool { return !strings.Contains(word, "=") }) {
 			return nil, &input.Error{File: file, Line: i + 1, Problem: fmt.Sprintf("%q is no host", strings.TrimSpace(line)), Fix: fix}

@@ -76,6 +76,10 @@ func (p *hcclParser) read(number int, line string) {
 		p.readBanner(number, match[1], match[2])
 	} else if match := wholeRow.FindStringSubmatch(line); match != nil {
 		p.begin(number)
+		if err := input.CheckUTF8(match[0]); err != nil {
+			p.run.fail(number, "the row %v", err)
+			return
+		}
 		p.run.readRow(number, match[1:])
 	} else if command, ok := parseCommand(line); ok {
 		p.endRun()

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
+	"hcclsim/internal/input"
 	"hcclsim/model"
 )
 
@@ -80,6 +82,9 @@ func (l layout) complete(cells []string) bool { return len(cells) >= l.lead(cell
 var errWrongValues = errors.New("wrong values")
 
 func (l layout) parseRow(cells []string, ranks int) (NCCLRow, error) {
+	if err := input.CheckUTF8(strings.Join(cells, "")); err != nil {
+		return NCCLRow{}, fmt.Errorf("the row %w", err)
+	}
 	lead := l.lead(cells)
 	out, in := cells[lead:], cells[lead+l.half:]
 	row := NCCLRow{counted: l.counted, checked: out[checkCell] != notChecked, checkedInPlace: in[checkCell] != notChecked}

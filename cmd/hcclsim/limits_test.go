@@ -75,7 +75,7 @@ func TestFlagsPastALimitAreRefused(t *testing.T) {
 	wantRefusal(t, "more than 16 cases", append(simulate, "1M", "--vary", "servers="+numbered(20_000, "%d%d,")+"1")...)
 }
 
-func TestEndlessAndSilentFilesAreRefused(t *testing.T) {
+func TestEndlessFilesAreRefusedAndPipesAreRead(t *testing.T) {
 	pipe, sparse := filepath.Join(t.TempDir(), "pipe"), writeFile(t, "checkpoint", "")
 	if err := syscall.Mkfifo(pipe, 0o600); err != nil {
 		t.Fatal(err)
@@ -86,8 +86,6 @@ func TestEndlessAndSilentFilesAreRefused(t *testing.T) {
 	topo := []string{"topo", "show", "--topo"}
 	wantRefusal(t, "larger than 64 MiB", append(topo, sparse)...)
 	wantRefusal(t, "larger than 64 MiB", append(topo, "/dev/zero")...)
-	wantRefusal(t, "nothing writes to", append(topo, pipe)...)
-	wantRefusal(t, "nothing writes to", "workload", "--topo", "a3", "--profile", pipe)
 	wantRefusal(t, "not a regular file", "simulate", "--topo", "a2", "--op", "reduce", "--size", "1K", "--trace", pipe)
 
 	written := make(chan error)

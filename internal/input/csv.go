@@ -30,7 +30,7 @@ type Row struct {
 	Cells []string
 }
 
-// separators are in the order of trust: a cell is likelier to hold a later one.
+// separators are tried in this order, since a cell is likelier to contain a comma than a tab.
 const separators = "\t;,，"
 
 // deepestHeader is how many rows are searched for a header.
@@ -43,7 +43,7 @@ var (
 )
 
 func newTable(file string, text []byte) Table {
-	text = separatorLine.ReplaceAll(unfenced(text), []byte("\n"))
+	text = separatorLine.ReplaceAll(text, []byte("\n"))
 	if bytes.IndexByte(text, '#') >= 0 {
 		text = errorCell.ReplaceAll(text, []byte(`"$0"`))
 	}
@@ -136,6 +136,9 @@ func (t Table) Rows() iter.Seq2[Row, error] {
 func (t Table) Numbers(numeric func(column int) bool) func(cell string) (string, error) {
 	seen := sync.OnceValue(func() [len(notations)]bool { return t.notationsSeen(numeric) })
 	return func(cell string) (string, error) {
+		if err := CheckUTF8(cell); err != nil {
+			return "", err
+		}
 		if cell = Plain(cell); !strings.ContainsAny(cell, ".,' ") {
 			return cell, nil
 		}

@@ -16,9 +16,8 @@ func wantFault(t *testing.T, err error, want string) {
 
 func TestEncodings(t *testing.T) {
 	for _, c := range []struct{ name, raw, want string }{
-		{"GBK", "# \xbc\xaf\xc8\xba\r\n7 \xa6\xccs", "# 集群\n7 μs"},
-		{"Windows-1252", "7 \xb5s", "7 µs"},
-		{"UTF-16LE with no mark", "a\x00b\x00\xc6\x96", "ab集"},
+		{"GBK", "# \xb1\xb8\r\n7", "# \ufffd\ufffd\n7"},
+		{"Windows-1252 after a UTF-8 mark", "\ufeff7 \xb5s", "7 \ufffds"},
 		{"UTF-16BE", "\xfe\xff\x96\xc6\x00\r\x00\n", "集\n"},
 		{"old Mac", "a\rb\r", "a\nb\n"},
 		{"progress bar", "a\n1%\r2%\nb\n", "a\n1%\r2%\nb\n"},
@@ -30,7 +29,9 @@ func TestEncodings(t *testing.T) {
 		}
 	}
 	_, err := Text("f.xlsx", []byte("PK\x03\x04\x14\x00"))
-	wantFault(t, err, "save the sheet as CSV")
+	wantFault(t, err, "a workbook as CSV")
+	_, err = Text("UTF-16 without a mark", []byte("a\x00b\x00"))
+	wantFault(t, err, "save text as UTF-8")
 }
 
 // sizesAndTimes reads a table's first two columns as numbers.
@@ -61,7 +62,7 @@ func TestTableForms(t *testing.T) {
 		"sep=;\nbytes;time_us\n1\u00a0024;240,125\n8;1 200,50\n",
 		"bytes\ttime_us\n1,024\t240.125\n8.0\t1,200.5\n",
 		"bytes,time_us\n\"1024\",\"240,125\"\n8, \"1200,5\"\n",
-		"```csv\nbytes，time_us\n１０２４，240.125\n8，1200.5\n```\n",
+		"bytes，time_us\n１０２４，240.125\n8，1200.5\n",
 	} {
 		if got, err := sizesAndTimes(text); err != nil || got != "1024 240.125 8 1200.5" {
 			t.Errorf("%q: got %q, %v", text, got, err)
@@ -96,7 +97,7 @@ func TestJSONForms(t *testing.T) {
 	want := file{Ranks: []int{8, 1000}, Env: map[string]string{"A": "400", "B": "a//b,]"}}
 	for _, text := range []string{
 		`{"global_ranks": ["8", 1e3], "env": {"A": "400", "B": "a//b,]"}}`,
-		"```json\n// note\n{\"global_ranks\": [8.0, 1000, /* x */], \"limit\": Infinity, \"env\": {\"A\": \"400\", \"B\": \"a//b,]\"},}\n```",
+		"// note\n{\"global_ranks\": [8.0, 1000, /* x */], \"limit\": Infinity, \"env\": {\"A\": \"400\", \"B\": \"a//b,]\"},}",
 	} {
 		var got file
 		if err := DecodeJSON("f", []byte(text), &got, ""); err != nil || !reflect.DeepEqual(got, want) {
@@ -115,17 +116,16 @@ func TestJSONForms(t *testing.T) {
 
 func TestYAMLForms(t *testing.T) {
 	read := func(text string) (string, error) {
-		root, err := ParseYAML("f", []byte(text))
-		if err != nil {
-			return "", err
+		var file struct {
+			MostRanks int  `yaml:"most_ranks" min:"1"`
+			Fast      bool `yaml:"fast"`
 		}
-		fields := root.Fields("most_ranks", "fast")
-		got := fmt.Sprint(fields.Get("most_ranks").Int(1), fields.Get("fast").Bool(false))
-		return got, root.Err()
+		_, err := DecodeYAML("f", []byte(text), &file)
+		return fmt.Sprint(file.MostRanks, file.Fast), err
 	}
 	for _, text := range []string{
 		"Most-Ranks: '1000'\nFAST: Yes", "most_ranks:\u00a01e3\nfast: on", "most_ranks：１０００\nfast： true",
-		"{most_ranks：1_000，fast：true}", "```yaml\nmost_ranks: 1000.0\nfast: true\n```\n",
+		"{most_ranks：1_000，fast：true}", "most_ranks: 1000.0\nfast: true\n",
 	} {
 		if got, err := read(text); err != nil || got != "1000 true" {
 			t.Errorf("%q: got %q, %v", text, got, err)
@@ -138,6 +138,31 @@ func TestYAMLForms(t *testing.T) {
 		"most_ranks: .nan":    "not allowed", "most_ranks: 0": "at least 1", "most_ranks: 2.5": "whole number",
 	} {
 		_, err := read(text)
+		wantFault(t, err, fault)
+	}
+}
+
+func TestMergeKeys(t *testing.T) {
+	type file struct {
+		Items []struct {
+			Size int `yaml:"size"`
+		} `yaml:"items"`
+	}
+	var got file
+	if _, err := DecodeYAML("f", []byte("items: [&a {size: 1}, {<<: *a}, {<<: *a, Size: 2}]"), &got); err != nil || fmt.Sprint(got) != "{[{1} {1} {2}]}" {
+		t.Errorf("got %v, %v", got, err)
+	}
+	bomb := "items:\n- &a0 {size: 1}\n"
+	for i := range 60 {
+		bomb += fmt.Sprintf("- &a%d {<<: [*a%d, *a%[2]d]}\n", i+1, i)
+	}
+	for text, fault := range map[string]string{
+		bomb:                         "more than 200000 values",
+		"items: [&a {<<: *a}]":       "nests deeper",
+		"items:\n- {<<: 3}":          "f:2: items[0]: << merges only",
+		"items:\n- <<:\n    sise: 1": `f:3: items[0].sise: unknown key "sise"; did you mean "size"?`,
+	} {
+		_, err := DecodeYAML("f", []byte(text), new(file))
 		wantFault(t, err, fault)
 	}
 }

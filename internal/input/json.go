@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/tidwall/jsonc"
 )
 
 // DecodeJSON is json.Unmarshal for a file that people may have edited. It takes comments, trailing commas,
@@ -36,29 +38,20 @@ func DecodeJSON(file string, text []byte, target any, fix string) error {
 	return At(err, file, 0, "")
 }
 
-const jsonString = `"(?:[^"\\\n]|\\.)*"`
+// nonFinite matches Python's NaN and Infinity. It also matches strings, so as to pass over them.
+var nonFinite = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|-?Infinity|NaN`)
 
-// Both patterns also match strings, so as to pass over them.
-var (
-	jsonExtras    = regexp.MustCompile(jsonString + `|//.*|/\*(?s:.*?)\*/|-?Infinity|NaN`)
-	trailingComma = regexp.MustCompile(jsonString + `|,\s*[}\]]`)
-)
-
-// strictJSON keeps the lines in place. Python's NaN and Infinity become strings, which are faults only where they are read.
+// strictJSON keeps the lines in place. NaN and Infinity become strings, which are faults only where a number is read.
 func strictJSON(text []byte) []byte {
-	text = jsonExtras.ReplaceAllFunc(unfenced(text), func(match []byte) []byte {
-		switch match[0] {
-		case '"':
+	return nonFinite.ReplaceAllFunc(jsonc.ToJSON(text), func(match []byte) []byte {
+		if match[0] == '"' {
 			return match
-		case '/':
-			return append(bytes.Repeat([]byte("\n"), bytes.Count(match, []byte("\n"))), ' ')
 		}
 		return strconv.AppendQuote(nil, string(match))
 	})
-	return trailingComma.ReplaceAllFunc(text, func(match []byte) []byte { return bytes.TrimPrefix(match, []byte(",")) })
 }
 
-// jsonWalk goes through valid JSON beside the type that it is to fill, and rewrites the numbers as that type needs them.
+// jsonWalk finds repeated keys, and rewrites "8" and 8.0 as 8 where the target has a number. encoding/json does neither.
 type jsonWalk struct {
 	tokens       *json.Decoder
 	text, mended []byte
@@ -77,6 +70,9 @@ func (w *jsonWalk) value(t reflect.Type, field string) error {
 	case json.Delim:
 		return w.members(t, field, token == '{')
 	case string, json.Number:
+		if err := CheckUTF8(string(w.text[before:w.tokens.InputOffset()])); err != nil {
+			return At(err, "", 0, field)
+		}
 		return w.mendNumber(t, field, fmt.Sprint(token), before)
 	}
 	return err
@@ -88,6 +84,9 @@ func (w *jsonWalk) members(t reflect.Type, field string, keyed bool) error {
 		if keyed {
 			key, _ := w.tokens.Token() // the text is valid
 			field = fmt.Sprint(key)
+			if err := CheckUTF8(field); err != nil {
+				return At(err, "", 0, field)
+			}
 			if offset, repeated := seen[field]; repeated {
 				return Repeated(field, lineAt(w.text, offset))
 			}

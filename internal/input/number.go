@@ -31,7 +31,7 @@ func Count(text string, lowest int) (int, error) {
 	case ok && number >= float64(lowest) && number == math.Trunc(number):
 		return int(number), nil
 	}
-	return 0, &Error{Problem: fmt.Sprintf("%q is not allowed", text), Fix: fmt.Sprintf("use a whole number of at least %d", lowest)}
+	return 0, notAllowed(text, fmt.Sprintf("use a whole number of at least %d", lowest))
 }
 
 var (

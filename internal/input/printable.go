@@ -10,12 +10,12 @@ import (
 // Printable spells out, as \n or \x1b, whatever in a user's text would break a line, act on a terminal or reorder
 // what it shows.
 func Printable(text string) string {
-	if utf8.ValidString(text) && !strings.ContainsFunc(text, acts) {
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, isControl) {
 		return text
 	}
 	var out strings.Builder
 	for _, r := range text {
-		if acts(r) {
+		if isControl(r) {
 			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
 			out.WriteRune(r)
@@ -24,7 +24,7 @@ func Printable(text string) string {
 	return out.String()
 }
 
-func acts(r rune) bool {
+func isControl(r rune) bool {
 	return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
 }
 

@@ -12,11 +12,22 @@ type Source struct {
 	lines map[string]int // by key path, such as "degraded[0].rank"
 }
 
-// Errorf reports a fault in the field, at its line or else at that of the nearest field around it.
-func (s Source) Errorf(field, fix, format string, args ...any) error {
+// Has reports whether the file had the field.
+func (s Source) Has(field string) bool { return s.lines[field] > 0 }
+
+// At places an error at the field's line, or else at that of the nearest field around it.
+func (s Source) At(err error, field string) error {
+	if err == nil {
+		return nil
+	}
 	path := field
-	for s.lines[path] == 0 && path != "" {
+	for !s.Has(path) && path != "" {
 		path = path[:max(0, strings.LastIndexAny(path, ".["))]
 	}
-	return &Error{File: s.File, Line: s.lines[path], Field: field, Problem: fmt.Sprintf(format, args...), Fix: fix}
+	return At(err, s.File, s.lines[path], field)
+}
+
+// Errorf reports a fault in the field.
+func (s Source) Errorf(field, fix, format string, args ...any) error {
+	return s.At(&Error{Problem: fmt.Sprintf(format, args...), Fix: fix}, field)
 }

@@ -23,7 +23,14 @@ func Key(name string) string {
 	}, Plain(name))
 }
 
-func indexOf(name string, known []string) int {
+// Match returns the known name that name is a spelling of, or "" if there is none.
+func Match(name string, known []string) string {
+	if slices.Contains(known, name) {
+		return name
+	}
 	key := Key(name)
-	return slices.IndexFunc(known, func(word string) bool { return Key(word) == key })
+	if i := slices.IndexFunc(known, func(word string) bool { return Key(word) == key }); i >= 0 {
+		return known[i]
+	}
+	return ""
 }

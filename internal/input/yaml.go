@@ -5,183 +5,111 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 )
 
-// Node is a place in a YAML file, which may be absent. Readers return zero values for an absent or faulty
-// node, and the file keeps its first fault: read everything, then ask Err once.
-type Node struct {
-	file  *yamlFile
-	value *yaml.Node
-	path  string
-	line  int
+// DecodeYAML reads a file of one YAML document into a pointer to a tagged struct; Field lists the tags.
+// Unlike yaml.Unmarshal it takes keys in any case and numbers in quotes, and gives each fault its line, field and fix.
+func DecodeYAML(file string, data []byte, target any) (Source, error) {
+	root, err := parseYAML(file, data)
+	if err != nil {
+		return Source{}, err
+	}
+	d := decoder{source: Source{File: file, lines: map[string]int{"": max(root.Line, 1)}}}
+	return d.source, d.decode(root, reflect.ValueOf(target).Elem(), Field{}, "")
 }
 
-type yamlFile struct {
-	source Source
-	err    error
+// SetYAML sets one key of a tagged struct, at a dotted path, to a value that is YAML. The other keys stay as they are.
+func SetYAML(target any, path, value string) error {
+	node, err := parseYAML("", []byte(value))
+	if err != nil || isNull(node) {
+		return &Error{Problem: fmt.Sprintf("%q is no value", value), Fix: "write it as in the file"}
+	}
+	for _, key := range slices.Backward(strings.Split(path, ".")) {
+		node = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: key}, node}}
+	}
+	d := decoder{source: Source{lines: map[string]int{}}, partial: true}
+	return d.decode(node, reflect.ValueOf(target).Elem(), Field{}, "")
 }
 
-// ParseYAML reads one YAML document and returns its root, which is absent in an empty file.
-func ParseYAML(file string, data []byte) (Node, error) {
+// parseYAML gives the root of the only document, which is null in an empty file.
+func parseYAML(file string, data []byte) (*yaml.Node, error) {
 	data, err := Text(file, data)
 	if err != nil {
-		return Node{}, err
+		return nil, err
 	}
 	budget, err := NewYAMLBudget(file, len(data))
 	if err != nil {
-		return Node{}, err
+		return nil, err
 	}
 	data = plainYAML(data)
-	root := Node{file: &yamlFile{source: Source{File: file, lines: map[string]int{}}}, line: 1}
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	for {
+	root := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
+	for documents := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node
-		switch err := decoder.Decode(&document); {
+		switch err := documents.Decode(&document); {
 		case errors.Is(err, io.EOF):
-			return root, nil
+			return root, budget.Spend(root)
 		case err != nil:
-			return Node{}, YAMLFault(file, data, err, "check the brackets, quotes and indentation (spaces, not tabs) from this line on")
+			return nil, YAMLFault(file, data, err, "check the brackets, quotes and indentation (spaces, not tabs) from this line on")
 		case len(document.Content) == 0 || isNull(document.Content[0]):
-		case root.Present():
-			return Node{}, &Error{File: file, Line: document.Line, Problem: "a second YAML document starts here", Fix: "keep one to a file"}
+		case !isNull(root):
+			return nil, &Error{File: file, Line: document.Line, Problem: "a second YAML document starts here", Fix: "keep one to a file"}
 		default:
-			root.value, root.line = document.Content[0], document.Content[0].Line
-			if err := budget.Spend(&document); err != nil {
-				return Node{}, err
-			}
+			root = document.Content[0]
 		}
 	}
 }
 
-func isNull(value *yaml.Node) bool { return value.Kind == yaml.ScalarNode && value.Tag == "!!null" }
+func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.Tag == "!!null" }
 
-// Err is the first fault found anywhere in the node's file.
-func (n Node) Err() error { return n.file.err }
-
-// Source locates the fields that have been read from the node's file.
-func (n Node) Source() Source { return n.file.source }
-
-// AlsoKnownAs lets the Source find the node under a second path, for a key with several spellings.
-func (n Node) AlsoKnownAs(path string) { n.file.source.lines[path] = n.line }
-
-// Present reports whether the file has the node.
-func (n Node) Present() bool { return n.value != nil }
-
-// Fail records a fault at the node, unless err is nil or the file already has one.
-func (n Node) Fail(err error) {
-	if n.file.err == nil {
-		n.file.err = At(err, n.file.source.File, n.line, n.path)
+func followAlias(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
 	}
+	return node
 }
 
-// Require records a fault if the node is absent.
-func (n Node) Require(fix string) Node {
-	if !n.Present() {
-		n.Fail(&Error{Problem: "is missing", Fix: fix})
+// pair is a key of a mapping, with its value.
+type pair struct{ key, value *yaml.Node }
+
+// pairs lists a mapping's own keys, and then those that << merges in and no earlier key overrides.
+// name gives the spelling under which two keys are the same. YAMLBudget has already refused a merge of a mapping into itself.
+func pairs(node *yaml.Node, name func(key string) string) ([]pair, error) {
+	if isNull(node) {
+		return nil, nil
 	}
-	return n
-}
-
-// Entry is a key of a mapping, with its value.
-type Entry struct {
-	Key   string
-	Value Node
-}
-
-// Entries reads a mapping with any keys, in the file's order. A repeated key is a fault.
-func (n Node) Entries() []Entry { return n.entries(nil) }
-
-// entries spells a key as the known one that it stands for, if any.
-func (n Node) entries(known []string) []Entry {
-	if !n.is(yaml.MappingNode, "is not a set of keys and values", "write `key: value`, with a space after the colon") {
-		return nil
+	if node.Kind != yaml.MappingNode {
+		return nil, &Error{Problem: "is not a set of keys and values", Fix: "write `key: value`, with a space after the colon"}
 	}
-	var entries []Entry
-	seen := map[string]int{}
-	for pair := range slices.Chunk(n.value.Content, 2) {
-		key := *pair[0]
-		if !slices.Contains(known, key.Value) {
-			if i := indexOf(key.Value, known); i >= 0 {
-				key.Value = known[i]
-			}
-		}
-		value := n.child(n.pathTo(key.Value), pair[1], key.Line)
-		if line, repeated := seen[key.Value]; repeated {
-			value.Fail(Repeated("", line))
-		}
-		seen[key.Value] = key.Line
-		entries = append(entries, Entry{Key: key.Value, Value: value})
-	}
-	return entries
-}
-
-// Fields is a mapping whose keys have been checked.
-type Fields struct {
-	parent  Node
-	entries []Entry
-}
-
-// Fields reads a mapping. A key that is not among the known ones is a fault.
-func (n Node) Fields(known ...string) Fields {
-	entries := n.entries(known)
-	for _, entry := range entries {
-		switch _, isNumber := Float(entry.Key); {
-		case n.Err() != nil: // only the first fault is kept, and a suggestion is costly
-		case isNumber && isNull(entry.Value.value): // as in {factor: 0,5}
-			n.Fail(&Error{Problem: fmt.Sprintf("the comma before %s cuts a number in two", entry.Key), Fix: "write numbers as 1024 or 1.5"})
-		case !slices.Contains(known, entry.Key):
-			entry.Value.Fail(Unknown("key", entry.Key, known))
+	var all []pair
+	var parents []*yaml.Node
+	seen := map[string]bool{}
+	for nodes := range slices.Chunk(node.Content, 2) {
+		switch key, value := followAlias(nodes[0]), followAlias(nodes[1]); {
+		case key.Tag != "!!merge":
+			all, seen[name(key.Value)] = append(all, pair{key, value}), true
+		case value.Kind == yaml.SequenceNode:
+			parents = append(parents, value.Content...)
+		default:
+			parents = append(parents, value)
 		}
 	}
-	return Fields{parent: n, entries: entries}
-}
-
-// Get is the value of the key, which may be absent.
-func (f Fields) Get(key string) Node {
-	for _, entry := range f.entries {
-		if entry.Key == key {
-			return entry.Value
+	for _, parent := range parents {
+		if parent = followAlias(parent); parent.Kind != yaml.MappingNode {
+			return nil, &Error{Problem: "<< merges only sets of keys and values", Fix: "give it an alias of one, such as `<<: *base`"}
+		}
+		merged, err := pairs(parent, name)
+		if err != nil {
+			return nil, err
+		}
+		merged = slices.DeleteFunc(merged, func(p pair) bool { return seen[name(p.key.Value)] })
+		for _, p := range merged {
+			all, seen[name(p.key.Value)] = append(all, p), true
 		}
 	}
-	return Node{file: f.parent.file, path: f.parent.pathTo(key), line: f.parent.line}
-}
-
-// IsList reports whether the node is a list.
-func (n Node) IsList() bool { return n.Present() && n.value.Kind == yaml.SequenceNode }
-
-// Items reads a list.
-func (n Node) Items() []Node {
-	if !n.is(yaml.SequenceNode, "is not a list", "start each item with `- `") {
-		return nil
-	}
-	items := make([]Node, len(n.value.Content))
-	for i, item := range n.value.Content {
-		items[i] = n.child(fmt.Sprintf("%s[%d]", n.path, i), item, item.Line)
-	}
-	return items
-}
-
-// is reports whether the node holds something of the kind. Holding something else is a fault.
-func (n Node) is(kind yaml.Kind, problem, fix string) bool {
-	if !n.Present() || isNull(n.value) {
-		return false
-	}
-	if n.value.Kind != kind {
-		n.Fail(&Error{Problem: problem, Fix: fix})
-	}
-	return n.value.Kind == kind
-}
-
-func (n Node) pathTo(key string) string { return strings.TrimPrefix(n.path+"."+key, ".") }
-
-func (n Node) child(path string, value *yaml.Node, line int) Node {
-	if value.Kind == yaml.AliasNode {
-		value = value.Alias
-	}
-	n.file.source.lines[path] = line
-	return Node{file: n.file, value: value, path: path, line: line}
+	return all, nil
 }

@@ -16,7 +16,7 @@ var (
 
 // plainYAML undoes what pasting and input methods do to the punctuation of a file.
 func plainYAML(text []byte) []byte {
-	text = []byte(oddSpaces.Replace(string(unfenced(text))))
+	text = []byte(oddSpaces.Replace(string(text)))
 	if !bytes.ContainsAny(text, "：，") {
 		return text
 	}
@@ -25,8 +25,8 @@ func plainYAML(text []byte) []byte {
 
 var syntaxPattern = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 
-// yamlSlips are causes that are hard to see, and that the library's messages do not name.
-var yamlSlips = []struct {
+// yamlMistakes are causes that are hard to see, and that the library's messages do not name.
+var yamlMistakes = []struct {
 	sign         *regexp.Regexp
 	problem, fix string
 }{
@@ -45,9 +45,9 @@ func YAMLFault(file string, text []byte, err error, fix string) error {
 		if number++; number < line-1 || number > line+1 { // it may notice a line late, or name the one before
 			continue
 		}
-		for _, slip := range yamlSlips {
-			if slip.sign.Match(source) {
-				return &Error{File: file, Line: number, Problem: "not valid YAML: " + slip.problem, Fix: slip.fix}
+		for _, mistake := range yamlMistakes {
+			if mistake.sign.Match(source) {
+				return &Error{File: file, Line: number, Problem: "not valid YAML: " + mistake.problem, Fix: mistake.fix}
 			}
 		}
 	}

@@ -52,7 +52,7 @@ func Run(ctx context.Context, request Request) (*Result, error) {
 	for _, file := range request.Files {
 		if text, err := input.Text(file.Name, file.Data); err == nil && ranktable.IsRankTable(text) {
 			tables = append(tables, File{file.Name, text})
-			if input.UTF16(file.Data) != nil {
+			if input.IsUTF16(file.Data) {
 				result.Findings = append(result.Findings, model.Finding{
 					Severity: model.Error, File: file.Name, Line: 1, Message: "the table is UTF-16, and JSON must be UTF-8", Fix: "save it as UTF-8",
 				})

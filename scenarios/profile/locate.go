@@ -1,9 +1,7 @@
 package profile
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,7 +21,7 @@ func findTrace(path string) (string, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return "", unreadable(path, err)
+		return "", input.Unreadable(path, err)
 	case !info.IsDir() && strings.EqualFold(filepath.Ext(path), ".db"):
 		return "", &input.Error{File: path, Problem: "is a database export, which is not read", Fix: textExport}
 	case !info.IsDir():
@@ -34,7 +32,7 @@ func findTrace(path string) (string, error) {
 	}
 	entries, err := os.ReadDir(path)
 	if err != nil {
-		return "", unreadable(path, err)
+		return "", input.Unreadable(path, err)
 	}
 	var ranks []string
 	for _, entry := range entries {
@@ -72,11 +70,4 @@ func firstFile(paths ...string) string {
 		}
 	}
 	return ""
-}
-
-func unreadable(path string, err error) error {
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		err = failure.Err
-	}
-	return &input.Error{File: path, Problem: "cannot be read: " + err.Error(), Fix: "check the path"}
 }

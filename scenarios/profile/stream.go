@@ -7,6 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"os"
+
+	"golang.org/x/text/transform"
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
@@ -26,42 +30,35 @@ var (
 // stream decodes a trace one event at a time.
 type stream struct {
 	decoder *json.Decoder
-	window  *window
+	limit   *eventLimit
 	events  int
 }
 
-// window is a reader that fails rather than run more than largestEvent ahead of the last event.
-type window struct {
+// eventLimit is a reader that fails rather than run more than largestEvent ahead of the last event.
+type eventLimit struct {
 	reader io.Reader
 	left   model.Bytes
 }
 
-func (w *window) Read(buffer []byte) (int, error) {
-	if w.left <= 0 {
+func (l *eventLimit) Read(buffer []byte) (int, error) {
+	if l.left <= 0 {
 		return 0, errHugeEvent
 	}
-	n, err := w.reader.Read(buffer)
-	w.left -= model.Bytes(n)
+	n, err := l.reader.Read(buffer)
+	l.left -= model.Bytes(n)
 	return n, err
 }
 
 // streamEvents calls visit for each event of a trace. The event is valid only during the call.
 func streamEvents(path string, visit func(*event) error) error {
-	file, err := input.Open(path)
+	file, err := os.Open(path)
 	if err != nil {
-		return err
+		return input.Unreadable(path, err)
 	}
 	defer func() { _ = file.Close() }()
-	reader := bufio.NewReaderSize(file, 1<<20)
-	const byteOrderMark = "\ufeff"
-	if start, _ := reader.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
-		_, _ = reader.Discard(len(start))
-	}
-	s := stream{window: &window{reader: reader, left: largestEvent}}
-	if start, _ := reader.Peek(4); input.UTF16(start) != nil {
-		s.window.reader = input.UTF16(start).NewDecoder().Reader(reader)
-	}
-	s.decoder = json.NewDecoder(s.window)
+	text := transform.NewReader(bufio.NewReaderSize(file, 1<<20), input.Decoder())
+	s := stream{limit: &eventLimit{reader: text, left: largestEvent}}
+	s.decoder = json.NewDecoder(s.limit)
 	if err := s.each(visit); err != nil {
 		return input.At(s.explain(path, err), path, lineAt(file, s.decoder.InputOffset()), "")
 	}
@@ -76,7 +73,7 @@ func (s *stream) each(visit func(*event) error) error {
 	var e event
 	for s.decoder.More() {
 		e.reset()
-		s.window.left = largestEvent
+		s.limit.left = largestEvent
 		if err := s.decoder.Decode(&e); err != nil {
 			return err
 		}
@@ -131,20 +128,21 @@ func (s *stream) explain(path string, err error) error {
 	case errors.Is(err, errTrailing) || syntax:
 		return &input.Error{Problem: fmt.Sprintf("is damaged after event %d: %v", s.events, err), Fix: exportAgain}
 	}
-	return unreadable(path, err)
+	return input.Unreadable(path, err)
 }
 
-// lineAt is the line on which an offset lies, or 0 if the file cannot be read again.
+// lineAt is the line on which an offset into the decoded text lies, or 0 if the file cannot be read again.
 func lineAt(file io.ReaderAt, offset int64) int {
-	line := 1
+	text := io.LimitReader(transform.NewReader(io.NewSectionReader(file, 0, math.MaxInt64), input.Decoder()), offset)
 	buffer := make([]byte, 1<<16)
-	for at := int64(0); at < offset; {
-		n, _ := file.ReadAt(buffer[:min(int64(len(buffer)), offset-at)], at)
-		if n == 0 {
+	for line := 1; ; {
+		n, err := text.Read(buffer)
+		line += bytes.Count(buffer[:n], []byte("\n"))
+		switch {
+		case errors.Is(err, io.EOF):
+			return line
+		case err != nil:
 			return 0
 		}
-		line += bytes.Count(buffer[:n], []byte("\n"))
-		at += int64(n)
 	}
-	return line
 }

@@ -114,6 +114,9 @@ func (t *trace) addCall(word, digits string, e *event) error {
 	}
 	s := t.series[k]
 	if s == nil {
+		if err := input.CheckUTF8(k.dtype + k.algorithm); err != nil {
+			return input.At(err, "", 0, "args")
+		}
 		if len(t.series) == mostKinds {
 			return &input.Error{Problem: fmt.Sprintf("holds more than %d different calls", mostKinds), Fix: "profile fewer steps"}
 		}

@@ -58,6 +58,9 @@ func Read(name string, raw []byte, options Options) (File, error) {
 		r.report(finding(model.Warning, "", 1, "", "the file is empty, so it sets nothing"))
 	}
 	r.dropHelperCommands()
+	if err := r.checkUTF8(); err != nil {
+		return File{}, err
+	}
 	r.explainLosses()
 	r.flagExplained()
 	if r.file.Format == Shell || r.file.Format == DotEnv {
@@ -130,12 +133,26 @@ func (r *reader) flagExplained() {
 	}
 }
 
+// checkUTF8 refuses a watched variable whose value could not be decoded.
+func (r *reader) checkUTF8() error {
+	for _, job := range r.file.Jobs {
+		for _, set := range job.Vars {
+			for _, v := range append([]Var{set}, set.Alternatives...) {
+				if err := input.CheckUTF8(v.Value); err != nil && r.watches(v.Name) {
+					return input.At(err, r.file.Name, v.Line, v.Name)
+				}
+			}
+		}
+	}
+	return nil
+}
+
 // checkEncoding reports an encoding that hcclsim can read, but a shell cannot.
 func (r *reader) checkEncoding(raw []byte) {
 	const shown = ". The values shown are those after conversion"
 	name := env.Quote(r.file.Name)
 	switch {
-	case input.UTF16(raw) != nil:
+	case input.IsUTF16(raw):
 		r.report(finding(model.Error, "", 1, "dos2unix "+name, "the file is UTF-16, which a shell cannot read"+shown))
 	case bytes.HasPrefix(raw, []byte("\ufeff")) && strings.TrimSpace(r.line(1)) != "":
 		severity := model.Error

@@ -57,25 +57,15 @@ type bufferSettings struct {
 	peer, deepEP model.Bytes
 }
 
-func readBufferSettings(node input.Node, f framework) bufferSettings {
-	fields := node.Fields("groups", "p2p_mb", "adaptive", "ep_factor", "deepep_mb")
-	if f != mindSpeed {
-		refuse(fields, "applies only to `framework: mindspeed`", "adaptive", "ep_factor")
-	}
-	if f != sgLang {
-		refuse(fields, "applies only to `framework: sglang`", "deepep_mb")
-	}
-	if f.serves() {
-		refuse(fields, fmt.Sprintf("cannot be set in %s", f), "groups", "p2p_mb")
-	}
+func newBufferSettings(spec BufferSpec) bufferSettings {
 	settings := bufferSettings{
-		adaptive:     fields.Get("adaptive").Bool(false),
-		expertFactor: readFactor(fields.Get("ep_factor"), 0),
-		peer:         cmp.Or(megabytes(fields.Get("p2p_mb")), defaultPeerBuffer),
-		deepEP:       megabytes(fields.Get("deepep_mb")),
+		adaptive:     spec.Adaptive,
+		expertFactor: spec.EPFactor,
+		peer:         cmp.Or(model.FromMiBs(spec.P2PMB), defaultPeerBuffer),
+		deepEP:       model.FromMiBs(spec.DeepEPMB),
 	}
-	for _, entry := range fields.Get("groups").Entries() {
-		settings.own = append(settings.own, groupSize{entry.Key, megabytes(entry.Value)})
+	for _, group := range spec.Groups {
+		settings.own = append(settings.own, groupSize{group.Name, model.FromMiBs(group.Value)})
 	}
 	return settings
 }
@@ -93,10 +83,10 @@ func (j *job) assignBuffers() error {
 	for _, own := range j.buffers.own {
 		if !slices.Contains(settable, own.group) {
 			fault := input.Unknown("group", own.group, settable)
-			return j.source.Errorf("buffers.groups."+own.group, fault.Fix, "this job has no group %q that takes a size", own.group)
+			return j.file.Source.Errorf("buffers.groups."+own.group, fault.Fix, "this job has no group %q that takes a size", own.group)
 		}
 	}
-	if j.framework == mindSpeed && len(j.buffers.own) > 0 && !j.buffers.adaptive {
+	if j.framework == MindSpeed && len(j.buffers.own) > 0 && !j.buffers.adaptive {
 		j.notef("MindSpeed's source, from 2.1.0 on, applies --hccl-group-buffer only together with --hccl-group-buffer-adaptive (untested).")
 	}
 	return nil
@@ -105,13 +95,13 @@ func (j *job) assignBuffers() error {
 func (j *job) bufferOf(group string) Buffer {
 	own, adapted := sizeOf(j.buffers.own, group), sizeOf(j.buffers.adapted, group)
 	switch {
-	case j.framework == vLLM:
+	case j.framework == VLLM:
 		return vllmBufferOf(group)
-	case j.framework == sgLang && group == deepEPGroup && j.buffers.deepEP > 0:
+	case j.framework == SGLang && group == deepEPGroup && j.buffers.deepEP > 0:
 		return Buffer{Size: j.buffers.deepEP, Source: deepEPVariable, Settable: true, Variable: deepEPVariable}
-	case j.framework == sgLang && group == deepEPGroup:
+	case j.framework == SGLang && group == deepEPGroup:
 		return Buffer{Source: followsVariable + ", unless " + deepEPVariable + " is set", Settable: true, Variable: deepEPVariable}
-	case j.framework == sgLang:
+	case j.framework == SGLang:
 		return Buffer{Source: followsVariable}
 	case group == nextPeer || group == previousPeer:
 		return Buffer{Size: j.buffers.peer, Source: "P2P_HCCL_BUFFSIZE"}
@@ -139,7 +129,7 @@ func vllmBufferOf(group string) Buffer {
 
 // adaptBuffers works out the sizes of MindSpeed's --hccl-group-buffer-adaptive.
 func (t *training) adaptBuffers() {
-	if t.framework != mindSpeed || t.parameters > 0 {
+	if t.framework != MindSpeed || t.parameters > 0 {
 		return
 	}
 	t.buffers.adapted = t.adaptiveSizes()

@@ -1,154 +1,159 @@
 package workload
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
+	"math"
+
+	"gopkg.in/yaml.v3"
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
-	"hcclsim/scenarios"
-	"hcclsim/topology"
 )
 
+// File is the format of a workload file: a list of calls, or a training or serving job. A zero field is a key left out.
+// Parse reads one, yaml.Marshal writes one, and Build checks it and counts its calls.
+// A program that fills one must keep to the bounds in the tags, as Parse does.
+type File struct {
+	Version  int    `yaml:"version,omitempty" min:"1" max:"1" form:"version" doc:"The file's format."`
+	Name     string `yaml:"name,omitempty" type:"string,number" doc:"The name in reports; the file's if left out."`
+	Topology string `yaml:"topology,omitempty" doc:"A topology file, relative to this one, or a built-in topology."`
+	Ranks    int    `yaml:"ranks,omitempty" min:"2" doc:"The job's ranks."`
+
+	Calls  []CallSpec           `yaml:"calls,omitempty" doc:"The calls of one rank in one step."`
+	Groups input.Map[GroupSpec] `yaml:"groups,omitempty" doc:"The named groups of a list of calls."`
+
+	Framework  Framework     `yaml:"framework,omitempty" doc:"vllm and sglang go with serving, the others with training."`
+	Model      string        `yaml:"model,omitempty" examples:"llama-3-70b,qwen3-235b-a22b,deepseek-v3" doc:"A Hugging Face config.json, its directory, or a built-in model."`
+	Parameters Elements      `yaml:"parameters,omitempty" examples:"500000000" doc:"A count in place of model, for DDP or ZeRO alone."`
+	DType      string        `yaml:"dtype,omitempty" enum:"bf16,fp16" doc:"The type of activations and gathered parameters."`
+	Parallel   ParallelSpec  `yaml:"parallel,omitempty" doc:"tp, cp, pp and dp multiply to the ranks. The others reuse ranks."`
+	Stage      *int          `yaml:"stage,omitempty" min:"0" doc:"The pipeline stage that is counted; pp / 2 if left out."`
+	Training   *TrainingSpec `yaml:"training,omitempty" doc:"One optimizer step."`
+	Serving    *ServingSpec  `yaml:"serving,omitempty" doc:"One forward pass."`
+	Buffers    BufferSpec    `yaml:"buffers,omitempty" doc:"Buffer sizes that the framework sets."`
+
+	// Source is where the fields stood. The topology and the model are looked for beside its file.
+	Source input.Source `yaml:"-"`
+}
+
+// CallSpec is one entry of a list of calls.
+type CallSpec struct {
+	Op      model.Op    `yaml:"op" required:"add one, such as 'op: allreduce'" doc:"The collective."`
+	Size    model.Bytes `yaml:"size" examples:"25MiB" required:"add one, such as 'size: 25MiB'" doc:"One rank's largest buffer."`
+	Count   int         `yaml:"count,omitempty" min:"1" doc:"How many such calls a step makes."`
+	Group   string      `yaml:"group,omitempty" type:"string,integer" doc:"A name under groups, or \"SIZE[:STRIDE]\"; world if left out."`
+	DType   model.DType `yaml:"dtype,omitempty" doc:"The elements' type."`
+	Hidden  int         `yaml:"hidden,omitempty" min:"0" doc:"How many of the calls can run behind compute."`
+	Name    string      `yaml:"name,omitempty" type:"string,number" doc:"What makes the calls."`
+	Capture bool        `yaml:"capture,omitempty" doc:"The calls are replayed from a captured graph; false if left out."`
+}
+
+// GroupSpec is a named group of a list of calls.
+type GroupSpec struct {
+	Size     int `yaml:"size" min:"2" required:"say how many ranks the group has" doc:"The ranks in one group."`
+	Stride   int `yaml:"stride,omitempty" min:"1" doc:"The distance between them."`
+	BufferMB int `yaml:"buffer_mb,omitempty" min:"1" doc:"The group's own buffer size, in place of HCCL_BUFFSIZE."`
+}
+
+// ParallelSpec is how a job divides its ranks.
+type ParallelSpec struct {
+	TP            int  `yaml:"tp,omitempty" min:"1" doc:"The tensor-parallel degree."`
+	SP            bool `yaml:"sp,omitempty" doc:"Whether sequence parallelism is on."`
+	PP            int  `yaml:"pp,omitempty" min:"1" doc:"The pipeline's stages."`
+	VirtualStages int  `yaml:"virtual_stages,omitempty" min:"1" doc:"The pipeline stages on each rank."`
+	CP            int  `yaml:"cp,omitempty" min:"1" doc:"The context-parallel degree."`
+	EP            int  `yaml:"ep,omitempty" min:"1" doc:"The expert-parallel degree."`
+	ETP           int  `yaml:"etp,omitempty" min:"1" doc:"The experts' tensor-parallel degree; tp if left out."`
+	DP            int  `yaml:"dp,omitempty" min:"1" doc:"The data-parallel degree; what is left, if left out."`
+}
+
+// TrainingSpec is the settings of one optimizer step.
+type TrainingSpec struct {
+	Sequence     int  `yaml:"sequence,omitempty" min:"1" doc:"The tokens in one sample."`
+	MicroBatch   int  `yaml:"micro_batch,omitempty" min:"1" doc:"The samples in one micro-batch."`
+	GlobalBatch  int  `yaml:"global_batch,omitempty" min:"1" doc:"The samples in one step."`
+	Accumulation int  `yaml:"accumulation,omitempty" min:"1" doc:"The micro-batches in one step, in place of global_batch."`
+	PaddedLayers int  `yaml:"padded_layers,omitempty" min:"1" doc:"The layer count, raised to a multiple of the stages."`
+	Recompute    bool `yaml:"recompute,omitempty" doc:"Full recomputation, which repeats each layer's forward calls."`
+
+	CPAlgorithm       string   `yaml:"cp_algorithm,omitempty" enum:"ring,ulysses,hybrid" doc:"How context parallelism works."`
+	Ulysses           int      `yaml:"ulysses,omitempty" min:"2" doc:"The Ulysses degree under hybrid."`
+	Dispatcher        string   `yaml:"dispatcher,omitempty" enum:"alltoall,allgather" doc:"How tokens reach their experts."`
+	SplitSharedExpert *bool    `yaml:"split_shared_expert,omitempty" doc:"Whether TP splits the shared expert; true if left out."`
+	Imbalance         float64  `yaml:"imbalance,omitempty" min:"1" doc:"The busiest rank's routed tokens over the mean."`
+	Overlap           []string `yaml:"overlap,omitempty" enum:"gradients,parameters,pipeline,experts" doc:"What runs behind compute."`
+
+	Scheme              SchemeName `yaml:"scheme,omitempty" doc:"How replicas are kept in step. Each framework has its own."`
+	Gradients           string     `yaml:"gradients,omitempty" enum:"fp32,bf16,fp16" doc:"The type in which gradients are reduced."`
+	BucketMB            int        `yaml:"bucket_mb,omitempty" min:"1" doc:"In place of the scheme's bucket size."`
+	BucketElements      Elements   `yaml:"bucket_elements,omitempty" examples:"500000000" doc:"The bucket size in elements, in place of bucket_mb."`
+	NoSync              bool       `yaml:"no_sync,omitempty" doc:"DDP and FSDP reduce once in a step, not after each micro-batch."`
+	ShardSize           int        `yaml:"shard_size,omitempty" min:"2" doc:"The ranks that share one copy under fsdp-hybrid."`
+	TrainableParameters Elements   `yaml:"trainable_parameters,omitempty" examples:"500000000" doc:"For LoRA, the parameters that have gradients."`
+}
+
+// ServingSpec is the settings of one forward pass.
+type ServingSpec struct {
+	Phase               string `yaml:"phase" enum:"decode,prefill" required:"add 'phase: prefill' or 'phase: decode'" doc:"The kind of pass. Prefill needs max_num_batched_tokens."`
+	MaxNumSeqs          int    `yaml:"max_num_seqs,omitempty" min:"1" doc:"The server's --max-num-seqs."`
+	MaxNumBatchedTokens int    `yaml:"max_num_batched_tokens,omitempty" min:"1" doc:"The server's --max-num-batched-tokens."`
+	SpeculativeTokens   int    `yaml:"speculative_tokens,omitempty" min:"0" doc:"Draft tokens for each sequence."`
+	GraphSizes          []int  `yaml:"graph_sizes,omitempty" min:"1" doc:"The graph capture sizes. A decode batch is padded up to one, and runs eagerly above them all."`
+	Eager               bool   `yaml:"eager,omitempty" doc:"The server captures no graph (--enforce-eager); false if left out."`
+	Sequences           int    `yaml:"sequences,omitempty" min:"1" doc:"The sequences in this pass; in decode, max_num_seqs if left out."`
+	Tokens              int    `yaml:"tokens,omitempty" min:"1" doc:"The tokens in a prefill pass; max_num_batched_tokens if left out."`
+	Logits              *bool  `yaml:"logits,omitempty" doc:"Whether the logits are gathered; true if left out."`
+
+	Dispatch          string  `yaml:"dispatch,omitempty" enum:"16-bit,int8" doc:"The type in which tokens are sent to experts."`
+	DispatchTokens    int     `yaml:"dispatch_tokens,omitempty" min:"1" doc:"Under SGLang, the most tokens that a rank dispatches in decode."`
+	SplitSharedExpert bool    `yaml:"split_shared_expert,omitempty" doc:"Whether TP splits the shared expert; false if left out."`
+	RedundantExperts  int     `yaml:"redundant_experts,omitempty" min:"0" doc:"The copies that EPLB adds."`
+	Imbalance         float64 `yaml:"imbalance,omitempty" min:"1" doc:"The busiest rank's routed tokens over the mean."`
+	MoERule           string  `yaml:"moe_rule,omitempty" doc:"The rule of the buffer's floor, as in buffsize --moe-rule."`
+	PrefillMC2        bool    `yaml:"prefill_mc2,omitempty" doc:"vLLM-Ascend's enable_prefill_mc2."`
+	MegaMoE           bool    `yaml:"mega_moe,omitempty" doc:"Whether vLLM-Ascend uses the MegaMoE operator."`
+	DynamicEPLB       bool    `yaml:"dynamic_eplb,omitempty" doc:"Whether dynamic EPLB adds its group."`
+}
+
+// BufferSpec is what a job says of its buffers, besides HCCL_BUFFSIZE.
+type BufferSpec struct {
+	Groups   input.Map[int] `yaml:"groups,omitempty" min:"1" doc:"Each group's own hccl_buffer_size, in MB."`
+	P2PMB    int            `yaml:"p2p_mb,omitempty" min:"1" doc:"P2P_HCCL_BUFFSIZE."`
+	Adaptive bool           `yaml:"adaptive,omitempty" doc:"MindSpeed's --hccl-group-buffer-adaptive."`
+	EPFactor float64        `yaml:"ep_factor,omitempty" min:"0" doc:"MindSpeed's factor for the adaptive size of expert groups."`
+	DeepEPMB int            `yaml:"deepep_mb,omitempty" min:"1" doc:"SGLang's DEEPEP_HCCL_BUFFSIZE."`
+}
+
+// Framework is the software that runs a job.
+type Framework string
+
+// The frameworks.
 const (
-	workloadVersion = 1
-	mostRanks       = 1 << 17
-	largestMessage  = 4 * model.TiB
+	PyTorch   Framework = "pytorch"
+	DeepSpeed Framework = "deepspeed"
+	Megatron  Framework = "megatron"
+	MindSpeed Framework = "mindspeed"
+	VLLM      Framework = "vllm"
+	SGLang    Framework = "sglang"
 )
 
-var (
-	commonKeys = []string{"version", "name", "topology", "ranks"}
-	listKeys   = []string{"calls", "groups"}
-	jobKeys    = []string{"framework", "model", "parameters", "dtype", "parallel", "stage", "training", "serving", "buffers"}
-)
-
-// Names lists the embedded workloads, such as "ddp-2x8".
-func Names() []string { return embeddedNames("workloads/*.yaml") }
-
-// Open reads the file of that name or, if there is none, the embedded workload, whose ".yaml" may be left out.
-// The product decides how a serving job moves tokens to its experts; Generic leaves that to the workload's own topology.
-func Open(name string, product model.Product) (w Workload, embedded bool, err error) {
-	info, err := os.Stat(name)
-	missing := errors.Is(err, fs.ErrNotExist)
-	if missing || err == nil && info.IsDir() {
-		if data, err := scenarios.Jobs().ReadFile("workloads/" + strings.TrimSuffix(name, ".yaml") + ".yaml"); err == nil {
-			w, err = parseWorkload(name, data, product)
-			return w, true, err
-		}
-	}
-	if missing {
-		return w, false, input.Unknown("workload file or built-in workload", name, Names())
-	}
-	data, err := input.ReadText(name)
-	if err != nil {
-		return w, false, err
-	}
-	w, err = parseWorkload(name, data, product)
-	return w, false, err
+// Choices lists the frameworks.
+func (Framework) Choices() []string {
+	return []string{string(PyTorch), string(DeepSpeed), string(Megatron), string(MindSpeed), string(VLLM), string(SGLang)}
 }
 
-// workloadFile is a file being read, with what its common keys say.
-type workloadFile struct {
-	root         input.Node
-	fields       input.Fields
-	directory    string
-	product      model.Product
-	ranks        int // 0 if the file does not say
-	clusterRanks int // of its topology, if it names one
-}
+func (f Framework) serves() bool     { return f == VLLM || f == SGLang }
+func (f Framework) isMegatron() bool { return f == Megatron || f == MindSpeed }
 
-func parseWorkload(file string, data []byte, product model.Product) (Workload, error) {
-	root, err := input.ParseYAML(file, data)
-	if err != nil {
-		return Workload{}, err
-	}
-	fields := root.Fields(slices.Concat(commonKeys, listKeys, jobKeys)...)
-	if version := fields.Get("version"); version.Int(1) > workloadVersion {
-		version.Fail(&input.Error{Problem: "is newer than this hcclsim reads", Fix: fmt.Sprintf("use version %d", workloadVersion)})
-	}
-	f := workloadFile{root: root, fields: fields, directory: filepath.Dir(file), product: product, ranks: bounded(fields.Get("ranks"), 2, mostRanks)}
-	w := Workload{Name: cmp.Or(fields.Get("name").Text(), strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)))}
-	w.Topology = f.readTopology()
-	switch {
-	case fields.Get("calls").Present():
-		refuse(fields, "describes a job, and this file lists calls", jobKeys...)
-		err = f.readCalls(&w)
-	case fields.Get("training").Present() || fields.Get("serving").Present():
-		refuse(fields, "belongs to a list of calls, and this file describes a job", listKeys...)
-		err = f.readJob(&w)
-	default:
-		root.Fail(&input.Error{Problem: "is not a workload", Fix: "add `calls:`, `training:` or `serving:`"})
-	}
-	if err = cmp.Or(root.Err(), err, checkTraffic(file, w)); err != nil {
-		return Workload{}, err
-	}
-	return w, nil
-}
+// Elements is a number of parameters or gradients, which frameworks often write as 5e8.
+type Elements int64
 
-func (f *workloadFile) readTopology() string {
-	node := f.fields.Get("topology")
-	name := node.Text()
-	if name == "" {
-		return ""
+// UnmarshalYAML reads a whole number that may be too large for input.Count.
+func (e *Elements) UnmarshalYAML(node *yaml.Node) error {
+	count, ok := input.Float(node.Value)
+	if !ok || count < 1 || count > 1e14 || count != math.Trunc(count) {
+		return &input.Error{Problem: fmt.Sprintf("%q is not allowed", node.Value), Fix: "use a whole number up to 1e14, such as 25557032 or 5e8"}
 	}
-	if _, err := os.Stat(resolve(f.directory, name)); err == nil {
-		name = resolve(f.directory, name)
-	}
-	spec, _, err := scenarios.OpenTopology(name)
-	if err != nil {
-		node.Fail(err)
-		return ""
-	}
-	cluster, err := topology.Build(spec)
-	if err != nil {
-		node.Fail(err)
-		return ""
-	}
-	f.product, f.clusterRanks = cmp.Or(f.product, spec.Product), cluster.Ranks()
-	return name
-}
-
-func checkTraffic(file string, w Workload) error {
-	if len(w.Communicators) == 0 {
-		return &input.Error{File: file, Problem: "makes no collective call", Fix: "give it a group of at least two ranks"}
-	}
-	for _, c := range w.Communicators {
-		for _, t := range c.Traffic {
-			if t.Call.Bytes < 0 || t.Call.Bytes > largestMessage || t.Count < 0 {
-				return &input.Error{
-					File: file, Problem: fmt.Sprintf("the %s of group %s (%s) is larger than %s", t.Call.Op, c.Name, t.Source, largestMessage),
-					Fix: "check the sizes, or split the model over more ranks",
-				}
-			}
-		}
-	}
+	*e = Elements(count)
 	return nil
 }
-
-// bounded reads a whole number within limits. It is 0 if the node is absent.
-func bounded(node input.Node, lowest, highest int) int {
-	number := node.Int(lowest)
-	if number > highest {
-		node.Fail(&input.Error{Problem: fmt.Sprintf("%d is too large", number), Fix: fmt.Sprintf("use at most %d", highest)})
-		return 0
-	}
-	return number
-}
-
-// refuse faults keys that would have no effect, so that none is silently ignored.
-func refuse(fields input.Fields, problem string, keys ...string) {
-	for _, key := range keys {
-		if node := fields.Get(key); node.Present() {
-			node.Fail(&input.Error{Problem: problem, Fix: "remove it"})
-		}
-	}
-}
-
-// megabytes reads a buffer size as HCCL_BUFFSIZE counts it.
-func megabytes(node input.Node) model.Bytes { return model.Bytes(node.Int(1)) * model.MiB }

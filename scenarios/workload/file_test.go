@@ -3,14 +3,50 @@ package workload
 import (
 	"errors"
 	"math/rand/v2"
+	"reflect"
 	"regexp"
 	"strings"
 	"testing"
 
+	"gopkg.in/yaml.v3"
+
 	"hcclsim/internal/input"
+	"hcclsim/internal/testenv"
 	"hcclsim/model"
 	"hcclsim/scenarios"
 )
+
+func parseWorkload(file string, data []byte, product model.Product) (Workload, error) {
+	f, err := Parse(file, data)
+	if err != nil {
+		return Workload{}, err
+	}
+	return f.Build(product)
+}
+
+func TestAFileWrittenBackGivesTheSameWorkload(t *testing.T) {
+	texts := append(testenv.Samples(t, "scenarios/workloads/*.yaml"),
+		"{ranks: 8, groups: {z: {size: 2}, '4': {size: 4, buffer_mb: 9}}, calls: [{op: reduce, size: 1K, dtype: int8, group: z}]}",
+		"{framework: megatron, model: llama-3-8b, parallel: {pp: 2, dp: 2}, stage: 0, training: {sequence: 8}, buffers: {groups: {dp_cp: 9}}}")
+	for _, text := range texts {
+		f := testenv.Must(Parse("job.yaml", []byte(text)))
+		want, written := testenv.Must(f.Build(model.A3)), testenv.Must(yaml.Marshal(f))
+		if got, err := parseWorkload("job.yaml", written, model.A3); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s\nis written as\n%s\nwhich gives another workload, or %v", text, written, err)
+		}
+	}
+}
+
+func TestAFileFilledByAProgramIsCheckedToo(t *testing.T) {
+	f := File{Framework: Megatron, Model: "llama-3-8b", Parallel: ParallelSpec{DP: 8}, Training: &TrainingSpec{Sequence: 8}}
+	if w, err := f.Build(model.A3); err != nil || w.Ranks != 8 {
+		t.Errorf("got %d ranks, %v", w.Ranks, err)
+	}
+	f.Training.NoSync = true
+	if _, err := f.Build(model.A3); err == nil || !strings.Contains(err.Error(), "training.no_sync: has no effect") {
+		t.Errorf("got %v", err)
+	}
+}
 
 func TestBadWorkloadsNameTheirCause(t *testing.T) {
 	const (

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"hcclsim/internal/input"
 	"hcclsim/model"
 )
 
@@ -32,9 +31,12 @@ type forwardPass struct {
 }
 
 // serve adds one pass's traffic, and returns its activations.
-func (j *job) serve(node input.Node) (tensor, error) {
-	p := readForwardPass(j, node)
-	if err := cmp.Or(node.Err(), p.checkShape()); err != nil {
+func (j *job) serve() (tensor, error) {
+	if err := j.checkServingKeys(); err != nil {
+		return tensor{}, err
+	}
+	p := newForwardPass(j, j.file.Serving)
+	if err := p.checkShape(); err != nil {
 		return tensor{}, err
 	}
 	mix := p.mixOf(p.stageLayers())
@@ -46,73 +48,47 @@ func (j *job) serve(node input.Node) (tensor, error) {
 	p.along("tp", tensorAxis).add("logits", model.AllGather, logits, countIf(p.isLastStage(), 1), 0)
 	p.along("pp", pipelineAxis).add("hidden states and residual", model.SendRecv, p.hiddenStates(p.tokens), 2, 0)
 	p.addNotes()
-	return p.hiddenStates(p.tokens), p.check(rule{
+	return p.hiddenStates(p.tokens), p.file.check(rule{
 		p.moe != nil && p.experts()%p.ep != 0, "parallel.ep",
 		fmt.Sprintf("%d does not divide the %d experts, as the MoE operators need", p.ep, p.experts()),
 		fmt.Sprintf("use a degree that does, or set `redundant_experts: %d` under serving", ceilDiv(p.experts(), p.ep)*p.ep-p.model.Experts),
 	})
 }
 
-func readForwardPass(j *job, node input.Node) *forwardPass {
-	vllmMoEKeys := []string{"prefill_mc2", "mega_moe", "dynamic_eplb"}
-	moeKeys := append([]string{"dispatch", "dispatch_tokens", "split_shared_expert", "redundant_experts", "imbalance", "moe_rule"}, vllmMoEKeys...)
-	fields := node.Fields(append([]string{
-		"phase", "max_num_seqs", "max_num_batched_tokens", "speculative_tokens", "graph_sizes", "eager", "sequences", "tokens", "logits",
-	}, moeKeys...)...)
-	switch {
-	case j.model.Experts == 0:
-		refuse(fields, "applies only to a model with experts", moeKeys...)
-	case j.framework == vLLM:
-		refuse(fields, "applies only to `framework: sglang`", "dispatch_tokens")
-	default:
-		refuse(fields, "applies only to `framework: vllm`", vllmMoEKeys...)
-	}
+// newForwardPass fills in the defaults.
+func newForwardPass(j *job, spec *ServingSpec) *forwardPass {
 	p := &forwardPass{
-		job:            j,
-		prefill:        fields.Get("phase").Require("add `phase: prefill` or `phase: decode`").Choice("phase", "decode", "prefill") == 1,
-		dispatchTokens: cmp.Or(bounded(fields.Get("dispatch_tokens"), 1, mostTokens), sglangDefaultDispatch),
-		int8:           fields.Get("dispatch").Choice("dispatch type", "16-bit", "int8") == 1,
-		splitShared:    fields.Get("split_shared_expert").Bool(false),
-		redundant:      bounded(fields.Get("redundant_experts"), 0, largestDimension),
-		eplb:           fields.Get("dynamic_eplb").Bool(false),
-		imbalance:      cmp.Or(readFactor(fields.Get("imbalance"), 1), 1),
-		rule:           fields.Get("moe_rule").Text(),
+		job: j,
+		settings: Serving{
+			TP: j.tp, MaxSeqs: cmp.Or(spec.MaxNumSeqs, vllmDefaultSeqs), MaxBatchedTokens: spec.MaxNumBatchedTokens,
+			SpeculativeTokens: spec.SpeculativeTokens, LargestGraph: spec.largestGraph(), PrefillMC2: spec.PrefillMC2, MegaMoE: spec.MegaMoE,
+		},
+		prefill:        spec.Phase == "prefill",
+		dispatchTokens: cmp.Or(spec.DispatchTokens, sglangDefaultDispatch),
+		int8:           spec.Dispatch == "int8",
+		splitShared:    spec.SplitSharedExpert,
+		redundant:      spec.RedundantExperts,
+		eplb:           spec.DynamicEPLB,
+		imbalance:      cmp.Or(spec.Imbalance, 1),
+		rule:           spec.MoERule,
 	}
-	p.readBatch(fields)
-	if !fields.Get("logits").Bool(true) {
+	if p.prefill {
+		p.tokens, p.sampled = ceilDiv(cmp.Or(spec.Tokens, spec.MaxNumBatchedTokens), p.cp), max(spec.Sequences, 1)
+	} else {
+		p.sizeDecodeBatch(spec)
+	}
+	if !valueOr(spec.Logits, true) {
 		p.sampled = 0
 	}
 	return p
 }
 
-func (p *forwardPass) readBatch(fields input.Fields) {
-	seqs, batched := fields.Get("max_num_seqs"), fields.Get("max_num_batched_tokens")
-	graphs := []int{0}
-	for _, item := range fields.Get("graph_sizes").Items() {
-		graphs = append(graphs, bounded(item, 1, mostTokens))
-	}
-	slices.Sort(graphs)
-	eager := fields.Get("eager").Bool(false)
-	if eager {
-		refuse(fields, "has no effect with `eager: true`", "graph_sizes")
-	}
-	p.settings = Serving{
-		TP: p.tp, MaxSeqs: cmp.Or(bounded(seqs, 1, largestDimension), vllmDefaultSeqs), MaxBatchedTokens: bounded(batched, 1, mostTokens),
-		SpeculativeTokens: bounded(fields.Get("speculative_tokens"), 0, 63), LargestGraph: slices.Max(graphs),
-		PrefillMC2: fields.Get("prefill_mc2").Bool(false), MegaMoE: fields.Get("mega_moe").Bool(false),
-	}
-	if p.prefill || p.settings.PrefillMC2 {
-		batched.Require("give the server's --max-num-batched-tokens")
-	}
-	sequences := bounded(fields.Get("sequences"), 1, p.settings.MaxSeqs)
-	if p.prefill {
-		tokens := cmp.Or(bounded(fields.Get("tokens"), 1, p.settings.MaxBatchedTokens), p.settings.MaxBatchedTokens)
-		p.tokens, p.sampled = ceilDiv(tokens, p.cp), max(sequences, 1)
-		return
-	}
-	seqs.Require("give the server's --max-num-seqs")
-	refuse(fields, "follows from the sequences in decode", "tokens")
-	p.sampled = cmp.Or(sequences, p.settings.MaxSeqs) * (1 + p.settings.SpeculativeTokens)
+func (s *ServingSpec) largestGraph() int { return slices.Max(append([]int{0}, s.GraphSizes...)) }
+
+// sizeDecodeBatch pads the batch up to the smallest graph that holds it.
+func (p *forwardPass) sizeDecodeBatch(spec *ServingSpec) {
+	graphs, eager := slices.Sorted(slices.Values(spec.GraphSizes)), spec.Eager
+	p.sampled = cmp.Or(spec.Sequences, p.settings.MaxSeqs) * (1 + p.settings.SpeculativeTokens)
 	p.tokens = p.sampled
 	if i, _ := slices.BinarySearch(graphs, p.tokens); i < len(graphs) {
 		p.tokens = graphs[i]
@@ -138,7 +114,7 @@ func (p *forwardPass) captureLayers() {
 
 func (p *forwardPass) checkShape() error {
 	stageRanks, perRank := p.ranks()/p.pp, ceilDiv(p.tokens, p.tp)
-	return p.check(
+	return p.file.check(
 		rule{p.pp > p.model.layers, "parallel.pp", fmt.Sprintf("is more than the %d layers", p.model.layers), "lower it"},
 		rule{
 			p.ep > 1 && p.ep != stageRanks, "parallel.ep",
@@ -147,7 +123,7 @@ func (p *forwardPass) checkShape() error {
 		},
 		rule{p.ep > p.experts() && p.ep > 1, "parallel.ep", fmt.Sprintf("is more than the %d experts", p.experts()), "add `redundant_experts` under serving"},
 		rule{
-			p.framework == sgLang && p.ep > 1 && !p.prefill && perRank > p.dispatchTokens, "serving.dispatch_tokens",
+			p.framework == SGLang && p.ep > 1 && !p.prefill && perRank > p.dispatchTokens, "serving.dispatch_tokens",
 			fmt.Sprintf("is %d, but a rank decodes %d tokens", p.dispatchTokens, perRank),
 			"raise it with SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK, or run fewer sequences",
 		},
@@ -158,7 +134,7 @@ func (p *forwardPass) checkShape() error {
 // data-parallel attention out of a pipeline stage.
 func (p *forwardPass) along(name string, axes ...axis) *groupBuilder {
 	ranks := layout{{tensorAxis, p.tp}, {ringAxis, p.cp}, {pipelineAxis, p.pp}, {dataAxis, p.dp}}
-	if p.framework == sgLang {
+	if p.framework == SGLang {
 		ranks[2], ranks[3] = ranks[3], ranks[2]
 	}
 	return p.group(name, ranks.groups(axes...))
@@ -193,7 +169,7 @@ func (p *forwardPass) addNotes() {
 	if p.pp > 1 {
 		p.notef("Each pipeline neighbour also takes a send/recv communicator, of 41 MiB at the default P2P_HCCL_BUFFSIZE.")
 	}
-	if p.framework == vLLM && p.moe == nil {
+	if p.framework == VLLM && p.moe == nil {
 		p.notef("vLLM-Ascend fixes the buffer of every group of this job, so HCCL_BUFFSIZE does not reach them.")
 	}
 }

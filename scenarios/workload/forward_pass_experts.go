@@ -19,7 +19,7 @@ func (p *forwardPass) addExperts(layers int) {
 	case p.ep == 1:
 		p.addGatheredExperts(layers)
 		p.notef("Expert parallelism is off, so no MoE operator sets a buffer floor; `ep: %d` turns it on.", p.ranks()/p.pp)
-	case p.framework == sgLang:
+	case p.framework == SGLang:
 		p.addDeepEP(layers)
 	default:
 		p.addVLLMExperts(layers)
@@ -37,7 +37,7 @@ func (p *forwardPass) addVLLMExperts(layers int) {
 		return
 	}
 	capacity, derivation := p.settings.Tokens()
-	p.moe = p.window(mc2Group, capacity, derivation)
+	p.moe = p.moeShape(mc2Group, capacity, derivation)
 	p.moe.Serving = &p.settings
 	if p.settings.MegaMoE {
 		p.moe.Rule = cmp.Or(p.rule, "mega-moe")
@@ -73,7 +73,7 @@ func (p *forwardPass) addDeepEP(layers int) {
 	if p.prefill {
 		tokens, derivation = ceilDiv(p.tokens, p.tp), fmt.Sprintf("%d prefill tokens / TP %d", p.tokens, p.tp)
 	}
-	p.moe = p.window(deepEPGroup, tokens, derivation)
+	p.moe = p.moeShape(deepEPGroup, tokens, derivation)
 	p.moe.Rule = cmp.Or(p.rule, p.deepEPRule())
 	p.addRoutedExperts(p.expertGroup(deepEPGroup), layers, true)
 	p.notef("In DeepEP's auto mode the buffer must hold the larger of the prefill and decode floors. " +
@@ -96,7 +96,7 @@ func (p *forwardPass) deepEPRule() string {
 	return ""
 }
 
-func (p *forwardPass) window(group string, tokens int, derivation string) *MoE {
+func (p *forwardPass) moeShape(group string, tokens int, derivation string) *MoE {
 	return &MoE{
 		Communicator: group, Tokens: tokens, TokensFrom: derivation,
 		Hidden: p.model.Hidden, Experts: p.experts(), TopK: p.model.TopK, EP: p.ep, Int8: p.int8, Rule: p.rule,

@@ -3,11 +3,8 @@ package workload
 import (
 	"cmp"
 	"fmt"
-
-	"hcclsim/internal/input"
+	"slices"
 )
-
-const mostTokens = 1 << 26 // in one micro-batch or forward pass
 
 // overlaps is the options that move traffic behind compute.
 type overlaps struct{ gradients, parameters, pipeline, experts bool }
@@ -29,10 +26,12 @@ type training struct {
 }
 
 // train adds one step's traffic, and returns a micro-batch's activations.
-func (j *job) train(node input.Node) (tensor, error) {
-	t := readTraining(j, node)
-	if err := cmp.Or(node.Err(), t.checkBatch(), t.checkShape(), t.checkScheme()); err != nil {
-		return tensor{}, err
+func (j *job) train() (tensor, error) {
+	t := newTraining(j, j.file.Training)
+	for _, check := range []func() error{t.checkKeys, t.checkBatch, t.checkShape, t.checkScheme} {
+		if err := check(); err != nil {
+			return tensor{}, err
+		}
 	}
 	t.addTensorParallel()
 	t.addContextParallel()
@@ -44,69 +43,36 @@ func (j *job) train(node input.Node) (tensor, error) {
 	return t.hiddenStates(t.microBatch * t.sequence), nil
 }
 
-func readTraining(j *job, node input.Node) *training {
-	fields := node.Fields(
-		"sequence", "micro_batch", "global_batch", "accumulation", "padded_layers", "recompute", "cp_algorithm", "ulysses",
-		"dispatcher", "split_shared_expert", "imbalance", "overlap",
-		"scheme", "gradients", "bucket_mb", "bucket_elements", "no_sync", "shard_size", "trainable_parameters")
-	if j.parameters == 0 {
-		fields.Get("sequence").Require("give the tokens in one sample, such as `sequence: 4096`")
-	}
-	if j.model.Experts == 0 {
-		refuse(fields, "applies only to a model with experts", "dispatcher", "split_shared_expert", "imbalance")
-	}
+// newTraining fills in the defaults.
+func newTraining(j *job, spec *TrainingSpec) *training {
+	overlapped := func(what string) bool { return slices.Contains(spec.Overlap, what) }
 	t := &training{
 		job:          j,
-		sequence:     bounded(fields.Get("sequence"), 1, mostTokens),
-		microBatch:   cmp.Or(bounded(fields.Get("micro_batch"), 1, mostTokens), 1),
-		microBatches: cmp.Or(fields.Get("accumulation").Int(1), 1),
-		globalBatch:  fields.Get("global_batch").Int(1),
-		layers:       cmp.Or(bounded(fields.Get("padded_layers"), max(j.model.layers, 1), 2*j.model.layers), j.model.layers),
-		recompute:    fields.Get("recompute").Bool(false),
-		ulysses:      readUlysses(fields, j.cp),
-		gatherTokens: fields.Get("dispatcher").Choice("dispatcher", "alltoall", "allgather") == 1,
-		splitShared:  fields.Get("split_shared_expert").Bool(true),
-		imbalance:    cmp.Or(readFactor(fields.Get("imbalance"), 1), 1),
-		overlap:      readOverlaps(fields.Get("overlap")),
-		reduction:    readGradientSettings(j, fields),
+		sequence:     spec.Sequence,
+		microBatch:   max(spec.MicroBatch, 1),
+		microBatches: max(spec.Accumulation, 1),
+		globalBatch:  spec.GlobalBatch,
+		layers:       cmp.Or(spec.PaddedLayers, j.model.layers),
+		recompute:    spec.Recompute,
+		ulysses:      max(spec.Ulysses, 1),
+		gatherTokens: spec.Dispatcher == "allgather",
+		splitShared:  valueOr(spec.SplitSharedExpert, true),
+		imbalance:    cmp.Or(spec.Imbalance, 1),
+		overlap:      overlaps{overlapped("gradients"), overlapped("parameters"), overlapped("pipeline"), overlapped("experts")},
+		reduction:    newGradientSettings(j, spec),
+	}
+	if spec.CPAlgorithm == "ulysses" {
+		t.ulysses = j.cp
 	}
 	if t.globalBatch > 0 {
-		refuse(fields, "follows from global_batch", "accumulation")
 		t.microBatches = t.globalBatch / (t.microBatch * j.dp)
 	}
 	return t
 }
 
-func readUlysses(fields input.Fields, cp int) int {
-	algorithm := fields.Get("cp_algorithm")
-	if cp == 1 {
-		refuse(fields, "applies only with cp above 1", "cp_algorithm", "ulysses")
-		return 1
-	}
-	names := []string{"ring", "ulysses", "hybrid"}
-	name := names[algorithm.Require("say how cp works: ring, ulysses or hybrid").Choice("cp algorithm", names...)]
-	if name == "hybrid" {
-		return max(fields.Get("ulysses").Require("give the Ulysses part of cp, such as `ulysses: 2`").Int(2), 1)
-	}
-	refuse(fields, "applies only with `cp_algorithm: hybrid`", "ulysses")
-	if name == "ulysses" {
-		return cp
-	}
-	return 1
-}
-
-func readOverlaps(node input.Node) overlaps {
-	var o overlaps
-	options := []*bool{&o.gradients, &o.parameters, &o.pipeline, &o.experts}
-	for _, item := range node.Items() {
-		*options[item.Choice("overlap", "gradients", "parameters", "pipeline", "experts")] = true
-	}
-	return o
-}
-
 func (t *training) checkBatch() error {
 	samples := t.microBatch * t.dp
-	return t.check(
+	return t.file.check(
 		rule{
 			t.globalBatch%samples != 0, "training.global_batch",
 			fmt.Sprintf("%d is not a multiple of micro_batch %d x dp %d", t.globalBatch, t.microBatch, t.dp), fmt.Sprintf("use a multiple of %d", samples),
@@ -119,7 +85,7 @@ func (t *training) checkBatch() error {
 
 func (t *training) checkShape() error {
 	stages, experts := t.pp*t.virtual, t.model.Experts > 0
-	return t.check(
+	return t.file.check(
 		rule{t.virtual > 1 && t.pp == 1, "parallel.virtual_stages", "needs a pipeline, and pp is 1", "raise pp, or remove it"},
 		rule{
 			t.layers%stages != 0, "parallel.pp",

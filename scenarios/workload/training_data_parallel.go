@@ -67,7 +67,7 @@ func (t *training) addDataParallel() {
 	}
 	t.addReduction(t.group(name, ranks.groups(ulyssesAxis, ringAxis, dataAxis)), dense)
 	t.addReduction(t.group("ep_dp", t.expertLayout().groups(dataAxis)), experts)
-	if t.reduction.scheme.cutting == ddpBuckets && t.dp*t.cp > 1 {
+	if t.reduction.scheme.bucketing == ddpBuckets && t.dp*t.cp > 1 {
 		t.notef("Buckets are taken as equal. PyTorch never cuts a tensor, so a tensor larger than a bucket travels whole.")
 	}
 }
@@ -89,7 +89,7 @@ func (t *training) addReduction(g *groupBuilder, units []int64) {
 	if s.gatherOnce {
 		add("parameters", model.AllGather, t.dtype, trained, 1, t.overlap.parameters)
 	}
-	if s.cutting == zeroPrefetches {
+	if s.bucketing == zeroPrefetches {
 		bucket = zeroPrefetch
 	}
 	add("parameters", model.AllGather, t.dtype, t.cut(units, bucket), s.gathers*t.microBatches, true)
@@ -122,7 +122,7 @@ func (t *training) trained(units []int64) []int64 {
 // bucket is the elements in one message of gradients, or 0 if all go as one.
 func (t *training) bucket() int64 {
 	s := t.reduction
-	switch s.scheme.cutting {
+	switch s.scheme.bucketing {
 	case ddpBuckets:
 		return cmp.Or(s.bucket, int64(ddpBucket/s.dtype.Size()))
 	case megatronBuckets:
@@ -149,7 +149,7 @@ func (t *training) cut(units []int64, bucket int64) []piece {
 		total += unit
 	}
 	switch {
-	case t.reduction.scheme.cutting == wrappedUnits:
+	case t.reduction.scheme.bucketing == wrappedUnits:
 		return each
 	case bucket == 0:
 		return []piece{{total, 1}}

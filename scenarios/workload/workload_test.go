@@ -182,7 +182,7 @@ func TestFilesAreFoundBesideTheWorkload(t *testing.T) {
 }
 
 func TestTheManualsWorkloadsAreValid(t *testing.T) {
-	manual, err := os.ReadFile("../docs/workloads.md")
+	manual, err := os.ReadFile("../../docs/workloads.md")
 	if err != nil {
 		t.Fatal(err)
 	}

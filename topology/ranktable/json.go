@@ -2,6 +2,7 @@ package ranktable
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -72,6 +73,7 @@ func (d *decoder) value() *value {
 	switch token := token.(type) {
 	case string:
 		v.kind, v.text = text, token
+		d.err = input.CheckUTF8(token)
 	case json.Number:
 		v.kind, v.text = number, token.String()
 	case json.Delim:
@@ -88,6 +90,7 @@ func (d *decoder) value() *value {
 					return v
 				}
 				v.fields[key] = d.value()
+				d.err = input.At(cmp.Or(d.err, input.CheckUTF8(key)), "", 0, input.Printable(key))
 			}
 		}
 		if d.err == nil {
