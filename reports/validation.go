@@ -51,22 +51,22 @@ func (v Validation) addSummary(b builder) {
 	}
 }
 
-// addWorst numbers the files, whose names would make the table too wide.
+// addWorst numbers the files in a terminal, where their names would make the table too wide.
 func (v Validation) addWorst(b builder) {
-	var files []string
-	rows := newTable("op", "ranks", "size", "measured", "predicted", "range", "error", "line")
-	for _, c := range v.Worst()[:min(v.Listed, v.Count)] {
-		files = lists.AppendNew(files, c.File)
-		rows.add(nameCell(c.Op), countCell(c.Ranks), bytesCell(c.Bytes), timeCell(c.Measured), timeCell(c.Predicted), rangeCell(c.Low, c.High),
-			amountCell(signedError(c.Error)), textCell(fmt.Sprintf("[%d]:%d", slices.Index(files, c.File)+1, c.Line)))
-	}
-	if rows.empty() {
+	worst := v.Worst()[:min(v.Listed, v.Count)]
+	if len(worst) == 0 {
 		return
 	}
 	b.titledSection("Worst points first")
-	b.indented(2).table(rows)
+	b.only(webPage).table(comparedTable(worst, func(file string) string { return file }))
+	var files []string
+	terminal := b.only(anyText).indented(2)
+	terminal.table(comparedTable(worst, func(file string) string {
+		files = lists.AppendNew(files, file)
+		return fmt.Sprintf("[%d]", slices.Index(files, file)+1)
+	}))
 	for i, file := range files {
-		b.indented(2).code(fmt.Sprintf("[%d] %s", i+1, file))
+		terminal.code(fmt.Sprintf("[%d] %s", i+1, file))
 	}
 }
 
@@ -82,6 +82,15 @@ func (v Validation) data() *table {
 			shareCell(c.Error), boolCell(c.InRange), textCell(c.Evidence), textCell(c.Executor), textCell(c.Level1), textCell(c.Level2),
 			textCell(assignments(c.Env)), pathCell(c.File), countCell(c.Line),
 		)
+	}
+	return rows
+}
+
+func comparedTable(points []calibrate.Comparison, nameOf func(file string) string) *table {
+	rows := newTable("op", "ranks", "size", "measured", "predicted", "range", "error", "line")
+	for _, c := range points {
+		rows.add(nameCell(c.Op), countCell(c.Ranks), bytesCell(c.Bytes), timeCell(c.Measured), timeCell(c.Predicted), rangeCell(c.Low, c.High),
+			amountCell(signedError(c.Error)), textCell(fmt.Sprintf("%s:%d", nameOf(c.File), c.Line)))
 	}
 	return rows
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -187,17 +188,13 @@ type painter func(draw.Canvas, *plot.Plot)
 
 func (paint painter) Plot(c draw.Canvas, p *plot.Plot) { paint(c, p) }
 
-// grid draws a faint line at each tick.
-func grid(c draw.Canvas, p *plot.Plot) {
-	x, y := p.Transforms(&c)
-	for _, tick := range p.X.Tick.Marker.Ticks(p.X.Min, p.X.Max) {
-		c.StrokeLine2(stroke(rule(), 0.6), x(tick.Value), c.Min.Y, x(tick.Value), c.Max.Y)
+// newPlot is a plot with a faint line at each tick. Its axes are set last, since adding a plotter widens them.
+func newPlot(horizontalGrid bool) *plot.Plot {
+	p, grid := plot.New(), &plotter.Grid{Vertical: stroke(rule(), 0.6)}
+	if horizontalGrid {
+		grid.Horizontal = grid.Vertical
 	}
-	for _, tick := range p.Y.Tick.Marker.Ticks(p.Y.Min, p.Y.Max) {
-		colour := rule()
-		if tick.Value == 0 {
-			colour = muted()
-		}
-		c.StrokeLine2(stroke(colour, 0.6), c.Min.X, y(tick.Value), c.Max.X, y(tick.Value))
-	}
+	p.BackgroundColor = nil
+	p.Add(grid)
+	return p
 }

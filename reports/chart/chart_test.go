@@ -35,7 +35,7 @@ func wordsOf(t *testing.T, c Chart) []string {
 func TestNamesStayText(t *testing.T) {
 	const name, want = "<b>集群&\x01\"", "<b>集群& \""
 	for _, c := range []Chart{
-		Lines{Series: []Series{{Name: name, Points: []XY{{1, 1}}}}},
+		Lines{Series: []Series{{Name: name, Points: []XY{{X: 1, Y: 1}}}}},
 		Lines{Y: Axis{Label: name}},
 		Bars{Rows: []Bar{{Label: name, Value: 1}}},
 		Bars{Title: name},
@@ -87,7 +87,7 @@ func TestAnyNumbersCanBeDrawn(t *testing.T) {
 	for range 200 {
 		s := Series{Name: "series", Style: Style(random.IntN(int(Limit) + 1))}
 		for range random.IntN(4) {
-			s.Points, s.Low, s.High = append(s.Points, XY{value(), value()}), append(s.Low, value()), append(s.High, value())
+			s.Points, s.Low, s.High = append(s.Points, XY{X: value(), Y: value()}), append(s.Low, value()), append(s.High, value())
 		}
 		c := Lines{X: axis(), Y: axis(), Series: []Series{s}, Marks: []Mark{{value(), "mark"}}}
 		if words := wordsOf(t, c); !slices.Contains(words, "series") {

@@ -2,55 +2,64 @@ package chart
 
 import (
 	"image/color"
+	"slices"
 
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// legendEntry is a name, and how to draw its sample in a small canvas.
+// legendEntry is a name, and the plotters that draw its sample.
 type legendEntry struct {
-	name   string
-	sample func(draw.Canvas)
+	name    string
+	samples []plot.Thumbnailer
 }
 
 const (
 	sampleWidth vg.Length = 26
-	sampleGap   vg.Length = 5
-	entryGap    vg.Length = 14
+	columnGap   vg.Length = 19
 	legendGap   vg.Length = 6 // above the legend
 )
 
-func swatch(name string, colour color.Color) legendEntry {
-	return legendEntry{name, func(c draw.Canvas) { fill(c, colour, draw.Crop(c, 8, 0, 3, -3).Rectangle) }}
-}
-
-// legendPlaces sets entries in aligned columns. It gives each one's offset right and down.
-func legendPlaces(entries []legendEntry, width vg.Length) []vg.Point {
-	var widest vg.Length
+// legendGrid sets entries in as many columns as fit, since a plot.Legend has only one.
+func legendGrid(entries []legendEntry, width vg.Length) (rows int, columnWidth vg.Length) {
+	if len(entries) == 0 {
+		return 0, 0
+	}
 	for _, entry := range entries {
-		widest = max(widest, sampleWidth+sampleGap+widthOf(lettering(textSize), entry.name)+entryGap)
+		columnWidth = max(columnWidth, sampleWidth+widthOf(lettering(textSize), entry.name)+columnGap)
 	}
-	places := make([]vg.Point, len(entries))
-	for i := range places {
-		columns := max(1, int((width+entryGap)/widest))
-		places[i] = vg.Point{X: vg.Length(i%columns) * widest, Y: legendGap + vg.Length(i/columns)*lineHeight}
-	}
-	return places
+	columns := max(1, int((width+columnGap/2)/columnWidth))
+	return (len(entries) + columns - 1) / columns, columnWidth
 }
 
 func legendHeight(entries []legendEntry, width vg.Length) vg.Length {
-	if len(entries) == 0 {
-		return 0
-	}
-	return legendPlaces(entries, width)[len(entries)-1].Y + lineHeight
+	rows, _ := legendGrid(entries, width)
+	return vg.Length(min(rows, 1))*legendGap + vg.Length(rows)*lineHeight
 }
 
 func drawLegend(c draw.Canvas, entries []legendEntry) {
-	style := lettering(textSize)
-	for i, place := range legendPlaces(entries, c.Size().X) {
-		left, top := c.Min.X+place.X, c.Max.Y-place.Y
-		entries[i].sample(draw.Canvas{Canvas: c.Canvas, Rectangle: box(left, top-lineHeight, left+sampleWidth, top)})
-		left += sampleWidth + sampleGap
-		write(c, style, left, top-lineHeight/2, shorten(style, entries[i].name, c.Max.X-left))
+	rows, columnWidth := legendGrid(entries, c.Size().X)
+	for column := range slices.Chunk(entries, max(rows, 1)) {
+		legend, style := plot.NewLegend(), lettering(textSize)
+		legend.TextStyle.Font, legend.TextStyle.Color = style.Font, style.Color
+		legend.Left, legend.Top, legend.YOffs = true, true, -legendGap
+		legend.ThumbnailWidth, legend.Padding = sampleWidth, lineHeight-style.Height("M")
+		for _, entry := range column {
+			legend.Add(printable(shorten(style, entry.name, c.Size().X-sampleWidth)), entry.samples...)
+		}
+		legend.Draw(c)
+		c.Min.X += columnWidth
 	}
+}
+
+// area is a filled polygon with no outline. Without corners it serves as a legend's sample.
+func area(colour color.Color, corners ...XY) *plotter.Polygon {
+	return &plotter.Polygon{XYs: []plotter.XYs{corners}, Color: colour}
+}
+
+// errorBar is one point's range, as gonum's error bars hold it: by its distances from the point.
+func errorBar(value, low, high float64) plotter.Errors {
+	return plotter.Errors{{Low: max(value-low, 0), High: max(high-value, 0)}}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -19,7 +20,7 @@ type Lines struct {
 }
 
 // XY is a point, in the units of the axes.
-type XY struct{ X, Y float64 }
+type XY = plotter.XY
 
 // Series is one curve. One without a name is left out of the legend.
 type Series struct {
@@ -64,32 +65,30 @@ func (l Lines) layout() layout {
 	var legend []legendEntry
 	for _, s := range l.Series {
 		if s.Name != "" {
-			legend = append(legend, legendEntry{s.Name, func(c draw.Canvas) { s.sample(c, looks[s.key()]) }})
+			legend = append(legend, legendEntry{s.Name, s.samples(looks[s.key()])})
 		}
 	}
 	return layout{l.Title, narrow, linesHeight + l.marksHeight(), func(c draw.Canvas) { l.draw(c, looks) }, legend}
 }
 
 func (l Lines) draw(c draw.Canvas, looks map[lookKey]look) {
-	xs, ys := l.shown()
-	p := plot.New()
-	p.BackgroundColor = nil
-	l.X.apply(&p.X, xs)
-	l.Y.apply(&p.Y, ys)
-	p.Add(painter(grid), painter(l.drawMarks), painter(func(c draw.Canvas, p *plot.Plot) {
-		x, y := p.Transforms(&c)
-		at := func(point XY) vg.Point { return vg.Point{X: x(point.X), Y: y(point.Y)} }
-		for _, s := range l.Series {
-			l.drawBand(c, s, looks[s.key()], at)
+	p := newPlot(true)
+	p.Add(painter(l.drawZero), painter(l.drawMarks))
+	for _, s := range l.Series {
+		for _, run := range l.runs(s) {
+			p.Add(l.ranges(s, run, looks[s.key()])...)
 		}
-		for _, style := range []Style{Emphasised, Limit, Line, Dots} {
-			for _, s := range l.Series {
-				if s.Style == style {
-					l.drawSeries(c, s, looks[s.key()], at)
-				}
+	}
+	for _, style := range []Style{Emphasised, Limit, Line, Dots} { // from the back to the front
+		for _, s := range l.Series {
+			if s.Style == style {
+				p.Add(l.curves(s, looks[s.key()])...)
 			}
 		}
-	}))
+	}
+	xs, ys := l.shown()
+	l.X.apply(&p.X, xs)
+	l.Y.apply(&p.Y, ys)
 	p.Draw(nameAxes(draw.Crop(c, 0, -4, 0, -l.marksHeight()), l.X, l.Y))
 }
 
@@ -127,68 +126,6 @@ func (l Lines) runs(s Series) [][]int {
 	return runs
 }
 
-func (l Lines) drawSeries(c draw.Canvas, s Series, look look, at func(XY) vg.Point) {
-	for _, run := range l.runs(s) {
-		points := make([]vg.Point, len(run))
-		for i, index := range run {
-			points[i] = at(s.Points[index])
-		}
-		s.trace(c, look, points, points)
-	}
-}
-
-func (l Lines) drawBand(c draw.Canvas, s Series, look look, at func(XY) vg.Point) {
-	if len(s.Low) != len(s.Points) || len(s.High) != len(s.Points) {
-		return
-	}
-	for _, run := range l.runs(s) {
-		var lower, upper []vg.Point
-		for _, i := range run {
-			if l.Y.holds(s.Low[i]) && l.Y.holds(s.High[i]) {
-				lower, upper = append(lower, at(XY{s.Points[i].X, s.Low[i]})), append(upper, at(XY{s.Points[i].X, s.High[i]}))
-			}
-		}
-		if len(lower) == 1 {
-			fill(c, look.band(), box(lower[0].X-6, lower[0].Y, upper[0].X+6, upper[0].Y))
-			continue
-		}
-		slices.Reverse(upper)
-		c.FillPolygon(look.band(), append(lower, upper...))
-	}
-}
-
-// trace draws a line through points, in the series' style, with its markers at marked.
-func (s Series) trace(c draw.Canvas, look look, points, marked []vg.Point) {
-	colour := look.hue.colour()
-	line, marker := stroke(colour, 1.3, look.dashes...), draw.GlyphStyle{Color: colour, Radius: 2.5, Shape: look.marker}
-	switch s.Style {
-	case Dots:
-		marker.Shape = draw.CircleGlyph{}
-	case Emphasised:
-		line, marker.Radius = stroke(colour, 3.2), 4
-	case Limit:
-		line, marker.Color = stroke(ink(), 1.1, 1.2, 2.4), ink()
-	case Line:
-	}
-	if len(points) == 1 && marker.Shape == nil {
-		marker.Shape = draw.RingGlyph{}
-	}
-	if s.Style != Dots {
-		c.StrokeLines(line, c.ClipLinesY(points)...)
-	}
-	for _, point := range marked {
-		c.DrawGlyph(marker, point)
-	}
-}
-
-func (s Series) sample(c draw.Canvas, look look) {
-	if len(s.Low) > 0 {
-		fill(c, look.band(), draw.Crop(c, 0, 0, 2, -2).Rectangle)
-	}
-	middle := c.Center()
-	s.trace(c, look, []vg.Point{{X: c.Min.X, Y: middle.Y}, {X: c.Max.X, Y: middle.Y}}, []vg.Point{middle})
-}
-
 func (s Series) key() lookKey { return lookKey{cmp.Or(s.ColourAs, s.Name), s.DashAs} }
 
 const markRow vg.Length = 12
@@ -214,5 +151,76 @@ func (l Lines) drawMarks(c draw.Canvas, p *plot.Plot) {
 		} else {
 			write(c, aligned(style, text.XRight), at-3, y, shorten(style, mark.Label, at-c.Min.X))
 		}
+	}
+}
+
+// curves has a line and its markers for each stretch of a series.
+func (l Lines) curves(s Series, look look) []plot.Plotter {
+	var plotters []plot.Plotter
+	for _, run := range l.runs(s) {
+		line, markers := s.plotters(look)
+		for _, i := range run {
+			line.XYs = append(line.XYs, s.Points[i])
+		}
+		if markers.XYs = line.XYs; len(run) == 1 && markers.Shape == nil {
+			markers.Shape = draw.RingGlyph{} // a lone point makes no line
+		}
+		plotters = append(plotters, line, markers)
+	}
+	return plotters
+}
+
+// ranges is the band of a stretch of a series, or the error bar of a lone point.
+func (l Lines) ranges(s Series, run []int, look look) []plot.Plotter {
+	if len(s.Low) != len(s.Points) || len(s.High) != len(s.Points) {
+		return nil
+	}
+	run = slices.DeleteFunc(slices.Clone(run), func(i int) bool { return !l.Y.holds(s.Low[i]) || !l.Y.holds(s.High[i]) })
+	if len(run) == 1 {
+		i := run[0]
+		bar := errorBar(s.Points[i].Y, s.Low[i], s.High[i])
+		if !l.Y.holds(s.Points[i].Y - bar[0].Low) { // rounded to zero, on which a logarithmic axis panics
+			return nil
+		}
+		return []plot.Plotter{&plotter.YErrorBars{
+			XYs: s.Points[i : i+1], YErrors: plotter.YErrors(bar), LineStyle: stroke(look.hue.colour(), 1), CapWidth: 8,
+		}}
+	}
+	var lower, upper []XY
+	for _, i := range run {
+		lower, upper = append(lower, XY{X: s.Points[i].X, Y: s.Low[i]}), append(upper, XY{X: s.Points[i].X, Y: s.High[i]})
+	}
+	slices.Reverse(upper)
+	return []plot.Plotter{area(look.band(), append(lower, upper...)...)}
+}
+
+// plotters are a line and markers in the series' style, with no points yet.
+func (s Series) plotters(look look) (*plotter.Line, *plotter.Scatter) {
+	colour := look.hue.colour()
+	line, marker := stroke(colour, 1.3, look.dashes...), draw.GlyphStyle{Color: colour, Radius: 2.5, Shape: look.marker}
+	switch s.Style {
+	case Dots:
+		line.Width, marker.Shape = 0, draw.CircleGlyph{}
+	case Emphasised:
+		line, marker.Radius = stroke(colour, 3.2), 4
+	case Limit:
+		line, marker.Color = stroke(ink(), 1.1, 1.2, 2.4), ink()
+	case Line:
+	}
+	return &plotter.Line{LineStyle: line}, &plotter.Scatter{GlyphStyle: marker}
+}
+
+func (s Series) samples(look look) []plot.Thumbnailer {
+	line, markers := s.plotters(look)
+	if len(s.Low) > 0 {
+		return []plot.Thumbnailer{area(look.band()), line, markers}
+	}
+	return []plot.Thumbnailer{line, markers}
+}
+
+// drawZero makes the grid's line at zero darker, to part gains from losses.
+func (l Lines) drawZero(c draw.Canvas, p *plot.Plot) {
+	if _, y := p.Transforms(&c); !l.Y.Log {
+		c.StrokeLine2(stroke(muted(), 0.6), c.Min.X, y(0), c.Max.X, y(0))
 	}
 }

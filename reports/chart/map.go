@@ -4,6 +4,7 @@ import (
 	"image/color"
 	"slices"
 
+	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -65,7 +66,7 @@ func (m Map) layout() layout {
 		name    string
 	}{{SettingWins, "strong: a setting wins"}, {DefaultWins, "pale: the default wins"}, {NoChoice, "grey: there is no choice"}} {
 		if slices.Contains(outcomes, key.outcome) {
-			legend = append(legend, legendEntry{key.name, func(c draw.Canvas) { key.outcome.sample(c) }})
+			legend = append(legend, legendEntry{key.name, []plot.Thumbnailer{key.outcome}})
 		}
 	}
 	width := wide
@@ -88,11 +89,11 @@ func (o Outcome) shade(h hue) color.NRGBA {
 	}
 }
 
-// sample shows several colours, since the legend explains their strength and not one of them.
-func (o Outcome) sample(c draw.Canvas) {
+// Thumbnail implements plot.Thumbnailer. It shows several colours, since the legend explains their strength and not one of them.
+func (o Outcome) Thumbnail(c *draw.Canvas) {
 	for i, h := range hues[:3] {
 		left := c.Min.X + 2 + 8*vg.Length(i)
-		fill(c, o.shade(h), box(left, c.Min.Y+3, left+8, c.Max.Y-3))
+		fill(*c, o.shade(h), box(left, c.Min.Y, left+8, c.Max.Y))
 	}
 }
 

@@ -2,7 +2,10 @@ package chart
 
 import (
 	"cmp"
+	"image/color"
 
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -47,27 +50,23 @@ type Span struct {
 
 const (
 	rowHeight   vg.Length = 24
+	barHeight   vg.Length = 16
 	scaleHeight vg.Length = 20
 )
 
 func rowsHeight(rows int) vg.Length { return vg.Length(rows)*rowHeight + scaleHeight }
 
-// rowOf is the part of c that a row's bar may fill.
-func rowOf(c draw.Canvas, row int) (bottom, top vg.Length) {
-	top = c.Max.Y - vg.Length(row)*rowHeight
-	return top - rowHeight + 4, top - 4
-}
-
-// drawScale draws a linear scale under rows, and returns the place of a value on it.
-func drawScale(c draw.Canvas, unit Unit, values []float64) func(float64) vg.Length {
-	axis := Axis{Unit: unit}
-	low, high := axis.extent(values)
-	x := func(value float64) vg.Length { return c.X((value - low) / (high - low)) }
-	for _, tick := range axis.ticks(low, high) {
-		c.StrokeLine2(stroke(rule(), 0.6), x(tick.Value), c.Min.Y+scaleHeight-3, x(tick.Value), c.Max.Y)
-		write(c, aligned(lettering(textSize), text.XCenter), x(tick.Value), c.Min.Y+scaleHeight/2-2, tick.Label)
+// drawRows draws a plot whose first row is at y = 0, the next at -1, and so on, over a linear scale that covers the values.
+func drawRows(c draw.Canvas, p *plot.Plot, labels []string, unit Unit, values []float64) {
+	Axis{Unit: unit}.apply(&p.X, values)
+	Axis{}.apply(&p.Y, nil)
+	ticks := make(plot.ConstantTicks, len(labels))
+	for i, label := range labels {
+		ticks[i] = plot.Tick{Value: -float64(i), Label: printable(shorten(lettering(textSize), label, 0.5*c.Size().X))}
 	}
-	return x
+	p.Y.Min, p.Y.Max, p.Y.Tick.Marker = 0.5-float64(max(len(labels), 1)), 0.5, ticks
+	p.Y.Width, p.Y.Tick.Width, p.Y.Padding = 0, 0, 2
+	p.Draw(c)
 }
 
 func (b Bar) colourName() string {
@@ -84,29 +83,27 @@ func (b Bars) layout() layout {
 func (b Bars) draw(c draw.Canvas) {
 	var labels, names []string
 	var values []float64
-	var room vg.Length
-	style := lettering(textSize)
 	for _, bar := range b.Rows {
 		labels, names, values = append(labels, bar.Label), append(names, bar.colourName()), append(values, bar.Value, bar.High)
-		room = max(room, widthOf(style, b.Unit.format(bar.Value)))
 	}
-	c = draw.Crop(labelColumn(c, labels, scaleHeight), 0, -room, 0, 0)
-	x, hueOf := drawScale(c, b.Unit, values), colours(names)
+	p, hueOf, written := newPlot(false), colours(names), &plotter.Labels{Offset: vg.Point{X: 4}}
 	for i, bar := range b.Rows {
 		if !(Axis{}).holds(bar.Value) {
 			continue
 		}
-		bottom, top := rowOf(c, i)
-		middle, end := (bottom+top)/2, x(bar.Value)
-		fill(c, hueOf[names[i]].colour(), box(x(0), bottom, end, top))
+		end := XY{X: bar.Value, Y: -float64(i)}
+		p.Add(&plotter.BarChart{Values: plotter.Values{bar.Value}, Width: barHeight, Color: hueOf[names[i]].colour(), XMin: end.Y, Horizontal: true})
 		if bar.High > bar.Low {
-			end = max(end, x(bar.High))
-			c.StrokeLine2(stroke(ink(), 1), x(bar.Low), middle, x(bar.High), middle)
-			c.StrokeLine2(stroke(ink(), 1), x(bar.Low), middle-3, x(bar.Low), middle+3)
-			c.StrokeLine2(stroke(ink(), 1), x(bar.High), middle-3, x(bar.High), middle+3)
+			p.Add(&plotter.XErrorBars{
+				XYs: plotter.XYs{end}, XErrors: plotter.XErrors(errorBar(bar.Value, bar.Low, bar.High)), LineStyle: stroke(ink(), 1), CapWidth: 6,
+			})
+			end.X = max(end.X, bar.High)
 		}
-		write(c, style, end+4, middle, b.Unit.format(bar.Value))
+		written.XYs, written.Labels = append(written.XYs, end), append(written.Labels, b.Unit.format(bar.Value))
+		written.TextStyle = append(written.TextStyle, lettering(textSize))
 	}
+	p.Add(written)
+	drawRows(draw.Crop(c, 0, -4, 0, 0), p, labels, b.Unit, values)
 }
 
 func (t Timeline) layout() layout {
@@ -119,32 +116,36 @@ func (t Timeline) layout() layout {
 	hueOf := colours(names)
 	legend := make([]legendEntry, len(names))
 	for i, name := range names {
-		legend[i] = swatch(name, hueOf[name].colour())
+		legend[i] = legendEntry{name, []plot.Thumbnailer{area(hueOf[name].colour())}}
 	}
 	return layout{t.Title, wide, rowsHeight(len(t.Tracks)), func(c draw.Canvas) { t.draw(c, hueOf) }, legend}
 }
 
 func (t Timeline) draw(c draw.Canvas, hueOf map[string]hue) {
+	const half = float64(barHeight / rowHeight / 2)
 	var labels []string
 	var ends []float64
-	for _, track := range t.Tracks {
+	p := newPlot(false)
+	for i, track := range t.Tracks {
 		labels = append(labels, track.Label)
 		for _, span := range track.Spans {
-			ends = append(ends, float64(span.To))
+			from, to, y := float64(span.From), float64(span.To), -float64(i)
+			colour := hueOf[span.Name].colour()
+			p.Add(area(colour, XY{X: from, Y: y - half}, XY{X: to, Y: y - half}, XY{X: to, Y: y + half}, XY{X: from, Y: y + half}))
+			p.Add(span.name(y, inkOn(colour)))
+			ends = append(ends, to)
 		}
 	}
-	c = draw.Crop(labelColumn(c, labels, scaleHeight), 0, -margin, 0, 0)
-	x := drawScale(c, Time, ends)
-	for i, track := range t.Tracks {
-		bottom, top := rowOf(c, i)
-		for _, span := range track.Spans {
-			colour, left, right := hueOf[span.Name].colour(), x(float64(span.From)), x(float64(span.To))
-			fill(c, colour, box(left, bottom, right, top))
-			style := aligned(lettering(smallSize), text.XCenter)
-			style.Color = inkOn(colour)
-			if widthOf(style, span.Name)+6 < right-left {
-				write(c, style, (left+right)/2, (bottom+top)/2, span.Name)
-			}
+	drawRows(draw.Crop(c, 0, -margin, 0, 0), p, labels, Time, ends)
+}
+
+// name writes a span's name inside it, if it fits.
+func (s Span) name(row float64, colour color.Color) painter {
+	return func(c draw.Canvas, p *plot.Plot) {
+		x, y := p.Transforms(&c)
+		left, right, style := x(float64(s.From)), x(float64(s.To)), aligned(lettering(smallSize), text.XCenter)
+		if style.Color = colour; widthOf(style, s.Name)+6 < right-left {
+			write(c, style, (left+right)/2, y(row), s.Name)
 		}
 	}
 }
