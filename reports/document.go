@@ -112,7 +112,7 @@ func (b builder) add(c content) { b.doc.blocks = append(b.doc.blocks, block{c, b
 
 func (b builder) title(format string, args ...any) { b.doc.title = fmt.Sprintf(format, args...) }
 
-// gap parts two blocks in a terminal, with one empty line however often it is called.
+// gap separates two blocks in a terminal, with one empty line however often it is called.
 func (b builder) gap() { b.add(gap{}) }
 
 // section starts a part of the report. The page shows its title, and a terminal only a gap.

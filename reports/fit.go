@@ -44,7 +44,7 @@ func (r Fit) build(b builder) {
 	}
 	addAccuracy(page, r.Fitted)
 	addMeasured(page, r.Fitted.Points)
-	page.section("Evidence")
+	page.section("How far to trust this")
 	page.notes(r.Fitted.Notes)
 	addEvidence(page, evidenceOfPoints(r.Fitted), r.Fitted.Caveats)
 }

@@ -38,9 +38,6 @@ type Report interface {
 	data() *table
 }
 
-// Pageable is Report's former name for results with a page, which all now have.
-type Pageable = Report
-
 // Write writes a report.
 func Write(w io.Writer, format Format, report Report) error {
 	switch format {

@@ -38,6 +38,11 @@ func (r Plan) build(b builder) {
 		addCliffs(b, r.Cliffs)
 	}
 	b.notes(r.Notes)
+	addEvidence(b, r.Evidence, r.Caveats)
+	page.prose("The plan covers %s (%s).", counted(len(sizes), "size"), span(sizes[0].String(), sizes[len(sizes)-1].String()))
+	if r.Inputs.Costs != "" {
+		page.prose("The costs are those of %s.", r.Inputs.Costs)
+	}
 
 	details.section("What wins where")
 	page.prose("Each cell names the fastest algorithm, and under it is the time saved against the default. " +
@@ -50,12 +55,6 @@ func (r Plan) build(b builder) {
 		r.addAlternatives(details)
 	}
 
-	page.section("Evidence")
-	addEvidence(b, r.Evidence, r.Caveats)
-	page.prose("The plan covers %s (%s).", counted(len(sizes), "size"), span(sizes[0].String(), sizes[len(sizes)-1].String()))
-	if r.Inputs.Costs != "" {
-		page.prose("The costs are those of %s.", r.Inputs.Costs)
-	}
 	r.addGiven(b)
 	if r.Rules != nil {
 		b.section("A choice per size")

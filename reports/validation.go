@@ -32,7 +32,7 @@ func (v Validation) build(b builder) {
 	v.addWorst(b)
 	addAccuracy(b, v.Validation)
 	addMeasured(b.only(webPage), v.Points)
-	b.only(webPage).section("Evidence")
+	b.only(webPage).section("How far to trust this")
 	b.notes(v.Notes)
 	addEvidence(b, evidenceOfPoints(v.Validation), v.Caveats)
 	b.prose("Errors on measurements that the costs were fitted to understate those on others.")

@@ -30,7 +30,8 @@ func TestCapturedCallPaysNoHost(t *testing.T) {
 		}
 	}
 	wantSaid(t, 0, `"capture": true`, "plan", "--topo", "a2.yaml", "--op", "reduce", "--size", "1M", "--capture", "--format", "json")
-	wantSaid(t, 0, "No measurement covers the launch of a captured call", "buffsize", "--topo", "a2.yaml", "--size", "1M", "--capture")
+	wantSaid(t, 0, "No measurement covers the launch of a captured call",
+		"buffsize", "--topo", "a2.yaml", "--size", "1M", "--capture", "--format", "json")
 }
 
 func TestServingCapturesDecode(t *testing.T) {

@@ -41,7 +41,7 @@ func (f *outputFlags) onlyTable() bool {
 }
 
 // write prints a report, and writes its folder if one was asked for.
-func (f *outputFlags) write(command *cobra.Command, report reports.Pageable) error {
+func (f *outputFlags) write(command *cobra.Command, report reports.Report) error {
 	if err := reports.Write(command.OutOrStdout(), f.format, report); err != nil || f.report == "" {
 		return err
 	}

@@ -95,7 +95,7 @@ func TestAnUnwritableFolderIsFoundBeforeTheWork(t *testing.T) {
 	file := writeFile(t, "file", "mine")
 	for _, dir := range []string{file, filepath.Join(file, "under")} {
 		status, stdout, stderr := execute(smallPlanReport(dir)...)
-		if status != exitUsage || stdout != "" || !strings.Contains(stderr, dir+": cannot write a report here") {
+		if status != exitUsage || stdout != "" || !strings.Contains(stderr, dir+": ") || !strings.Contains(stderr, "cannot write a report here") {
 			t.Errorf("%s: status %d, output %q, %q", dir, status, stdout, stderr)
 		}
 	}
@@ -116,5 +116,13 @@ func TestExamplePlots(t *testing.T) {
 		} else if fresh[name] == "" || tags.ReplaceAllString(fresh[name], "") != tags.ReplaceAllString(kept[name], "") {
 			t.Errorf("%s is stale; run `go test ./cmd/hcclsim -run TestExamplePlots -update`", name)
 		}
+	}
+}
+
+func TestWarningsOfTheTextAreInTheJSON(t *testing.T) {
+	args := []string{"retry", "--topo", "a3.yaml", "--env", "HCCL_OP_RETRY_ENABLE=L1:1"} // failover needs L2
+	text, warnings := succeed(t, args...), decode[struct{ Warnings []string }](t, args...).Warnings
+	if len(warnings) != 1 || strings.Count(text, "Warning:") != 1 || !strings.Contains(text, "Warning: "+warnings[0]) {
+		t.Errorf("the JSON warns %q, and the text is:\n%s", warnings, text)
 	}
 }

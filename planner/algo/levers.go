@@ -85,18 +85,18 @@ func (p *Plan) AdviceFor(op model.Op) Advice {
 // WhyUnset sums up the verdicts of a plan that sets nothing: Ignored, DefaultBest or SmallGain if no op that jobs
 // send came closer to being set, and otherwise Uncertain.
 func (p *Plan) WhyUnset() Verdict {
-	ladder := []Verdict{Ignored, DefaultBest, SmallGain}
+	order := []Verdict{Ignored, DefaultBest, SmallGain}
 	closest := 0
 	for _, advice := range p.Ops {
-		switch rung := slices.Index(ladder, advice.Verdict); {
+		switch place := slices.Index(order, advice.Verdict); {
 		case advice.Rare:
-		case rung < 0:
+		case place < 0:
 			return Uncertain
 		default:
-			closest = max(closest, rung)
+			closest = max(closest, place)
 		}
 	}
-	return ladder[closest]
+	return order[closest]
 }
 
 // NotSet lists the ops that the setting leaves alone, although they would gain enough at some size.
@@ -108,7 +108,7 @@ func (p *Plan) NotSet() []Advice {
 	})
 }
 
-// ReleasesByGain parts the releases on which the setting gains from the others.
+// ReleasesByGain separates the releases on which the setting gains from the others.
 func (p *Plan) ReleasesByGain() (gains, others []model.Release) {
 	for _, r := range p.Releases {
 		if r.Gain > 0 && r.BestGain > 0 {

@@ -218,7 +218,7 @@ func (s Series) samples(look look) []plot.Thumbnailer {
 	return []plot.Thumbnailer{line, markers}
 }
 
-// drawZero makes the grid's line at zero darker, to part gains from losses.
+// drawZero makes the grid's line at zero darker, to separate gains from losses.
 func (l Lines) drawZero(c draw.Canvas, p *plot.Plot) {
 	if _, y := p.Transforms(&c); !l.Y.Log {
 		c.StrokeLine2(stroke(muted(), 0.6), c.Min.X, y(0), c.Max.X, y(0))
