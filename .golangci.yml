@@ -4,6 +4,7 @@ linters:
   default: standard
   enable:
     - errorlint
+    - forbidigo
     - gocritic
     - misspell # no locale: British and American spellings both pass
     - nolintlint
@@ -11,6 +12,10 @@ linters:
     - unconvert
     - unparam
   settings:
+    forbidigo:
+      forbid:
+        - pattern: ^[tbf]\.Skip(f|Now)?$
+          msg: use testenv.Missing, which fails under CI
     nolintlint:
       require-explanation: true
       require-specific: true

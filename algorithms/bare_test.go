@@ -8,6 +8,7 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/internal/schedule"
+	"hcclsim/internal/schedule/verify"
 	"hcclsim/model"
 )
 
@@ -22,7 +23,7 @@ func TestBareSchedulesAreRightAndEffortless(t *testing.T) {
 				continue
 			}
 			forms++
-			if err := schedule.Check(s, schedule.GoalOf(call, ranks)); err != nil {
+			if err := verify.Check(s, verify.GoalOf(call, ranks)); err != nil {
 				t.Errorf("%s %s: %v", name, op, err)
 			}
 			s.EachTransfer(func(transfer *schedule.Transfer) {

@@ -104,7 +104,7 @@ func (k Kernel) pipelined(stages, stream func(bytes schedule.Volume) []schedule.
 	edge := float64(first / k.Bytes)
 	return schedule.Sequence(
 		schedule.InPasses(1, 0, edge, fill).Named("first chunk"),
-		schedule.InPasses(1, edge, 1, schedule.Stream(rest...)).Named("later chunks"))
+		schedule.InPasses(1, edge, 1, schedule.Pipeline(rest...)).Named("later chunks"))
 }
 
 // Ring runs any op but alltoall round every path's ring. Broadcast and reduce take it as a chain.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"hcclsim/internal/schedule"
+	"hcclsim/internal/schedule/verify"
 	"hcclsim/model"
 )
 
@@ -51,7 +52,7 @@ func proveCall(t *testing.T, a Algorithm, call model.Call, ranks int) {
 	t.Helper()
 	for _, rdma := range []bool{false, true} {
 		s := a.For(call.Op)(Data{Ranks: ranks, Bytes: schedule.Volume(call.Bytes), Root: call.Root, RDMA: rdma, NoBarrier: rdma})
-		if err := schedule.Check(s, schedule.GoalOf(call, ranks)); err != nil {
+		if err := verify.Check(s, verify.GoalOf(call, ranks)); err != nil {
 			t.Fatalf("%s of %d bytes on %d ranks, root %d, RDMA %v: %v", call.Op, call.Bytes, ranks, call.Root, rdma, err)
 		}
 		if s.Empty() != (ranks == 1) {
@@ -111,7 +112,7 @@ func TestPayloadIgnoresACallersRepeat(t *testing.T) {
 				continue
 			}
 			twice := schedule.Repeat(2, a.For(op)(Data{Ranks: ranks, Bytes: 600}))
-			if err := schedule.Check(twice, schedule.GoalOf(model.Call{Op: op, Bytes: 600}, ranks)); err != nil {
+			if err := verify.Check(twice, verify.GoalOf(model.Call{Op: op, Bytes: 600}, ranks)); err != nil {
 				t.Errorf("%s %s: %v", name, op, err)
 			}
 		}

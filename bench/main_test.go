@@ -5,13 +5,15 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"hcclsim/internal/testenv"
 )
 
 func TestAgreesWithSimGridOnASmallCluster(t *testing.T) {
 	probe := exec.CommandContext(t.Context(), "g++", "-E", "-x", "c++", "-")
 	probe.Stdin = strings.NewReader("#include <simgrid/version.h>\n")
 	if err := probe.Run(); err != nil {
-		t.Skipf("needs g++ and libsimgrid-dev: %v", err)
+		testenv.Missing(t, "needs g++ and libsimgrid-dev: "+err.Error())
 	}
 	var out strings.Builder
 	if err := run(t.Context(), settings{ranks: 64, runs: 1, only: regexp.MustCompile("simgrid|128 ranks")}, &out); err != nil {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"hcclsim/algorithms"
-	"hcclsim/internal/schedule"
+	"hcclsim/internal/schedule/verify"
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/topology"
@@ -60,5 +60,5 @@ func settingsOf(product model.Product, items ...string) (env.Settings, error) {
 }
 
 func prove(run algorithms.Run, call model.Call, ranks int) error {
-	return schedule.Check(run.Schedule(), schedule.GoalOf(call, ranks))
+	return verify.Check(run.Schedule(), verify.GoalOf(call, ranks))
 }

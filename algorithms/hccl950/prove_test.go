@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"hcclsim/internal/schedule"
+	"hcclsim/internal/schedule/verify"
 	"hcclsim/model"
 	"hcclsim/model/env"
 )
@@ -87,7 +88,7 @@ func randomCall(random *rand.Rand, op model.Op, dtype model.DType, ranks int) mo
 
 func prove(t *testing.T, name string, q *query, steps schedule.Schedule) {
 	t.Helper()
-	if err := schedule.Check(steps, schedule.GoalOf(q.call, q.ranks)); err != nil {
+	if err := verify.Check(steps, verify.GoalOf(q.call, q.ranks)); err != nil {
 		t.Errorf("%s, %s, root %d: %v", name, q.op, q.call.Root, err)
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"hcclsim/internal/schedule"
+	"hcclsim/internal/schedule/verify"
 	"hcclsim/internal/testenv"
 	"hcclsim/model"
 	"hcclsim/model/env"
@@ -86,7 +86,7 @@ func proveAll(t *testing.T, yaml string) {
 					if err == nil {
 						t.Errorf("%v is not refused", op)
 					}
-				} else if err := schedule.Check(testenv.Must(run, err).Schedule(), schedule.GoalOf(call, l.ranks())); err != nil {
+				} else if err := verify.Check(testenv.Must(run, err).Schedule(), verify.GoalOf(call, l.ranks())); err != nil {
 					t.Fatalf("%s, %v of %v, %s: %v", yaml, op, size, run.Executor, err)
 				}
 				if op != model.AllReduce {

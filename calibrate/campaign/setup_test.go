@@ -55,9 +55,7 @@ func localSite(t *testing.T, kind string, environ ...string) Site {
 	program := "testdata/srun"
 	if kind != "srun" {
 		program = "mpirun." + kind
-		if _, err := exec.LookPath(program); err != nil {
-			t.Skipf("%s is not installed", program)
-		}
+		testenv.Program(t, program)
 	}
 	site := Site{
 		Launcher: testenv.Must(FindLauncher(t.Context(), "", program)), BinDir: standIns,

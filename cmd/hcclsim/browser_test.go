@@ -15,6 +15,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"hcclsim/internal/testenv"
 )
 
 // inspector loads a report at a phone's and a desktop's width, and writes down what the browser made of it.
@@ -44,13 +46,7 @@ type browserView struct {
 
 func findBrowser(t *testing.T) string {
 	t.Helper()
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	t.Skip("no chromium on PATH")
-	return ""
+	return testenv.Program(t, "chromium", "chromium-browser", "google-chrome")
 }
 
 // inspect serves a page without the files beside it, and fails if the browser asks for any.

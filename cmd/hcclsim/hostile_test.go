@@ -15,6 +15,7 @@ import (
 	"testing"
 	"unicode"
 
+	"hcclsim/internal/testenv"
 	"hcclsim/model/env"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -143,10 +144,7 @@ func TestHostileValuesAreNoShellCommands(t *testing.T) {
 }
 
 func TestHostileNamesAreStringsInPython(t *testing.T) {
-	python, err := exec.LookPath("python3")
-	if err != nil {
-		t.Skip("there is no python3")
-	}
+	python := testenv.Program(t, "python3")
 	out := succeed(t, hostileCommands(t)["plan job"]...)
 	snippet := out[strings.Index(out, "HCCL_CONFIGS = {"):strings.Index(out, "    return options")]
 	printed, err := exec.CommandContext(t.Context(), python, "-c", snippet+"import json; print(json.dumps(list(HCCL_CONFIGS)))").Output()

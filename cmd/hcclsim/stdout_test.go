@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"hcclsim/internal/testenv"
 )
 
 const argumentsVariable = "HCCLSIM_TEST_ARGUMENTS"
@@ -17,7 +19,7 @@ const argumentsVariable = "HCCLSIM_TEST_ARGUMENTS"
 func TestAsAProcess(t *testing.T) {
 	line := os.Getenv(argumentsVariable)
 	if line == "" {
-		t.Skip("other tests start it")
+		return // other tests start it
 	}
 	os.Exit(run(strings.Fields(line), os.Stdout, os.Stderr))
 }
@@ -54,7 +56,7 @@ func TestAClosedPipeIsACleanError(t *testing.T) {
 
 func TestAFullOutputIsACleanError(t *testing.T) {
 	if _, err := os.Stat("/dev/full"); err != nil {
-		t.Skip("there is no /dev/full")
+		testenv.Missing(t, "there is no /dev/full")
 	}
 	for _, line := range []string{"--version", "completion bash", "topo show --topo a3 --format json"} {
 		wantFailedWrite(t, "", "exec >/dev/full", line, nil, "hcclsim: writing to standard output: no space left on device")

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"hcclsim/internal/testenv"
 	"hcclsim/scenarios/workload"
 )
 
@@ -53,10 +54,7 @@ func TestWorkloadBadInput(t *testing.T) {
 
 // In this capture a 16 MB allreduce takes 79 ms, and one of 151 MB only 2.4 ms.
 func TestProfileShowsWaiting(t *testing.T) {
-	const sample = "../../../shared/samples/profiles/ddp-8rank-level1/rank0"
-	if _, err := os.Stat(sample); err != nil {
-		t.Skip("the sample profiles are not beside the repository")
-	}
+	sample := testenv.Shared(t, "samples/profiles/ddp-8rank-level1/rank0")
 	out := succeed(t, "workload", sample, "--topo", "a2.yaml", "--profile-group", "8", "--format", "json")
 	if !strings.Contains(out, `"timing": "device"`) || !strings.Contains(out, `"finding": "stalled"`) {
 		t.Errorf("no stalled call in:\n%s", out)

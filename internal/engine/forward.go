@@ -256,7 +256,7 @@ func (m *machine) clocksRecur(pc int32, k *mark) bool {
 func (m *machine) restsInLoop(pc int32, k *mark) bool {
 	for i := pc; i < m.ops[pc].next; i++ {
 		for _, l := range m.transfersOf(&m.ops[i]) {
-			for _, t := range m.stream.whole(m.tables[l.pattern]).flows {
+			for _, t := range m.onDemand.whole(m.tables[l.pattern]).flows {
 				if m.clock[t.src] == k.clock[t.src] || m.clock[t.dst] == k.clock[t.dst] {
 					return true
 				}

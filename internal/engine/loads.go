@@ -18,7 +18,7 @@ func (r *Replay) Loads(costModel CostModel) []Load {
 	if m.prices.set(r, costModel) != nil {
 		return nil
 	}
-	m.stream.reset(r)
+	m.onDemand.reset(r)
 	var byPhase []Load
 	whole, bytes := make([]float64, len(r.partition.pooled)), make([]float64, len(r.partition.pooled))
 	for phase, name := range r.phases {
@@ -46,7 +46,7 @@ func (m *machine) addBytes(step *op, bytes []float64) {
 	}
 	for _, l := range m.transfersOf(step) {
 		t := m.tables[l.pattern]
-		rows := m.stream.whole(t)
+		rows := m.onDemand.whole(t)
 		for i, flow := range rows.flows {
 			carried := turns * t.kinds[flow.kind].count * m.prices.terms[l.firstPrice+flow.kind].bytes
 			for _, at := range t.route(rows, i) {

@@ -8,10 +8,10 @@ import (
 // machine is the state of one run. An engine keeps those that are idle, for their memory.
 type machine struct {
 	*Replay
-	prices priceList
-	ledger ledger
-	stream stream
-	clock  []float64 // by rank: when it ended the ops so far
+	prices   priceList
+	ledger   ledger
+	onDemand onDemand
+	clock    []float64 // by rank: when it ended the ops so far
 
 	eventState
 	sweepState
@@ -41,7 +41,7 @@ func (m *machine) reset() {
 	m.ledger = ledger{spent: zeroed(m.ledger.spent, len(m.phases))}
 	m.clock = zeroed(m.clock, m.ranks())
 	m.ends = zeroed(m.ends, m.ranks())
-	m.stream.reset(m.Replay)
+	m.onDemand.reset(m.Replay)
 	m.eventsReady = false
 }
 
@@ -59,7 +59,7 @@ func (m *machine) poll(ctx context.Context, seq int64) error {
 	if float64(m.work) > 2*l.work {
 		return l.tooMuchWork(float64(m.work))
 	}
-	if held := m.stream.held; held > maxHeld {
+	if held := m.onDemand.held; held > maxHeld {
 		return &LimitError{Limit: "transfers in unfinished steps", Need: float64(held), Most: maxHeld}
 	}
 	return ctx.Err()

@@ -70,7 +70,7 @@ func (m *machine) sweepStep(step *op) {
 	size := 0
 	for _, l := range transfers {
 		t := m.tables[l.pattern]
-		latest := sweepTransfer(m.stream.whole(t).flows, m.prices.alone[l.firstPrice:], m.clock, m.ends)
+		latest := sweepTransfer(m.onDemand.whole(t).flows, m.prices.alone[l.firstPrice:], m.clock, m.ends)
 		m.ledger.reach(latest, step.phase)
 		size += t.size
 	}
@@ -81,7 +81,7 @@ func (m *machine) sweepStep(step *op) {
 		return
 	}
 	for _, l := range transfers {
-		for _, t := range m.stream.whole(m.tables[l.pattern]).flows {
+		for _, t := range m.onDemand.whole(m.tables[l.pattern]).flows {
 			m.clock[t.src], m.clock[t.dst] = m.ends[t.src], m.ends[t.dst]
 		}
 	}

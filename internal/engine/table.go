@@ -17,7 +17,7 @@ type table struct {
 	size  int     // flows
 	crowd int     // the most flows on one resource
 	links linkSet // the kinds of link that it uses
-	rows  *rows   // nil if too large to keep: see stream
+	rows  *rows   // nil if too large to keep: see onDemand
 }
 
 // kind is all that a flow's price and its time alone depend on. A table has few.

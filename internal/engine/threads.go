@@ -69,7 +69,7 @@ func (m *machine) enter(id int32, step *op) {
 	}
 	for l := step.firstTransfer; l < step.endTransfer; l++ {
 		pattern := m.transfers[l].pattern
-		rows := m.stream.visit(pattern, m.tables[pattern])
+		rows := m.onDemand.visit(pattern, m.tables[pattern])
 		mine := rows.ends[rows.first[t.rank]:rows.first[t.rank+1]]
 		t.pending += int32(len(mine))
 		for _, end := range mine {

@@ -1,7 +1,5 @@
 package schedule
 
-import "slices"
-
 // Periodic is a Pattern that repeats round the circle of ranks, so that one period of it tells the rest.
 // Check holds a pattern to its claim.
 type Periodic interface {
@@ -30,27 +28,4 @@ func (a across) Period(ranks int32) int32 {
 		return PeriodOf(a.inner, ranks)
 	}
 	return ranks
-}
-
-// aperiodicRank finds a rank whose flows do not recur one period later.
-func aperiodicRank(pattern Pattern, ranks int32) (rank int32, found bool) {
-	period := PeriodOf(pattern, ranks)
-	if period == ranks {
-		return 0, false
-	}
-	if period < 1 || ranks%period != 0 {
-		return 0, true
-	}
-	var own, later []Send
-	for rank := range ranks {
-		own, later = pattern.Sends(rank, own[:0]), pattern.Sends((rank+period)%ranks, later[:0])
-		for _, send := range own {
-			i := slices.Index(later, Send{To: (send.To + period) % ranks, Share: send.Share})
-			if i < 0 {
-				return rank, true
-			}
-			later = slices.Delete(later, i, i+1)
-		}
-	}
-	return 0, false
 }

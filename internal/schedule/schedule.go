@@ -1,4 +1,4 @@
-// Package schedule describes who sends what to whom, step by step, and proves such descriptions right.
+// Package schedule describes who sends what to whom, step by step.
 //
 // There is no global barrier. A rank leaves a step when its own sends, receives and local work have
 // ended, and a step in which it has no part costs it nothing. Steps compose with four words:
@@ -30,12 +30,13 @@ type Schedule struct {
 	// Phase names this part in explanations. The outermost name wins.
 	Phase string
 
-	// portion is the part of every slot that an InPasses works on.
-	portion  *portion
-	streamed bool // the step was made by Stream
+	// Portion is set by InPasses, and Pipelined by Pipeline. The engine reads neither.
+	Portion   *Portion
+	Pipelined bool
 }
 
-type portion struct{ from, to float64 }
+// Portion is the fractions From..To of every slot.
+type Portion struct{ From, To float64 }
 
 // Empty reports whether the schedule has no step.
 func (s Schedule) Empty() bool { return len(s.Transfers) == 0 && len(s.Parts) == 0 }
@@ -48,11 +49,11 @@ func Step(transfers ...Transfer) Schedule {
 	return Schedule{Kind: OneStep, Transfers: transfers}
 }
 
-// Stream is a step of a full pipeline: each transfer passes on, chunk by chunk, what the transfers before it
+// Pipeline is a step in which a pipeline is full: each transfer passes on, chunk by chunk, what the transfers before it
 // deliver. They all flow at once, and the checker follows the data through them in order.
-func Stream(transfers ...Transfer) Schedule {
+func Pipeline(transfers ...Transfer) Schedule {
 	s := Step(transfers...)
-	s.streamed = true
+	s.Pipelined = true
 	return s
 }
 
@@ -73,7 +74,7 @@ func compose(kind Kind, parts []Schedule) Schedule {
 	return Schedule{Kind: kind, Parts: parts}
 }
 
-// Repeat runs body count times. Its cargoes see the iteration as Hop.Turn.
+// Repeat runs body count times. Its payloads see the iteration as Hop.Turn.
 func Repeat(count int, body Schedule) Schedule {
 	if count <= 0 || body.Empty() {
 		return Schedule{}
@@ -81,15 +82,35 @@ func Repeat(count int, body Schedule) Schedule {
 	return Schedule{Kind: Repeated, Parts: []Schedule{body}, Count: count}
 }
 
-// InPasses runs body count times, each time on the next equal chunk of the fractions from..to of every
-// slot. The body's Bytes are those of one chunk, and its chunks' fractions count from that chunk, so that
-// 1..2 is the next one. It leaves Hop.Turn alone, and must stand outside any On or Across that splits slots.
+// InPasses runs body count times, each time on the next equal part of the fractions from..to of every slot. The
+// body's Bytes are those of one pass, and its chunks' fractions count from that pass's part, so that 1..2 is the
+// next one. It leaves Hop.Turn alone, and must stand outside any On or Across that splits slots.
 func InPasses(count int, from, to float64, body Schedule) Schedule {
 	s := Repeat(count, body)
 	if !s.Empty() {
-		s.portion = &portion{from, to}
+		s.Portion = &Portion{from, to}
 	}
 	return s
+}
+
+// Pass is where a step stands in the loops around it.
+type Pass struct {
+	Turn int   // of the innermost Repeat
+	Part Chunk // the fractions of every slot that the step works on
+}
+
+// FirstPass is that of a step outside any loop.
+func FirstPass() Pass { return Pass{Part: Whole(0)} }
+
+// Within is the pass of a Repeat's or an InPasses' body, the ith time round.
+func (p Pass) Within(loop Schedule, i int) Pass {
+	if loop.Portion == nil {
+		p.Turn = i
+		return p
+	}
+	count := float64(loop.Count)
+	p.Part = p.Part.Part(loop.Portion.From, loop.Portion.To).Part(float64(i)/count, float64(i+1)/count)
+	return p
 }
 
 // Named gives the schedule a phase name.

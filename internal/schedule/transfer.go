@@ -14,7 +14,7 @@ type Transfer struct {
 	Payload Payload
 	// Adds says that the receiver adds the payload to its own, rather than overwriting it.
 	Adds bool
-	// Stage orders the flows of one transfer of a Stream, for the checker. It is below the number of ranks.
+	// Stage orders the flows of one transfer of a Pipeline, for the checker. It is below the number of ranks.
 	Stage func(Hop) int
 	// Via forces a kind of link on the flows between ranks.
 	Via model.Link

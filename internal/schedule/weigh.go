@@ -7,10 +7,10 @@ import (
 )
 
 // Weigh sizes every flow by its payload, for a call whose slots have the uneven sizes slotBytes.
-// A Repeat whose sizes change from turn to turn is unrolled; an InPasses keeps the bytes of one chunk.
+// A Repeat whose sizes change from turn to turn is unrolled; an InPasses keeps the bytes of one pass.
 // A flow with nothing to carry stays, with a share of 0. Transfers without a payload are left alone.
 func Weigh(s Schedule, ranks int, slotBytes []model.Bytes) Schedule {
-	return scales{ranks, slotBytes}.weigh(s, scope{chunk: Whole(0)})
+	return scales{ranks, slotBytes}.weigh(s, FirstPass())
 }
 
 type scales struct {
@@ -18,12 +18,12 @@ type scales struct {
 	slotBytes []model.Bytes
 }
 
-func (w scales) weigh(s Schedule, in scope) Schedule {
-	if s.Kind == Repeated && s.portion == nil {
+func (w scales) weigh(s Schedule, in Pass) Schedule {
+	if s.Kind == Repeated && s.Portion == nil {
 		return w.weighTurns(s, in)
 	}
 	if s.Kind == Repeated {
-		in = in.iteration(s, 0)
+		in = in.Within(s, 0)
 	}
 	s.Transfers, s.Parts = slices.Clone(s.Transfers), slices.Clone(s.Parts)
 	for i := range s.Transfers {
@@ -37,10 +37,10 @@ func (w scales) weigh(s Schedule, in scope) Schedule {
 	return s
 }
 
-func (w scales) weighTurns(repeat Schedule, in scope) Schedule {
+func (w scales) weighTurns(repeat Schedule, in Pass) Schedule {
 	turns, alike := make([]Schedule, repeat.Count), true
 	for turn := range turns {
-		turns[turn] = w.weigh(repeat.Parts[0], in.iteration(repeat, turn))
+		turns[turn] = w.weigh(repeat.Parts[0], in.Within(repeat, turn))
 		alike = alike && sameWeights(turns[0], turns[turn])
 	}
 	if alike {
@@ -54,7 +54,7 @@ func (w scales) weighTurns(repeat Schedule, in scope) Schedule {
 }
 
 // weighTransfer makes the transfer's Bytes those of its heaviest flow.
-func (w scales) weighTransfer(transfer *Transfer, in scope) {
+func (w scales) weighTransfer(transfer *Transfer, in Pass) {
 	table := &weighed{first: make([]int, w.ranks+1)}
 	heaviest := 0.0
 	for rank := range w.ranks {
@@ -62,7 +62,7 @@ func (w scales) weighTransfer(transfer *Transfer, in scope) {
 		table.first[rank+1] = len(table.sends)
 		own := table.sends[table.first[rank]:]
 		for nth := range own {
-			own[nth].Share = w.bytesOf(transfer.Payload(Hop{From: rank, To: int(own[nth].To), Nth: nth, Turn: in.turn}))
+			own[nth].Share = w.bytesOf(transfer.Payload(Hop{From: rank, To: int(own[nth].To), Nth: nth, Turn: in.Turn}))
 			heaviest = max(heaviest, own[nth].Share)
 		}
 	}
@@ -71,7 +71,7 @@ func (w scales) weighTransfer(transfer *Transfer, in scope) {
 			table.sends[i].Share /= heaviest
 		}
 	}
-	transfer.Pattern, transfer.Bytes = table, Volume(heaviest*(in.chunk.To-in.chunk.From))
+	transfer.Pattern, transfer.Bytes = table, Volume(heaviest*(in.Part.To-in.Part.From))
 }
 
 func (w scales) bytesOf(payload []Chunk) float64 {
@@ -105,7 +105,7 @@ func sameWeights(a, b Schedule) bool {
 
 // pinTurn tells the cargoes of a freshly weighed body, in place, which turn of its Repeat it was.
 func pinTurn(s Schedule, turn int) {
-	if s.Kind == Repeated && s.portion == nil {
+	if s.Kind == Repeated && s.Portion == nil {
 		return // its cargoes see its own turns
 	}
 	for i := range s.Transfers {

@@ -46,7 +46,7 @@ func onSampleAndAll(t *testing.T, test func(t *testing.T, calls []recorded, file
 func wantWithin(t *testing.T, errs []float64, median, p90 float64) {
 	t.Helper()
 	if len(errs) == 0 {
-		t.Skip("no call was compared")
+		testenv.Missing(t, "no call was compared")
 	}
 	gotMedian, gotP90 := quantile(errs, 0.5), quantile(errs, 0.9)
 	t.Logf("%d calls: median %.2f%%, p90 %.2f%%", len(errs), 100*gotMedian, 100*gotP90)
@@ -94,7 +94,7 @@ func recordedCalls(t *testing.T, path string) []recorded {
 		calls = append(calls, c)
 	}
 	if len(calls) == 0 {
-		t.Skipf("no call of %s matches %q", path, *only)
+		testenv.Missing(t, fmt.Sprintf("no call of %s matches %q", path, *only))
 	}
 	return calls
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 )
@@ -19,11 +20,35 @@ func Shared(t testing.TB, relpath string) string {
 	path := filepath.Join(moduleRoot(t), "..", "shared", relpath)
 	switch _, err := os.Stat(path); {
 	case errors.Is(err, fs.ErrNotExist):
-		t.Skipf("%s is missing: it is data that the repository does not ship", path)
+		Missing(t, path+" is missing: it is data that the repository does not ship")
 	case err != nil:
 		t.Fatal(err)
 	}
 	return path
+}
+
+// everything is the variable that CI sets once it has provided all the programs and data.
+const everything = "HCCLSIM_TEST_ALL"
+
+// Missing skips a test for want of a program or of data, saying why. Under CI it fails the test instead.
+func Missing(t testing.TB, why string) {
+	t.Helper()
+	if os.Getenv(everything) != "" {
+		t.Fatalf("%s, and %s forbids skipping", why, everything)
+	}
+	t.Skip(why) //nolint:forbidigo // the one place that may
+}
+
+// Program is the path of the first of the programs that is installed. Without one, the test is Missing it.
+func Program(t testing.TB, names ...string) string {
+	t.Helper()
+	for _, name := range names {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	Missing(t, names[0]+" is not installed")
+	return ""
 }
 
 func moduleRoot(t testing.TB) string {

@@ -229,9 +229,7 @@ func TestExportSurvivesAShell(t *testing.T) {
 	if got := (Var{"HCCL_ALGO", "level0:NA;level1:ring"}).Export(); got != `export HCCL_ALGO="level0:NA;level1:ring"` {
 		t.Errorf("got %s", got)
 	}
-	if _, err := exec.LookPath("sh"); err != nil {
-		t.Skip("no sh to run the commands in")
-	}
+	testenv.Program(t, "sh")
 	for _, value := range []string{"", "a;b c", "it's", `it's "$PWD"`, "`echo x`", `a\`, "two\nlines", "*!"} {
 		export := Var{"V", value}.Export()
 		if got, err := exec.Command("sh", "-c", export+`; printf %s "$V"`).Output(); err != nil || string(got) != value {

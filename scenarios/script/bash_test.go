@@ -9,15 +9,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"hcclsim/internal/testenv"
 )
 
 // underBash runs one of this package's own scripts with only stubs on the path, and lists what each job got.
 func underBash(t *testing.T, text string) []string {
 	t.Helper()
-	bash, err := exec.LookPath("bash")
-	if err != nil {
-		t.Skip("bash is not installed")
-	}
+	bash := testenv.Program(t, "bash")
 	dir := t.TempDir()
 	stub := "#!" + bash + "\nline=JOB\nfor n in ${!HCCL_@}; do line+=\" $n=${!n}\"; done\necho \"$line\" >>jobs\n"
 	for _, name := range []string{"python", "python3", "torchrun", "vllm"} {
@@ -26,8 +25,8 @@ func underBash(t *testing.T, text string) []string {
 		}
 	}
 	for _, name := range []string{"bash", "env", "nohup"} {
-		if program, err := exec.LookPath(name); err != nil || os.Symlink(program, filepath.Join(dir, name)) != nil {
-			t.Skip("cannot link " + name)
+		if err := os.Symlink(testenv.Program(t, name), filepath.Join(dir, name)); err != nil {
+			t.Fatal(err)
 		}
 	}
 	cmd := exec.Command(bash, "--norc", "-c", text)

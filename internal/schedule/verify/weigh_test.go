@@ -1,15 +1,16 @@
-package schedule
+package verify
 
 import (
 	"math"
 	"math/rand/v2"
 	"testing"
 
+	"hcclsim/internal/schedule"
 	"hcclsim/model"
 )
 
 // moved is the bytes of all the flows together.
-func moved(s Schedule, ranks int) float64 {
+func moved(s schedule.Schedule, ranks int) float64 {
 	total := 0.0
 	for _, transfer := range s.Transfers {
 		for rank := range int32(ranks) {
@@ -36,14 +37,14 @@ func TestWeighGivesEachFlowItsPayload(t *testing.T) {
 			want += float64(counts[i]) * float64(ranks-1)
 		}
 		ring := ringScatter(ranks, 1)
-		for name, s := range map[string]Schedule{
+		for name, s := range map[string]schedule.Schedule{
 			"ring":             ring,
-			"ring in chunks":   Sequence(InPasses(3, 0, 0.75, ring), InPasses(1, 0.75, 1, ring)),
-			"chunks in a turn": Repeat(ranks-1, InPasses(2, 0, 1, ring.Parts[0])),
-			"ring in a repeat": Repeat(1, Beside(onPart(ring, 0, 0.5), onPart(ring, 0.5, 1))),
+			"ring in chunks":   schedule.Sequence(schedule.InPasses(3, 0, 0.75, ring), schedule.InPasses(1, 0.75, 1, ring)),
+			"chunks in a turn": schedule.Repeat(ranks-1, schedule.InPasses(2, 0, 1, ring.Parts[0])),
+			"ring in a repeat": schedule.Repeat(1, schedule.Beside(onPart(ring, 0, 0.5), onPart(ring, 0.5, 1))),
 		} {
 			before := moved(s, ranks)
-			sized := Weigh(s, ranks, counts)
+			sized := schedule.Weigh(s, ranks, counts)
 			if err := Check(sized, GoalOf(model.Call{Op: model.ReduceScatterV, Counts: counts}, ranks)); err != nil {
 				t.Fatalf("%s with %d: %v", name, counts, err)
 			}
@@ -58,20 +59,20 @@ func TestWeighGivesEachFlowItsPayload(t *testing.T) {
 }
 
 func TestWeighKeepsWhatItCan(t *testing.T) {
-	local := Transfer{Pattern: Local{0, 2}, Bytes: 77}
-	s := InPasses(4, 0, 1, Sequence(Step(local), ringGather(3, 1).Named("ring")))
+	local := schedule.Transfer{Pattern: schedule.Local{First: 0, Last: 2}, Bytes: 77}
+	s := schedule.InPasses(4, 0, 1, schedule.Sequence(schedule.Step(local), ringGather(3, 1).Named("ring")))
 
-	uneven := Weigh(s, 3, []model.Bytes{8, 16, 40})
-	if uneven.Kind != Repeated || uneven.Count != 4 {
+	uneven := schedule.Weigh(s, 3, []model.Bytes{8, 16, 40})
+	if uneven.Kind != schedule.Repeated || uneven.Count != 4 {
 		t.Fatalf("the chunks became %+v", uneven)
 	}
 	if transfer := uneven.Parts[0].Parts[0].Transfers[0]; transfer.Pattern != local.Pattern || transfer.Bytes != local.Bytes {
 		t.Errorf("local work became %+v", transfer)
 	}
-	if ring := uneven.Parts[0].Parts[1]; ring.Kind != InSequence || ring.Phase != "ring" {
+	if ring := uneven.Parts[0].Parts[1]; ring.Kind != schedule.InSequence || ring.Phase != "ring" {
 		t.Errorf("an uneven ring became %+v", ring)
 	}
-	if ring := Weigh(s, 3, []model.Bytes{8, 8, 8}).Parts[0].Parts[1]; ring.Kind != Repeated {
+	if ring := schedule.Weigh(s, 3, []model.Bytes{8, 8, 8}).Parts[0].Parts[1]; ring.Kind != schedule.Repeated {
 		t.Errorf("an even ring became %+v", ring)
 	}
 }

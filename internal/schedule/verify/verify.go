@@ -1,6 +1,9 @@
-package schedule
+// Package verify proves that a schedule delivers what its collective must, each contribution once, and cannot deadlock.
+package verify
 
-// Check proves that the schedule reaches the goal, or returns a *CheckError.
+import "hcclsim/internal/schedule"
+
+// Check proves that the schedule reaches the goal, or returns a *Error.
 //
 // It runs the steps on multisets of contributions, and compares every rank's result with the goal.
 // A step's sends read the state from before the step. Only transfers with a payload take part.
@@ -10,7 +13,7 @@ package schedule
 //
 // Time is linear in the atoms moved, and memory in ranks times atoms, where the atoms are the parts
 // into which all the chunks together cut the slots.
-func Check(s Schedule, g Goal) error {
+func Check(s schedule.Schedule, g Goal) error {
 	u, err := unroll(s, g)
 	if err != nil {
 		return err
@@ -51,7 +54,7 @@ type delivery struct {
 func newChecker(u *unrolled) *checker {
 	c := &checker{unrolled: u, sums: newSums(u.goal.ranks), cells: make([]cell, u.atoms.count()*u.goal.ranks)}
 	for slot, goal := range u.goal.slots {
-		atoms, holders := u.atoms.of(Whole(slot)), u.goal.among(goal.from)
+		atoms, holders := u.atoms.of(schedule.Whole(slot)), u.goal.among(goal.from)
 		for atom := atoms.first; atom < atoms.end; atom++ {
 			for rank := holders.first; rank < holders.end; rank++ {
 				c.cell(int32(rank), atom).holds = only(rank)
@@ -141,7 +144,7 @@ func (c *checker) compare() error {
 		if goal.void {
 			continue
 		}
-		atoms, owners := c.atoms.of(Whole(slot)), c.goal.among(goal.to)
+		atoms, owners := c.atoms.of(schedule.Whole(slot)), c.goal.among(goal.to)
 		for atom := atoms.first; atom < atoms.end; atom++ {
 			for rank := owners.first; rank < owners.end; rank++ {
 				result := c.cell(int32(rank), atom)

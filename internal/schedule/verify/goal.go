@@ -1,6 +1,9 @@
-package schedule
+package verify
 
-import "hcclsim/model"
+import (
+	"hcclsim/internal/schedule"
+	"hcclsim/model"
+)
 
 // Goal is a collective as data: which ranks contribute to each slot, and which must end up with the sum.
 type Goal struct {
@@ -10,7 +13,7 @@ type Goal struct {
 
 type slotGoal struct {
 	from, to int // a rank, or everyone
-	bytes    Volume
+	bytes    schedule.Volume
 	void     bool // an uneven count of zero, which need not be sent
 }
 
@@ -23,16 +26,16 @@ func GoalOf(call model.Call, ranks int) Goal {
 	g := Goal{ranks: ranks}
 	if call.Op.Plain() == model.SendRecv {
 		for _, message := range call.Messages(ranks) {
-			g.slots = append(g.slots, slotGoal{from: message.From, to: message.To, bytes: Volume(call.Bytes)})
+			g.slots = append(g.slots, slotGoal{from: message.From, to: message.To, bytes: schedule.Volume(call.Bytes)})
 		}
 		return g
 	}
-	count, bytes := ranks, Volume(call.Bytes)/Volume(ranks)
+	count, bytes := ranks, schedule.Volume(call.Bytes)/schedule.Volume(ranks)
 	if call.Op.Plain() == model.AllToAll {
 		count *= ranks
 	}
 	if call.Op.Shared() {
-		bytes = Volume(call.Share(ranks))
+		bytes = schedule.Volume(call.Share(ranks))
 	}
 	g.slots = make([]slotGoal, count)
 	for i := range g.slots {
@@ -40,7 +43,7 @@ func GoalOf(call model.Call, ranks int) Goal {
 		slot.from, slot.to = slotEnds(call, ranks, i)
 		slot.bytes = bytes
 		if call.Counts != nil {
-			slot.bytes, slot.void = Volume(call.Counts[i]), call.Counts[i] == 0
+			slot.bytes, slot.void = schedule.Volume(call.Counts[i]), call.Counts[i] == 0
 		}
 	}
 	return g

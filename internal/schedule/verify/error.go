@@ -1,4 +1,4 @@
-package schedule
+package verify
 
 import (
 	"fmt"
@@ -26,8 +26,8 @@ func (f Flaw) String() string {
 	}[f]
 }
 
-// CheckError is the first flaw that Check found.
-type CheckError struct {
+// Error is the first flaw that Check found.
+type Error struct {
 	Flaw Flaw
 	Rank int
 	// Step counts from 1 with every repeat unrolled. For a missing contribution it is the last step
@@ -41,7 +41,7 @@ type CheckError struct {
 	Detail string
 }
 
-func (e *CheckError) Error() string {
+func (e *Error) Error() string {
 	text := fmt.Sprintf("schedule: %s at rank %d", e.Flaw, e.Rank)
 	if e.Step > 0 {
 		text += fmt.Sprintf(", step %d", e.Step)

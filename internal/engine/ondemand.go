@@ -1,30 +1,30 @@
 package engine
 
-// maxHeld is the most flows that a stream may hold, when ranks drift many steps apart.
+// maxHeld is the most flows that may be held on demand, when ranks drift many steps apart.
 const maxHeld = 1 << 25
 
-// stream supplies the rows of tables that were too large to keep. It compiles them when the first rank
+// onDemand supplies the rows of tables that were too large to keep. It compiles them when the first rank
 // reaches their step, and reuses their memory once the last has.
-type stream struct {
+type onDemand struct {
 	compiler compiler
-	open     []streamed // by pattern
+	open     []openTable // by pattern
 	spare    []*rows
 	scratch  rows // for a sweep, which needs one table at a time
 	held     int  // flows in open
 }
 
-type streamed struct {
+type openTable struct {
 	rows   *rows
 	visits int
 }
 
-func (s *stream) reset(r *Replay) {
+func (s *onDemand) reset(r *Replay) {
 	s.compiler.network, s.compiler.partition = r.engine.network, r.partition
 	s.open, s.held = zeroed(s.open, len(r.tables)), 0
 }
 
 // visit returns the indexed rows of a pattern for one rank. They are valid until the next visit.
-func (s *stream) visit(pattern int32, t *table) *rows {
+func (s *onDemand) visit(pattern int32, t *table) *rows {
 	ranks := s.compiler.partition.ranks.count()
 	open := &s.open[pattern]
 	if open.rows == nil {
@@ -33,7 +33,7 @@ func (s *stream) visit(pattern int32, t *table) *rows {
 	}
 	r := open.rows
 	if open.visits++; open.visits == ranks && r != t.rows {
-		*open = streamed{}
+		*open = openTable{}
 		s.spare, s.held = append(s.spare, r), s.held-t.size
 	}
 	return r
@@ -41,7 +41,7 @@ func (s *stream) visit(pattern int32, t *table) *rows {
 
 // load also streams a long run of large tables that were kept. Ranks reach their rows in no order, so
 // a copy in memory that was just used is quicker to read, and the tables need no index of their own.
-func (s *stream) load(open *streamed, t *table) {
+func (s *onDemand) load(open *openTable, t *table) {
 	const manyTables, large = 128, 256
 	switch {
 	case t.rows == nil:
@@ -58,7 +58,7 @@ func (s *stream) load(open *streamed, t *table) {
 	s.held += t.size
 }
 
-func (s *stream) spareRows() *rows {
+func (s *onDemand) spareRows() *rows {
 	if len(s.spare) == 0 {
 		return new(rows)
 	}
@@ -68,4 +68,4 @@ func (s *stream) spareRows() *rows {
 }
 
 // whole returns a table's rows, not indexed. They are valid until the next call.
-func (s *stream) whole(t *table) *rows { return s.compiler.rowsOf(t, &s.scratch) }
+func (s *onDemand) whole(t *table) *rows { return s.compiler.rowsOf(t, &s.scratch) }

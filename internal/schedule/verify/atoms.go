@@ -1,8 +1,10 @@
-package schedule
+package verify
 
 import (
 	"fmt"
 	"slices"
+
+	"hcclsim/internal/schedule"
 )
 
 // sameCut is the distance within which two fractions of a slot differ only by rounding.
@@ -18,7 +20,7 @@ func newAtoms(slots int) atoms {
 	return atoms{cuts: make([][]float64, slots), first: make([]int, slots+1)}
 }
 
-func (a *atoms) cut(p Chunk) {
+func (a *atoms) cut(p schedule.Chunk) {
 	for _, at := range [...]float64{p.From, p.To} {
 		if at <= sameCut || at >= 1-sameCut {
 			continue
@@ -39,7 +41,7 @@ func (a *atoms) number() {
 
 func (a *atoms) count() int { return a.first[len(a.cuts)] }
 
-func (a *atoms) of(p Chunk) span {
+func (a *atoms) of(p schedule.Chunk) span {
 	return span{a.startingAt(p.Slot, p.From), a.startingAt(p.Slot, p.To)}
 }
 
