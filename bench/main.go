@@ -1,6 +1,6 @@
 // Command bench measures hcclsim's speed: beside SimGrid, and alone on clusters too large for that.
 // Run it from within the repository, as `go run ./bench`. It prints Markdown tables, and fails if the
-// two simulators disagree. docs/performance.md has the method and the results.
+// two simulators disagree. docs/accuracy.md has the method and the results.
 package main
 
 import (

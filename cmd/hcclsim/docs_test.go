@@ -61,7 +61,7 @@ func absolute(t *testing.T, path string) string {
 
 func manualPages(t *testing.T) (paths []string) {
 	t.Helper()
-	for _, pattern := range []string{"../../README*.md", "../../docs/*.md"} {
+	for _, pattern := range []string{"../../README*.md", "../../docs/*.md", "../../docs/reference/selection.md"} {
 		found, err := filepath.Glob(pattern)
 		if err != nil || len(found) == 0 {
 			t.Fatalf("found no %s: %v", pattern, err)

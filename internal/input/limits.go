@@ -7,7 +7,7 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// The limits on files, which docs/limits.md states. They keep a wrong path, such as a checkpoint's, from filling
+// The limits on files, which docs/files.md states. They keep a wrong path, such as a checkpoint's, from filling
 // the memory. A parsed YAML or JSON value takes a hundred times the bytes of its text.
 const (
 	largestFile    = 64 << 20

@@ -2,7 +2,7 @@ package script
 
 import "hcclsim/internal/input"
 
-// The limits on a launch file, which docs/limits.md states. Functions and nested shells may recurse,
+// The limits on a launch file, which docs/files.md states. Functions and nested shells may recurse,
 // and each branch and each job copies the variables.
 const (
 	largestScript = 1 << 20

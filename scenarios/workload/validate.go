@@ -10,7 +10,7 @@ import (
 	"hcclsim/model"
 )
 
-// The limits that docs/limits.md states.
+// The limits that docs/files.md states.
 const (
 	mostRanks             = 1 << 17
 	largestMessage        = 4 * model.TiB

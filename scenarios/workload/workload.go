@@ -1,4 +1,3 @@
-// Package workload turns the description of a job into its communicators and their calls.
 package workload
 
 import "hcclsim/model"

@@ -182,15 +182,17 @@ func TestFilesAreFoundBesideTheWorkload(t *testing.T) {
 }
 
 func TestTheManualsWorkloadsAreValid(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/workloads.md")
+	manual, err := os.ReadFile("../../docs/files.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	var examples int
 	for _, block := range strings.Split(string(manual), "```yaml\n")[1:] {
 		text, _, _ := strings.Cut(block, "```")
-		described(t, model.A3, text)
-		examples++
+		if !strings.HasPrefix(text, "product:") { // which starts a topology
+			described(t, model.A3, text)
+			examples++
+		}
 	}
 	if examples == 0 {
 		t.Error("found no examples")
