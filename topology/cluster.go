@@ -173,7 +173,7 @@ func (c *Cluster) leafOf(nic port) int {
 	return c.block(nic.server)*c.leavesPerBlock() + nic.index%c.leavesPerBlock()
 }
 
-// uplinkRate is that of a full leaf of healthy NICs: a leaf's uplinks are there however many servers are.
+// uplinkRate is sized for a full leaf of healthy NICs, even where the leaf has fewer servers.
 func (c *Cluster) uplinkRate() model.Rate {
 	nics := c.fabric.ServersPerLeaf * c.nicsPerServer / c.leavesPerBlock()
 	return model.Rate(float64(nics) * c.preset.bandwidth[c.preset.outermost().link].value / c.fabric.Oversubscription)
@@ -182,7 +182,7 @@ func (c *Cluster) uplinkRate() model.Rate {
 // Degraded reports whether any link is slower than its kind.
 func (c *Cluster) Degraded() bool { return len(c.degraded) > 0 }
 
-// Regrouped is the same servers, in equal superpods of so many.
+// Regrouped is the same servers, in equal superpods of the given size.
 func (c *Cluster) Regrouped(serversPerSuperpod int) (*Cluster, error) {
 	spec := c.spec
 	spec.Servers, spec.Superpods = 0, len(c.servers)/serversPerSuperpod

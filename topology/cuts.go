@@ -31,7 +31,7 @@ func (g *Group) Cuts(yield func(Cut) bool) {
 
 const rankCut = "rank"
 
-// cutLevel is one way to part the ranks: those with the same key stay together.
+// cutLevel is one way to partition the ranks: those with the same key stay together.
 type cutLevel struct {
 	kind string
 	key  func(Place) int
@@ -138,7 +138,7 @@ func (m cutMeter) portsRate(level, first, end int) model.Rate {
 	return total
 }
 
-// nicsRate holds the NICs of a leaf to its uplink where the whole leaf lies within the cut.
+// nicsRate caps the NICs of a leaf at the rate of its uplink, where the whole leaf lies within the cut.
 func (m cutMeter) nicsRate(level, first, end int) model.Rate {
 	var total model.Rate
 	for rank := first; rank < end; rank++ {

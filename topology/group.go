@@ -24,7 +24,7 @@ var _ engine.Network = (*Group)(nil)
 // endpoint is all that Route reads of a rank.
 type endpoint struct {
 	server int32
-	uplink int32 // its leaf's way to the spine, followed by the way back; noUplink where none can bind
+	uplink int32 // its leaf's way to the spine, followed by the way back; noUplink if it cannot be the bottleneck
 	tiers  [maxTiers]attachment
 }
 
@@ -96,7 +96,7 @@ func (g *Group) Route(src, dst int32, via model.Link, route *engine.Route) {
 	}
 }
 
-// pairLink is the resource from src to dst, given the out of the one and the in of the other.
+// pairLink is the resource from src to dst, given src's attachment.out and dst's attachment.in.
 func pairLink(out, in, src, dst int32) int32 {
 	if dst > src {
 		in-- // a rank has no link to itself

@@ -68,7 +68,7 @@ func loadPreset(product model.Product) preset {
 	return p
 }
 
-// borrowCosts starts from another product's costs. Whatever they were there, here they are guesses.
+// borrowCosts starts from another product's costs. They count as guesses for this product.
 func (p *preset) borrowCosts(lender model.Product) {
 	lent := loadPreset(lender).costs
 	for _, cost := range model.CostTable() {

@@ -4,7 +4,7 @@ import "hcclsim/internal/engine"
 
 var _ engine.Symmetric = (*Group)(nil)
 
-// Rotate reports whether the group looks the same when every rank moves by places on, round the circle.
+// Rotate reports whether the group looks the same when every rank is shifted by that many places, wrapping round.
 // If so, it has written into next the resource that each resource becomes.
 func (g *Group) Rotate(by int32, next []int32) bool {
 	for i := range next {
@@ -29,7 +29,7 @@ type rotation struct {
 
 func (r rotation) moved(rank int32) int32 { return (rank + r.by) % int32(len(r.ends)) }
 
-// keeps compares all that Route reads of a rank with the same of its image. Servers and domains are
+// keeps compares the endpoint of a rank with that of the rank it moves to. Servers and domains are
 // runs of ranks, so it is enough that they end at the same places.
 func (r rotation) keeps(rank int32) bool {
 	after := (rank + 1) % int32(len(r.ends))

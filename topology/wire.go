@@ -81,7 +81,7 @@ func (g *Group) wirePorts(level, first, end int) {
 	}
 }
 
-// wireUplinks joins the group's leaves to the spine, unless their uplinks could never bind.
+// wireUplinks joins the group's leaves to the spine, unless their uplinks could never be the bottleneck.
 func (g *Group) wireUplinks() {
 	c, link := g.cluster, g.cluster.preset.outermost().link
 	if c.fabric.Oversubscription <= 1 {

@@ -123,7 +123,11 @@ func (t Table) Rows() iter.Seq2[Row, error] {
 				cells[i] = strings.TrimSpace(cell)
 				empty = empty && cells[i] == ""
 			}
-			if line, _ := reader.FieldPos(0); !empty && line > t.Header.Line && !yield(Row{line, cells}, nil) {
+			line, _ := reader.FieldPos(0)
+			if strings.HasPrefix(cells[0], "```") {
+				err = &Error{File: t.file, Line: line, Problem: "the line is a Markdown code fence", Fix: "remove it"}
+			}
+			if !empty && line > t.Header.Line && !yield(Row{line, cells}, err) {
 				return
 			}
 		}

@@ -81,6 +81,8 @@ func TestTableDoesNotGuess(t *testing.T) {
 		_, err := sizesAndTimes(text)
 		wantFault(t, err, "thousands separator")
 	}
+	_, err := sizesAndTimes("```csv\nbytes,time_us\n8,3\n```\n")
+	wantFault(t, err, "f:4: the line is a Markdown code fence")
 	if got, err := sizesAndTimes("bytes,time_us\n#N/A,3\n"); got != "#N/A 3" {
 		t.Errorf("a failed formula passed for a comment: %q, %v", got, err)
 	}

@@ -22,6 +22,7 @@ import (
 //	examples  the schema's examples
 //
 // A type with an UnmarshalYAML method reads its own single value. See also Mapping and Enum.
+// A null value is refused for a single value, and is empty for a list or a set of keys.
 type Field struct{ reflect.StructField }
 
 // Fields lists the keys of a struct.

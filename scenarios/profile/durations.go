@@ -11,11 +11,11 @@ import (
 // largestSample bounds the durations that are kept of one kind of call.
 const largestSample = 10_000
 
-// durations sums up the times of one kind of call. All is exact but the median of more than largestSample calls.
+// durations summarises the times of one kind of call. With more than largestSample calls, the median is estimated from a sample.
 type durations struct {
 	calls           int
 	total, shortest model.Time
-	sample          []model.Time // each call is in it with the same chance
+	sample          []model.Time // a uniform random sample of the calls
 }
 
 func (d *durations) add(duration model.Time, random *rand.Rand) {
@@ -31,7 +31,7 @@ func (d *durations) add(duration model.Time, random *rand.Rand) {
 	}
 }
 
-// observed gives the total for one of so many steps.
+// observed divides the total among the steps.
 func (d *durations) observed(steps int) *workload.Observed {
 	slices.Sort(d.sample)
 	n := len(d.sample)

@@ -123,7 +123,7 @@ func (b *builder) deviceSeries() ([]*series, error) {
 	return usable, nil
 }
 
-// steps is the number by which counts are divided: that of the marked steps, if each call can recur in all of them.
+// steps is what counts are divided by: the number of ProfilerStep marks, if every call can recur in each of those steps.
 func (b *builder) steps(groups []*group) int {
 	steps := len(b.trace.steps)
 	if steps < 2 {

@@ -57,7 +57,7 @@ func readTrace(path string) (*trace, error) {
 		communication: map[string]bool{}, threads: map[thread]string{}, steps: map[string]bool{}, series: map[kind]*series{},
 		random: rand.New(rand.NewPCG(1, 1)),
 	}
-	return t, streamEvents(path, t.add)
+	return t, readEvents(path, t.add)
 }
 
 func (t *trace) add(e *event) error {
@@ -128,7 +128,7 @@ func (t *trace) addCall(word, digits string, e *event) error {
 	return nil
 }
 
-// recorded reads a positive number. It is 0 for what the profiler writes where it has none: N/A, -1 or all ones.
+// recorded reads a positive number. It is 0 for the profiler's marks of a missing value: N/A, -1 or all ones.
 func recorded(value json.RawMessage, largest int64) int64 {
 	n, err := strconv.ParseInt(strings.TrimSuffix(string(bare(value)), ".0"), 10, 64)
 	if err != nil || n < 0 || n > largest {

@@ -19,7 +19,7 @@ const (
 	ownSize         = "the group's hccl_buffer_size"
 )
 
-// The groups that are treated apart.
+// The groups whose buffers follow rules of their own.
 const (
 	nextPeer     = "pp_next"
 	previousPeer = "pp_previous"
@@ -148,7 +148,7 @@ func (t *training) adaptBuffers() {
 	}
 }
 
-// adaptiveSize is twice the elements, rounded up to whole binary millions.
+// adaptiveSize is twice the elements, rounded up to a multiple of 2^20.
 func adaptiveSize(elements float64) model.Bytes {
 	return 2 * model.Bytes(math.Ceil(elements/float64(model.MiB))) * model.MiB
 }

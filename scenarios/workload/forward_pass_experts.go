@@ -115,7 +115,7 @@ func (p *forwardPass) addRoutedExperts(g *groupBuilder, layers int, kernel bool)
 	p.along("tp", tensorAxis).add("expert output", model.AllGather, p.hiddenStates(p.tokens), layers, 0)
 }
 
-// addGatheredExperts shows every token to every rank.
+// addGatheredExperts all-gathers the tokens, so that every rank has all of them.
 func (p *forwardPass) addGatheredExperts(layers int) {
 	g, all := p.along("dp", dataAxis), p.hiddenStates(p.tokens).times(p.dp)
 	if p.sp && p.ep > 1 {

@@ -120,7 +120,7 @@ func (t *training) expertLayout() layout {
 	return layout{{tensorAxis, t.etp}, {expertAxis, t.ep}, {dataAxis, t.ranks() / (t.etp * t.ep * t.pp)}, {pipelineAxis, t.pp}}
 }
 
-// stageLayers lists the layers of this stage: an interleaved pipeline deals them out in chunks.
+// stageLayers lists the layers of this stage: an interleaved pipeline assigns chunks of layers to the stages in turn.
 func (t *training) stageLayers() []int {
 	var layers []int
 	for layer := range t.layers {

@@ -44,7 +44,7 @@ func (t *training) addContextParallel() {
 		g.add("keys and values", model.AllToAll, heads(widths.value), passes, 0)
 	}
 	if ring := t.cp / t.ulysses; ring > 1 {
-		// Each pass sends keys and values round the ring; the backward one also sends their gradients all the way home.
+		// Each pass sends keys and values round the ring; the backward one also sends their gradients back to their owners.
 		hops := layers * ((ring-1)*t.forwardPasses() + (2*ring-1)*t.microBatches)
 		t.group(ringName, t.denseLayout().groups(ringAxis)).add("ring attention", model.SendRecv, heads(widths.key+widths.value), hops, hops)
 	}

@@ -54,7 +54,10 @@ func (f *File) required(when bool, field, fix string) rule {
 }
 
 func atMost[N int | float64](field string, value, highest N) rule {
-	return rule{value > highest, field, fmt.Sprintf("%v is too large", value), fmt.Sprintf("use at most %v", highest)}
+	if value <= highest {
+		return rule{}
+	}
+	return rule{true, field, fmt.Sprintf("%.10g is too large", float64(value)), fmt.Sprintf("use at most %v", highest)}
 }
 
 func divides(field string, degree, count int, things string) rule {

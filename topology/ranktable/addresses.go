@@ -8,7 +8,7 @@ import (
 	"hcclsim/model"
 )
 
-// family holds the addresses of one field to the family of the first.
+// family requires all addresses of one field to be IPv4, or all IPv6, like the first.
 type family struct{ first netip.Addr }
 
 func (f *family) check(e entry, key string, address netip.Addr) {
@@ -43,7 +43,7 @@ func (r *reader) checkAddresses(top entry) {
 	}
 }
 
-// checkDeviceAddresses says whether there are any.
+// checkDeviceAddresses also says whether the server has any.
 func (r *reader) checkDeviceAddresses() bool {
 	var devices family
 	seen, perDevice, superpods := map[netip.Addr]entry{}, 0, r.table.spansSuperpods()

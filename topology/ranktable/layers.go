@@ -170,7 +170,7 @@ func readPorts(e entry) []string {
 	return ports
 }
 
-// checkLocalIDs also moves a spare to the position that it stands in for.
+// checkLocalIDs also moves a spare device to the position of the one that it replaces.
 func (r *reader) checkLocalIDs() {
 	spares := map[int]entry{}
 	for _, s := range r.table.servers {

@@ -8,7 +8,7 @@ import (
 	"hcclsim/model"
 )
 
-// checkRanks holds the ranks to 0..N-1, each once, and each device to one rank.
+// checkRanks requires the ranks to be 0..N-1, each once, with one rank to a device.
 func (r *reader) checkRanks() {
 	devices, ranks := r.table.devices(), map[int]entry{}
 	for _, d := range devices {

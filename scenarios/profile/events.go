@@ -27,8 +27,8 @@ var (
 	errTrailing  = errors.New("text after the events")
 )
 
-// stream decodes a trace one event at a time.
-type stream struct {
+// eventReader decodes a trace one event at a time.
+type eventReader struct {
 	decoder *json.Decoder
 	limit   *eventLimit
 	events  int
@@ -49,59 +49,59 @@ func (l *eventLimit) Read(buffer []byte) (int, error) {
 	return n, err
 }
 
-// streamEvents calls visit for each event of a trace. The event is valid only during the call.
-func streamEvents(path string, visit func(*event) error) error {
+// readEvents calls visit for each event of a trace. The event is valid only during the call.
+func readEvents(path string, visit func(*event) error) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return input.Unreadable(path, err)
 	}
 	defer func() { _ = file.Close() }()
 	text := transform.NewReader(bufio.NewReaderSize(file, 1<<20), input.Decoder())
-	s := stream{limit: &eventLimit{reader: text, left: largestEvent}}
-	s.decoder = json.NewDecoder(s.limit)
-	if err := s.each(visit); err != nil {
-		return input.At(s.explain(path, err), path, lineAt(file, s.decoder.InputOffset()), "")
+	r := eventReader{limit: &eventLimit{reader: text, left: largestEvent}}
+	r.decoder = json.NewDecoder(r.limit)
+	if err := r.each(visit); err != nil {
+		return input.At(r.explain(path, err), path, lineAt(file, r.decoder.InputOffset()), "")
 	}
 	return nil
 }
 
-func (s *stream) each(visit func(*event) error) error {
-	wrapped, err := s.enter()
+func (r *eventReader) each(visit func(*event) error) error {
+	wrapped, err := r.enter()
 	if err != nil {
 		return err
 	}
 	var e event
-	for s.decoder.More() {
+	for r.decoder.More() {
 		e.reset()
-		s.limit.left = largestEvent
-		if err := s.decoder.Decode(&e); err != nil {
+		r.limit.left = largestEvent
+		if err := r.decoder.Decode(&e); err != nil {
 			return err
 		}
 		if err := visit(&e); err != nil {
 			return err
 		}
-		s.events++
+		r.events++
 	}
-	if _, err := s.decoder.Token(); err != nil || wrapped {
+	if _, err := r.decoder.Token(); err != nil || wrapped {
 		return err
 	}
-	if _, err := s.decoder.Token(); !errors.Is(err, io.EOF) {
+	if _, err := r.decoder.Token(); !errors.Is(err, io.EOF) {
 		return errTrailing
 	}
 	return nil
 }
 
 // enter reads up to the first event. Trace viewers save the list wrapped in an object, as traceEvents.
-func (s *stream) enter() (wrapped bool, err error) {
-	token, err := s.decoder.Token()
+func (r *eventReader) enter() (wrapped bool, err error) {
+	token, err := r.decoder.Token()
 	if wrapped = token == json.Delim('{'); wrapped {
-		for token, err = s.decoder.Token(); err == nil && token != "traceEvents"; token, err = s.decoder.Token() {
-			if token == json.Delim('}') || s.decoder.Decode(new(json.RawMessage)) != nil {
+		for token, err = r.decoder.Token(); err == nil && token != "traceEvents"; token, err = r.decoder.Token() {
+			if token == json.Delim('}') || r.decoder.Decode(new(json.RawMessage)) != nil {
 				return false, errNotTrace
 			}
 		}
 		if err == nil {
-			token, err = s.decoder.Token()
+			token, err = r.decoder.Token()
 		}
 	}
 	if errors.Is(err, io.EOF) || token == json.Delim('[') {
@@ -111,7 +111,7 @@ func (s *stream) enter() (wrapped bool, err error) {
 }
 
 // explain names the cause of a failure in the user's terms.
-func (s *stream) explain(path string, err error) error {
+func (r *eventReader) explain(path string, err error) error {
 	_, mismatch := errors.AsType[*json.UnmarshalTypeError](err)
 	_, syntax := errors.AsType[*json.SyntaxError](err)
 	_, explained := errors.AsType[*input.Error](err)
@@ -119,14 +119,14 @@ func (s *stream) explain(path string, err error) error {
 	case explained:
 		return err
 	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
-		return &input.Error{Problem: fmt.Sprintf("is truncated: it ends after %d whole events, before its closing bracket", s.events),
+		return &input.Error{Problem: fmt.Sprintf("is truncated: it ends after %d whole events, before its closing bracket", r.events),
 			Fix: "the export or the copy was cut short, so repeat it"}
 	case errors.Is(err, errNotTrace) || mismatch:
 		return &input.Error{Problem: "is not a list of trace events", Fix: "give " + traceName + ", uncompressed, or the rank's folder"}
 	case errors.Is(err, errHugeEvent):
-		return &input.Error{Problem: fmt.Sprintf("is damaged: event %d is longer than %s", s.events+1, largestEvent), Fix: exportAgain}
+		return &input.Error{Problem: fmt.Sprintf("is damaged: event %d is longer than %s", r.events+1, largestEvent), Fix: exportAgain}
 	case errors.Is(err, errTrailing) || syntax:
-		return &input.Error{Problem: fmt.Sprintf("is damaged after event %d: %v", s.events, err), Fix: exportAgain}
+		return &input.Error{Problem: fmt.Sprintf("is damaged after event %d: %v", r.events, err), Fix: exportAgain}
 	}
 	return input.Unreadable(path, err)
 }
