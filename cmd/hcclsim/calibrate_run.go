@@ -54,7 +54,8 @@ for both, and has never met an NPU or a GPU.`,
 	f.cluster.registerTopo(flags)
 	flags.StringVar(&f.out, "out", "", "the folder `DIR` for the logs (default campaign, or verification with --verify)")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "start nothing, and print the campaign as a shell script")
-	flags.StringVar(&f.verify, "verify", "", "measure the setting of a plan's JSON `FILE` against the default, on the plan's topology unless --topo is given")
+	flags.StringVar(&f.verify, "verify", "",
+		"measure the setting of a plan's JSON `FILE` against the default, on the plan's topology unless --topo is given")
 	flags.StringVar(&f.bin, "bin", "", "the folder `DIR` of the benchmark's programs on every host (for hccl_test, default $ASCEND_HOME_PATH/tools/hccl_test/bin)")
 	flags.StringVar(&f.hostFile, "hostfile", "", "a `FILE` of the servers in the topology's order (default this machine, or srun's allocation)")
 	flags.StringVar(&f.launcher, "launcher", "", "the launcher's `KIND`: mpich, openmpi or srun (default detected)")
@@ -84,7 +85,10 @@ func (f *campaignFlags) run(command *cobra.Command) error {
 		return err
 	}
 	if f.bin == "" && c.Benchmark == campaign.NCCLTests {
-		return &input.Error{Field: "--bin", Problem: "is required, as nccl-tests has no usual place", Fix: "build it with MPI=1, and name its build folder"}
+		return &input.Error{
+			Field: "--bin", Problem: "is required, as nccl-tests has no usual place",
+			Fix: "build it with MPI=1, and name its build folder",
+		}
 	}
 	if f.dryRun {
 		return f.printScript(command, c, folder, site)

@@ -92,7 +92,10 @@ func (f *clusterFlags) read(command *cobra.Command) (read topoFile, err error) {
 		return read, err
 	}
 	if f.product != nil && *f.product != read.spec.Product {
-		return read, &input.Error{Field: "--product", Problem: fmt.Sprintf("is %v, but %s describes %v", *f.product, f.topo, read.spec.Product), Fix: leaveOut}
+		return read, &input.Error{
+			Field: "--product", Problem: fmt.Sprintf("is %v, but %s describes %v", *f.product, f.topo, read.spec.Product),
+			Fix: leaveOut,
+		}
 	}
 	read.spec.Release = cmp.Or(f.release, read.spec.Release)
 	if f.costs == "" {

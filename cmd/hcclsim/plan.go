@@ -151,7 +151,10 @@ func parsePercent(text string) (float64, error) {
 	number, signed := strings.CutSuffix(text, "%")
 	value, err := strconv.ParseFloat(number, 64)
 	if err == nil && !signed && value > 0 && value < 1 {
-		return 0, &input.Error{Problem: fmt.Sprintf("%q may be a share or a percentage", text), Fix: fmt.Sprintf("write %.6g%% or %.6g%%", 100*value, value)}
+		return 0, &input.Error{
+			Problem: fmt.Sprintf("%q may be a share or a percentage", text),
+			Fix:     fmt.Sprintf("write %.6g%% or %.6g%%", 100*value, value),
+		}
 	}
 	if err == nil && value >= 0 && value <= 100 {
 		return value / 100, nil

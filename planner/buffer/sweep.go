@@ -174,7 +174,8 @@ func (s *sweep) triedBelow(sizeMB int) int {
 func (s *sweep) result(jumps []Jump) *Result {
 	best, advised := s.choose()
 	r := &Result{
-		Points: s.points, RecommendedMB: advised.SizeMB, BestMB: best.SizeMB, PresentMB: s.presentMB(), LeastMB: s.leastMB(), RuleOfThumbMB: s.ruleOfThumb.MiBs(),
+		Points: s.points, RecommendedMB: advised.SizeMB, BestMB: best.SizeMB, PresentMB: s.presentMB(),
+		LeastMB: s.leastMB(), RuleOfThumbMB: s.ruleOfThumb.MiBs(),
 		FloorMB: s.Floor.MiBs(), BudgetMiB: int(s.Budget / model.MiB), Flat: s.flat(), Jumps: jumps, Notes: s.notes(advised.SizeMB), Caveats: s.caveats(),
 	}
 	r.Warnings = []string{}

@@ -24,7 +24,8 @@ func refuse(field, fix, format string, args ...any) error {
 func newProblem(group *topology.Group, request Request) (problem, error) {
 	family := group.Product().Family()
 	if family != model.FamilyA2 && family != model.FamilyA3 {
-		return problem{}, refuse("topology", "use an a2 or a3 topology", "%v is modelled only for Atlas A2 and A3, not %v", request.Operator, group.Product())
+		return problem{}, refuse("topology", "use an a2 or a3 topology",
+			"%v is modelled only for Atlas A2 and A3, not %v", request.Operator, group.Product())
 	}
 	chip, err := findChip(group.Cluster().Chips(), request.Chip)
 	p := problem{Request: request, family: family, chip: chip, ranks: int64(group.Ranks())}
@@ -53,7 +54,8 @@ func (p problem) checkRanks() error {
 		return refuse("op", "use matmulreducescatter and allgathermatmul, with sequence parallelism", "%v is not supported on this product", p.Operator)
 	}
 	counts := strings.ReplaceAll(strings.Trim(fmt.Sprint(allowed), "[]"), " ", ", ")
-	return refuse("group", "give the size of the tensor-parallel group, one of "+counts, "%v does not run on %d ranks of this product", p.Operator, p.ranks)
+	return refuse("group", "give the size of the tensor-parallel group, one of "+counts,
+		"%v does not run on %d ranks of this product", p.Operator, p.ranks)
 }
 
 func (p problem) checkShape() error {

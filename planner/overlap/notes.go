@@ -43,7 +43,8 @@ func (p problem) sampleNotes(study *Study, links []model.Link) (notes []string) 
 			"and the output into %d parts (two for each turn on each of %d vector cores).", parts, p.chip.VectorCores))
 	}
 	if link, leaves := leavesHCCS(links); leaves {
-		notes = append(notes, fmt.Sprintf("This group needs %v. The vendor's matmul operators run only over HCCS, and the sample is not known to do more.", link))
+		notes = append(notes, fmt.Sprintf("This group needs %v. The vendor's matmul operators run only over HCCS, "+
+			"and the sample is not known to do more.", link))
 	}
 	if !strings.Contains(study.Collective.Executor, "Mesh") {
 		notes = append(notes, "The sample asks for a full mesh. Each turn is replayed with what HCCL picks for a plain allgather, which here is no mesh.")

@@ -90,7 +90,8 @@ func (r *replayer) unfused(ctx context.Context) (*Study, []model.Link, error) {
 	}
 	links := whole.prepared.Links()
 	if link, leaves := leavesHCCS(links); leaves && r.Operator.PicksOwnTiles() {
-		return nil, nil, refuse("group", "keep the group inside one A2 mesh or one A3 superpod", "%v runs only over HCCS, and this group needs %v", r.Operator, link)
+		return nil, nil, refuse("group", "keep the group inside one A2 mesh or one A3 superpod",
+			"%v runs only over HCCS, and this group needs %v", r.Operator, link)
 	}
 	estimate, err := r.predictor.Estimate(ctx, whole.prepared, model.Device)
 	if err != nil {

@@ -88,19 +88,28 @@ func jobPreconditions(group *topology.Group, r Request) []Unmet {
 	const blocks, advises = true, false
 	a3, acrossSuperpods, on := group.Product() == model.A3, group.Layout().SpansSuperpods(), r.Settings.Retry
 	add(r.Job.InPlace, Unmet{"in-place", blocks, "an in-place op overwrites the input that a re-run needs", "give the op an output buffer of its own"})
-	add(r.Call.ZeroCopy && r.Call.Op.Reduces(), Unmet{"zero-copy", blocks, "a zero-copy reduction overwrites the input that a re-run needs", "turn zero-copy off"})
-	add(r.Job.GraphMode, Unmet{"graph-mode", blocks, "in graph mode the op works on its input directly, so it cannot run again", "run in single-op mode"})
+	add(r.Call.ZeroCopy && r.Call.Op.Reduces(), Unmet{
+		"zero-copy", blocks, "a zero-copy reduction overwrites the input that a re-run needs", "turn zero-copy off",
+	})
+	add(r.Job.GraphMode, Unmet{
+		"graph-mode", blocks, "in graph mode the op works on its input directly, so it cannot run again", "run in single-op mode",
+	})
 	if missing := r.Job.WithoutHostIP; len(missing) > 0 {
-		add(a3, Unmet{"host_ip", blocks, fmt.Sprintf("the rank table lacks host_ip on %d of its servers, first on %s", len(missing), missing[0]), "add it to every server"})
+		add(a3, Unmet{
+			"host_ip", blocks, fmt.Sprintf("the rank table lacks host_ip on %d of its servers, first on %s", len(missing), missing[0]),
+			"add it to every server",
+		})
 	}
 	add(r.Job.DifferentOps, Unmet{"same-op", blocks, "ranks that stop in different ops cannot be retried", "keep the communicator's ranks in step"})
 	add(r.Job.Communicators > advisedCommunicators, Unmet{
-		"communicators", advises, fmt.Sprintf("%d communicators have retry, and HCCL's guide advises at most %d", r.Job.Communicators, advisedCommunicators),
+		"communicators", advises,
+		fmt.Sprintf("%d communicators have retry, and HCCL's guide advises at most %d", r.Job.Communicators, advisedCommunicators),
 		"enable it for fewer, with hccl_retry_enable in each one's hccl_config",
 	})
 	add(a3 && acrossSuperpods && on.L1 && !on.L2, Unmet{"failover", advises, "only L2 allows a move to the other die's NIC", "set L2:1"})
 	add(a3 && acrossSuperpods && r.Job.WithoutBackup > 0, Unmet{
-		"backup_device_ip", advises, fmt.Sprintf("the rank table lacks backup_device_ip on %d of its devices, so no failover is counted on", r.Job.WithoutBackup),
+		"backup_device_ip", advises,
+		fmt.Sprintf("the rank table lacks backup_device_ip on %d of its devices, so no failover is counted on", r.Job.WithoutBackup),
 		"give each die the other die's address",
 	})
 	return unmet

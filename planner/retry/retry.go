@@ -85,7 +85,10 @@ type analysis struct {
 // Run answers the request.
 func Run(ctx context.Context, group *topology.Group, request Request) (*Study, error) {
 	if o := request.Outage; o != nil && (o.Rank < 0 || o.Rank >= group.Ranks()) {
-		return nil, &input.Error{Field: "rank", Problem: fmt.Sprintf("the group has no rank %d", o.Rank), Fix: fmt.Sprintf("use 0 to %d", group.Ranks()-1)}
+		return nil, &input.Error{
+			Field: "rank", Problem: fmt.Sprintf("the group has no rank %d", o.Rank),
+			Fix: fmt.Sprintf("use 0 to %d", group.Ranks()-1),
+		}
 	}
 	request = request.withLinks(group)
 	if request.ChooseLevels {
@@ -156,7 +159,10 @@ func (a *analysis) timeFailover(ctx context.Context, cache *predict.Cache) error
 	}
 	derived, ok := a.group.AfterFailover(rank)
 	if !ok {
-		a.Study.Unmet = append(a.Study.Unmet, Unmet{Name: "backup-nic", Message: "the NPU's dies share a NIC already, so there is none to move to", Fix: "cable a NIC for each die"})
+		a.Study.Unmet = append(a.Study.Unmet, Unmet{
+			Name: "backup-nic", Message: "the NPU's dies share a NIC already, so there is none to move to",
+			Fix: "cable a NIC for each die",
+		})
 		return nil
 	}
 	shared, err := a.timed(ctx, cache.For(predict.New(derived, a.Options)), a.Settings)

@@ -38,7 +38,10 @@ type Timers struct {
 // TimersOf gives the timers that a process ends up with. A NIC that never gives up is taken to wait Forever.
 func TimersOf(effective env.Effective) Timers {
 	retransmit := effective.RDMA.GiveUp() / model.Time(effective.RDMA.Retries+1)
-	return Timers{Retransmit: cmp.Or(retransmit, Forever), Retransmissions: effective.RDMA.Retries, Exec: cmp.Or(effective.AIVExec(), effective.Exec())}
+	return Timers{
+		Retransmit: cmp.Or(retransmit, Forever), Retransmissions: effective.RDMA.Retries,
+		Exec: cmp.Or(effective.AIVExec(), effective.Exec()),
+	}
 }
 
 // pollPeriod is how often a host looks for a completion error.

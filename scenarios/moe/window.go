@@ -48,7 +48,10 @@ func NewWindow(rules []Rule, shape Shape, serving *workload.Serving, present mod
 	if err != nil {
 		return nil, err
 	}
-	w := &Window{Shape: shape, PresentMB: present.MiBs(), PresentMemoryMiB: env.BufferMemory(model.FromMiBs(present.MiBs()), false).MiBs(), Floors: floors}
+	w := &Window{
+		Shape: shape, PresentMB: present.MiBs(), PresentMemoryMiB: env.BufferMemory(model.FromMiBs(present.MiBs()), false).MiBs(),
+		Floors: floors,
+	}
 	if serving != nil {
 		_, w.TokensFrom = serving.Tokens()
 	}
