@@ -89,13 +89,15 @@ func addMeasured(b builder, points []calibrate.Comparison) {
 // timesChart draws curves or, where a single size would make none, bars.
 func timesChart(op string, curves []measuredCurve) chart.Chart {
 	size := curves[0].points[0].Bytes
-	lines := chart.Lines{Title: op + ": measured (dots) and predicted", X: bytesAxis(), Y: chart.Axis{Label: "time", Unit: chart.Time, Log: true}}
+	lines := chart.Lines{Title: op + ": measured (dots) and predicted", X: bytesAxis(),
+		Y: chart.Axis{Label: "time", Unit: chart.Time, Log: true}}
 	bars := chart.Bars{Title: fmt.Sprintf("%s of %v: predicted, then measured", op, size), Unit: chart.Time}
 	oneSize := true
 	for _, c := range curves {
 		lines.Series = append(lines.Series, c.predicted(), c.measured())
 		first := c.points[0]
-		bars.Rows = append(bars.Rows, chart.Bar{Label: c.name, Value: float64(first.Predicted), Low: float64(first.Low), High: float64(first.High)})
+		bars.Rows = append(bars.Rows, chart.Bar{Label: c.name, Value: float64(first.Predicted),
+			Low: float64(first.Low), High: float64(first.High)})
 		for _, p := range c.points {
 			bars.Rows = append(bars.Rows, chart.Bar{Label: "measured", Value: float64(p.Measured), ColourAs: "default"})
 			oneSize = oneSize && p.Bytes == size

@@ -31,8 +31,10 @@ func (r BuffSize) build(b builder) {
 	r.addQuestion(b)
 	if !r.Flat {
 		b.section("Time against memory")
-		b.chart("time-by-size", r.timeBy("Time against HCCL_BUFFSIZE", chart.Axis{Label: "HCCL_BUFFSIZE", Unit: chart.Count, Log: true}, false))
-		b.chart("time-by-memory", r.timeBy("Time against device memory", chart.Axis{Label: "memory per rank", Unit: chart.Bytes, Log: true}, true))
+		b.chart("time-by-size", r.timeBy("Time against HCCL_BUFFSIZE",
+			chart.Axis{Label: "HCCL_BUFFSIZE", Unit: chart.Count, Log: true}, false))
+		b.chart("time-by-memory", r.timeBy("Time against device memory",
+			chart.Axis{Label: "memory per rank", Unit: chart.Bytes, Log: true}, true))
 		r.addSweep(b)
 	}
 	b.section("Communicators")
@@ -85,7 +87,8 @@ func (r BuffSize) addSweep(b builder) {
 			excess = model.Percent(float64(point.Time/best.Time) - 1)
 		}
 		rows.add(
-			countCell(point.SizeMB), countCell(point.MemoryMiB), timeCell(point.Time), amountCell(excess), countCell(point.Loops), textCell(strings.Join(marks, ", ")),
+			countCell(point.SizeMB), countCell(point.MemoryMiB), timeCell(point.Time), amountCell(excess),
+			countCell(point.Loops), textCell(strings.Join(marks, ", ")),
 		)
 	}
 	b.table(rows)
@@ -136,7 +139,8 @@ func (r BuffSize) addCommunicators(b builder) {
 	rows := newTable("communicator", "ranks", "largest message", "size MiB", "memory MiB", "size comes from")
 	for _, c := range r.Communicators {
 		rows.add(
-			textCell(c.Name), countCell(c.Ranks), bytesCell(c.Largest), amountCell(becomes(c.SizeMB, c.RecommendedMB)), amountCell(becomes(c.MemoryMiB, c.RecommendedMemoryMiB)), textCell(c.Source),
+			textCell(c.Name), countCell(c.Ranks), bytesCell(c.Largest), amountCell(becomes(c.SizeMB, c.RecommendedMB)),
+			amountCell(becomes(c.MemoryMiB, c.RecommendedMemoryMiB)), textCell(c.Source),
 		)
 	}
 	b.table(rows)
@@ -152,9 +156,11 @@ func (r BuffSize) addWindow(b builder) {
 	switch {
 	case binding.Fits:
 	case r.FloorMB == 0:
-		b.item("Error: ", "the MoE group's own size of %d is below the floor of %d, and HCCL_BUFFSIZE does not reach it.", r.MoE.PresentMB, binding.AdvisedMB)
+		b.item("Error: ", "the MoE group's own size of %d is below the floor of %d, and HCCL_BUFFSIZE does not reach it.",
+			r.MoE.PresentMB, binding.AdvisedMB)
 	default:
-		b.item("Error: ", "HCCL_BUFFSIZE=%d is below the floor of %d. %s, or raise the size.", r.PresentMB, binding.AdvisedMB, floors.smallerBatch(binding))
+		b.item("Error: ", "HCCL_BUFFSIZE=%d is below the floor of %d. %s, or raise the size.",
+			r.PresentMB, binding.AdvisedMB, floors.smallerBatch(binding))
 	}
 }
 
@@ -165,7 +171,8 @@ func (r BuffSize) addAdvice(b builder) {
 		return
 	}
 	b.prose("%d MiB is the smallest size found within %s of the best time%s: %v (%s, %s) for %d MiB per rank.%s%s",
-		r.RecommendedMB, model.PercentTo(buffer.Tolerance, 0), r.constraints(), advised.Time, span(advised.Low.String(), advised.High.String()), advised.Evidence,
+		r.RecommendedMB, model.PercentTo(buffer.Tolerance, 0), r.constraints(), advised.Time,
+		span(advised.Low.String(), advised.High.String()), advised.Evidence,
 		advised.MemoryMiB, r.beside("The present size", r.PresentMB), r.beside("The vendor's rule of thumb", r.RuleOfThumbMB))
 	if r.Workload == "" {
 		b.prose("The variable reaches a job's other communicators too; --workload sizes it for all of them.")
@@ -226,10 +233,12 @@ func (r BuffSize) addSetting(b builder) {
 }
 
 func (r BuffSize) data() *table {
-	rows := newTable("buffsize_mb", "time_us", "low_us", "high_us", "evidence", "memory_mib", "loops", "recommended", "below_floor", "over_budget")
+	rows := newTable("buffsize_mb", "time_us", "low_us", "high_us", "evidence", "memory_mib",
+		"loops", "recommended", "below_floor", "over_budget")
 	for _, point := range r.Points {
 		rows.add(
-			countCell(point.SizeMB), timeCell(point.Time), timeCell(point.Low), timeCell(point.High), textCell(point.Evidence), countCell(point.MemoryMiB),
+			countCell(point.SizeMB), timeCell(point.Time), timeCell(point.Low), timeCell(point.High),
+			textCell(point.Evidence), countCell(point.MemoryMiB),
 			countCell(point.Loops), boolCell(point.SizeMB == r.RecommendedMB), boolCell(point.BelowFloor), boolCell(point.OverBudget),
 		)
 	}

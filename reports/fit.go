@@ -66,7 +66,8 @@ func (r Fit) addOutliers(b builder) {
 	rows := newTable("op", "ranks", "size", "measured", "predicted", "where")
 	for _, o := range shown {
 		rows.add(
-			nameCell(o.Op), countCell(o.Ranks), bytesCell(o.Bytes), timeCell(o.Measured), timeCell(o.Predicted), textCell(fmt.Sprintf("%s:%d", o.File, o.Line)),
+			nameCell(o.Op), countCell(o.Ranks), bytesCell(o.Bytes), timeCell(o.Measured), timeCell(o.Predicted),
+			textCell(fmt.Sprintf("%s:%d", o.File, o.Line)),
 		)
 	}
 	b.gap()

@@ -56,7 +56,8 @@ func (r Floors) addFloors(b builder, obeyed string) {
 	rows := newTable("rule", "operator", "floor", "passes", fmt.Sprintf("tokens in %d", r.PresentMB), "if short", "confirmed")
 	for _, f := range r.Floors {
 		rows.add(
-			textCell(f.Name), textCell(f.Operator), countCell(f.PrintedMB), countCell(f.PassingMB), countCell(f.LargestTokens), textCell(f.IfShort), boolCell(f.Confirmed),
+			textCell(f.Name), textCell(f.Operator), countCell(f.PrintedMB), countCell(f.PassingMB),
+			countCell(f.LargestTokens), textCell(f.IfShort), boolCell(f.Confirmed),
 		)
 	}
 	b.table(rows)
@@ -146,7 +147,8 @@ func (r Floors) bars() chart.Chart {
 }
 
 func (r Floors) data() *table {
-	rows := newTable("rule", "product", "floor_mb", "smallest_passing_mb", "needed_bytes", "fits", "largest_tokens", "confirmed", "if_too_small", "broken_limits")
+	rows := newTable("rule", "product", "floor_mb", "smallest_passing_mb", "needed_bytes", "fits",
+		"largest_tokens", "confirmed", "if_too_small", "broken_limits")
 	for _, f := range r.Floors {
 		rows.add(
 			textCell(f.Name), textCell(f.Family), countCell(f.PrintedMB), countCell(f.PassingMB), bytesCell(f.Needed), boolCell(f.Fits),

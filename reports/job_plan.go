@@ -34,7 +34,8 @@ func (r JobPlan) build(b builder) {
 	b.only(anyText).warnings(r.Warnings)
 	b.only(webPage).section("Assumptions")
 	b.notes(r.Notes)
-	addEvidence(b, weakestOf(r.Communicators, func(g job.GroupPlan) predict.Evidence { return g.Now.Evidence.Weaker(g.Planned.Evidence) }), r.Caveats)
+	addEvidence(b, weakestOf(r.Communicators,
+		func(g job.GroupPlan) predict.Evidence { return g.Now.Evidence.Weaker(g.Planned.Evidence) }), r.Caveats)
 	b.leadSection("What to set")
 	r.addSettings(b)
 }
@@ -44,8 +45,10 @@ func (r JobPlan) addSummary(b builder) {
 	for _, g := range r.Communicators {
 		now, planned := g.Now, g.Planned
 		rows.add(
-			textCell(g.Name), countCell(g.Size), amountCell(becomes(now.BufferMB, planned.BufferMB)), amountCell(becomes(now.MemoryMiB, planned.MemoryMiB)),
-			textCell(cmp.Or(planned.Mode, "default")), timeCell(now.Total), timeCell(planned.Total), shareCell(g.Gain), textCell(orDash(string(planned.Evidence))),
+			textCell(g.Name), countCell(g.Size), amountCell(becomes(now.BufferMB, planned.BufferMB)),
+			amountCell(becomes(now.MemoryMiB, planned.MemoryMiB)),
+			textCell(cmp.Or(planned.Mode, "default")), timeCell(now.Total), timeCell(planned.Total),
+			shareCell(g.Gain), textCell(orDash(string(planned.Evidence))),
 		)
 	}
 	b.table(rows)
@@ -177,7 +180,8 @@ func (r JobPlan) addCharts(b builder) {
 			if setup.Total > 0 {
 				times.Rows = append(times.Rows, sumBar(g.Name+", "+when, when, setup.Sum))
 			}
-			memory.Rows = append(memory.Rows, chart.Bar{Label: g.Name + ", " + when, Value: float64(model.FromMiBs(setup.MemoryMiB)), ColourAs: when})
+			memory.Rows = append(memory.Rows,
+				chart.Bar{Label: g.Name + ", " + when, Value: float64(model.FromMiBs(setup.MemoryMiB)), ColourAs: when})
 		}
 	}
 	b.chart("time", times)

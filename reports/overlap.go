@@ -54,7 +54,8 @@ func (o Overlap) advice() string {
 	case o.Verdict == overlap.Pays:
 		advice = fmt.Sprintf("Fusing pays: it saves %s.", model.Percent(o.Chosen.Gain))
 	case o.Verdict == overlap.Marginal:
-		advice = fmt.Sprintf("Fusing is marginal: it saves %s, or %s if contended.", model.Percent(o.Chosen.Gain), model.Percent(o.Chosen.ContendedGain))
+		advice = fmt.Sprintf("Fusing is marginal: it saves %s, or %s if contended.",
+			model.Percent(o.Chosen.Gain), model.Percent(o.Chosen.ContendedGain))
 	case o.Chosen.Loses():
 		advice = fmt.Sprintf("Fusing loses: it takes %s longer.", model.Percent(-o.Chosen.Gain))
 	default:
@@ -69,9 +70,11 @@ func (o Overlap) advice() string {
 func (o Overlap) addSummary(b builder) {
 	c := o.Collective
 	b.field("Collective", "%v: %v of %v (%v range %v to %v)", c.Time, c.Op, c.Bytes, c.Evidence, c.Low, c.High)
-	b.field("Compute", "%v on chip %s (%d cube and %d vector cores, %d MHz)", o.Compute, o.Chip.Name, o.Chip.CubeCores, o.Chip.VectorCores, o.Chip.ClockMHz)
+	b.field("Compute", "%v on chip %s (%d cube and %d vector cores, %d MHz)", o.Compute, o.Chip.Name,
+		o.Chip.CubeCores, o.Chip.VectorCores, o.Chip.ClockMHz)
 	b.field("Serial", "%v; hiding the shorter half entirely would save %s", o.Serial.Time, model.Percent(o.MostGain))
-	b.field("Fused", "%v in %s (%v range %v to %v)", o.Chosen.Time, counted(o.Chosen.Turns, "turn"), o.Chosen.Evidence, o.Chosen.Low, o.Chosen.High)
+	b.field("Fused", "%v in %s (%v range %v to %v)", o.Chosen.Time, counted(o.Chosen.Turns, "turn"),
+		o.Chosen.Evidence, o.Chosen.Low, o.Chosen.High)
 	switch {
 	case o.Unsplit != "":
 		b.field("Tiles", "one, because %s", o.Unsplit)
@@ -131,11 +134,13 @@ func tileRuns(tiles []int64) string {
 }
 
 func (o Overlap) data() *table {
-	rows := newTable("operator", "turns", "tiles", "chosen", "padded", "serial_us", "time_us", "low_us", "high_us", "gain", "contended_gain", "evidence")
+	rows := newTable("operator", "turns", "tiles", "chosen", "padded", "serial_us", "time_us",
+		"low_us", "high_us", "gain", "contended_gain", "evidence")
 	add := func(s overlap.Split, chosen bool) {
 		rows.add(
 			nameCell(o.Operator), countCell(s.Turns), textCell(tileRuns(s.Tiles)), boolCell(chosen), boolCell(s.Padded),
-			timeCell(o.Serial.Time), timeCell(s.Time), timeCell(s.Low), timeCell(s.High), shareCell(s.Gain), shareCell(s.ContendedGain), textCell(s.Evidence),
+			timeCell(o.Serial.Time), timeCell(s.Time), timeCell(s.Low), timeCell(s.High), shareCell(s.Gain),
+			shareCell(s.ContendedGain), textCell(s.Evidence),
 		)
 	}
 	for _, split := range o.Splits {
@@ -165,7 +170,8 @@ func (o Overlap) againstTurns() chart.Lines {
 		serial.Points = append(serial.Points, chart.XY{X: turns, Y: float64(o.Serial.Time)})
 		limit.Points = append(limit.Points, chart.XY{X: turns, Y: float64(max(o.Compute, o.Collective.Time))})
 	}
-	chosen := chart.Series{Name: "the operator's own tiles", Style: chart.Dots, Points: []chart.XY{{X: float64(o.Chosen.Turns), Y: float64(o.Chosen.Time)}}}
+	chosen := chart.Series{Name: "the operator's own tiles", Style: chart.Dots,
+		Points: []chart.XY{{X: float64(o.Chosen.Turns), Y: float64(o.Chosen.Time)}}}
 	if o.Operator == overlap.AllGatherAdd {
 		chosen.Name = "the best commTurn"
 	}

@@ -81,8 +81,10 @@ func (r Plan) data() *table {
 	for _, row := range r.Rows {
 		standard, best := row.Default, row.Best
 		rows.add(
-			nameCell(row.Op), bytesCell(row.Bytes), timeCell(standard.Time), textCell(standard.Executor), textCell(standard.Level1), textCell(standard.Level2),
-			timeCell(best.Time), textCell(best.Executor), textCell(best.Level1), textCell(best.Level2), textCell(assignments(best.Env)), shareCell(row.Gain()),
+			nameCell(row.Op), bytesCell(row.Bytes), timeCell(standard.Time), textCell(standard.Executor),
+			textCell(standard.Level1), textCell(standard.Level2),
+			timeCell(best.Time), textCell(best.Executor), textCell(best.Level1), textCell(best.Level2),
+			textCell(assignments(best.Env)), shareCell(row.Gain()),
 			timeCell(row.Deployed.Time), textCell(assignments(row.Deployed.Env)), timeCell(row.Bound), textCell(best.Evidence),
 		)
 	}

@@ -22,7 +22,8 @@ func (r Plan) addCandidates(b builder) {
 			if i == 0 {
 				bar = rival{name: r.defaultName(), colourAs: "default"}
 			}
-			bars.Rows = append(bars.Rows, chart.Bar{Label: bar.name, Value: float64(c.Time), Low: float64(c.Low), High: float64(c.High), ColourAs: bar.colourAs})
+			bars.Rows = append(bars.Rows, chart.Bar{Label: bar.name, Value: float64(c.Time),
+				Low: float64(c.Low), High: float64(c.High), ColourAs: bar.colourAs})
 		}
 		bars.Rows = append(bars.Rows, chart.Bar{Label: "physical limit", Value: float64(row.Bound), ColourAs: "default"})
 		b.chart(row.Op.String()+"-latency", bars)

@@ -118,12 +118,14 @@ func (r Retry) addTimeline(b builder) {
 func (r Retry) addTuning(b builder) {
 	t := r.Tuning
 	b.gap()
-	b.prose("Time lost for each day of work, if a restart costs %s (%d outages in %d jobs of %s, seed %d):", duration(t.Restart), t.Drawn, t.Jobs, duration(t.Length), t.Seed)
+	b.prose("Time lost for each day of work, if a restart costs %s (%d outages in %d jobs of %s, seed %d):",
+		duration(t.Restart), t.Drawn, t.Jobs, duration(t.Length), t.Seed)
 	rows := newTable("retry", "survived", "stalls", "restarts", "shared NIC", "overhead", "total", "std. error")
 	add := func(label string, l *retry.Loss) {
 		if l != nil {
 			rows.add(
-				textCell(label), amountCell(model.PercentTo(l.Survival, 1)), durationCell(l.Stalls), durationCell(l.Restarts), durationCell(l.Sharing), durationCell(l.Overhead), durationCell(l.Total), durationCell(l.Error),
+				textCell(label), amountCell(model.PercentTo(l.Survival, 1)), durationCell(l.Stalls), durationCell(l.Restarts),
+				durationCell(l.Sharing), durationCell(l.Overhead), durationCell(l.Total), durationCell(l.Error),
 			)
 		}
 	}
@@ -218,7 +220,8 @@ func (r Retry) data() *table {
 
 func lossData(t *retry.Tuning) *table {
 	rows := newTable(
-		"max_cnt", "hold_time_us", "interval_time_us", "survival", "stalls_us", "restarts_us", "shared_nic_us", "overhead_us", "lost_us_per_day", "standard_error_us",
+		"max_cnt", "hold_time_us", "interval_time_us", "survival", "stalls_us", "restarts_us", "shared_nic_us",
+		"overhead_us", "lost_us_per_day", "standard_error_us",
 	)
 	for _, l := range append([]retry.Loss{t.Off}, t.Candidates...) {
 		var params retry.Params

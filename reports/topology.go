@@ -43,7 +43,8 @@ func (t Topology) build(b builder) {
 	for _, link := range t.Links {
 		links.add(
 			nameCell(link.Link), textCell(link.Per), textCell(fmt.Sprintf("%v (%v)", link.Nominal, link.NominalOrigin)),
-			textCell(fmt.Sprintf("%v (%v)", link.Effective, link.EfficiencyOrigin)), textCell(fmt.Sprintf("%v (%v)", link.Latency, link.LatencyOrigin)),
+			textCell(fmt.Sprintf("%v (%v)", link.Effective, link.EfficiencyOrigin)),
+			textCell(fmt.Sprintf("%v (%v)", link.Latency, link.LatencyOrigin)),
 		)
 	}
 	if !levels.empty() {

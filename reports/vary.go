@@ -246,7 +246,8 @@ func (r WhatIf) byCase(index int, labels []string) *table {
 	rows := newTable("case", "time", "range", "ratio", "evidence", "runs")
 	for i, c := range r.Cases {
 		if o := c.Points[index].Outcome; o != nil {
-			rows.add(textCell(labels[i]), timeCell(o.Time), rangeCell(o.Low, o.High), ratioCell(o.Ratio), textCell(o.Evidence), textCell(shortChoice(o.Choice)))
+			rows.add(textCell(labels[i]), timeCell(o.Time), rangeCell(o.Low, o.High), ratioCell(o.Ratio),
+				textCell(o.Evidence), textCell(shortChoice(o.Choice)))
 		} else {
 			rows.add(textCell(labels[i]), amountCell("refused"), cell{}, cell{}, cell{}, cell{})
 		}

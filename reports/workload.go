@@ -116,7 +116,8 @@ func addPredicted(b builder, calls []job.CallCost) {
 	rows := newTable("from", "op", "size", "calls", "each", "total", "never hidden", "evidence")
 	for _, c := range calls {
 		rows.add(
-			textCell(c.Source), nameCell(c.Op), bytesCell(c.Bytes), countCell(c.Count), timeCell(c.Time), timeCell(c.Total), timeCell(c.NeverHidden), textCell(c.Evidence),
+			textCell(c.Source), nameCell(c.Op), bytesCell(c.Bytes), countCell(c.Count), timeCell(c.Time),
+			timeCell(c.Total), timeCell(c.NeverHidden), textCell(c.Evidence),
 		)
 	}
 	b.indented(2).table(rows)
@@ -138,7 +139,8 @@ func addObserved(b builder, calls []job.CallCost) {
 // addContention names the call that loses most to the other groups, if the loss shows.
 func addContention(b builder, g job.GroupCost) {
 	if worst, shows := g.MostContended(); shows {
-		b.indented(2).prose("Running together, the groups take up to %.1f times as long as one alone (%v of %v).", worst.Contention, worst.Op, worst.Bytes)
+		b.indented(2).prose("Running together, the groups take up to %.1f times as long as one alone (%v of %v).",
+			worst.Contention, worst.Op, worst.Bytes)
 	}
 }
 
@@ -190,8 +192,10 @@ func (r Workload) data() *table {
 			}
 			rows.add(append([]cell{
 				textCell(g.Name), countCell(g.Size), countCell(g.Stride), countCell(g.AtOnce), countCell(g.BufferMB),
-				textCell(c.Source), nameCell(c.Op), bytesCell(c.Bytes), nameCell(c.DType), countCell(c.Count), countCell(c.Hidden), textCell(linkNames(c.Links)),
-				textCell(c.Executor), textCell(c.Level1), textCell(c.Level2), timeCell(c.Time), timeCell(c.Estimate.Low), timeCell(c.Estimate.High), timeCell(c.Alone),
+				textCell(c.Source), nameCell(c.Op), bytesCell(c.Bytes), nameCell(c.DType), countCell(c.Count),
+				countCell(c.Hidden), textCell(linkNames(c.Links)),
+				textCell(c.Executor), textCell(c.Level1), textCell(c.Level2), timeCell(c.Time),
+				timeCell(c.Estimate.Low), timeCell(c.Estimate.High), timeCell(c.Alone),
 				timeCell(c.Total), timeCell(c.NeverHidden), textCell(c.Evidence),
 			}, observed...)...)
 		}
@@ -204,7 +208,8 @@ func sumBar(label, colourAs string, sum job.Sum) chart.Bar {
 }
 
 func (r Workload) chartObserved(b builder) {
-	series := []chart.Series{{Name: "predicted", Style: chart.Dots}, {Name: "shortest", Style: chart.Dots}, {Name: "median", Style: chart.Dots}}
+	series := []chart.Series{{Name: "predicted", Style: chart.Dots}, {Name: "shortest", Style: chart.Dots},
+		{Name: "median", Style: chart.Dots}}
 	for _, g := range r.Communicators {
 		for _, c := range g.Calls {
 			if c.Observed == nil {
