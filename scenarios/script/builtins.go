@@ -108,6 +108,23 @@ func (sh *shell) setPositional(args []argument) {
 	}
 }
 
+// shift drops the first arguments, if it is known what they are.
+func (sh *shell) shift(words []string) {
+	all := sh.vars["@"]
+	count, err := strconv.Atoi(append(words, "1")[0])
+	if all.uncertain || len(all.settings) != 1 || !all.settings[0].Known || err != nil || count < 0 || count > len(all.settings[0].elements) {
+		for _, name := range positionalNames {
+			sh.vars[name] = binding{uncertain: true}
+		}
+		return
+	}
+	var rest []argument
+	for _, text := range all.settings[0].elements[count:] {
+		rest = append(rest, argument{value: known(text)})
+	}
+	sh.setPositional(rest)
+}
+
 // builtin follows a command that the shell carries out itself, and reports whether it is one.
 func (sh *shell) builtin(command argument, args []argument) (outcome, bool) {
 	words := texts(args)
@@ -128,9 +145,7 @@ func (sh *shell) builtin(command argument, args []argument) (outcome, bool) {
 	case "set":
 		sh.setOptions(args)
 	case "shift":
-		for _, name := range positionalNames {
-			sh.vars[name] = binding{uncertain: true}
-		}
+		sh.shift(words)
 	case "read", "mapfile", "readarray", "getopts", "printf":
 		if command.text == "printf" {
 			if len(words) < 2 || words[0] != "-v" {

@@ -35,6 +35,8 @@ type Options struct {
 	// Watch says which variables deserve findings, such as for being set but never exported.
 	// Jobs list all their variables regardless.
 	Watch func(name string) bool
+	// Args are a shell script's own arguments, $1 and on. If nil, they are not known.
+	Args []string
 }
 
 // File is what one file launches, and what is wrong with the file itself.

@@ -73,6 +73,13 @@ func (r *reader) readShell(text string) error {
 	}
 	sh := r.newShell(variables{}, Job{Kind: Command})
 	sh.text, sh.exportAll = text, r.file.Format == DotEnv
+	if r.Args != nil {
+		args := make([]argument, len(r.Args))
+		for i, text := range r.Args {
+			args[i].value = known(text)
+		}
+		sh.setPositional(args)
+	}
 	sh.runAll(stmts)
 	if len(r.file.Jobs) == 0 {
 		r.addJob(Job{Kind: Environment}, sh.vars, true)

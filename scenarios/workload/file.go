@@ -14,23 +14,25 @@ import (
 // Parse reads one, yaml.Marshal writes one, and Build checks it and counts its calls.
 // A program that fills one must keep to the bounds in the tags, as Parse does.
 type File struct {
-	Version  int    `yaml:"version,omitempty" min:"1" max:"1" form:"version" doc:"The file's format."`
-	Name     string `yaml:"name,omitempty" type:"string,number" doc:"The name in reports; the file's if left out."`
-	Topology string `yaml:"topology,omitempty" doc:"A topology file, relative to this one, or a built-in topology."`
-	Ranks    int    `yaml:"ranks,omitempty" min:"2" doc:"The job's ranks."`
+	Version    int    `yaml:"version,omitempty" min:"1" max:"1" form:"version" doc:"The file's format."`
+	Name       string `yaml:"name,omitempty" type:"string,number" doc:"The name in reports; the file's if left out."`
+	Topology   string `yaml:"topology,omitempty" doc:"A topology file, relative to this one, or a built-in topology."`
+	Ranks      int    `yaml:"ranks,omitempty" min:"2" doc:"The job's ranks."`
+	FirstRanks bool   `yaml:"first_ranks,omitempty" doc:"The cluster may be larger than the job, which then runs on its first ranks."`
 
 	Calls  []CallSpec           `yaml:"calls,omitempty" doc:"The calls of one rank in one step."`
 	Groups input.Map[GroupSpec] `yaml:"groups,omitempty" doc:"The named groups of a list of calls."`
 
-	Framework  Framework     `yaml:"framework,omitempty" doc:"vllm and sglang go with serving, the others with training."`
-	Model      string        `yaml:"model,omitempty" examples:"llama-3-70b,qwen3-235b-a22b,deepseek-v3" doc:"A Hugging Face config.json, its directory, or a built-in model."`
-	Parameters Elements      `yaml:"parameters,omitempty" examples:"500000000" doc:"A count in place of model, for DDP or ZeRO alone."`
-	DType      string        `yaml:"dtype,omitempty" enum:"bf16,fp16" doc:"The type of activations and gathered parameters."`
-	Parallel   ParallelSpec  `yaml:"parallel,omitempty" doc:"tp, cp, pp and dp multiply to the ranks. The others reuse ranks."`
-	Stage      *int          `yaml:"stage,omitempty" min:"0" doc:"The pipeline stage that is counted; pp / 2 if left out."`
-	Training   *TrainingSpec `yaml:"training,omitempty" doc:"One optimizer step."`
-	Serving    *ServingSpec  `yaml:"serving,omitempty" doc:"One forward pass."`
-	Buffers    BufferSpec    `yaml:"buffers,omitempty" doc:"Buffer sizes that the framework sets."`
+	Framework   Framework     `yaml:"framework,omitempty" doc:"vllm and sglang go with serving, the others with training."`
+	Model       string        `yaml:"model,omitempty" examples:"llama-3-70b,qwen3-235b-a22b,deepseek-v3" doc:"A Hugging Face config.json, its directory, or a built-in model."`
+	ModelConfig *ModelConfig  `yaml:"model_config,omitempty" doc:"The model's shape, in place of model."`
+	Parameters  Elements      `yaml:"parameters,omitempty" examples:"500000000" doc:"A count in place of model, for DDP or ZeRO alone."`
+	DType       string        `yaml:"dtype,omitempty" enum:"bf16,fp16" doc:"The type of activations and gathered parameters."`
+	Parallel    ParallelSpec  `yaml:"parallel,omitempty" doc:"tp, cp, pp and dp multiply to the ranks. The others reuse ranks."`
+	Stage       *int          `yaml:"stage,omitempty" min:"0" doc:"The pipeline stage that is counted; pp / 2 if left out."`
+	Training    *TrainingSpec `yaml:"training,omitempty" doc:"One optimizer step."`
+	Serving     *ServingSpec  `yaml:"serving,omitempty" doc:"One forward pass."`
+	Buffers     BufferSpec    `yaml:"buffers,omitempty" doc:"Buffer sizes that the framework sets."`
 
 	// Source is where the fields stood. The topology and the model are looked for beside its file.
 	Source input.Source `yaml:"-"`
@@ -69,12 +71,13 @@ type ParallelSpec struct {
 
 // TrainingSpec is the settings of one optimizer step.
 type TrainingSpec struct {
-	Sequence     int  `yaml:"sequence,omitempty" min:"1" doc:"The tokens in one sample."`
-	MicroBatch   int  `yaml:"micro_batch,omitempty" min:"1" doc:"The samples in one micro-batch."`
-	GlobalBatch  int  `yaml:"global_batch,omitempty" min:"1" doc:"The samples in one step."`
-	Accumulation int  `yaml:"accumulation,omitempty" min:"1" doc:"The micro-batches in one step, in place of global_batch."`
-	PaddedLayers int  `yaml:"padded_layers,omitempty" min:"1" doc:"The layer count, raised to a multiple of the stages."`
-	Recompute    bool `yaml:"recompute,omitempty" doc:"Full recomputation, which repeats each layer's forward calls."`
+	Sequence     int   `yaml:"sequence,omitempty" min:"1" doc:"The tokens in one sample."`
+	MicroBatch   int   `yaml:"micro_batch,omitempty" min:"1" doc:"The samples in one micro-batch."`
+	GlobalBatch  int   `yaml:"global_batch,omitempty" min:"1" doc:"The samples in one step."`
+	Accumulation int   `yaml:"accumulation,omitempty" min:"1" doc:"The micro-batches in one step, in place of global_batch."`
+	PaddedLayers int   `yaml:"padded_layers,omitempty" min:"1" doc:"The layer count, raised to a multiple of the stages."`
+	StageLayers  []int `yaml:"stage_layers,omitempty,flow" min:"0" doc:"The layers of each pipeline stage, if they differ."`
+	Recompute    bool  `yaml:"recompute,omitempty" doc:"Full recomputation, which repeats each layer's forward calls."`
 
 	CPAlgorithm       string   `yaml:"cp_algorithm,omitempty" enum:"ring,ulysses,hybrid" doc:"How context parallelism works."`
 	Ulysses           int      `yaml:"ulysses,omitempty" min:"2" doc:"The Ulysses degree under hybrid."`

@@ -3,7 +3,6 @@ package workload
 import (
 	"cmp"
 	"math"
-	"path/filepath"
 
 	"hcclsim/model"
 )
@@ -61,7 +60,7 @@ func (f *File) newJob(product model.Product, clusterRanks int) (*job, error) {
 	}
 	j := &job{file: f, framework: f.Framework, product: product, parameters: int64(f.Parameters), dtype: model.BF16, buffers: newBufferSettings(f.Buffers)}
 	if f.Parameters == 0 {
-		m, err := openModel(filepath.Dir(f.Source.File), f.Model)
+		m, err := f.openModel()
 		if err = cmp.Or(err, m.incomplete); err != nil {
 			return nil, f.Source.At(err, "model")
 		}

@@ -17,7 +17,7 @@ type Model struct {
 	ffnWidth                 int
 	expertWidth, sharedWidth int // of one routed expert, and of the shared ones together
 	moe                      moePattern
-	tied                     bool
+	tied, ungated            bool
 	dtype                    model.DType
 	family                   family
 	knownFamily              bool
@@ -76,6 +76,8 @@ func (m Model) parameters() int64 {
 
 func (m Model) embedding() int64 { return int64(m.vocabulary) * int64(m.Hidden) }
 
+func (m Model) ffnMatrices() int64 { return int64(2 + countIf(!m.ungated, 1)) }
+
 func (m Model) hasExperts(layer int) bool {
 	return m.Experts > 0 && layer >= m.moe.firstDense &&
 		(layer+m.moe.phase)%m.moe.every == 0 && !slices.Contains(m.moe.denseOnly, layer)
@@ -86,12 +88,12 @@ func (m Model) layerWeights(layer int) weights {
 	w := m.attentionWeights()
 	w.replicated += 2 * h // the two norms
 	if !m.hasExperts(layer) {
-		w.split += 3 * h * int64(m.ffnWidth)
+		w.split += m.ffnMatrices() * h * int64(m.ffnWidth)
 		return w
 	}
 	experts := int64(m.Experts)
-	w.experts = experts * 3 * h * int64(m.expertWidth)
-	w.split += 3 * h * int64(m.sharedWidth)
+	w.experts = experts * m.ffnMatrices() * h * int64(m.expertWidth)
+	w.split += m.ffnMatrices() * h * int64(m.sharedWidth)
 	w.replicated += h * experts // the router
 	if m.family.routerBias {
 		w.replicated += experts

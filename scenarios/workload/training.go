@@ -85,10 +85,18 @@ func (t *training) checkBatch() error {
 
 func (t *training) checkShape() error {
 	stages, experts := t.pp*t.virtual, t.model.Experts > 0
+	uneven, listed := t.file.Training.StageLayers, 0
+	for _, count := range uneven {
+		listed += count
+	}
 	return t.file.check(
+		rule{
+			uneven != nil && (len(uneven) != t.pp || listed != t.layers), "training.stage_layers",
+			fmt.Sprintf("has %d layers in %d stages, but the job has %d in %d", listed, len(uneven), t.layers, t.pp), "give one count for each stage",
+		},
 		rule{t.virtual > 1 && t.pp == 1, "parallel.virtual_stages", "needs a pipeline, and pp is 1", "raise pp, or remove it"},
 		rule{
-			t.layers%stages != 0, "parallel.pp",
+			uneven == nil && t.layers%stages != 0, "parallel.pp",
 			fmt.Sprintf("pp %d x virtual_stages %d does not divide the %d layers", t.pp, t.virtual, t.layers),
 			fmt.Sprintf("change them, or set `padded_layers: %d` under training", ceilDiv(t.layers, stages)*stages),
 		},
@@ -123,6 +131,19 @@ func (t *training) expertLayout() layout {
 // stageLayers lists the layers of this stage: an interleaved pipeline assigns chunks of layers to the stages in turn.
 func (t *training) stageLayers() []int {
 	var layers []int
+	if counts := t.file.Training.StageLayers; counts != nil {
+		next := 0
+		for chunk := range t.pp * t.virtual {
+			stage, turn := chunk%t.pp, chunk/t.pp
+			for range (counts[stage] + turn) / t.virtual { // the shares of all turns add up to the count
+				if stage == t.stage {
+					layers = append(layers, next)
+				}
+				next++
+			}
+		}
+		return layers
+	}
 	for layer := range t.layers {
 		if chunk := layer / (t.layers / (t.pp * t.virtual)); chunk%t.pp == t.stage {
 			layers = append(layers, layer)

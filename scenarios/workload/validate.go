@@ -71,7 +71,7 @@ func (f *File) checkKind() error {
 		atMost("ranks", f.Ranks, mostRanks),
 		rule{!lists && f.Training == nil && f.Serving == nil, "", "is not a workload", "add `calls:`, `training:` or `serving:`"},
 		f.refused(lists, "describes a job, and this file lists calls",
-			"framework", "model", "parameters", "dtype", "parallel", "stage", "training", "serving", "buffers"),
+			"framework", "model", "model_config", "parameters", "dtype", "parallel", "stage", "training", "serving", "buffers"),
 		f.refused(!lists, "belongs to a list of calls, and this file describes a job", "groups"),
 	)
 }
@@ -114,8 +114,9 @@ func (f *File) checkJob() error {
 	return f.check(
 		f.required(true, "framework", "name one of "+strings.Join(f.Framework.Choices(), ", ")),
 		rule{f.has(other), other, fmt.Sprintf("does not go with %s", f.Framework), fmt.Sprintf("write `%s:`, or name another framework", section)},
-		f.required(serves || f.Parameters == 0, "model", "name a config.json, or one of "+strings.Join(ModelNames(), ", ")),
-		f.refused(f.has("model"), "is counted from the model", "parameters"),
+		f.required((serves || f.Parameters == 0) && f.ModelConfig == nil, "model", "name a config.json, or one of "+strings.Join(ModelNames(), ", ")),
+		f.refused(f.has("model") || f.ModelConfig != nil, "is counted from the model", "parameters"),
+		f.refused(f.has("model"), "says again what model says", "model_config"),
 
 		f.refused(serves, "applies only to training", "parallel.virtual_stages", "parallel.etp"),
 		atMost("parallel.tp", p.TP, mostRanks),
