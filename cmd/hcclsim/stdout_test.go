@@ -16,7 +16,7 @@ import (
 const argumentsVariable = "HCCLSIM_TEST_ARGUMENTS"
 
 // TestAsAProcess is the program itself, for the tests below: signals and resource limits belong to a process.
-func TestAsAProcess(t *testing.T) {
+func TestAsAProcess(*testing.T) {
 	line := os.Getenv(argumentsVariable)
 	if line == "" {
 		return // other tests start it

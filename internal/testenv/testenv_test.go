@@ -7,7 +7,27 @@ import (
 	"testing"
 )
 
+// outcome records how a test would have ended.
+type outcome struct {
+	testing.TB
+	failed bool
+}
+
+func (o *outcome) Fatalf(string, ...any) { o.failed = true }
+func (o *outcome) Skip(...any)           {}
+
+func TestWhatIsMissingFailsOnlyUnderCI(t *testing.T) {
+	for value, want := range map[string]bool{"": false, "1": true} {
+		t.Setenv(everything, value)
+		test := &outcome{TB: t}
+		if Program(test, "no-such-program"); test.failed != want {
+			t.Errorf("with %s=%q, failed is %v", everything, value, test.failed)
+		}
+	}
+}
+
 func TestSharedIsFoundBesideTheModule(t *testing.T) {
+	t.Setenv(everything, "")
 	root := t.TempDir()
 	for name, content := range map[string]string{
 		"repo/go.mod": "", "repo/a/b/c.go": "", "shared/set/points.csv": "op,env\nreduce,\"a, b\"\n",
