@@ -26,6 +26,8 @@ type Finding struct {
 	Fix     string `json:"fix"`
 	// FixIsLine tells a corrected line from advice in words.
 	FixIsLine bool `json:"fix_is_line"`
+	// NotChecked says that the finding is about something that could not be followed, and may hide a fault.
+	NotChecked bool `json:"not_checked,omitempty"`
 
 	// Corrected is what to set in the variable's place, if that is evident. Whoever knows the file's notation
 	// turns it into a corrected line.

@@ -8,6 +8,7 @@ import (
 
 	"hcclsim/algorithms"
 	"hcclsim/internal/input"
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner/check"
@@ -18,29 +19,56 @@ import (
 type Check struct{ *check.Result }
 
 var readings = map[string]string{
-	"shell":      "a bash script, without running it",
-	"dotenv":     "an .env file that a shell sources after `set -a`. For `docker run --env-file`, add --read-as docker-env",
-	"docker-env": "a file for `docker run --env-file`, where quotes and comments stay in the value",
-	"env-output": "the output of `env`",
-	"kubernetes": "a Kubernetes manifest",
-	"rank-table": "a rank table",
+	"shell":           "a bash script, without running it",
+	"dotenv":          "an .env file that a shell sources after `set -a`. For `docker run --env-file`, add --read-as docker-env",
+	"docker-env":      "a file for `docker run --env-file`, where quotes and comments stay in the value",
+	"env-output":      "the output of `env`",
+	"kubernetes":      "a Kubernetes manifest",
+	"compose":         "a Docker Compose file",
+	"ray-runtime-env": "a runtime_env of Ray",
+	"yaml":            "YAML with a job's variables and commands",
+	"rank-table":      "a rank table",
 }
 
 func (c Check) build(b builder) {
 	b.title("HCCL settings on %s", c.Product)
+	c.addVerdict(b)
 	for _, file := range c.Files {
 		b.prose("Read %s as %s.", file.File, readings[file.As])
 	}
-	b.prose("On %s: %s, %s, %s.", strings.TrimSuffix(c.Product.String()+" with "+c.Label(), " with "),
-		counted(c.Count(model.Error), "error"), counted(c.Count(model.Warning), "warning"), counted(c.Count(model.Note), "note"))
 	for _, f := range c.Findings {
 		addFinding(b, f)
 	}
 	for _, job := range c.Jobs {
 		if job.File != "" || len(job.Variables) > 0 || len(c.Files) == 0 {
-			addCheckedJob(b, job)
+			addCheckedJob(b, job, c.FollowedInFull(job.File))
 		}
 	}
+}
+
+// addVerdict leads with what was not checked, so that "0 errors" is never read without it.
+func (c Check) addVerdict(b builder) {
+	const mostNamed = 3
+	var places []string
+	for _, gap := range c.NotChecked {
+		place := cmp.Or(gap.Variable, "the job")
+		if gap.Line > 0 {
+			place = fmt.Sprintf("%s:%d", gap.File, gap.Line)
+		}
+		places = lists.AppendNew(places, place)
+	}
+	if len(places) > mostNamed {
+		places = append(places[:mostNamed], fmt.Sprintf("and %d more", len(places)-mostNamed))
+	}
+	lead := "On"
+	switch {
+	case c.Verdict == check.NotChecked:
+		lead = "Verdict: not checked, at " + strings.Join(places, ", ") + ". In the rest, on"
+	case len(places) > 0:
+		lead = "Verdict: failed, and not checked at " + strings.Join(places, ", ") + ". On"
+	}
+	b.prose("%s %s: %s, %s, %s.", lead, strings.TrimSuffix(c.Product.String()+" with "+c.Label(), " with "),
+		counted(c.Count(model.Error), "error"), counted(c.Count(model.Warning), "warning"), counted(c.Count(model.Note), "note"))
 }
 
 func addFinding(b builder, f model.Finding) {
@@ -62,15 +90,18 @@ func addFinding(b builder, f model.Finding) {
 	}
 }
 
-func addCheckedJob(b builder, job check.Job) {
+func addCheckedJob(b builder, job check.Job, followedInFull bool) {
 	b.gap()
 	name := "The job"
 	if job.Line > 0 && job.Name != "" {
 		name = fmt.Sprintf("%s (line %d)", input.Printable(job.Name), job.Line)
 	}
-	if len(job.Variables) == 0 {
+	switch {
+	case len(job.Variables) == 0 && followedInFull:
 		b.prose("%s sees no variable of HCCL.", name)
-	} else {
+	case len(job.Variables) == 0:
+		b.prose("%s may get variables from the lines that were not checked. The others give it none of HCCL's.", name)
+	default:
 		b.prose("%s sees:", name)
 		b.indented(2).table(variablesTable(job.Variables))
 	}

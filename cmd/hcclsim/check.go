@@ -47,7 +47,7 @@ HCCL_BUFFSIZE against the MoE floor.`,
 	repeatableVar(flags, &f.request.Config, env.ParseVar, "comm", "a `KEY=VALUE` of one communicator's hccl_config: hccl_buffer_size, "+
 		"hccl_op_expansion_mode, hccl_algo, hccl_exec_timeout, hccl_retry_enable, hccl_retry_params, qos_traffic_class or qos_service_level; repeatable")
 	valueVar(flags, &f.request.Format, parseKindOfFile, "read-as", "",
-		"the `KIND` of file: shell, dotenv, docker-env, env-output or kubernetes (default by its name and text)")
+		"the `KIND` of file: shell, dotenv, docker-env, env-output, kubernetes, compose, ray-runtime-env or yaml (default by its name and text)")
 	flags.StringVar(&f.model, "model", "", "the config.json or built-in `MODEL` of a vllm serve line, for the MoE floor")
 	registerWorkload(flags, &f.workload)
 	flags.StringVar(&f.rule, "moe-rule", "", "the MoE operator's `RULE`, such as a3-hierarchy (default the product's usual one)")

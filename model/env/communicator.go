@@ -3,6 +3,7 @@ package env
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"hcclsim/internal/input"
@@ -27,6 +28,27 @@ var commFields = []commField{
 	{"hcclRdmaServiceLevel", "qos_service_level", readServiceLevel, everywhere},
 	{"hcclDeterministic", "", configureDeterminism, a2 | a3},
 	{"hcclUdi", "group_name", func(*reading, string) *refusal { return nil }, everywhere},
+	{"", "hccl_sdma_qos", configureNumber, everywhere},
+	{"", "hccl_world_rank_id", configureNumber, everywhere},
+	{"", "hccl_job_id", configureNumber, everywhere},
+	{"", "hccl_buffer_name", configureBufferName, everywhere},
+}
+
+func configureNumber(_ *reading, value string) *refusal {
+	if _, err := strconv.ParseUint(value, 10, 64); err != nil {
+		return refuse(fmt.Sprintf("%q is not a whole number", value), "write digits only")
+	}
+	return nil
+}
+
+func configureBufferName(r *reading, value string) *refusal {
+	const longest = 127
+	if len(value) > longest {
+		r.add(model.Finding{
+			Severity: model.Warning, Message: fmt.Sprintf("the name has %d bytes, and the field holds %d", len(value), longest), Fix: "shorten it",
+		})
+	}
+	return nil
 }
 
 func (r *reading) configure(v Var) {

@@ -126,7 +126,7 @@ func (e Effective) otherVars() []Var {
 	return []Var{
 		{ConnectName, number(e.Connect / model.Second)}, {ExecName, number(e.askedExec / model.Second)},
 		{EventName, number(e.askedEvent / model.Second)},
-		{RetryParamsName, e.RetryParams.String()}, {superpodName, e.logicalSuperpod}, {basePortName, number(e.BasePort)},
+		{RetryParamsName, e.RetryParams.String()}, {superpodName, e.logicalSuperpod}, {BasePortName, number(e.BasePort)},
 		{rdmaTimeoutName, number(e.RDMA.timeout)}, {rdmaRetriesName, number(e.RDMA.Retries)},
 		{queuePairsName, number(e.RDMA.queuePairs)}, {thresholdName, number(e.RDMA.thresholdKiB)},
 		{trafficClassName, number(e.RDMA.trafficClass)}, {serviceLevelName, number(e.RDMA.serviceLevel)},

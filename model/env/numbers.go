@@ -85,6 +85,14 @@ func readEventTimeout(r *reading, value string) *refusal {
 	return nil
 }
 
+// readP2PBuffSize refuses only what is known to stop torch_npu.
+func readP2PBuffSize(_ *reading, value string) *refusal {
+	if mib, err := strconv.Atoi(strings.TrimSpace(value)); err == nil && mib < 0 {
+		return refuse(fmt.Sprintf("torch_npu refuses the negative size %d", mib), "write a size in MiB (the default is 20), or 0 for no such buffers")
+	}
+	return nil
+}
+
 // retryParams is HCCL's scanf pattern, which skips white space before a number and after a comma, and stops at the third number.
 var retryParams = regexp.MustCompile(`^MaxCnt:\s*([+-]?\d+),\s*HoldTime:\s*([+-]?\d+),\s*IntervalTime:\s*([+-]?\d+)`)
 

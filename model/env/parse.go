@@ -168,6 +168,9 @@ func (r *reading) parse(parse parser, value string) bool {
 func (r *reading) unread(v Var) {
 	f := model.Finding{Severity: model.Warning, Message: "HCCL reads no such variable", Ignored: true}
 	f.Fix, f.Corrected.Name = suggestName(v.Name)
+	if strings.HasPrefix(v.Name, torchPrefix) {
+		f.Message = "torch_npu reads no such variable"
+	}
 	if rest, ok := strings.CutPrefix(v.Name, "NCCL_"); ok {
 		// The two libraries share names, but few units and grammars.
 		f.Message, f.Fix, f.Corrected.Name = "is NCCL's, which HCCL does not read", "remove it", ""

@@ -131,13 +131,10 @@ func (r *reading) adviseDeterminism() {
 
 func (r *reading) adviseNetwork() {
 	const portsUsed, lastPort, advisedQueuePairs = 32, 65535, 8
-	if r.about(InterfaceName) && r.isSet(addressName) {
-		r.note("%s outranks it", addressName)
-	}
 	switch {
-	case !r.about(basePortName):
-	case r.isSet(hostPortsName) && recent.has(r.Product):
-		r.note("%s outranks it", hostPortsName)
+	case !r.about(BasePortName):
+	case r.isSet(HostPortsName) && recent.has(r.Product):
+		r.note("%s outranks it", HostPortsName)
 	case r.BasePort+portsUsed-1 > lastPort:
 		r.note("HCCL uses %d ports from the base, which do not fit above %d", portsUsed, lastPort+1-portsUsed)
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
+
 	"hcclsim/internal/input"
 	"hcclsim/model"
 )
@@ -71,9 +73,9 @@ const (
 	EventName        = "HCCL_EVENT_TIMEOUT"
 	InterfaceName    = "HCCL_SOCKET_IFNAME"
 	NPUPortsName     = "HCCL_NPU_SOCKET_PORT_RANGE"
-	hostPortsName    = "HCCL_HOST_SOCKET_PORT_RANGE"
-	addressName      = "HCCL_IF_IP"
-	basePortName     = "HCCL_IF_BASE_PORT"
+	HostPortsName    = "HCCL_HOST_SOCKET_PORT_RANGE"
+	AddressName      = "HCCL_IF_IP"
+	BasePortName     = "HCCL_IF_BASE_PORT"
 	intraPCIeName    = "HCCL_INTRA_PCIE_ENABLE"
 	intraRoCEName    = "HCCL_INTRA_ROCE_ENABLE"
 	superpodName     = "HCCL_LOGIC_SUPERPOD_ID"
@@ -100,11 +102,11 @@ var variables = []variable{
 	{ConnectName, readConnectTimeout, everywhere, nil},
 	{ExecName, readExecTimeout, everywhere, nil},
 	{RetryParamsName, readRetryParams, a3, nil},
-	{basePortName, stored(1024, 65520, func(e *Effective) *int { return &e.BasePort }), everywhere, nil},
-	{addressName, readAddress, everywhere, nil},
+	{BasePortName, stored(1024, 65520, func(e *Effective) *int { return &e.BasePort }), everywhere, nil},
+	{AddressName, readAddress, everywhere, nil},
 	{InterfaceName, readInterfaces, everywhere, nil},
 	{"HCCL_SOCKET_FAMILY", oneOf("AF_INET", "AF_INET6"), everywhere, nil},
-	{hostPortsName, readPortRanges, recent, nil},
+	{HostPortsName, readPortRanges, recent, nil},
 	{NPUPortsName, readPortRanges, recent, nil},
 	{trafficClassName, readTrafficClass, everywhere, nil},
 	{serviceLevelName, readServiceLevel, everywhere, nil},
@@ -134,20 +136,30 @@ var variables = []variable{
 	{LatePluginName, nil, ascend950, nil},
 	{LateRulesName, nil, ascend950, nil},
 	{"HCCL_DETOUR", oneOf("detour:0", "detour:1"), everywhere, nil},
+	{"HCCL_BIRS_ENABLE", nil, everywhere, nil},
 
-	// Read by torch_npu, SGLang and hccl_test.
+	// Read by torch_npu, vLLM-Ascend, SGLang and hccl_test.
 	{EventName, readEventTimeout, everywhere, nil},
-	{"P2P_HCCL_BUFFSIZE", nil, everywhere, nil},
+	{"P2P_HCCL_BUFFSIZE", readP2PBuffSize, everywhere, nil},
 	{"HCCL_ASYNC_ERROR_HANDLING", nil, everywhere, nil},
 	{"HCCL_DESYNC_DEBUG", nil, everywhere, nil},
+	{"HCCL_BLOCKING_WAIT", nil, everywhere, nil}, // the older name of TORCH_HCCL_BLOCKING_WAIT
+	{"HCCL_SO_PATH", nil, everywhere, nil},
 	{"DEEPEP_HCCL_BUFFSIZE", nil, everywhere, nil},
 	{"HCCL_TEST_USE_DEVS", nil, everywhere, nil},
 	{"HCCL_TEST_PROFILING", nil, everywhere, nil},
 	{"HCCL_TEST_PROFILING_PATH", nil, everywhere, nil},
 }
 
+const torchPrefix = "TORCH_HCCL_"
+
+// torchNames are all that torch_npu reads after torchPrefix. Their values are not looked at.
+var torchNames = strings.Fields(`ASYNC_ERROR_HANDLING BLOCKING_WAIT COORD_CHECK_MILSEC DEBUG_INFO_PIPE_FILE DEBUG_INFO_TEMP_FILE
+	DESYNC_DEBUG DUMP_ON_TIMEOUT ENABLE_MONITORING HEARTBEAT_TIMEOUT_SEC HIGH_PRIORITY STATUS_SAVE_ENABLE STATUS_SAVE_INTERVAL
+	STATUS_SAVE_PATH TRACE_BUFFER_SIZE TRACE_CPP_STACK WAIT_TIMEOUT_DUMP_MILSEC ZERO_COPY`)
+
 // emptyIsUnset lists the variables that may be empty on the classic products. On the 950 all may.
-var emptyIsUnset = []string{AlgoName, RetryName, superpodName, hostPortsName, NPUPortsName, addressName, InterfaceName}
+var emptyIsUnset = []string{AlgoName, RetryName, superpodName, HostPortsName, NPUPortsName, AddressName, InterfaceName}
 
 const logLevelName = "ASCEND_GLOBAL_LOG_LEVEL"
 
@@ -155,7 +167,8 @@ func lookUp(name string) (variable, bool) {
 	if i := slices.IndexFunc(variables, func(v variable) bool { return v.name == name }); i >= 0 {
 		return variables[i], true
 	}
-	return variable{name: name, effect: everywhere}, strings.HasPrefix(name, "TORCH_HCCL_") || name == logLevelName
+	rest, isTorch := strings.CutPrefix(name, torchPrefix)
+	return variable{name: name, effect: everywhere}, isTorch && slices.Contains(torchNames, rest) || name == logLevelName
 }
 
 // Concerns reports whether a name is one of HCCL's, or looks meant for it or for NCCL.
@@ -169,21 +182,18 @@ func Concerns(name string) bool {
 			return true
 		}
 	}
-	return prefix == "HCCL" || prefix == "HCOMM" || prefix == "NCCL"
+	return prefix == "HCCL" || prefix == "HCOMM" || prefix == "NCCL" || strings.HasPrefix(name, torchPrefix) || strings.HasPrefix(name, "P2P_HCCL_")
 }
 
 // suggestName advises on a name that nothing reads. meant is the name to put in its place, if one is evident.
 func suggestName(name string) (advice, meant string) {
-	var names []string
-	for _, v := range variables {
-		names = append(names, v.name)
-	}
-	for _, attempt := range []string{name, "HCCL_" + name} {
-		if near, ok := input.Closest(attempt, names); ok {
-			return "did you mean " + near + "?", near
-		}
+	if near, ok := closestName(strings.ToUpper(name)); ok {
+		return "did you mean " + near + "?", near
 	}
 	switch {
+	case strings.HasPrefix(name, torchPrefix):
+	case slices.Contains(strings.Split(name, "_"), "PORT"):
+		return "HCCL's ports are set by " + BasePortName + " and " + HostPortsName, ""
 	case strings.Contains(name, "TIMEOUT"):
 		return "use " + ExecName + " or " + ConnectName, ""
 	case strings.Contains(name, "LOG") || strings.HasSuffix(name, "_DEBUG"):
@@ -192,4 +202,34 @@ func suggestName(name string) (advice, meant string) {
 		return "use " + BuffSizeName + ", or the group's own hccl_buffer_size", ""
 	}
 	return "remove it, unless another component reads it", ""
+}
+
+// closestName finds the real name that name misspells. The prefix, which nearly all share, does not count towards a likeness.
+func closestName(name string) (string, bool) {
+	stem := func(name string) string {
+		return strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(name, "TORCH_"), "HCCL_"), "HCOMM_")
+	}
+	var own, torch []string
+	for _, v := range variables {
+		own = append(own, v.name)
+	}
+	for _, rest := range torchNames {
+		torch = append(torch, torchPrefix+rest)
+	}
+	names := slices.Concat(own, torch)
+	if strings.HasPrefix(name, torchPrefix) {
+		names = slices.Concat(torch, own)
+	}
+	stems := make([]string, len(names))
+	for i, known := range names {
+		stems[i] = stem(known)
+	}
+	if _, rest, _ := strings.Cut(name, "_"); stem(name) == name && slices.Contains(own, "HCCL_"+rest) { // the prefix is what is misspelt
+		return "HCCL_" + rest, true
+	}
+	near, ok := input.Closest(stem(name), stems)
+	if !ok || levenshtein.ComputeDistance(stem(name), near) > max(1, len(near)/4) {
+		return "", false
+	}
+	return names[slices.Index(stems, near)], true
 }

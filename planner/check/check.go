@@ -4,6 +4,7 @@ package check
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -29,7 +30,7 @@ type Request struct {
 	Product model.Product
 	Release model.Release // that of the Cluster, if there is one
 	Files   []File
-	Format  string    // shell, dotenv, docker-env, env-output or kubernetes; detected if empty
+	Format  string    // one of script.Formats; detected if empty
 	Vars    []env.Var // laid over those of every job
 	Config  []env.Var // one communicator's own configuration
 	Cluster *topology.Cluster
@@ -68,6 +69,7 @@ func Run(ctx context.Context, request Request) (*Result, error) {
 	if len(jobs) == 0 {
 		jobs = append(jobs, newJob(&request, result, "", script.Job{Kind: script.Environment}))
 	}
+	compareNodes(jobs)
 	layouts := sync.OnceValue(request.layouts)
 	for _, j := range jobs {
 		j.layouts = layouts
@@ -82,6 +84,7 @@ func Run(ctx context.Context, request Request) (*Result, error) {
 	slices.SortStableFunc(result.Findings, func(a, b model.Finding) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})
+	result.conclude()
 	return result, nil
 }
 
@@ -114,6 +117,7 @@ func (r *Result) addScript(request *Request, file script.File) []*job {
 		jobs[i] = newJob(request, r, file.Name, launch)
 	}
 	compareContainers(jobs)
+	compareNeighbours(jobs)
 	return jobs
 }
 
@@ -134,24 +138,26 @@ type Setting struct {
 }
 
 // Variables gives those variables of a file's principal job that change a prediction on the product, or are also
-// named. A value that the file mangles is an *input.Error.
-func Variables(product model.Product, file File, also ...string) ([]Setting, error) {
+// named, with notes on what was not followed. A value that the file mangles is an *input.Error.
+func Variables(product model.Product, file File, also ...string) (settings []Setting, notes []string, err error) {
 	wanted := func(name string) bool { return env.Predicts(product, name) || slices.Contains(also, name) }
 	read, err := script.Read(file.Name, file.Data, script.Options{Watch: wanted})
 	if err != nil {
-		return nil, err
-	}
-	for _, f := range read.Findings {
-		if f.Severity == model.Error && wanted(f.Variable) {
-			return nil, &input.Error{File: file.Name, Line: f.Line, Field: f.Variable, Problem: f.Message, Fix: "see `hcclsim check`"}
-		}
+		return nil, nil, err
 	}
 	launch := principal(read.Jobs, func(j script.Job) script.Job { return j })
-	var settings []Setting
+	for _, f := range read.Findings {
+		if f.Severity == model.Error && wanted(f.Variable) {
+			return nil, nil, &input.Error{File: file.Name, Line: f.Line, Field: f.Variable, Problem: f.Message, Fix: "see `hcclsim check`"}
+		}
+		if _, set := launch.Lookup(f.Variable); f.NotChecked && !set || f.Ignored {
+			notes = append(notes, fmt.Sprintf("%s:%d: %s", file.Name, f.Line, f))
+		}
+	}
 	for _, v := range hcclVars(launch) {
 		if wanted(v.Name) {
 			settings = append(settings, Setting{env.Var{Name: v.Name, Value: v.Value}, v.Line, v.Known, v.Conditional})
 		}
 	}
-	return settings, nil
+	return settings, notes, nil
 }

@@ -55,7 +55,7 @@ func TestLaunchScripts(t *testing.T) {
 		request      Request
 		faults, says string
 	}{
-		{"01-clean-serving.sh", a3, "", "HCCL_IF_IP outranks"},
+		{"01-clean-serving.sh", a3, "", "fires first"},
 		{"02-unquoted-semicolon.sh", a2, "E4 E8 W8", `export HCCL_ALGO="level0:NA;level1:NHR"`},
 		{"03-moe-training-a2.sh", a2, "W7 W8 E10 E11", "801 MiB"},
 		{"04-defaults-and-overrides.sh", a3, "W6 E7 E15", "HCCL_DETERMINISTIC=true python3"},
@@ -98,7 +98,7 @@ func TestRules(t *testing.T) {
 	}{
 		{model.A2, "export HCCL_INTRA_PCIE_ENABLE=1 HCCL_INTRA_ROCE_ENABLE=0 HCCL_BUFFSIZE=1024 HCCL_CONNECT_TIMEOUT=1200\ntorchrun t.py", "", "2049 MiB"},
 		{model.A2, "export HCCL_INTRA_PCIE_ENABLE=$(pick) HCCL_INTRA_ROCE_ENABLE=0\ntorchrun t.py", "", "unknown"},
-		{model.A3, "export HCCL_ALGO='alltoall=level0:NA;level1:pipeline'\ntorchrun --nnodes 2 t.py", "", "6 graphs"},
+		{model.A3, "export HCCL_ALGO='alltoall=level0:NA;level1:pipeline'\ntorchrun --nnodes 2 t.py", "", "1200 for training"},
 		{model.A3, "export HCCL_ALGO=level1:NB\ntorchrun --nnodes=1 t.py", "W1", "one server"},
 		{model.A3, "if probe; then\nexport HCCL_BUFFSIZE=0\nelse\nexport HCCL_BUFFSIZE=100\nfi\ntorchrun t.py", "E2", "from 1 to"},
 		{model.A3, "export HCCL_EXEC_TIMEOUT=0\ntorchrun t.py", "", "No timeout"},

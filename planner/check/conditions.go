@@ -66,15 +66,15 @@ func (j *job) withTimer(timers []Timer, name, bounds string, fallback int) []Tim
 }
 
 func (j *job) listConditions() {
-	if _, set := j.Lookup(env.ConnectName); !set {
+	if _, set := j.Lookup(env.ConnectName); !set && !j.isServer() && j.whySeveralNodes() != "" {
 		j.condition("Ranks must reach their first collective within %s of each other; the vendor advises 1200 for training.",
 			env.Seconds(j.effective.Connect))
 	}
-	switch j.effective.Expansion() {
-	case env.AIV.String():
+	switch mode := j.effective.Mode; {
+	case mode == env.AIV && !j.isServer():
 		j.condition("AIV is for inference on symmetric layouts, must not run on two communicators at once, and does not cross superpods.%s",
 			aivCores[j.request.Product.Family()])
-	case env.AICPU.String(), env.AICPUCacheDisable.String(), "AICPU_TS":
+	case mode == env.AICPU, mode == env.AICPUCacheDisable:
 		j.condition("Under AI CPU expansion, more than 6 graphs running at once on a device can block communication.")
 	}
 	if j.effective.Determinism == env.Deterministic {

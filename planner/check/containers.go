@@ -37,7 +37,7 @@ func compareContainers(jobs []*job) {
 			continue
 		}
 		if leader, ok := first[j.Group]; ok {
-			compare(leader, j)
+			compare(leader, j, model.Error, func(j *job) string { return j.Name }, "")
 		} else {
 			first[j.Group] = j
 		}
@@ -49,7 +49,8 @@ func (j *job) isSidecar() bool {
 	return len(hcclVars(j.Job)) == 0 && !slices.ContainsFunc([]string{"leader", "master", "worker"}, isRole)
 }
 
-func compare(a, b *job) {
+// compare reports what two parts of one job must share, and do not. whyOneJob leads in to the reason.
+func compare(a, b *job, severity model.Severity, name func(*job) string, whyOneJob string) {
 	for _, rule := range agreements {
 		if a.unknownOrRefused(rule.name) || b.unknownOrRefused(rule.name) || rule.value(a) == rule.value(b) {
 			continue
@@ -59,11 +60,11 @@ func compare(a, b *job) {
 			here, there = b, a
 		}
 		mine, _ := here.Lookup(rule.name)
-		theirs := "unset in " + there.Name
+		theirs := "unset in " + name(there)
 		if v, set := there.Lookup(rule.name); set {
-			theirs = fmt.Sprintf("%s in %s (line %d)", v.Value, there.Name, v.Line)
+			theirs = fmt.Sprintf("%s in %s (line %d)", v.Value, name(there), v.Line)
 		}
-		here.say(model.Error, rule.name, fmt.Sprintf("give %s the same value, %q", there.Name, mine.Value), "is %s in %s but %s; %s",
-			mine.Value, here.Name, theirs, rule.why)
+		here.say(severity, rule.name, fmt.Sprintf("give %s the same value, %q", name(there), mine.Value), "is %s in %s but %s; %s%s",
+			mine.Value, name(here), theirs, whyOneJob, rule.why)
 	}
 }

@@ -21,12 +21,12 @@ type Environment struct {
 
 // Merge lays variables over those that Variables finds in a file. A value that only running the file would tell is an error.
 func Merge(product model.Product, given []env.Var, file File, also ...string) (Environment, error) {
-	inFile, err := Variables(product, file, also...)
+	inFile, notes, err := Variables(product, file, also...)
 	if err != nil {
 		return Environment{}, err
 	}
-	e := Environment{Vars: slices.Clone(given), file: file.Name, lines: map[string]int{}}
-	if len(inFile) == 0 {
+	e := Environment{Vars: slices.Clone(given), Notes: notes, file: file.Name, lines: map[string]int{}}
+	if len(inFile) == 0 && len(notes) == 0 {
 		e.Notes = append(e.Notes, file.Name+" hands its job no variable that changes a prediction on "+product.String())
 	}
 	for _, v := range inFile {

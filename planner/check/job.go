@@ -53,11 +53,19 @@ func (j *job) check(ctx context.Context) error {
 	for _, v := range hcclVars(j.Job) {
 		j.summary.Variables = append(j.summary.Variables, Variable{v.Name, v.Value, v.Known, v.Line, j.found.Verdict(v.Name)})
 		j.checkAlternatives(v)
+		isLost := func(f model.Finding) bool {
+			return f.Ignored && f.File == j.file && f.Line == v.Line && f.Variable == v.Name
+		}
+		if slices.ContainsFunc(j.result.Findings, isLost) {
+			j.mark(v.Name, env.Ignored)
+		}
 	}
 	for _, f := range j.found.Findings {
 		j.report(f)
 	}
 	j.checkGroupBuffers()
+	j.checkLoopback()
+	j.checkAIV()
 	j.checkMemory()
 	j.checkFloor()
 	typical := j.askLibrary()

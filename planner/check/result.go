@@ -14,8 +14,11 @@ import (
 type Result struct {
 	Product model.Product `json:"product"`
 	model.CANN
-	Files    []Reading       `json:"files"`
-	Findings []model.Finding `json:"findings"`
+	// Verdict is "failed" if there is an error, else "not checked" if NotChecked has an entry, else "warnings" or "passed".
+	Verdict    Verdict         `json:"verdict"`
+	NotChecked []Gap           `json:"not_checked"`
+	Files      []Reading       `json:"files"`
+	Findings   []model.Finding `json:"findings"`
 	// Effective is that of the job which sees the most variables of HCCL.
 	Effective env.Effective `json:"effective"`
 	Jobs      []Job         `json:"jobs"`
@@ -88,6 +91,7 @@ func (r *Result) add(f model.Finding) {
 		return
 	}
 	old := &r.Findings[i]
+	old.NotChecked = old.NotChecked || f.NotChecked
 	if !strings.Contains(old.Message, f.Message) {
 		old.Message += ". Also: " + f.Message
 	}

@@ -4,8 +4,6 @@ import (
 	"maps"
 	"strings"
 
-	"hcclsim/model"
-
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -82,6 +80,9 @@ func (sh *shell) declare(cmd *syntax.DeclClause) outcome {
 		}
 		switch {
 		case a.Naked:
+			if len(sh.vars[name].settings) > 0 {
+				sh.markFollowed(name, sh.lineOf(a))
+			}
 		case variant != "export" && strings.ContainsAny(flags, "nAlu") || strings.Contains(flags, "i") && !isNumber(a.Value):
 			sh.forget(name, sh.lineOf(a), "a variable with attributes")
 		default:
@@ -112,7 +113,7 @@ func (sh *shell) declareArgument(arg argument, export bool) {
 	written, _, _ := strings.Cut(arg.written, "=")
 	switch name, _, _ := strings.Cut(arg.text, "="); {
 	case strings.Contains(name, gap) && !sh.hasError(strings.TrimPrefix(written, "$"), arg.line):
-		sh.report(finding(model.Note, "", arg.line, "", "what this sets is unknown: the name comes from %s", arg.origin))
+		sh.notFollowed("", arg.line, "what this sets is unknown: the name comes from %s", arg.origin)
 	case sh.assignArgument(sh.vars, arg, export || sh.exportAll):
 	case export && syntax.ValidName(name):
 		sh.setExported(name, true)

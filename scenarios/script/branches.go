@@ -38,11 +38,19 @@ func (sh *shell) choose(condition outcome, then, otherwise func()) {
 		otherwise()
 	default:
 		sh.copies += sh.vars.mergeCopies()
-		before := maps.Clone(sh.vars)
+		before, running, ray := maps.Clone(sh.vars), sh.running, sh.ray
 		then()
+		started, firstRay := sh.running, sh.ray
+		sh.running, sh.ray = running, ray
 		first, firstEnded := sh.vars, sh.ended
 		sh.vars, sh.ended = before, false
 		otherwise()
+		if !firstEnded {
+			sh.ray = cmp.Or(sh.ray, firstRay)
+		}
+		if !firstEnded && len(started) > len(sh.running) {
+			sh.running = started
+		}
 		switch {
 		case firstEnded == sh.ended:
 			sh.vars = merge(first, sh.vars)
@@ -71,8 +79,11 @@ func (sh *shell) runBinary(cmd *syntax.BinaryCmd) outcome {
 		sh.choose(first, nothing, func() { second = sh.run(cmd.Y) })
 		return max(first, second)
 	}
-	sh.subshell().run(cmd.X)
-	sh.subshell().run(cmd.Y)
+	left, right := sh.subshell(), sh.subshell()
+	left.captured = true
+	left.run(cmd.X)
+	right.piped = sh.pipedDocument(cmd.X)
+	right.run(cmd.Y)
 	return undecided
 }
 

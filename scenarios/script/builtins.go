@@ -1,13 +1,12 @@
 package script
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
-
-	"hcclsim/model"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -36,6 +35,9 @@ func (sh *shell) call(cmd *syntax.CallExpr, redirects []*syntax.Redirect) outcom
 	if sh.checkCommand(cmd, args) {
 		return fails
 	}
+	if sh.onlyPrints(args[0].text) {
+		sh.markPrinted(cmd)
+	}
 	vars := maps.Clone(sh.vars)
 	for _, a := range cmd.Assigns {
 		sh.runAssign(vars, a, true)
@@ -47,13 +49,22 @@ func (sh *shell) call(cmd *syntax.CallExpr, redirects []*syntax.Redirect) outcom
 	if result, ok := sh.builtin(args[0], args[1:]); ok {
 		return result
 	}
-	sh.launch(launch{job: sh.job, line: args[0].line, args: args, vars: vars, stdin: sh.hereDocument(redirects)})
+	stdin := cmp.Or(sh.hereDocument(redirects), sh.piped)
+	if stdin != nil {
+		sh.saveDocument(args, redirects, *stdin)
+	}
+	sh.launch(launch{job: sh.job, line: args[0].line, args: args, vars: vars, stdin: stdin})
 	return undecided
+}
+
+// onlyPrints reports whether a command's words can reach no file and no other program.
+func (sh *shell) onlyPrints(program string) bool {
+	return program == "grep" || program == "printenv" || (program == "echo" || program == "printf") && !sh.captured
 }
 
 func (sh *shell) callFunction(f function, cmd *syntax.CallExpr, args []argument, vars variables) {
 	if sh.depth >= deepestCall {
-		sh.report(finding(model.Note, "", sh.lineOf(cmd), "", "this call is nested too deeply to follow, so what it sets was not checked"))
+		sh.notFollowed("", sh.lineOf(cmd), "this call is nested too deeply to follow, so what it sets was not checked")
 		return
 	}
 	callee := *sh
@@ -137,11 +148,15 @@ func (sh *shell) builtin(command argument, args []argument) (outcome, bool) {
 	case "test":
 		return testArguments(args), true
 	case "unset":
-		for _, name := range words {
+		for i, name := range words {
 			if syntax.ValidName(name) && words[0] != "-f" {
+				sh.markFollowed(name, args[i].line)
 				sh.vars.unset(name)
 			}
 		}
+	case "wait", "kill", "pkill", "killall":
+		sh.running = nil
+		return undecided, true
 	case "set":
 		sh.setOptions(args)
 	case "shift":
@@ -160,10 +175,8 @@ func (sh *shell) builtin(command argument, args []argument) (outcome, bool) {
 		}
 		return undecided, true
 	case "source", ".":
-		// CANN's and ATB's set_env.sh are in nearly every script, and a note on each would be noise.
-		if len(args) > 0 && path.Base(words[0]) != "set_env.sh" {
-			sh.report(finding(model.Note, "", command.line, "", "%s is not followed, and may set or change variables: check it too",
-				args[0].written))
+		if len(args) > 0 {
+			sh.sourceFile(args[0])
 		}
 	case "eval":
 		if len(args) > 0 {
@@ -179,6 +192,14 @@ func (sh *shell) builtin(command argument, args []argument) (outcome, bool) {
 		return undecided, false
 	}
 	return succeeds, true
+}
+
+func (sh *shell) sourceFile(file argument) {
+	if script, ok := sh.scriptAt(file); ok {
+		sh.runText(script)
+	} else if path.Base(file.text) != "set_env.sh" { // CANN's and ATB's are in nearly every script, and a note on each would be noise
+		sh.noteOtherScript(file)
+	}
 }
 
 func (sh *shell) setOptions(args []argument) {
@@ -197,6 +218,9 @@ func (sh *shell) setOptions(args []argument) {
 
 func (sh *shell) hereDocument(redirects []*syntax.Redirect) *argument {
 	for _, redirect := range redirects {
+		if redirect.Op == syntax.WordHdoc {
+			return &argument{value: sh.literal(redirect.Word), line: sh.lineOf(redirect.Word)}
+		}
 		if redirect.Hdoc != nil {
 			content := known(redirect.Hdoc.Lit())
 			if !strings.ContainsAny(sh.written(redirect.Word), `'"\`) {

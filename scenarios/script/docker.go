@@ -47,7 +47,7 @@ func (sh *shell) launchContainer(l launch) {
 		case "-e", "--env":
 			sh.passVariable(host, l.vars, operand)
 		case "--env-file":
-			sh.report(finding(model.Note, "", operand.line, "", "%s is not followed: check it too, as a Docker env file", shown(operand.text)))
+			sh.notFollowed("", operand.line, "%s is not followed: check it too, as a Docker env file", shown(operand.text))
 		case "--name":
 			l.job.Name = shown(operand.text)
 		case "--entrypoint":
@@ -103,6 +103,7 @@ func (sh *shell) passVariable(host, container variables, operand argument) {
 	}
 	name := operand.text
 	b, declared := host[name]
+	sh.markFollowed(name, operand.line)
 	switch meant := meantAssignment.FindStringSubmatch(input.ToASCII(name)); {
 	case meant != nil && sh.watches(meant[1]):
 		sh.report(finding(model.Error, meant[1], operand.line, "-e "+meant[1]+"="+env.Quote(unquote(meant[2])),

@@ -69,6 +69,8 @@ func (e *expansion) Get(name string) expand.Variable {
 	b, declared := e.shell.vars[name]
 	declared = declared && !b.inherits
 	switch {
+	case isMask(name):
+		return scalar(e.missing(placeholderOrigin))
 	case name == "IFS" && len(b.settings) == 0:
 		return expand.Variable{}
 	case !declared && slices.Contains(e.defaulted, name):

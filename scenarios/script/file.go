@@ -1,5 +1,5 @@
-// Package script works out what a shell script, an .env file, the output of env
-// or a Kubernetes manifest really hands to a job.
+// Package script works out what a shell script, an .env file, the output of env,
+// a Kubernetes manifest or another launcher's YAML really hands to a job.
 //
 // Nothing is executed and no other file is opened: what depends on a command's
 // output, a sourced file, a glob or the caller is reported as not known.
@@ -16,16 +16,22 @@ type Format string
 
 // The formats that Read knows.
 const (
-	Shell      Format = "shell"      // run by bash
-	DotEnv     Format = "dotenv"     // sourced by a shell after set -a
-	DockerEnv  Format = "docker-env" // docker run --env-file: no quoting, no trailing comments
-	EnvOutput  Format = "env-output" // printed by env or printenv
-	Kubernetes Format = "kubernetes" // any manifest with containers in it
+	Shell      Format = "shell"           // run by bash
+	DotEnv     Format = "dotenv"          // sourced by a shell after set -a
+	DockerEnv  Format = "docker-env"      // docker run --env-file: no quoting, no trailing comments
+	EnvOutput  Format = "env-output"      // printed by env or printenv
+	Kubernetes Format = "kubernetes"      // any manifest with containers in it
+	Compose    Format = "compose"         // Docker Compose
+	RayEnv     Format = "ray-runtime-env" // Ray's runtime_env
+	JobYAML    Format = "yaml"            // any other YAML with variables under a key such as envs, and perhaps a command
 )
 
 // Formats lists the names of the formats.
 func Formats() []string {
-	return []string{string(Shell), string(DotEnv), string(DockerEnv), string(EnvOutput), string(Kubernetes)}
+	return []string{
+		string(Shell), string(DotEnv), string(DockerEnv), string(EnvOutput),
+		string(Kubernetes), string(Compose), string(RayEnv), string(JobYAML),
+	}
 }
 
 // Options steer Read. The zero value detects the format and watches every variable.
@@ -46,6 +52,7 @@ type File struct {
 	// Jobs is never empty: a file that launches nothing has one job of kind Environment.
 	Jobs []Job
 	// Findings are in line order. They include notes on values that are unknown or overridden.
+	// Each of HCCL's watched names outside a comment is either followed, or has a finding that is NotChecked.
 	Findings []model.Finding
 }
 
@@ -65,10 +72,15 @@ type Job struct {
 	Kind Kind
 	Name string // the program or the container
 	Line int
+	ID   int // unique in the file
+	// Beside has the IDs of the jobs that still run in the background, on the same host, when this one starts.
+	Beside []int
 	// Group is the same for containers of one Kubernetes object, which form one distributed job.
 	Group   string
 	Command []Word // without wrappers such as nohup, env, or docker run and its options
 	Vars    []Var  // in line order, one for each name
+
+	remote bool // started through ssh
 }
 
 // Word is one argument of a command.

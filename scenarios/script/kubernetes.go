@@ -2,9 +2,8 @@ package script
 
 import (
 	"cmp"
-	"errors"
-	"io"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -12,7 +11,6 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"hcclsim/internal/input"
 	"hcclsim/model"
 )
 
@@ -20,38 +18,17 @@ import (
 type manifest struct {
 	*reader
 	configMaps map[string]*yaml.Node
+	files      map[*yaml.Node]*embedded // the ConfigMaps' entries, by their values
 }
 
-func (r *reader) readManifest(text string) error {
-	m := manifest{reader: r, configMaps: map[string]*yaml.Node{}}
-	budget, err := input.NewYAMLBudget(r.file.Name, len(text))
-	if err != nil {
-		return err
-	}
-	var objects []*yaml.Node
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
-		var document yaml.Node
-		err := decoder.Decode(&document)
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return input.YAMLFault(r.file.Name, []byte(text), err,
-				"check the quotes and indentation from this line on; render a Helm template first")
-		}
-		if err := repeatedKey(r.file.Name, &document); err != nil {
-			return err
-		}
-		if err := budget.Spend(&document); err != nil {
-			return err
-		}
-		for _, object := range document.Content {
-			objects = append(append(objects, object), items(at(object, "items"))...)
-		}
-	}
+func (r *reader) readManifest(objects []*yaml.Node) {
+	m := manifest{reader: r, configMaps: map[string]*yaml.Node{}, files: map[*yaml.Node]*embedded{}}
 	for _, object := range objects {
 		if scalarAt(object, "kind") == "ConfigMap" {
 			m.configMaps[scalarAt(object, "metadata", "name")] = at(object, "data")
+			for _, e := range entries(at(object, "data"), 0) {
+				m.files[e.value] = m.embed(e.key.Value, scalarArgument(e.value, known(e.value.Value)))
+			}
 		}
 	}
 	for _, object := range objects {
@@ -59,98 +36,34 @@ func (r *reader) readManifest(text string) error {
 			m.findPods(object, scalarAt(object, "kind")+"/"+scalarAt(object, "metadata", "name"), 0)
 		}
 	}
-	if len(r.file.Jobs) == 0 && len(m.configMaps) > 0 {
+	if r.followUnusedScripts(); len(r.file.Jobs) == 0 {
 		for _, name := range slices.Sorted(maps.Keys(m.configMaps)) {
 			vars := variables{}
 			m.setAll(vars, "", m.configMaps[name])
 			r.addJob(Job{Kind: Environment, Name: name}, vars, true)
 		}
 	}
-	if len(r.file.Jobs) == 0 {
-		return &input.Error{File: r.file.Name, Problem: "has no containers", Fix: "give a Kubernetes manifest with a pod or a pod template"}
-	}
-	return nil
 }
 
-// repeatedKey finds a key that a mapping has twice, of which only one would count. It follows no alias.
-func repeatedKey(file string, node *yaml.Node) error {
-	seen := map[string]int{}
-	for i, child := range node.Content {
-		if node.Kind == yaml.MappingNode && i%2 == 0 && child.Kind == yaml.ScalarNode && child.Value != "<<" {
-			if line, repeated := seen[child.Value]; repeated {
-				return input.At(input.Repeated(child.Value, line), file, child.Line, "")
+// mount makes the ConfigMaps' files that a container mounts reachable, under the names that it sees.
+func (m manifest) mount(pod, container *yaml.Node) {
+	clear(m.reachable)
+	for _, volume := range items(at(pod, "volumes")) {
+		data := m.configMaps[scalarAt(volume, "configMap", "name")]
+		for _, e := range entries(data, 0) {
+			m.reachable[e.key.Value] = m.files[e.value]
+		}
+		for _, item := range items(at(volume, "configMap", "items")) {
+			if file := m.files[at(data, scalarAt(item, "key"))]; file != nil {
+				m.reachable[path.Base(scalarAt(item, "path"))] = file
 			}
-			seen[child.Value] = child.Line
-		}
-		if err := repeatedKey(file, child); err != nil {
-			return err
 		}
 	}
-	return nil
-}
-
-const deepestYAML = 32
-
-func resolved(node *yaml.Node) *yaml.Node {
-	if node != nil && node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
-}
-
-type entry struct{ key, value *yaml.Node }
-
-// entries lists a mapping's own entries, then those that << merges in and it does not override.
-func entries(node *yaml.Node, depth int) []entry {
-	if node = resolved(node); node == nil || node.Kind != yaml.MappingNode || depth > 4 {
-		return nil
-	}
-	var own, merged []entry
-	for pair := range slices.Chunk(node.Content, 2) {
-		if pair[0].Value != "<<" {
-			own = append(own, entry{pair[0], resolved(pair[1])})
-			continue
-		}
-		for _, parent := range append(items(pair[1]), pair[1]) {
-			merged = append(merged, entries(parent, depth+1)...)
+	for _, mount := range items(at(container, "volumeMounts")) {
+		if file := m.reachable[scalarAt(mount, "subPath")]; file != nil {
+			m.reachable[path.Base(scalarAt(mount, "mountPath"))] = file
 		}
 	}
-	for _, e := range merged {
-		if !slices.ContainsFunc(own, func(o entry) bool { return o.key.Value == e.key.Value }) {
-			own = append(own, e)
-		}
-	}
-	return own
-}
-
-func at(node *yaml.Node, keys ...string) *yaml.Node {
-	for _, key := range keys {
-		list := entries(node, 0)
-		i := slices.IndexFunc(list, func(e entry) bool { return e.key.Value == key })
-		if i < 0 {
-			return nil
-		}
-		node = list[i].value
-	}
-	return node
-}
-
-func scalarAt(node *yaml.Node, keys ...string) string {
-	if node = at(node, keys...); node != nil {
-		return node.Value
-	}
-	return ""
-}
-
-func items(node *yaml.Node) []*yaml.Node {
-	if node = resolved(node); node == nil || node.Kind != yaml.SequenceNode {
-		return nil
-	}
-	list := make([]*yaml.Node, len(node.Content))
-	for i, item := range node.Content {
-		list[i] = resolved(item)
-	}
-	return list
 }
 
 // findPods looks for pod specs at any depth, so that every kind of workload is read alike.
@@ -167,13 +80,20 @@ func (m manifest) findPods(node *yaml.Node, group string, depth int) {
 		watched := slices.ContainsFunc(slices.Collect(maps.Keys(l.vars)), m.watches)
 		launches := slices.ContainsFunc(strings.Fields(strings.Join(texts(l.args), " ")), isLauncher)
 		if watched || asksForNPU(container) || launches && !hasNPU {
+			m.mount(node, container)
 			m.start(l)
 		} else {
 			idle = append(idle, l)
 		}
 	}
 	if len(idle) > 0 && len(m.file.Jobs) == jobs { // the others are sidecars, which need not agree with the job
+		m.mount(node, containers[0])
 		m.start(idle[0])
+	}
+	if runtimeEnv := at(node, "runtimeEnvYAML"); runtimeEnv != nil { // of a RayJob
+		l := launch{job: Job{Kind: Command}, line: runtimeEnv.Line, vars: variables{}}
+		m.setRuntimeEnv(l.vars, scalarArgument(runtimeEnv, known(runtimeEnv.Value)))
+		m.startCommand(l, at(node, "entrypoint"))
 	}
 	for _, e := range entries(node, 0) {
 		m.findPods(e.value, group, depth+1)
@@ -188,20 +108,22 @@ func asksForNPU(container *yaml.Node) bool {
 	return slices.ContainsFunc(asked, func(e entry) bool { return strings.HasPrefix(e.key.Value, "huawei.com/") })
 }
 
-// start follows a container's command. Its job is the last launcher in it, or else the last program.
-func (m manifest) start(l launch) {
-	sh := m.newShell(l.vars, l.job)
-	first := len(m.file.Jobs)
-	if sh.launch(l); len(m.file.Jobs) == first {
+// start follows a container's command.
+func (r *reader) start(l launch) {
+	r.ray, r.running = nil, nil
+	sh := r.newShell(l.vars, l.job)
+	first := len(r.file.Jobs)
+	if sh.launch(l); len(r.file.Jobs) == first {
 		sh.record(l, true)
 	}
-	main := len(m.file.Jobs) - 1
-	for i := first; i < len(m.file.Jobs); i++ {
-		if m.launchers[i] {
-			main = i
-		}
+	r.markMain(first)
+}
+
+// markMain makes sure that one of the jobs from first on counts as a launcher: the last, if none is.
+func (r *reader) markMain(first int) {
+	if own := r.launchers[first:]; len(own) > 0 && !slices.Contains(own, true) {
+		own[len(own)-1] = true
 	}
-	m.launchers[main] = true
 }
 
 func (m manifest) container(node *yaml.Node, group string) launch {
@@ -210,25 +132,24 @@ func (m manifest) container(node *yaml.Node, group string) launch {
 		if data, ok := m.configMaps[scalarAt(from, "configMapRef", "name")]; ok {
 			m.setAll(l.vars, scalarAt(from, "prefix"), data)
 		} else {
-			m.report(finding(model.Note, "", from.Line, "", "envFrom names an object that is not in this file, so what it sets was not checked"))
+			m.notFollowed("", from.Line, "envFrom names an object that is not in this file, so what it sets was not checked")
 		}
 	}
 	for _, item := range items(at(node, "env")) {
 		m.setEntry(l.vars, item)
 	}
 	for _, word := range append(items(at(node, "command")), items(at(node, "args"))...) {
-		arg := argument{value: substitute(l.vars, word.Value), line: word.Line, written: word.Value}
-		if word.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
-			arg.line++
-		}
-		l.args = append(l.args, arg)
+		l.args = append(l.args, scalarArgument(word, substitute(l.vars, word.Value)))
 	}
 	return l
 }
 
 func (m manifest) setAll(vars variables, prefix string, data *yaml.Node) {
 	for _, e := range entries(data, 0) {
-		m.set(vars, prefix+e.key.Value, e.value, known(e.value.Value))
+		if !strings.Contains(e.value.Value, "\n") { // a file, which a container mounts
+			m.markFollowed(e.key.Value, e.key.Line)
+			m.set(vars, prefix+e.key.Value, e.value, known(e.value.Value))
+		}
 	}
 }
 
@@ -237,6 +158,14 @@ func (m manifest) setEntry(vars variables, item *yaml.Node) {
 	reference := at(from, "configMapKeyRef")
 	mapped := at(m.configMaps[scalarAt(reference, "name")], scalarAt(reference, "key"))
 	v := Var{Name: name, Line: item.Line, Source: m.line(item.Line), span: span{notation: yamlEntry}}
+	for _, node := range []*yaml.Node{at(item, "name"), at(reference, "key"), at(from, "secretKeyRef", "key")} {
+		if node != nil {
+			m.markFollowed(node.Value, node.Line)
+		}
+	}
+	if mapped != nil {
+		m.markFollowed(scalarAt(reference, "key"), mapped.Line)
+	}
 	switch {
 	case name == "":
 		m.report(finding(model.Error, "", item.Line, `- {name: NAME, value: "VALUE"}`,

@@ -15,6 +15,8 @@ type launch struct {
 	args  []argument
 	vars  variables // its own copy
 	stdin *argument // a here-document
+	// scriptArgs are $0 and the arguments of a script file.
+	scriptArgs []argument
 }
 
 var (
@@ -47,6 +49,9 @@ func splitOptions(args []argument, valued string) (options []string, rest []argu
 		if len(args) > 1 && slices.Contains(strings.Fields(valued), args[0].text) {
 			n = 2
 		}
+		if args[0].text == "--" {
+			return options, args[1:]
+		}
 		options, args = append(options, texts(args[:n])...), args[n:]
 	}
 	return options, args
@@ -76,7 +81,16 @@ func (sh *shell) launch(l launch) {
 		case program == "bash", program == "sh", program == "zsh", program == "dash":
 			sh.launchShell(l)
 			return
+		case program == "ray":
+			sh.launchRay(l)
+			return
+		case sh.launchFile(l, l.args):
+			return
 		default:
+			sh.hydraVariables(l)
+			if sh.ray != nil && rayDriver.MatchString(program) && !isHelper(program, texts(l.args[1:])) {
+				sh.missRay(l.vars)
+			}
 			if program == "mpirun" || program == "mpiexec" {
 				sh.mpiVariables(l)
 			}
@@ -92,9 +106,6 @@ func isHelper(program string, args []string) bool {
 	line := strings.Join(args, " ") + " "
 	if strings.HasPrefix(program, "python") {
 		return strings.HasPrefix(line, "-c ") || strings.HasPrefix(line, "-m pip ") || strings.HasPrefix(line, "--version ")
-	}
-	if program == "ray" {
-		return strings.HasPrefix(line, "stop ") || strings.HasPrefix(line, "status ")
 	}
 	return slices.Contains(utilities, program)
 }
@@ -131,8 +142,10 @@ func (sh *shell) throughEnv(l launch) launch {
 			l.vars = variables{}
 		case unsets:
 			l.vars.unset(name)
+			sh.markFollowed(name, l.line)
 		case (option == "-u" || option == "--unset") && i+1 < len(options):
 			l.vars.unset(options[i+1])
+			sh.markFollowed(options[i+1], l.line)
 		}
 	}
 	return sh.takeAssignments(l)
@@ -155,7 +168,9 @@ func (sh *shell) mpiVariables(l launch) {
 	for i, arg := range l.args {
 		switch rest := l.args[i+1:]; {
 		case arg.text == "-x" && len(rest) > 0:
-			sh.assignArgument(l.vars, rest[0], true)
+			if !sh.assignArgument(l.vars, rest[0], true) && len(l.vars[rest[0].text].settings) > 0 {
+				sh.markFollowed(rest[0].text, rest[0].line)
+			}
 		case (arg.text == "-genv" || arg.text == "-env") && len(rest) > 1:
 			if !sh.assignArgument(l.vars, rest[0], true) {
 				sh.assignArgument(l.vars, argument{value: rest[1].with(rest[0].text + "=" + rest[1].text), line: arg.line}, true)
@@ -174,15 +189,38 @@ func (sh *shell) launchShell(l launch) {
 		sh.launchScript(l, rest[0])
 	case len(rest) == 0 && l.stdin != nil:
 		sh.launchScript(l, *l.stdin)
+	case len(rest) > 0 && sh.launchFile(l, rest):
 	default:
+		if len(rest) > 0 && !strings.HasSuffix(rest[0].text, ".sh") {
+			sh.noteOtherScript(rest[0])
+		}
 		sh.record(l, len(rest) > 0)
 	}
+}
+
+// launchFile follows a script whose text is in this file, and reports whether command[0] is one.
+func (sh *shell) launchFile(l launch, command []argument) bool {
+	script, ok := sh.scriptAt(command[0])
+	if ok {
+		l.scriptArgs = command
+		sh.launchScript(l, script)
+	} else if strings.HasSuffix(command[0].text, ".sh") {
+		sh.noteOtherScript(command[0])
+	}
+	return ok
+}
+
+func (sh *shell) noteOtherScript(file argument) {
+	sh.notFollowed("", file.line, "%s is not followed, and may set or change variables: check it too", shown(file.written))
 }
 
 // launchScript follows a script in a new shell. A container is a job even if its script launches nothing.
 func (sh *shell) launchScript(l launch, script argument) {
 	child := sh.newShell(l.vars.inherited(), l.job)
 	child.depth = sh.depth
+	if len(l.scriptArgs) > 0 {
+		child.setPositional(l.scriptArgs[1:])
+	}
 	jobs := len(sh.file.Jobs)
 	if !child.runText(script) || len(sh.file.Jobs) == jobs && l.job.Kind != Command {
 		l.vars = child.vars
@@ -195,8 +233,10 @@ func (sh *shell) launchRemote(l launch) {
 	_, rest := splitOptions(l.args[1:], valued)
 	_, rest = splitOptions(rest[min(1, len(rest)):], valued)
 	host := l.vars
-	l.vars = variables{}
-	jobs := len(sh.file.Jobs)
+	l.vars, l.job.remote = variables{}, true
+	jobs, ray, running := len(sh.file.Jobs), sh.ray, sh.running
+	sh.ray, sh.running = nil, nil
+	defer func() { sh.ray, sh.running = ray, running }()
 	switch {
 	case l.stdin != nil:
 		sh.launchScript(l, *l.stdin)

@@ -37,10 +37,6 @@ func (vars variables) loseAll(why loss) variables {
 
 // explainLosses reports the settings that no job gets, and those whose value is not known.
 func (r *reader) explainLosses() {
-	type place struct {
-		name string
-		line int
-	}
 	used := map[place]bool{} // a function's line makes a setting at each call
 	for _, s := range r.settings {
 		if s.seen || s.consumed {
@@ -50,8 +46,10 @@ func (r *reader) explainLosses() {
 	for _, s := range r.settings {
 		switch {
 		case r.hasError(s.Name, s.Line):
+		case s.seen && s.missesRay && !s.reachesRay:
+			r.report(s.lostToRay())
 		case s.seen && !s.Known:
-			r.report(finding(model.Note, s.Name, s.Line, "", "the value is unknown and was not checked: it comes from %s", s.value.origin))
+			r.notFollowed(s.Name, s.Line, "the value is unknown and was not checked: it comes from %s", s.value.origin)
 		case !used[place{s.Name, s.Line}]:
 			r.report(s.lost())
 		}

@@ -2,6 +2,7 @@ package script
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"hcclsim/internal/input"
@@ -123,7 +124,7 @@ func (sh *shell) checkDeclaration(cmd *syntax.DeclClause) {
 func (sh *shell) checkCommand(cmd *syntax.CallExpr, args []argument) bool {
 	command := args[0]
 	for _, arg := range args {
-		if strings.TrimRight(arg.written, " \t") == `\` &&
+		if strings.TrimRight(arg.written, " \t") == `\` && sh.hasCodeAfter(arg.line) &&
 			strings.HasSuffix(strings.TrimSpace(trailingComment.ReplaceAllString(sh.line(arg.line), "")), `\`) {
 			sh.reportBrokenLine(arg.line)
 		}
@@ -190,6 +191,10 @@ func (r *reader) codeLineBefore(line int) int {
 		}
 	}
 	return max(line, 1)
+}
+
+func (r *reader) hasCodeAfter(line int) bool {
+	return slices.ContainsFunc(r.lines[min(line, len(r.lines)):], func(text string) bool { return strings.TrimSpace(withoutComment(text)) != "" })
 }
 
 func (r *reader) reportBrokenLine(line int) {

@@ -3,6 +3,8 @@ package script
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
+	"errors"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -22,6 +24,11 @@ type reader struct {
 	settings   []*setting           // of watched variables, in the order they were made
 	launchers  []bool               // for each job, whether it counts as a launcher
 	containers map[string]variables // by the name that docker run gave them
+	followed   map[place]bool
+	embedded   []*embedded
+	reachable  map[string]*embedded // by the last part of the path at which a command finds them
+	ray        *rayNode
+	running    []int // the IDs of the jobs in the background
 	steps      int
 	copies     int // of variables
 }
@@ -32,19 +39,28 @@ func Read(name string, raw []byte, options Options) (File, error) {
 		return File{}, err
 	}
 	data, err := input.Text(name, raw)
+	if fault, ok := errors.AsType[*input.Error](err); ok {
+		fault.Fix = readable
+	}
 	if err != nil {
 		return File{}, err
 	}
 	text := string(data)
-	r := &reader{Options: options, lines: strings.Split(text, "\n"), containers: map[string]variables{}}
+	r := &reader{
+		Options: options, lines: strings.Split(text, "\n"), containers: map[string]variables{},
+		followed: map[place]bool{}, reachable: map[string]*embedded{},
+	}
 	r.file = File{Name: name, Format: cmp.Or(options.Format, detect(name, text))}
+	if line, kind := r.describeText(text); kind != "" && options.Format == "" {
+		return File{}, r.otherKind(line, kind)
+	}
 	switch r.file.Format {
 	case Shell, DotEnv:
 		err = r.readShell(text)
 	case DockerEnv, EnvOutput:
 		r.readPairs()
-	case Kubernetes:
-		err = r.readManifest(text)
+	case Kubernetes, Compose, RayEnv, JobYAML:
+		err = r.readYAML(text)
 	default:
 		err = input.Unknown("format", string(options.Format), Formats())
 	}
@@ -62,6 +78,7 @@ func Read(name string, raw []byte, options Options) (File, error) {
 		return File{}, err
 	}
 	r.explainLosses()
+	r.reportUnfollowedNames()
 	r.flagExplained()
 	if r.file.Format == Shell || r.file.Format == DotEnv {
 		r.checkEncoding(raw)
@@ -72,9 +89,11 @@ func Read(name string, raw []byte, options Options) (File, error) {
 }
 
 var (
-	manifestLine = regexp.MustCompile(`(?m)^(apiVersion|kind|containers|spec):`)
+	manifestLine = regexp.MustCompile(`(?m)^(apiVersion|kind|containers|spec|services|env_vars|envs):`)
+	yamlStart    = regexp.MustCompile(`\A(?:\s*(?:#.*|---)\n)*\s*(?:(?:- )?[a-z][\w-]*:\s|\{\s*"|\[\s*[{"])`)
 	sessionLine  = regexp.MustCompile(`(?m)^(PWD|SHLVL|_|HOSTNAME)=[^$"'` + "`" + `\n]*$`)
 	scriptLine   = regexp.MustCompile(`(?m)^(#|export\s|declare\s)`)
+	hereDocument = regexp.MustCompile(`<<-?\s*['"]?\w`)
 	pairLine     = regexp.MustCompile(`^\w+=`)
 )
 
@@ -83,8 +102,9 @@ func detect(name, text string) Format {
 	switch extension := filepath.Ext(base); {
 	case strings.HasPrefix(text, "#!"), extension == ".sh", extension == ".bash":
 		return Shell
-	case extension == ".yaml", extension == ".yml", manifestLine.MatchString(text):
-		return Kubernetes
+	case extension == ".yaml", extension == ".yml", yamlStart.MatchString(text), json.Valid([]byte(text)),
+		manifestLine.MatchString(text) && !hereDocument.MatchString(text):
+		return JobYAML // until its keys tell more
 	case sessionLine.MatchString(text) && !scriptLine.MatchString(text):
 		return EnvOutput
 	case extension == ".env", strings.HasPrefix(base, ".env"):

@@ -14,6 +14,7 @@ const (
 	shellAssignment notation = iota // NAME="value", also as an argument
 	bareAssignment                  // NAME=value, taken literally
 	yamlEntry                       // name and value are separate scalars
+	bareValue                       // the value follows the name somewhere on the line, and the span holds no quotes
 )
 
 // span is the part of a variable's source line that sets it.
@@ -28,6 +29,10 @@ func (v Var) Rewrite(name, value string) string {
 	switch {
 	case s.notation == bareAssignment:
 		return name + "=" + value
+	case s.notation == bareValue && s.end > 0:
+		return strings.TrimSpace(strings.Replace(v.Source[:s.start], v.Name, name, 1) + value + v.Source[s.end:])
+	case s.notation == bareValue:
+		return name + ": " + strconv.Quote(value)
 	case s.notation == yamlEntry && s.end > 0 && (name == v.Name || strings.Contains(v.Source[:s.start], v.Name)):
 		return strings.TrimSpace(strings.Replace(v.Source[:s.start], v.Name, name, 1) + strconv.Quote(value) + v.Source[s.end:])
 	case s.notation == yamlEntry:

@@ -3,12 +3,12 @@ package script
 import (
 	"errors"
 	"maps"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"hcclsim/internal/input"
-	"hcclsim/model"
 )
 
 // source is shell text: the file, or a string in it that another shell will run.
@@ -28,11 +28,13 @@ type shell struct {
 	source
 	vars         variables
 	functions    map[string]function
-	frame        *frame // nil outside a function
-	job          Job    // the kind, name and group that its commands get
-	exportAll    bool   // set -a
-	ended        bool   // by exit or return
-	inEchoOrTest bool   // reading a variable there does not count as using it
+	frame        *frame    // nil outside a function
+	job          Job       // the kind, name and group that its commands get
+	exportAll    bool      // set -a
+	ended        bool      // by exit or return
+	inEchoOrTest bool      // reading a variable there does not count as using it
+	piped        *argument // a here-document that a pipe brings
+	captured     bool      // its output goes to a file or a pipe
 	depth        int
 }
 
@@ -58,7 +60,7 @@ func parse(text string) ([]*syntax.Stmt, error) {
 }
 
 func (r *reader) readShell(text string) error {
-	stmts, err := parse(text)
+	stmts, err := r.parseSource(source{text: text})
 	if err != nil {
 		fault := &input.Error{
 			File: r.file.Name, Problem: "not valid shell: " + err.Error(), Fix: "check the quotes and brackets from this line on",
@@ -84,18 +86,24 @@ func (r *reader) readShell(text string) error {
 	if len(r.file.Jobs) == 0 {
 		r.addJob(Job{Kind: Environment}, sh.vars, true)
 	}
+	r.followUnusedScripts()
 	return nil
 }
 
 // runText follows a string that is itself a script, and reports whether it could.
 func (sh *shell) runText(script argument) bool {
-	stmts, err := parse(script.text)
+	if strings.TrimSpace(script.text) == gap {
+		sh.notFollowed("", script.line, "the script that runs here comes from %s, so what it sets was not checked", script.origin)
+		return false
+	}
+	inner := source{text: script.text, offset: script.line - 1}
+	stmts, err := sh.parseSource(inner)
 	if err != nil || sh.depth >= deepestCall {
-		sh.report(finding(model.Note, "", script.line, "", "the script that starts here could not be followed, so what it sets was not checked"))
+		sh.notFollowed("", script.line, "the script that starts here could not be followed, so what it sets was not checked")
 		return false
 	}
 	outer := sh.source
-	sh.source = source{text: script.text, offset: script.line - 1}
+	sh.source = inner
 	sh.depth++
 	sh.runAll(stmts)
 	sh.depth--
@@ -146,7 +154,13 @@ func (sh *shell) run(stmt *syntax.Stmt) outcome {
 		return undecided
 	}
 	if stmt.Background {
+		first := len(sh.file.Jobs)
 		sh.subshell().runCommand(stmt)
+		for _, job := range sh.file.Jobs[first:] {
+			if job.Kind == sh.job.Kind && job.remote == sh.job.remote {
+				sh.running = append(slices.Clip(sh.running), job.ID)
+			}
+		}
 		return succeeds
 	}
 	if stmt.Negated {
@@ -156,6 +170,10 @@ func (sh *shell) run(stmt *syntax.Stmt) outcome {
 }
 
 func (sh *shell) runCommand(stmt *syntax.Stmt) outcome {
+	if !sh.captured && slices.ContainsFunc(stmt.Redirs, writesOutput) {
+		sh.captured = true
+		defer func() { sh.captured = false }()
+	}
 	switch cmd := stmt.Cmd.(type) {
 	case *syntax.CallExpr:
 		return sh.call(cmd, stmt.Redirs)

@@ -42,6 +42,9 @@ type setting struct {
 	consumed bool     // the script read or unset it, so it is no loss if no job gets it
 	replaced *setting
 	loss     loss
+	// A setting is lost if a program of Ray's gets it (missesRay), but neither a ray start nor a runtime_env does.
+	missesRay, reachesRay bool
+	ray                   *rayNode // the one that it came too late for
 }
 
 // binding is the state of a name in one shell.
@@ -57,6 +60,10 @@ type variables map[string]binding
 
 // assign sets a variable, which stays exported if it was.
 func (r *reader) assign(vars variables, v Var, content value, export bool) *setting {
+	if written := placeholder.FindString(content.text); written != "" && r.Watch != nil && r.watches(v.Name) {
+		r.reportPlaceholder(v.Name, v.Line, written, "the job gets it as it is written")
+		content = unknown(placeholderOrigin)
+	}
 	if v.Known = content.isKnown(); v.Known {
 		v.Value = content.text
 	}
@@ -140,6 +147,9 @@ func (r *reader) addJob(job Job, vars variables, isLauncher bool) {
 		return cmp.Or(a.Line-b.Line, a.span.start-b.span.start, strings.Compare(a.Name, b.Name))
 	})
 	r.copies += jobCopies
+	if job.ID = len(r.file.Jobs); job.Kind != Docker {
+		job.Beside = r.running
+	}
 	r.file.Jobs = append(r.file.Jobs, job)
 	r.launchers = append(r.launchers, isLauncher)
 }

@@ -77,8 +77,34 @@ func IsRankTable(data []byte) bool {
 }
 
 // Check gives every finding, in the order of the lines. The file's name may be empty.
+// A finding that many servers or devices share is given once, at the first of them.
 func Check(file string, data []byte, options Options) []model.Finding {
-	return read(file, data, options).findings
+	return folded(read(file, data, options).findings)
+}
+
+func folded(findings []model.Finding) []model.Finding {
+	const fewest = 3 // two are as short to list as to count
+	withoutPlace := func(f model.Finding) model.Finding {
+		f.Line, f.Server, f.Device = 0, "", ""
+		return f
+	}
+	equals := map[model.Finding][]model.Finding{}
+	for _, f := range findings {
+		equals[withoutPlace(f)] = append(equals[withoutPlace(f)], f)
+	}
+	var kept []model.Finding
+	for _, f := range findings {
+		switch same := equals[withoutPlace(f)]; {
+		case len(same) == 0: // already counted
+		case len(same) < fewest:
+			kept = append(kept, f)
+		default:
+			delete(equals, withoutPlace(f))
+			f.Message += fmt.Sprintf(" (and the same in %d more entries, up to line %d)", len(same)-1, same[len(same)-1].Line)
+			kept = append(kept, f)
+		}
+	}
+	return kept
 }
 
 // Read gives the table, or its first error as an *input.Error.
