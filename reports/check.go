@@ -28,6 +28,7 @@ var readings = map[string]string{
 	"ray-runtime-env": "a runtime_env of Ray",
 	"yaml":            "YAML with a job's variables and commands",
 	"rank-table":      "a rank table",
+	"log":             "a log",
 }
 
 func (c Check) build(b builder) {

@@ -27,12 +27,15 @@ type checkFlags struct {
 func newCheckCommand() *cobra.Command {
 	var f checkFlags
 	command := &cobra.Command{
-		Use:   "check --product PRODUCT [FILE...]",
-		Short: "Say what a launch script's HCCL settings really do",
+		Use:   "check [--product PRODUCT] [FILE...]",
+		Short: "Say what a launch script's HCCL settings really do, or why a job failed",
 		Long: `check reads shell scripts, .env files, the output of env, Kubernetes manifests and rank tables;
 a FILE of - is standard input. It runs nothing. What HCCL refuses is an error, and the exit status
 is then 1; what is lost or harmful is a warning. --workload or --model adds the check of
-HCCL_BUFFSIZE against the MoE floor.`,
+HCCL_BUFFSIZE against the MoE floor.
+
+A FILE may also be a job's log or plog, of any size, which needs no --product. check then lists
+the errors of HCCL and of the MoE operators, causes first, each with its fix.`,
 		Example: `  hcclsim check --product a3 --env HCCL_OP_EXPANSION_MODE=AIV --env HCCL_EXEC_TIMEOUT=3600
   hcclsim check --topo a2-2x8.yaml --env "HCCL_ALGO=allreduce=level0:NA;level1:ring"
   hcclsim check --product a3 --workload deepseek-v3-decode --env HCCL_BUFFSIZE=2048 --format json`,
@@ -47,7 +50,7 @@ HCCL_BUFFSIZE against the MoE floor.`,
 	repeatableVar(flags, &f.request.Config, env.ParseVar, "comm", "a `KEY=VALUE` of one communicator's hccl_config: hccl_buffer_size, "+
 		"hccl_op_expansion_mode, hccl_algo, hccl_exec_timeout, hccl_retry_enable, hccl_retry_params, qos_traffic_class or qos_service_level; repeatable")
 	valueVar(flags, &f.request.Format, parseKindOfFile, "read-as", "",
-		"the `KIND` of file: shell, dotenv, docker-env, env-output, kubernetes, compose, ray-runtime-env or yaml (default by its name and text)")
+		"the `KIND` of file: shell, dotenv, docker-env, env-output, kubernetes, compose, ray-runtime-env, yaml or log (default by its name and text)")
 	flags.StringVar(&f.model, "model", "", "the config.json or built-in `MODEL` of a vllm serve line, for the MoE floor")
 	registerWorkload(flags, &f.workload)
 	flags.StringVar(&f.rule, "moe-rule", "", "the MoE operator's `RULE`, such as a3-hierarchy (default the product's usual one)")
@@ -56,23 +59,26 @@ HCCL_BUFFSIZE against the MoE floor.`,
 }
 
 func parseKindOfFile(text string) (string, error) {
-	if !slices.Contains(script.Formats(), text) {
-		return "", input.Unknown("kind of file", text, script.Formats())
+	if kinds := append(script.Formats(), check.LogFormat); !slices.Contains(kinds, text) {
+		return "", input.Unknown("kind of file", text, kinds)
 	}
 	return text, nil
 }
 
 func (f *checkFlags) run(command *cobra.Command, paths []string) error {
 	request := f.request
-	if err := f.readTarget(command, &request); err != nil {
+	files := checkFiles{format: request.Format}
+	if err := files.read(command, append(paths, f.envFiles...)); err != nil {
 		return err
 	}
-	for _, path := range append(paths, f.envFiles...) {
-		file, err := readLaunchFile(command.InOrStdin(), path)
-		if err != nil {
-			return err
-		}
-		request.Files = append(request.Files, file)
+	if len(files.logs) > 0 && len(files.launches)+len(request.Vars)+len(request.Config) == 0 {
+		return f.runOnLogs(command, files)
+	}
+	if request.Files = files.launches; request.Format == check.LogFormat {
+		request.Format = ""
+	}
+	if err := f.readTarget(command, &request); err != nil {
+		return err
 	}
 	if err := f.readJob(&request); err != nil {
 		return err
@@ -80,6 +86,9 @@ func (f *checkFlags) run(command *cobra.Command, paths []string) error {
 	result, err := check.Run(command.Context(), request)
 	if err != nil {
 		return err
+	}
+	if len(files.logs) > 0 {
+		result.AddLogs(files.explainLogs(&request.Product, request.Model))
 	}
 	if err := f.output.write(command, reports.Check{Result: result}); err != nil {
 		return err

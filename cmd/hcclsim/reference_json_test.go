@@ -20,6 +20,7 @@ import (
 
 	"hcclsim/model"
 	"hcclsim/model/env"
+	"hcclsim/planner/check"
 	"hcclsim/reports"
 )
 
@@ -69,6 +70,7 @@ var outputs = []struct {
 	{"retry --for", reports.Retry{}, "retry --topo a3.yaml --for 40s"},
 	{"retry --outages", reports.Retry{}, "retry --topo a3.yaml --outages rate=2/day,mean=30s --samples 100"},
 	{"check", reports.Check{}, "check --product a3 --env HCCL_BUFFSIZE=400"},
+	{"check, for logs alone", reports.CheckLog{LogResult: &check.LogResult{}}, ""},
 	{"validate", reports.Validation{}, "validate --topo a2.yaml points.csv"},
 	{"calibrate fit", reports.Fit{}, "calibrate fit --topo a2.yaml points.csv"},
 	{"calibrate run", reports.Campaign{}, ""},
