@@ -150,7 +150,7 @@ func (r BuffSize) addCommunicators(b builder) {
 func (r BuffSize) addWindow(b builder) {
 	floors, binding := Floors{r.MoE}, r.MoE.Binding()
 	floors.addFloors(b, binding.Name)
-	if len(r.MoE.Floors) > 1 {
+	if len(r.MoE.Floors) > 1 || r.Workload != "" {
 		b.item("Note: ", "the advice assumes %s. If the job runs another operator, name it with --moe-rule.", binding.Name)
 	}
 	switch {
@@ -159,8 +159,7 @@ func (r BuffSize) addWindow(b builder) {
 		b.item("Error: ", "the MoE group's own size of %d is below the floor of %d, and HCCL_BUFFSIZE does not reach it.",
 			r.MoE.PresentMB, binding.AdvisedMB)
 	default:
-		b.item("Error: ", "HCCL_BUFFSIZE=%d is below the floor of %d. %s, or raise the size.",
-			r.PresentMB, binding.AdvisedMB, floors.smallerBatch(binding))
+		floors.addShortfall(b, ".")
 	}
 }
 

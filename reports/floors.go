@@ -17,12 +17,12 @@ type Floors struct{ *moe.Window }
 
 func (r Floors) build(b builder) {
 	b.title("HCCL_BUFFSIZE floors")
-	if len(r.Floors) > 1 {
+	if r.Decided() {
+		r.addFloors(b, r.Binding().Name)
+		r.addVerdict(b, r.Binding())
+	} else {
 		r.addFloors(b, "")
 		r.addChoice(b)
-	} else {
-		r.addFloors(b, r.Floors[0].Name)
-		r.addVerdict(b, r.Floors[0])
 	}
 	b.chart("floors", r.bars())
 }
@@ -35,7 +35,7 @@ func (r Floors) addChoice(b builder) {
 		return
 	}
 	b.prose("%s.", name)
-	i := slices.IndexFunc(r.Floors, func(f moe.Floor) bool { return f.Default })
+	i := slices.IndexFunc(r.Floors, func(f moe.Floor) bool { return f.MayRun })
 	if i < 0 {
 		return
 	}
@@ -76,9 +76,18 @@ func (r Floors) addFloors(b builder, obeyed string) {
 			}
 			b.item(label, "no size lets %s run: %s.", f.Name, lists.And(f.Broken))
 		}
+		if f.Tokens != r.Tokens {
+			b.item("Note: ", "%s is sized for %s per rank (%s).", f.Name, counted(f.Tokens, "token"), f.TokensFrom)
+		}
+		if f.When != "" {
+			b.item("Note: ", "%s runs %s.", f.Name, f.When)
+		}
 		if f.Remark != "" {
 			b.item("Note: ", "%s: %s.", f.Name, f.Remark)
 		}
+	}
+	for _, assumed := range r.Assumed {
+		b.item("Note: ", "assuming %s.", assumed)
 	}
 	if r.Older != nil {
 		b.item("Note: ", "vLLM-Ascend before July 2026 passes %d tokens per rank, for a floor of %d.", r.Older.Tokens, r.Older.PrintedMB)
@@ -86,7 +95,7 @@ func (r Floors) addFloors(b builder, obeyed string) {
 }
 
 func (r Floors) shape() string {
-	parts := []string{fmt.Sprintf("%d tokens per rank", r.Tokens)}
+	parts := []string{counted(r.Tokens, "token") + " per rank"}
 	if r.TokensFrom != "" {
 		parts[0] += " (" + r.TokensFrom + ")"
 	}
@@ -112,6 +121,11 @@ func (r Floors) addVerdict(b builder, f moe.Floor) {
 	case len(f.Broken) > 0:
 		b.prose("Change the shape or the operator first: a larger buffer will not help.")
 		return
+	case r.Surplus != nil:
+		b.prose("HCCL_BUFFSIZE=%d is far above the floor of %d. Lowering it frees %d MiB per rank, for each communicator that follows it. %s",
+			r.PresentMB, f.AdvisedMB, r.Surplus.FreedMiB, outsideAllocator)
+		b.code(env.Var{Name: env.BuffSizeName, Value: strconv.Itoa(r.Surplus.SizeMB)}.Export())
+		return
 	case f.Fits && change <= 0 && r.PresentMB > f.AdvisedMB:
 		b.prose("HCCL_BUFFSIZE=%d is enough, and takes %d MiB per rank: %d more than the floor needs. %s Plain collectives that follow the variable "+
 			"may be slower at the floor; --workload weighs that.", r.PresentMB, r.PresentMemoryMiB, -change, outsideAllocator)
@@ -120,21 +134,27 @@ func (r Floors) addVerdict(b builder, f moe.Floor) {
 		b.prose("HCCL_BUFFSIZE=%d is just enough, and takes %d MiB per rank.", r.PresentMB, r.PresentMemoryMiB)
 		return
 	}
-	b.item("Error: ", "HCCL_BUFFSIZE=%d is below the floor of %d. %s, or raise the size for %d MiB more per rank:",
-		r.PresentMB, f.AdvisedMB, r.smallerBatch(f), change)
+	r.addShortfall(b, fmt.Sprintf(" for %d MiB more per rank:", change))
 	b.code(env.Var{Name: env.BuffSizeName, Value: strconv.Itoa(f.AdvisedMB)}.Export())
 }
 
-func (r Floors) smallerBatch(f moe.Floor) string {
-	switch {
-	case r.Lower != nil:
-		return fmt.Sprintf("Lower %s to %d", r.Lower.Name, r.Lower.Value)
-	case f.LargestTokens > 0:
-		return fmt.Sprintf("Lower the batch to %d tokens per rank", f.LargestTokens)
-	case f.FixedMB > 1:
-		return fmt.Sprintf("%d of that is fixed, and no batch fits: use another operator", f.FixedMB)
+// addShortfall says that the present size is too small, and ends on the advice to raise it.
+func (r Floors) addShortfall(b builder, ending string) {
+	f, label := r.Binding(), "Error: "
+	if !r.SurelyShort() {
+		label = "Warning: "
 	}
-	return "No batch fits: use another operator"
+	floor := strconv.Itoa(f.AdvisedMB)
+	if len(r.Running()) > 1 {
+		floor += " under " + f.Name
+	}
+	advice := "No workable batch fits it, so raise the size"
+	if smaller := r.SmallerBatch(); smaller != "" {
+		advice = strings.ToUpper(smaller[:1]) + smaller[1:] + ", or raise the size"
+	} else if f.LargestTokens == 0 && f.FixedMB > 1 {
+		advice = fmt.Sprintf("%d of that is fixed, and no batch fits: use another operator, or raise the size", f.FixedMB)
+	}
+	b.item(label, "HCCL_BUFFSIZE=%d is below the floor of %s. %s%s", r.PresentMB, floor, advice, ending)
 }
 
 func (r Floors) bars() chart.Chart {
@@ -148,11 +168,12 @@ func (r Floors) bars() chart.Chart {
 
 func (r Floors) data() *table {
 	rows := newTable("rule", "product", "floor_mb", "smallest_passing_mb", "needed_bytes", "fits",
-		"largest_tokens", "confirmed", "if_too_small", "broken_limits")
+		"largest_tokens", "confirmed", "if_too_small", "broken_limits", "tokens", "may_run")
 	for _, f := range r.Floors {
 		rows.add(
 			textCell(f.Name), textCell(f.Family), countCell(f.PrintedMB), countCell(f.PassingMB), bytesCell(f.Needed), boolCell(f.Fits),
 			countCell(f.LargestTokens), boolCell(f.Confirmed), textCell(f.IfShort), textCell(strings.Join(f.Broken, "; ")),
+			countCell(f.Tokens), boolCell(f.MayRun),
 		)
 	}
 	return rows

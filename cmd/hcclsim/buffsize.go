@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
+	"hcclsim/model/env"
 	"hcclsim/planner/buffer"
 	"hcclsim/planner/predict"
 	"hcclsim/reports"
@@ -83,12 +85,12 @@ func (f *buffsizeFlags) showFloors(command *cobra.Command) error {
 	if f.cluster.release.Named() {
 		note(command, "the floors follow --moe-rule, whatever the release of CANN")
 	}
-	// Only HCCL_BUFFSIZE matters here, and every product reads it alike.
+	// Only HCCL_BUFFSIZE and the HCCL_INTRA pair matter here, and A2 and A3 read them alike.
 	settings, err := f.env.settings(command, model.A3)
 	if err != nil {
 		return err
 	}
-	window, err := f.moe.window(product, settings.Buffer())
+	window, err := f.moe.window(product, settings)
 	if err != nil {
 		return err
 	}
@@ -107,7 +109,7 @@ func (f *buffsizeFlags) sweepCalls(command *cobra.Command) error {
 	request, report := buffer.ForCalls(q.predictor, calls), reports.BuffSize{Inputs: f.inputs(q)}
 	request.Settings, request.Timing = q.settings, f.timing
 	if f.moe.given() {
-		if report.MoE, err = f.moe.window(new(q.group.Product()), q.settings.Buffer()); err != nil {
+		if report.MoE, err = f.moe.window(new(q.group.Product()), q.settings); err != nil {
 			return err
 		}
 		request.Floor = report.MoE.Binding().Advised()
@@ -138,7 +140,7 @@ func (f *buffsizeFlags) sweepWorkload(command *cobra.Command) error {
 	if w.MoE == nil {
 		err = refuseFlags(command, "has nothing to apply to: this workload runs no MoE dispatch operator", leaveOut, "moe-rule")
 	} else {
-		report.MoE, err = request.Require(w.MoE, inputs.Product, f.moe.rules)
+		report.MoE, err = request.Require(w, inputs.Product, f.moe.rules)
 	}
 	if err != nil {
 		return err
@@ -192,15 +194,19 @@ func (f *moeFlags) register(all *pflag.FlagSet) {
 	flags.BoolVar(&job.Int8, "int8-dispatch", false, "DeepEP low latency dispatches int8")
 	flags.BoolVar(&job.Rounds, "long-sequence-rounds", false, "DeepEP normal works in rounds, each of --tokens")
 	valueVar(flags, &serving.MaxSeqs, count, "max-num-seqs", "",
-		"in place of --tokens, the `NUMBER` in vLLM-Ascend's setting of that name: the batch is this times 1 + --speculative-tokens")
+		"in place of --tokens, the `NUMBER` in vLLM-Ascend's setting of that name: the batch is this times 1 + --speculative-tokens, "+
+			"and at most 512 without --enforce-eager")
 	valueVar(flags, &serving.TP, between(1, 1<<24), "tp", "1",
 		"the `NUMBER` of ranks in vLLM-Ascend's tensor-parallel group; each has its share of the batch, up to 512 tokens (4096 for mega-moe)")
 	valueVar(flags, &serving.SpeculativeTokens, count, "speculative-tokens", "", "the `NUMBER` in vLLM-Ascend's num_speculative_tokens")
 	valueVar(flags, &serving.LargestGraph, count, "largest-graph", "",
-		"the `NUMBER` of tokens in vLLM-Ascend's largest captured graph, unless it runs eagerly; as the batch it outranks --max-num-seqs")
+		"the `NUMBER` of tokens in the largest graph, if vLLM-Ascend is given sizes; as the batch it outranks --max-num-seqs")
 	valueVar(flags, &serving.MaxBatchedTokens, count, "max-num-batched-tokens", "",
-		"the `NUMBER` in vLLM-Ascend's setting of that name; with --prefill-mc2 it is the batch, and otherwise it does not count")
+		"the `NUMBER` in vLLM-Ascend's setting of that name; it is the batch of ffn-combine and under --prefill-mc2, and otherwise cuts the largest graph")
+	flags.BoolVar(&serving.Eager, "enforce-eager", false, "vLLM-Ascend captures no graph")
 	flags.BoolVar(&serving.PrefillMC2, "prefill-mc2", false, "vLLM-Ascend's enable_prefill_mc2 is on")
+	flags.BoolVar(&serving.Fused, "fused-mc2", false, "vLLM-Ascend's enable_fused_mc2 is on, or VLLM_ASCEND_ENABLE_FUSED_MC2=1")
+	flags.BoolVar(&serving.Hierarchy, "mc2-hierarchy", false, "vLLM-Ascend's enable_mc2_hierarchy_comm is on")
 	f.shape = flags
 	all.AddFlagSet(flags)
 }
@@ -217,8 +223,8 @@ func (f *moeFlags) givenShape() (names []string) {
 }
 
 // window applies the rules to the job that the flags describe. The product is nil if it is not known.
-func (f *moeFlags) window(product *model.Product, present model.Bytes) (*moe.Window, error) {
-	rules, err := moe.Select(f.rules, product)
+func (f *moeFlags) window(product *model.Product, settings env.Settings) (*moe.Window, error) {
+	_, err := moe.Select(f.rules, product)
 	if err := cmp.Or(input.InFlag(err, "--product"), f.checkComplete()); err != nil {
 		return nil, err
 	}
@@ -229,7 +235,7 @@ func (f *moeFlags) window(product *model.Product, present model.Bytes) (*moe.Win
 	if !f.shape.Changed("tokens") {
 		job.Serving = &f.serving
 	}
-	return job.Window(rules, present)
+	return job.Window(product, settings, f.rules)
 }
 
 // checkComplete demands the model's shape, and one way to the number of tokens.
@@ -240,13 +246,20 @@ func (f *moeFlags) checkComplete() error {
 			return missingFlag("--"+name, "give it, or a config.json with --model")
 		}
 	}
-	serving := []string{"tp", "max-num-seqs", "speculative-tokens", "largest-graph", "max-num-batched-tokens", "prefill-mc2"}
+	serving := []string{"tp", "max-num-seqs", "speculative-tokens", "largest-graph", "max-num-batched-tokens", "enforce-eager", "prefill-mc2"}
+	onlyPrefill := len(f.rules) == 1 && strings.EqualFold(f.rules[0], workload.FFNCombine) && s.MaxBatchedTokens > 0
 	switch i := slices.IndexFunc(serving, given); {
 	case given("tokens") && i >= 0:
 		return &input.Error{Field: "--" + serving[i], Problem: "serves to derive --tokens, which is given", Fix: dropOne}
+	case given("tokens") && (s.Fused || s.Hierarchy):
+		return &input.Error{Field: "--tokens", Problem: "does not go with --fused-mc2 or --mc2-hierarchy", Fix: "name the operator with --moe-rule"}
+	case s.Eager && s.LargestGraph > 0:
+		return &input.Error{Field: "--largest-graph", Problem: "has no effect with --enforce-eager", Fix: dropOne}
+	case s.Fused && f.job.EP == 0:
+		return missingFlag("--ep", "with --fused-mc2 it decides the operator")
 	case s.PrefillMC2 && s.MaxBatchedTokens == 0:
 		return missingFlag("--max-num-batched-tokens", "with --prefill-mc2 it decides the batch")
-	case !given("tokens") && !s.PrefillMC2 && s.MaxSeqs == 0 && s.LargestGraph == 0:
+	case !given("tokens") && !s.PrefillMC2 && !onlyPrefill && s.MaxSeqs == 0 && s.LargestGraph == 0:
 		return missingFlag("--tokens", "give the most tokens on one rank, or derive it from --max-num-seqs, --largest-graph or --prefill-mc2")
 	}
 	return nil

@@ -41,7 +41,7 @@ func TestBuffsizeFloors(t *testing.T) {
 func TestBuffsizeAdvice(t *testing.T) {
 	for flags, want := range map[string]string{
 		"--moe-rule a3-v2 --hidden 2048 --experts 512 --top-k 10 --ep 4 --tp 4 --max-num-seqs 256":            "Lower --max-num-seqs to 172, or raise the size for 188 MiB more",
-		"--moe-rule a3-v2 --hidden 2048 --experts 128 --top-k 8 --ep 2 --tokens 512 --env HCCL_BUFFSIZE=1024": "830 more than the floor needs",
+		"--moe-rule a3-v2 --hidden 2048 --experts 128 --top-k 8 --ep 2 --tokens 512 --env HCCL_BUFFSIZE=1024": "Lowering it frees 830 MiB per rank",
 		"--product a2 --hidden 2048 --experts 128 --top-k 8 --ep 2 --tokens 64":                               "there is no floor",
 		"--moe-rule a3-hierarchy --hidden 6144 --experts 256 --top-k 8 --tokens 64 --env HCCL_BUFFSIZE=256":   "404 of that is fixed",
 		"--moe-rule a3-v2 --hidden 2048 --experts 128 --top-k 8 --tokens 1024":                                "a larger buffer will not help",

@@ -40,6 +40,7 @@ func (r *reading) checkIntraPair() {
 // settleIntraPath keeps RoCE within a server out of the settings where the server has no PCIe hop to trade for it.
 func (r *reading) settleIntraPath() {
 	r.asksIntraRoCE = r.IntraRoCE
+	r.IntraPair = r.pcie == on && r.roce == off
 	if !r.IntraRoCE || pcieJoined.has(r.Product) {
 		return
 	}

@@ -3,6 +3,7 @@ package buffer
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"hcclsim/model"
 	"hcclsim/model/env"
@@ -38,28 +39,14 @@ func ForWorkload(cluster *topology.Cluster, job workload.Workload, options predi
 	return request, nil
 }
 
-// Require applies the named rules to a workload's MoE operators, or else the workload's own rule, or else all the product's.
+// Require finds the floors of a workload's MoE operators, under the named rules if any.
 // If the variable sizes their communicator, the binding floor becomes that of the request, whose Settings must be in place.
-func (r *Request) Require(experts *workload.MoE, product model.Product, ruleNames []string) (*moe.Window, error) {
-	if ruleNames == nil && experts.Rule != "" {
-		ruleNames = []string{experts.Rule}
-	}
-	rules, err := moe.Select(ruleNames, &product)
-	if err != nil {
+func (r *Request) Require(w workload.Workload, product model.Product, rules []string) (*moe.Window, error) {
+	window, err := moe.ForWorkload(w, product, r.Settings, rules)
+	if window == nil || err != nil {
 		return nil, err
 	}
-	var own model.Bytes
-	for _, c := range r.Communicators {
-		if c.Name == experts.Communicator {
-			own = c.fixed
-		}
-	}
-	window, err := moe.NewWindow(rules, moe.ShapeOf(experts), experts.Serving, cmp.Or(own, r.Settings.Buffer()))
-	if err != nil {
-		return nil, err
-	}
-	window.TokensFrom = experts.TokensFrom
-	if own == 0 {
+	if slices.ContainsFunc(r.Communicators, func(c Communicator) bool { return c.Name == w.MoE.Communicator && c.fixed == 0 }) {
 		r.Floor = window.Binding().Advised()
 	}
 	return window, nil

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -106,15 +105,14 @@ func (j *job) moe() (moeJob, error) {
 	return j.servingMoE(m)
 }
 
-func (j *job) moeRule(named string) (moe.Rule, error) {
+func (j *job) window(experts moeJob, size model.Bytes) (*moe.Window, error) {
+	var rules []string
 	if j.request.Rule != nil {
-		return *j.request.Rule, nil
+		rules = []string{j.request.Rule.Name}
 	}
-	rule, err := moe.RuleFor(j.request.Product, named)
-	if err != nil || rule == nil {
-		return moe.Rule{}, cmp.Or(err, fmt.Errorf("no rule is known for %s", j.request.Product))
-	}
-	return *rule, nil
+	settings := j.effective.Settings
+	settings.BuffSize = size
+	return moe.ForWorkload(workload.Workload{MoE: experts.MoE}, j.request.Product, settings, rules)
 }
 
 // moeBuffer is the size that the operators get, and the variable that gives it.
@@ -136,20 +134,20 @@ func (j *job) moeBuffer(experts moeJob, rule moe.Rule) (name string, size model.
 }
 
 func (j *job) compareWithFloor(experts moeJob) error {
-	rule, err := j.moeRule(experts.Rule)
+	window, err := j.window(experts, 0)
 	if err != nil {
 		return err
 	}
+	rule := window.Binding().Rule
 	name, size, err := j.moeBuffer(experts, rule)
 	if err != nil {
 		return err
 	}
-	window, err := moe.NewWindow([]moe.Rule{rule}, moe.ShapeOf(experts.MoE), experts.Serving, size)
-	if err != nil {
+	if window, err = j.window(experts, size); err != nil {
 		return err
 	}
 	floor := window.Binding()
-	basis := fmt.Sprintf("%s; %d tokens per rank = %s", rule.Name, window.Tokens, cmp.Or(window.TokensFrom, experts.TokensFrom))
+	basis := window.Basis()
 	if len(experts.assumed) > 0 {
 		basis += "; assuming " + strings.Join(experts.assumed, ", and ")
 	}

@@ -83,11 +83,10 @@ func (r LogRequest) floorsBehind(w errorlog.Window) (floors []moe.Floor) {
 
 func (r LogRequest) floorsMatching(w errorlog.Window, shape moe.Shape) (floors []moe.Floor) {
 	for _, rule := range moe.Rules(model.NoFamily) {
-		window, err := moe.NewWindow([]moe.Rule{rule}, shape, nil, model.FromMiBs(cmp.Or(w.PresentMB, 1)))
+		floor, err := rule.FloorOf(shape, model.FromMiBs(cmp.Or(w.PresentMB, 1)))
 		if err != nil { // the message lacks a number that this rule needs
 			continue
 		}
-		floor := window.Floors[0]
 		usual := w.NeededMB == 0 && !w.Hierarchy && rule.Default && r.runsOn(floor)
 		if !floor.Fits && (floor.PrintedMB == w.NeededMB || usual) {
 			floors = append(floors, floor)
@@ -140,11 +139,11 @@ func (r LogRequest) scaleBatch(b *ShortBuffer, w errorlog.Window) (remarks strin
 	if err != nil || !w.Hierarchy || w.PresentMB == 0 || !r.runsOn(moe.Floor{Rule: rule}) {
 		return unknown
 	}
-	window, err := moe.NewWindow([]moe.Rule{rule}, moe.Shape{Tokens: w.Tokens, Hidden: w.Hidden, Experts: 1, TopK: 1}, nil, model.MiB)
-	if err != nil || w.NeededMB <= window.Floors[0].FixedMB {
+	floor, err := rule.FloorOf(moe.Shape{Tokens: w.Tokens, Hidden: w.Hidden, Experts: 1, TopK: 1}, model.MiB)
+	if err != nil || w.NeededMB <= floor.FixedMB {
 		return unknown
 	}
-	fixed := window.Floors[0].FixedMB
+	fixed := floor.FixedMB
 	b.Rule, b.LargestTokens = rule.Name, new(max(0, w.Tokens*(w.PresentMB-fixed)/(w.NeededMB-fixed)))
 	return fmt.Sprintf(". This operator takes %d whatever the batch", fixed)
 }

@@ -38,7 +38,7 @@ func (j *job) servingMoE(m workload.Model) (moeJob, error) {
 	ep := c.tp() * c.dp()
 	serving := workload.Serving{
 		TP: c.tp(), MaxSeqs: c.count(usualSequences, "--max-num-seqs"), MaxBatchedTokens: c.count(0, "--max-num-batched-tokens"),
-		SpeculativeTokens: max(config.SpeculativeTokens, 0), PrefillMC2: config.PrefillMC2,
+		SpeculativeTokens: max(config.SpeculativeTokens, 0), PrefillMC2: config.PrefillMC2, Eager: c.has("--enforce-eager"),
 	}
 	var experts moeJob
 	if !c.has("--enforce-eager") {
@@ -49,14 +49,14 @@ func (j *job) servingMoE(m workload.Model) (moeJob, error) {
 	if !c.has("--max-num-seqs") && serving.LargestGraph == 0 && !serving.PrefillMC2 {
 		experts.assumed = append(experts.assumed, fmt.Sprintf("--max-num-seqs %d", usualSequences))
 	}
-	tokens, _ := serving.Tokens()
+	tokens, _ := serving.Tokens("")
 	switch {
 	case ep == 0 || tokens == 0:
 		return moeJob{}, errors.New("the parallel sizes or the batch are not known")
 	case m.Experts > 0 && j.request.Product.Family() == model.Family950 && j.request.Rule == nil:
 		return moeJob{}, errors.New("which operator vLLM-Ascend runs on the 950 is not known, so --moe-rule must name it")
 	case m.Experts > 0 && (j.request.Rule != nil || workload.UsesMC2(j.request.Product, ep, m.Experts)):
-		experts.MoE = &workload.MoE{Tokens: tokens, Hidden: m.Hidden, Experts: m.Experts, TopK: m.TopK, EP: ep, Serving: &serving}
+		experts.MoE = &workload.MoE{Hidden: m.RoutedHidden(), Experts: m.Experts, TopK: m.TopK, EP: ep, Serving: &serving}
 	}
 	return experts, nil
 }

@@ -185,7 +185,7 @@ func TestFloorHolds(t *testing.T) {
 			c.Buffer = from
 			request := requestFor("product: a3\nservers: 2\n", c)
 			request.Settings.BuffSize = present
-			request.Workload.MoE = &workload.MoE{Communicator: "moe", Tokens: 64, Hidden: 7168, Experts: 256, TopK: 8, EP: 32}
+			request.Workload.MoE = &workload.MoE{Communicator: "moe", Batch: workload.Batch{Tokens: 64}, Hidden: 7168, Experts: 256, TopK: 8, EP: 32}
 			plan := testenv.Must(Make(t.Context(), request, 0))
 			got := plan.Communicators[0]
 			if plan.Env[variable] != "479" || got.Config != nil || got.Planned.Evidence != predict.Assumed || len(plan.Warnings) > 0 != (present == 0) {

@@ -12,24 +12,16 @@ import (
 type window struct {
 	moe.Floor
 	communicator string
-	guessed      bool // the workload names no rule, so this is the product's default operator
+	basis        string
 }
 
 // windowOf is nil where no operator sets a floor.
 func windowOf(request Request) (*window, error) {
-	experts := request.Workload.MoE
-	if experts == nil {
-		return nil, nil
-	}
-	rule, err := moe.RuleFor(request.Cluster.Product(), experts.Rule)
-	if err != nil || rule == nil {
+	all, err := moe.ForWorkload(request.Workload, request.Cluster.Product(), request.Settings, nil)
+	if all == nil || err != nil {
 		return nil, err
 	}
-	all, err := moe.NewWindow([]moe.Rule{*rule}, moe.ShapeOf(experts), nil, request.Settings.Buffer())
-	if err != nil {
-		return nil, err
-	}
-	return &window{all.Binding(), experts.Communicator, experts.Rule == ""}, nil
+	return &window{all.Binding(), request.Workload.MoE.Communicator, all.Basis()}, nil
 }
 
 // floorOf is the smallest buffer that a communicator may be given.
@@ -48,7 +40,7 @@ func (w *window) warnings(g *group, present model.Bytes) []string {
 	var warnings []string
 	if present.MiBs() < w.PassingMB {
 		warnings = append(warnings, fmt.Sprintf("The buffer of %s is %d, below the MoE floor of %d (%s; if too small: %s).",
-			g.Name, present.MiBs(), w.AdvisedMB, w.Name, w.IfShort))
+			g.Name, present.MiBs(), w.AdvisedMB, w.basis, w.IfShort))
 	}
 	if len(w.Broken) > 0 {
 		warnings = append(warnings, fmt.Sprintf("No buffer size makes %s take this shape: %s.", w.Name, strings.Join(w.Broken, "; ")))
@@ -58,12 +50,8 @@ func (w *window) warnings(g *group, present model.Bytes) []string {
 
 // describe says which rule the floor rests on, and how well that is known.
 func (w *window) describe() string {
-	text := fmt.Sprintf("The MoE floor is %d under %s, a rule that no real message has confirmed.", w.AdvisedMB, w.Name)
 	if w.Confirmed {
-		text = fmt.Sprintf("The MoE floor is %d under %s, a rule that real messages confirm.", w.AdvisedMB, w.Name)
+		return fmt.Sprintf("The MoE floor is %d (%s). Real messages confirm that rule.", w.AdvisedMB, w.basis)
 	}
-	if w.guessed {
-		text += " That is the product's default operator; `hcclsim buffsize` shows the others."
-	}
-	return text
+	return fmt.Sprintf("The MoE floor is %d (%s). No real message has confirmed that rule.", w.AdvisedMB, w.basis)
 }

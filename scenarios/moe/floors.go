@@ -6,7 +6,6 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
-	"hcclsim/model/env"
 )
 
 // Shape is what a MoE operator sizes its window by.
@@ -32,7 +31,12 @@ const (
 // Floor is what one rule demands for a shape, and how the present size compares.
 type Floor struct {
 	Rule
-	Needed model.Bytes `json:"needed_bytes"` // the window that the rule's formula gives
+	Tokens     int    `json:"tokens"`                // the most that one rank passes to this operator
+	TokensFrom string `json:"tokens_from,omitempty"` // how that follows from the serving settings
+	// MayRun says that the job may run this operator. The others are listed for comparison.
+	MayRun bool        `json:"may_run"`
+	When   string      `json:"runs_when,omitempty"` // what decides that, where the job does not show it
+	Needed model.Bytes `json:"needed_bytes"`        // the window that the rule's formula gives
 	// PrintedMB is the number in the operator's message, which may be one more than PassingMB.
 	PrintedMB int `json:"floor_mb"`
 	PassingMB int `json:"smallest_passing_mb"` // the smallest size that the operator's check accepts
@@ -50,26 +54,10 @@ type Floor struct {
 	Remark string   `json:"remark,omitempty"`
 }
 
-// floorsOf applies each rule to a shape, and compares the result with the present size of the buffer.
-// An *input.Error names its field by the Shape's JSON key.
-func floorsOf(rules []Rule, shape Shape, present model.Bytes) ([]Floor, error) {
-	if err := shape.validate(); err != nil {
-		return nil, err
-	}
-	floors := make([]Floor, len(rules))
-	for i, rule := range rules {
-		if rule.needsEP && shape.EP == 0 {
-			return nil, &input.Error{Field: "ep", Problem: "is required by rule " + rule.Name, Fix: "give the number of ranks that share the experts"}
-		}
-		floors[i] = rule.floor(shape, present.MiBs())
-	}
-	return floors, nil
-}
-
 func (r Rule) floor(shape Shape, presentMB int) Floor {
 	needed := r.needs(shape.dims(shape.Tokens))
 	f := Floor{
-		Rule: r, Needed: needed, PrintedMB: int(needed/model.MiB) + 1, PassingMB: r.passing(shape, shape.Tokens),
+		Rule: r, Tokens: shape.Tokens, Needed: needed, PrintedMB: int(needed/model.MiB) + 1, PassingMB: r.passing(shape, shape.Tokens),
 		FixedMB: r.passing(shape, 0), Broken: r.limits.brokenBy(shape),
 		LargestTokens: sort.Search(r.limits.mostTokens(shape), func(i int) bool { return r.passing(shape, i+1) > presentMB }),
 	}
@@ -82,7 +70,7 @@ func (r Rule) floor(shape Shape, presentMB int) Floor {
 	if r.remark != nil {
 		f.Remark = r.remark(shape)
 	}
-	f.MemoryMiB, f.Fits = env.BufferMemory(model.FromMiBs(f.AdvisedMB), false).MiBs(), f.PassingMB <= presentMB
+	f.MemoryMiB, f.Fits = memoryOf(f.AdvisedMB), f.PassingMB <= presentMB
 	return f
 }
 

@@ -10,28 +10,19 @@ import (
 	"testing"
 
 	"hcclsim/internal/input"
-	"hcclsim/model"
+	"hcclsim/model/env"
 	"hcclsim/scenarios/workload"
 )
 
 var deepSeek = Shape{Tokens: 64, Hidden: 7168, Experts: 256, TopK: 8, EP: 32}
 
-func ruleOf(t *testing.T, name string) []Rule {
+func floorOf(t *testing.T, name string, shape Shape, presentMB int) Floor {
 	t.Helper()
 	rule, err := RuleNamed(name)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return []Rule{rule}
-}
-
-func floorOf(t *testing.T, name string, shape Shape, presentMB int) Floor {
-	t.Helper()
-	floors, err := floorsOf(ruleOf(t, name), shape, model.FromMiBs(presentMB))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return floors[0]
+	return rule.floor(shape, presentMB)
 }
 
 // The rows are error messages that users published. A rule counts as confirmed only if it has one.
@@ -136,8 +127,7 @@ func TestWhatNoSizeOrBatchCures(t *testing.T) {
 
 func TestServingSettings(t *testing.T) {
 	window := func(shape Shape, serving workload.Serving) *Window {
-		shape.Tokens, _ = serving.Tokens()
-		w, err := NewWindow(ruleOf(t, "a3-v2"), shape, &serving, 200*model.MiB)
+		w, err := Job{Shape: shape, Serving: &serving}.Window(nil, env.Settings{}, []string{"a3-v2"})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -147,7 +137,7 @@ func TestServingSettings(t *testing.T) {
 	if next.PrintedMB != 294 || next.Lower == nil || *next.Lower != (Setting{"--max-num-seqs", 172}) || next.Older != nil {
 		t.Errorf("got %+v", next)
 	}
-	upgraded := window(Shape{Hidden: 2048, Experts: 128, TopK: 8, EP: 2}, workload.Serving{TP: 2, MaxSeqs: 256, SpeculativeTokens: 3})
+	upgraded := window(Shape{Hidden: 2048, Experts: 128, TopK: 8, EP: 2}, workload.Serving{TP: 2, MaxSeqs: 256, SpeculativeTokens: 3, Eager: true})
 	if upgraded.PrintedMB != 609 || upgraded.Older == nil || *upgraded.Older != (Older{256, 305}) {
 		t.Errorf("got %+v", upgraded)
 	}
@@ -162,7 +152,7 @@ func TestBadShapes(t *testing.T) {
 	} {
 		shape := deepSeek
 		change(&shape)
-		_, err := floorsOf(Rules(model.NoFamily), shape, model.MiB)
+		_, err := Job{Shape: shape}.Window(nil, env.Settings{}, nil)
 		if bad, ok := errors.AsType[*input.Error](err); !ok || bad.Field != field {
 			t.Errorf("%s: got %v", field, err)
 		}

@@ -7,6 +7,7 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
+	"hcclsim/model/env"
 	"hcclsim/scenarios/workload"
 )
 
@@ -52,20 +53,35 @@ type Job struct {
 	Serving *workload.Serving
 }
 
-// Window applies the rules to the job, whose buffer has the present size.
-func (j Job) Window(rules []Rule, present model.Bytes) (*Window, error) {
-	shape := j.Shape
+// Window applies the named rules to the job. With none named, it lists all that could apply, unless a setting selects the operator.
+// A nil product is one that is not known.
+func (j Job) Window(product *model.Product, settings env.Settings, rules []string) (*Window, error) {
+	job := workload.MoE{
+		Hidden: j.Hidden, Experts: j.Experts, TopK: j.TopK, EP: j.EP, SharedExperts: j.SharedExperts, Int8: j.Int8, Rounds: j.Rounds,
+		Batch: workload.Batch{Tokens: j.Tokens}, Serving: j.Serving,
+	}
 	if m := j.Model; m != nil {
-		shape.Hidden, shape.Experts, shape.TopK = cmp.Or(shape.Hidden, m.Hidden), cmp.Or(shape.Experts, m.Experts), cmp.Or(shape.TopK, m.TopK)
-		if shape.Experts == 0 {
+		job.Hidden, job.Experts, job.TopK = cmp.Or(j.Hidden, m.RoutedHidden()), cmp.Or(j.Experts, m.Experts), cmp.Or(j.TopK, m.TopK)
+		if job.Experts == 0 {
 			return nil, &input.Error{Field: "model", Problem: "has no experts, so no operator sets a floor", Fix: "size the buffer with --workload"}
 		}
+		if j.Hidden == 0 {
+			job.Assumed = m.Assumed()
+		}
 	}
-	shape.Experts += j.RedundantExperts
-	if j.Serving != nil {
-		j.Serving = new(*j.Serving)
-		j.Serving.MegaMoE = len(rules) == 1 && rules[0].Name == "mega-moe"
-		shape.Tokens, _ = j.Serving.Tokens()
+	job.Experts += j.RedundantExperts
+	selects := j.Serving != nil && (j.Serving.Fused || j.Serving.Hierarchy) ||
+		settings.IntraPair && product != nil && product.Family() == model.FamilyA2
+	if len(rules) == 0 && !selects {
+		rules = []string{AllRules}
 	}
-	return NewWindow(rules, shape, j.Serving, present)
+	operators, err := operatorsOf(job, product, settings, rules)
+	if err != nil {
+		return nil, err
+	}
+	window, err := newWindow(operators, job, settings.Buffer())
+	if err == nil {
+		window.adviseLowering(j.Serving != nil)
+	}
+	return window, err
 }

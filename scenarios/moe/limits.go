@@ -18,8 +18,8 @@ func a3Limits(tokens int) limits {
 	return limits{tokens: tokens, minHidden: 1024, maxHidden: 8192, topK: 16, experts: 1024, minEP: 2, maxEP: 768}
 }
 
-func a2Limits(tokens, ep int) limits {
-	return limits{tokens: tokens, maxHidden: 10240, hiddenStep: 32, maxEP: ep}
+func a2Limits(tokens, ep, experts int) limits {
+	return limits{tokens: tokens, maxHidden: 10240, hiddenStep: 32, topK: 16, experts: experts, maxEP: ep}
 }
 
 // mostTokens is the largest batch that the operator takes.

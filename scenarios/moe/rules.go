@@ -8,6 +8,7 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
+	"hcclsim/scenarios/workload"
 )
 
 // Failure is what an operator does when its window is too small.
@@ -38,6 +39,7 @@ type Rule struct {
 	needsEP   bool
 	ceiling   bool // the message rounds up, where most print the whole part plus one
 	wholePair bool // the window spans the input and the output buffer
+	hierarchy bool // the operator that a job gets by asking for hierarchy
 	limits    limits
 	remark    func(Shape) string
 }
@@ -83,7 +85,7 @@ var rules = []Rule{
 		needs: func(d dims) model.Bytes { return d.perExpert(512 * dispatched(2*d.h).CeilDiv(480)) }, limits: a3Limits(256),
 	},
 	{
-		Name: "a3-hierarchy", Family: model.FamilyA3, Operator: "V2 with hierarchy", Confirmed: true, IfShort: Refuses,
+		Name: "a3-hierarchy", Family: model.FamilyA3, Operator: "V2 with hierarchy", Confirmed: true, IfShort: Refuses, hierarchy: true,
 		// The division is of integers: 160 bytes for k = 8.
 		needs: func(d dims) model.Bytes { return d.e*d.b*(2*d.h+32*(3*(d.k+7)/8)+64) + 404*mib }, limits: a3Limits(256),
 	},
@@ -99,24 +101,24 @@ var rules = []Rule{
 	{
 		Name: "a2-fullmesh", Family: model.FamilyA2, Operator: "Dispatch V1 and V2", Default: true, IfShort: warns,
 		needs: func(d dims) model.Bytes { return 2 * (d.b*d.ep*min(d.e/d.ep, d.k)*2*d.h + 2*mib) }, needsEP: true, ceiling: true,
-		limits: a2Limits(256, 0), remark: a2Remark,
+		limits: a2Limits(256, 384, 1024), remark: a2Remark,
 	},
 	{
-		Name: "a2-hierarchy", Family: model.FamilyA2, Operator: "hierarchy, 2026", IfShort: warns,
+		Name: "a2-hierarchy", Family: model.FamilyA2, Operator: "hierarchy, 2026", IfShort: warns, hierarchy: true,
 		needs:   func(d dims) model.Bytes { return (d.e+2*(d.ep/8))*(d.b*d.layeredToken()).RoundUp(512) + 8*mib },
-		needsEP: true, ceiling: true, limits: a2Limits(512, 64),
+		needsEP: true, ceiling: true, limits: a2Limits(512, 64, 512),
 		remark: always("with no algorithm named, setting both HCCL_INTRA_PCIE_ENABLE=1 and HCCL_INTRA_ROCE_ENABLE=0 selects hierarchy"),
 	},
 	{
 		Name: "a2-hierarchy-2025", Family: model.FamilyA2, Operator: "hierarchy, 2025", IfShort: unchecked,
-		needs: func(d dims) model.Bytes { return d.e*d.b*d.layeredToken() + 104*mib }, limits: a2Limits(512, 64),
+		needs: func(d dims) model.Bytes { return d.e*d.b*d.layeredToken() + 104*mib }, limits: a2Limits(512, 64, 512),
 	},
 	{
-		Name: "ffn-combine", Family: model.FamilyA3, Operator: "dispatch_ffn_combine", IfShort: Refuses,
+		Name: workload.FFNCombine, Family: model.FamilyA3, Operator: "dispatch_ffn_combine", IfShort: Refuses,
 		needs: func(d dims) model.Bytes { return 3*d.b*d.k*d.h + 10*mib }, ceiling: true,
 	},
 	{
-		Name: "mega-moe", Family: model.FamilyA3, Operator: "MegaMoe, 16-bit", IfShort: untraced,
+		Name: workload.MegaMoE, Family: model.FamilyA3, Operator: "MegaMoe, 16-bit", IfShort: untraced,
 		needs: func(d dims) model.Bytes { return 4*d.b*d.k*d.h + 4*d.ep*(128*d.ep+1).RoundUp(128) + 21*mib/2 }, needsEP: true,
 		remark: receivedRows,
 	},
@@ -154,20 +156,6 @@ var rules = []Rule{
 // Rules lists the rules that could apply to a family. For model.NoFamily that is all of them.
 func Rules(family model.Family) []Rule {
 	return slices.DeleteFunc(slices.Clone(rules), func(r Rule) bool { return family != model.NoFamily && r.Family != family })
-}
-
-// RuleFor is the rule of that name or, without one, that of the product's default operator. It is nil if there is neither.
-func RuleFor(product model.Product, name string) (*Rule, error) {
-	if name != "" {
-		rule, err := RuleNamed(name)
-		return &rule, err
-	}
-	for _, rule := range rules {
-		if rule.Default && rule.Family == product.Family() {
-			return &rule, nil
-		}
-	}
-	return nil, nil
 }
 
 // RuleNamed finds a rule by its name.

@@ -81,7 +81,12 @@ func (j *job) assignBuffers() error {
 		}
 	}
 	for _, own := range j.buffers.own {
-		if !slices.Contains(settable, own.group) {
+		switch g := j.find(own.group); {
+		case g != nil && !j.canName(own.group) && j.framework == MindSpeed:
+			j.notef("MindSpeed's --hccl-group-buffer cannot name %s, and stops the job if it does. Its size here needs a change to the code.", own.group)
+		case g != nil && !j.canName(own.group):
+			j.notef("Megatron makes group %s itself, so its size here needs a change to the code.", own.group)
+		case !slices.Contains(settable, own.group):
 			fault := input.Unknown("group", own.group, settable)
 			return j.file.Source.Errorf("buffers.groups."+own.group, fault.Fix, "this job has no group %q that takes a size", own.group)
 		}
@@ -106,11 +111,18 @@ func (j *job) bufferOf(group string) Buffer {
 	case group == nextPeer || group == previousPeer:
 		return Buffer{Size: j.buffers.peer, Source: "P2P_HCCL_BUFFSIZE"}
 	case own > 0:
-		return Buffer{Size: own, Source: ownSize, Settable: true}
+		return Buffer{Size: own, Source: ownSize, Settable: j.canName(group)}
 	case j.buffers.adaptive && adapted > 0:
 		return Buffer{Size: adapted, Source: "--hccl-group-buffer-adaptive", Settable: true}
 	}
-	return Buffer{Source: followsVariable, Settable: true}
+	return Buffer{Source: followsVariable, Settable: j.canName(group)}
+}
+
+// canName reports whether a training job's user can give a group options of its own. Megatron makes its groups itself,
+// and only those that MindSpeed's flags name are within reach.
+func (j *job) canName(group string) bool {
+	_, named := MindSpeedGroupNamed(group)
+	return named || !j.framework.isMegatron() || group == nextPeer || group == previousPeer
 }
 
 // vllmBufferOf follows vLLM-Ascend since v0.11.0rc1.
@@ -143,8 +155,9 @@ func (t *training) adaptBuffers() {
 		t.notef("MindSpeed's --hccl-group-buffer-adaptive would set these sizes in MB: %s.", strings.Join(sizes, ", "))
 	}
 	if t.ep > 1 {
-		t.notef("MindSpeed's buffer flags name the expert groups exp and tp_exp, which match none of Megatron 0.12's (read from source, untested). "+
-			"So those groups follow HCCL_BUFFSIZE here, and not the adaptive %d MB.", t.adaptiveExpertSize()/model.MiB)
+		t.notef("MindSpeed's adaptive %d MB for experts is for groups exp and tp_exp, which match none of Megatron 0.12's (read from source, "+
+			"untested). From 26.1.0, --hccl-group-buffer takes ep and tp_ep_mp; ep_dp and ep_tp follow HCCL_BUFFSIZE alone.",
+			t.adaptiveExpertSize()/model.MiB)
 	}
 }
 

@@ -67,6 +67,8 @@ type ParallelSpec struct {
 	EP            int  `yaml:"ep,omitempty" min:"1" doc:"The expert-parallel degree."`
 	ETP           int  `yaml:"etp,omitempty" min:"1" doc:"The experts' tensor-parallel degree; tp if left out."`
 	DP            int  `yaml:"dp,omitempty" min:"1" doc:"The data-parallel degree; what is left, if left out."`
+
+	Order string `yaml:"order,omitempty" enum:"tp_dp_pp,tp_pp_dp" doc:"How training numbers its ranks, fastest first; tp_pp_dp is Megatron's --use-tp-pp-dp-mapping."`
 }
 
 // TrainingSpec is the settings of one optimizer step.
@@ -81,10 +83,12 @@ type TrainingSpec struct {
 
 	CPAlgorithm       string   `yaml:"cp_algorithm,omitempty" enum:"ring,ulysses,hybrid" doc:"How context parallelism works."`
 	Ulysses           int      `yaml:"ulysses,omitempty" min:"2" doc:"The Ulysses degree under hybrid."`
-	Dispatcher        string   `yaml:"dispatcher,omitempty" enum:"alltoall,allgather" doc:"How tokens reach their experts."`
+	Dispatcher        string   `yaml:"dispatcher,omitempty" enum:"alltoall,alltoall_seq,allgather" doc:"How tokens reach their experts; if left out, allgather under Megatron and MindSpeed, else alltoall."`
+	TPExtendEP        bool     `yaml:"tp_extend_ep,omitempty" doc:"MindSpeed's --moe-tp-extend-ep: whole experts are spread over tp x ep ranks."`
 	SplitSharedExpert *bool    `yaml:"split_shared_expert,omitempty" doc:"Whether TP splits the shared expert; true if left out."`
 	Imbalance         float64  `yaml:"imbalance,omitempty" min:"1" doc:"The busiest rank's routed tokens over the mean."`
 	Overlap           []string `yaml:"overlap,omitempty" enum:"gradients,parameters,pipeline,experts" doc:"What runs behind compute."`
+	NoPipelineOverlap bool     `yaml:"no_pipeline_overlap,omitempty" doc:"Megatron's --no-overlap-p2p-communication. Without it, virtual stages overlap their messages."`
 
 	Scheme              SchemeName `yaml:"scheme,omitempty" doc:"How replicas are kept in step. Each framework has its own."`
 	Gradients           string     `yaml:"gradients,omitempty" enum:"fp32,bf16,fp16" doc:"The type in which gradients are reduced."`
@@ -102,6 +106,7 @@ type ServingSpec struct {
 	MaxNumBatchedTokens int    `yaml:"max_num_batched_tokens,omitempty" min:"1" doc:"The server's --max-num-batched-tokens."`
 	SpeculativeTokens   int    `yaml:"speculative_tokens,omitempty" min:"0" doc:"Draft tokens for each sequence."`
 	GraphSizes          []int  `yaml:"graph_sizes,omitempty" min:"1" doc:"The graph capture sizes. A decode batch is padded up to one, and runs eagerly above them all."`
+	LargestGraph        int    `yaml:"largest_graph,omitempty" min:"1" doc:"In place of graph_sizes, the largest one; under vLLM at most 512 if both are left out."`
 	Eager               bool   `yaml:"eager,omitempty" doc:"The server captures no graph (--enforce-eager); false if left out."`
 	Sequences           int    `yaml:"sequences,omitempty" min:"1" doc:"The sequences in this pass; in decode, max_num_seqs if left out."`
 	Tokens              int    `yaml:"tokens,omitempty" min:"1" doc:"The tokens in a prefill pass; max_num_batched_tokens if left out."`
@@ -109,12 +114,17 @@ type ServingSpec struct {
 
 	Dispatch          string  `yaml:"dispatch,omitempty" enum:"16-bit,int8" doc:"The type in which tokens are sent to experts."`
 	DispatchTokens    int     `yaml:"dispatch_tokens,omitempty" min:"1" doc:"Under SGLang, the most tokens that a rank dispatches in decode."`
-	SplitSharedExpert bool    `yaml:"split_shared_expert,omitempty" doc:"Whether TP splits the shared expert; false if left out."`
+	DeepEPMode        string  `yaml:"deepep_mode,omitempty" enum:"auto,normal,low_latency,fused,none" doc:"SGLang's --deepep-mode; fused for ascend_fuseep, none without DeepEP. If left out, only this phase's floor counts."`
+	DeepEPRoundTokens int     `yaml:"deepep_round_tokens,omitempty" min:"1" doc:"The tokens in each round, if DeepEP's normal mode works in rounds."`
+	SplitSharedExpert *bool   `yaml:"split_shared_expert,omitempty" doc:"Whether TP splits the shared expert; if left out, true under vLLM, whose enable_shared_expert_dp makes it false."`
 	RedundantExperts  int     `yaml:"redundant_experts,omitempty" min:"0" doc:"The copies that EPLB adds."`
 	Imbalance         float64 `yaml:"imbalance,omitempty" min:"1" doc:"The busiest rank's routed tokens over the mean."`
 	MoERule           string  `yaml:"moe_rule,omitempty" doc:"The rule of the buffer's floor, as in buffsize --moe-rule."`
 	PrefillMC2        bool    `yaml:"prefill_mc2,omitempty" doc:"vLLM-Ascend's enable_prefill_mc2."`
-	MegaMoE           bool    `yaml:"mega_moe,omitempty" doc:"Whether vLLM-Ascend uses the MegaMoE operator."`
+	FusedMC2          bool    `yaml:"fused_mc2,omitempty" doc:"vLLM-Ascend's enable_fused_mc2, or VLLM_ASCEND_ENABLE_FUSED_MC2=1."`
+	MC2Hierarchy      bool    `yaml:"mc2_hierarchy,omitempty" doc:"vLLM-Ascend's enable_mc2_hierarchy_comm. On A2, HCCL_INTRA_PCIE_ENABLE=1 with HCCL_INTRA_ROCE_ENABLE=0 does the same."`
+	LoRA              bool    `yaml:"lora,omitempty" doc:"vLLM's --enable-lora, under which experts are reached by alltoallv."`
+	MegaMoE           bool    `yaml:"mega_moe,omitempty" doc:"As fused_mc2, where the fused operator is known to be MegaMoe."`
 	DynamicEPLB       bool    `yaml:"dynamic_eplb,omitempty" doc:"Whether dynamic EPLB adds its group."`
 }
 

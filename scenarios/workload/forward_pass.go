@@ -11,23 +11,18 @@ import (
 const (
 	vllmDefaultSeqs       = 256
 	sglangDefaultDispatch = 128
+	sglangDefaultChunk    = 8192 // on a device of 64 GB, for all dp ranks together
 )
 
 // forwardPass is one pass of a serving job, in prefill or in decode.
 type forwardPass struct {
 	*job
-	settings       Serving
-	prefill        bool
-	captured       bool // the model's layers are replayed from a graph
-	tokens         int  // on one dp rank, after padding
-	sampled        int  // rows of logits; 0 leaves their gather out
-	dispatchTokens int  // SGLang's limit for each rank in decode
-	int8           bool
-	splitShared    bool
-	redundant      int
-	eplb           bool
-	imbalance      float64
-	rule           string
+	spec     *ServingSpec
+	settings Serving
+	prefill  bool
+	captured bool // the model's layers are replayed from a graph
+	tokens   int  // on one dp rank, after padding
+	sampled  int  // rows of logits; 0 leaves their gather out
 }
 
 // serve adds one pass's traffic, and returns its activations.
@@ -40,7 +35,7 @@ func (j *job) serve() (tensor, error) {
 		return tensor{}, err
 	}
 	mix := p.mixOf(p.stageLayers())
-	p.addReduction("layers", p.tensorBlocks(mix, p.splitShared))
+	p.addReduction("layers", p.tensorBlocks(mix, false))
 	p.addReduction("embedding", countIf(p.isFirstStage(), 1))
 	p.addExperts(mix.moe)
 	p.captureLayers()
@@ -58,19 +53,12 @@ func (j *job) serve() (tensor, error) {
 // newForwardPass fills in the defaults.
 func newForwardPass(j *job, spec *ServingSpec) *forwardPass {
 	p := &forwardPass{
-		job: j,
+		job: j, spec: spec, prefill: spec.Phase == "prefill",
 		settings: Serving{
 			TP: j.tp, MaxSeqs: cmp.Or(spec.MaxNumSeqs, vllmDefaultSeqs), MaxBatchedTokens: spec.MaxNumBatchedTokens,
-			SpeculativeTokens: spec.SpeculativeTokens, LargestGraph: spec.largestGraph(), PrefillMC2: spec.PrefillMC2, MegaMoE: spec.MegaMoE,
+			SpeculativeTokens: spec.SpeculativeTokens, LargestGraph: spec.largestGraph(), Eager: spec.Eager,
+			PrefillMC2: spec.PrefillMC2, Hierarchy: spec.MC2Hierarchy, Fused: spec.FusedMC2, MegaMoE: spec.MegaMoE,
 		},
-		prefill:        spec.Phase == "prefill",
-		dispatchTokens: cmp.Or(spec.DispatchTokens, sglangDefaultDispatch),
-		int8:           spec.Dispatch == "int8",
-		splitShared:    spec.SplitSharedExpert,
-		redundant:      spec.RedundantExperts,
-		eplb:           spec.DynamicEPLB,
-		imbalance:      cmp.Or(spec.Imbalance, 1),
-		rule:           spec.MoERule,
 	}
 	if p.prefill {
 		p.tokens, p.sampled = ceilDiv(cmp.Or(spec.Tokens, spec.MaxNumBatchedTokens), p.cp), max(spec.Sequences, 1)
@@ -83,17 +71,23 @@ func newForwardPass(j *job, spec *ServingSpec) *forwardPass {
 	return p
 }
 
-func (s *ServingSpec) largestGraph() int { return slices.Max(append([]int{0}, s.GraphSizes...)) }
+func (s *ServingSpec) largestGraph() int {
+	return slices.Max(append([]int{s.LargestGraph}, s.GraphSizes...))
+}
 
 // sizeDecodeBatch pads the batch up to the smallest graph that holds it.
 func (p *forwardPass) sizeDecodeBatch(spec *ServingSpec) {
 	graphs, eager := slices.Sorted(slices.Values(spec.GraphSizes)), spec.Eager
 	p.sampled = cmp.Or(spec.Sequences, p.settings.MaxSeqs) * (1 + p.settings.SpeculativeTokens)
+	p.sampled = min(p.sampled, cmp.Or(spec.MaxNumBatchedTokens, p.sampled))
 	p.tokens = p.sampled
-	if i, _ := slices.BinarySearch(graphs, p.tokens); i < len(graphs) {
-		p.tokens = graphs[i]
-	}
 	largest := p.settings.LargestGraph
+	if p.framework == VLLM {
+		largest = p.settings.largestGraph()
+	}
+	if i, _ := slices.BinarySearch(graphs, p.tokens); i < len(graphs) {
+		p.tokens = min(graphs[i], largest)
+	}
 	if p.captured = !eager && (largest == 0 || p.tokens <= largest); !p.captured && !eager {
 		p.notef("%d tokens are more than the largest graph's %d, so this pass runs eagerly.", p.tokens, largest)
 	}
@@ -123,8 +117,8 @@ func (p *forwardPass) checkShape() error {
 		},
 		rule{p.ep > p.experts() && p.ep > 1, "parallel.ep", fmt.Sprintf("is more than the %d experts", p.experts()), "add `redundant_experts` under serving"},
 		rule{
-			p.framework == SGLang && p.ep > 1 && !p.prefill && perRank > p.dispatchTokens, "serving.dispatch_tokens",
-			fmt.Sprintf("is %d, but a rank decodes %d tokens", p.dispatchTokens, perRank),
+			p.framework == SGLang && p.ep > 1 && !p.prefill && p.runsLowLatency() && perRank > p.dispatchTokens(), "serving.dispatch_tokens",
+			fmt.Sprintf("is %d, but a rank decodes %d tokens", p.dispatchTokens(), perRank),
 			"raise it with SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK, or run fewer sequences",
 		},
 	)

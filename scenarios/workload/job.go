@@ -49,7 +49,7 @@ func (f *File) buildJob(product model.Product, clusterRanks int) (Workload, erro
 	}
 	return Workload{
 		Ranks: j.ranks(), Communicators: j.communicators(), MoE: j.moe, Notes: j.notes,
-		Serves: j.framework.serves(), RuleOfThumb: activations.bytes().RoundUp(model.MiB),
+		Framework: j.framework, Serves: j.framework.serves(), RuleOfThumb: activations.bytes().RoundUp(model.MiB),
 	}, nil
 }
 
@@ -105,6 +105,11 @@ func (j *job) hiddenStates(tokens int) tensor {
 	return tensor{int64(tokens) * int64(j.model.Hidden), j.dtype}
 }
 
+// expertStates is so many tokens as the routed experts take them.
+func (j *job) expertStates(tokens int) tensor {
+	return tensor{int64(tokens) * int64(j.model.RoutedHidden()), j.dtype}
+}
+
 // layerMix counts a stage's layers by kind.
 type layerMix struct{ dense, moe int }
 
@@ -127,5 +132,5 @@ func (j *job) tensorBlocks(mix layerMix, splitShared bool) int {
 
 // routed is what the busiest rank sends to experts, for so many tokens on each rank.
 func (j *job) routed(tokens int, imbalance float64) tensor {
-	return j.hiddenStates(int(math.Ceil(float64(tokens*j.model.TopK) * imbalance)))
+	return j.expertStates(int(math.Ceil(float64(tokens*j.model.TopK) * imbalance)))
 }

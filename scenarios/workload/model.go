@@ -1,8 +1,11 @@
 package workload
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 )
 
@@ -11,6 +14,8 @@ type Model struct {
 	Hidden        int
 	Experts, TopK int // routed experts, and how many a token visits; 0 in a dense model
 
+	latentWidth              int      // of a token among the routed experts; 0 if that is Hidden
+	unread                   []string // keys that seem to shape the experts, and are not understood
 	layers, vocabulary       int
 	heads, kvHeads, headSize int
 	latent                   *latentAttention // nil unless attention is MLA
@@ -23,6 +28,21 @@ type Model struct {
 	knownFamily              bool
 	// incomplete names a key that a job needs and the config lacks. A MoE floor needs only the exported fields.
 	incomplete error
+}
+
+// RoutedHidden is the width at which tokens travel to the routed experts.
+func (m Model) RoutedHidden() int { return cmp.Or(m.latentWidth, m.Hidden) }
+
+// Assumed lists what a MoE floor takes for granted about the config, each to follow "assuming".
+func (m Model) Assumed() []string {
+	var assumed []string
+	if m.RoutedHidden() != m.Hidden {
+		assumed = append(assumed, fmt.Sprintf("that tokens are dispatched at the experts' latent width of %d, not at %d", m.latentWidth, m.Hidden))
+	}
+	if len(m.unread) > 0 {
+		assumed = append(assumed, fmt.Sprintf("that the experts are not changed by the config's %s, which hcclsim does not understand", lists.And(m.unread)))
+	}
+	return assumed
 }
 
 // latentAttention is DeepSeek's MLA: the two LoRA ranks and the head sizes.

@@ -66,8 +66,13 @@ func (f *File) TopologyPath() string {
 
 // Build checks the file and counts the calls of one step.
 // The product decides how a serving job moves tokens to its experts; Generic leaves that to the file's own topology.
-func (f *File) Build(product model.Product) (Workload, error) {
-	ownProduct, clusterRanks, err := f.openTopology()
+func (f *File) Build(product model.Product) (Workload, error) { return f.BuildOn(product, 0) }
+
+// BuildOn is Build for a cluster of so many ranks, which stands in for the file's own topology.
+// A file that gives neither `ranks` nor `dp` fills it.
+func (f *File) BuildOn(product model.Product, ranks int) (Workload, error) {
+	ownProduct, ownRanks, err := f.openTopology()
+	clusterRanks := cmp.Or(ranks, ownRanks)
 	if err := cmp.Or(f.Source.At(err, "topology"), f.checkKind()); err != nil {
 		return Workload{}, err
 	}

@@ -15,17 +15,19 @@ func TestTokensPerRank(t *testing.T) {
 	}{
 		{Serving{TP: 4, MaxSeqs: 256}, 64},
 		{Serving{TP: 4, MaxSeqs: 9}, 3},
-		{Serving{TP: 2, MaxSeqs: 256, SpeculativeTokens: 3}, 512},
-		{Serving{TP: 2, MaxSeqs: 256, SpeculativeTokens: 3, CapBeforeSplit: true}, 256},
+		{Serving{TP: 2, MaxSeqs: 256, SpeculativeTokens: 3}, 256},
+		{Serving{TP: 2, MaxSeqs: 256, SpeculativeTokens: 3, Eager: true}, 512},
+		{Serving{MaxSeqs: 128, SpeculativeTokens: 1, MaxBatchedTokens: 128}, 128},
+		{Serving{LargestGraph: 256, MaxBatchedTokens: 100}, 100},
+		{Serving{TP: 2, MaxSeqs: 256, SpeculativeTokens: 3, Eager: true, CapBeforeSplit: true}, 256},
 		{Serving{TP: 8, MaxSeqs: 256, LargestGraph: 32}, 4},
 		{Serving{TP: 8, LargestGraph: 32, PrefillMC2: true, MaxBatchedTokens: 8192}, 512},
-		{Serving{TP: 8, PrefillMC2: true, MaxBatchedTokens: 8192, MegaMoE: true}, 1024},
 	} {
-		if got, derivation := c.settings.Tokens(); got != c.want {
+		if got, derivation := c.settings.Tokens(""); got != c.want {
 			t.Errorf("%+v: got %d (%s), want %d", c.settings, got, derivation, c.want)
 		}
 	}
-	if setting, value := (Serving{TP: 4, MaxSeqs: 256}).Limit(43); setting != "--max-num-seqs" || value != 172 {
+	if setting, value := (Serving{TP: 4, MaxSeqs: 256}).Limit("", 43); setting != "--max-num-seqs" || value != 172 {
 		t.Errorf("got %s %d", setting, value)
 	}
 }
@@ -77,7 +79,7 @@ func TestSGLangSizesTheMoEGroupApart(t *testing.T) {
 	w := described(t, model.A3, "framework: sglang\nmodel: deepseek-v3\nparallel: {tp: 2, dp: 8, ep: 16}\n"+
 		"serving: {phase: prefill, max_num_batched_tokens: 8192}\nbuffers: {deepep_mb: 1200}")
 	wantLines(t, bufferLines(w), "tp 0", "moe_ep 1200")
-	if w.MoE.Rule != "deepep-normal" || w.MoE.Tokens != 4096 {
+	if w.MoE.DeepEP.Normal.Tokens != 4096 {
 		t.Errorf("got %+v", w.MoE)
 	}
 }

@@ -118,7 +118,7 @@ func (f *File) checkJob() error {
 		f.refused(f.has("model") || f.ModelConfig != nil, "is counted from the model", "parameters"),
 		f.refused(f.has("model"), "says again what model says", "model_config"),
 
-		f.refused(serves, "applies only to training", "parallel.virtual_stages", "parallel.etp"),
+		f.refused(serves, "applies only to training", "parallel.virtual_stages", "parallel.etp", "parallel.order"),
 		atMost("parallel.tp", p.TP, mostRanks),
 		atMost("parallel.cp", p.CP, mostRanks),
 		atMost("parallel.pp", p.PP, mostRanks),
@@ -159,7 +159,11 @@ func (t *training) checkKeys() error {
 	unused := fmt.Sprintf("has no effect on %s's %s", t.framework, s.name)
 	return f.check(
 		f.required(t.parameters == 0, "training.sequence", "give the tokens in one sample, such as `sequence: 4096`"),
-		f.refused(t.model.Experts == 0, "applies only to a model with experts", "training.dispatcher", "training.split_shared_expert", "training.imbalance"),
+		f.refused(t.model.Experts == 0, "applies only to a model with experts",
+			"training.dispatcher", "training.split_shared_expert", "training.imbalance"),
+		f.refused(spec.Dispatcher != "alltoall_seq", "applies only with `dispatcher: alltoall_seq`", "training.tp_extend_ep"),
+		f.refused(spec.Dispatcher == "alltoall_seq" && t.etp != t.tp, "must equal tp under `dispatcher: alltoall_seq`", "parallel.etp"),
+		f.refused(slices.Contains(spec.Overlap, "pipeline"), "contradicts `overlap: [pipeline]`", "training.no_pipeline_overlap"),
 		atMost("training.sequence", spec.Sequence, mostTokens),
 		atMost("training.micro_batch", spec.MicroBatch, mostTokens),
 		atMost("training.padded_layers", spec.PaddedLayers, 2*t.model.layers),
@@ -189,15 +193,17 @@ func (t *training) checkKeys() error {
 func (j *job) checkServingKeys() error {
 	f, spec := j.file, j.file.Serving
 	prefill := spec.Phase == "prefill"
-	vllmOnly := []string{"serving.prefill_mc2", "serving.mega_moe", "serving.dynamic_eplb"}
-	moeOnly := append([]string{
-		"serving.dispatch", "serving.dispatch_tokens", "serving.split_shared_expert", "serving.redundant_experts", "serving.imbalance", "serving.moe_rule",
-	}, vllmOnly...)
+	vllmOnly := []string{"serving.prefill_mc2", "serving.mega_moe", "serving.dynamic_eplb", "serving.fused_mc2", "serving.mc2_hierarchy", "serving.lora"}
+	sglangOnly := []string{"serving.dispatch_tokens", "serving.deepep_mode", "serving.deepep_round_tokens"}
+	moeOnly := slices.Concat([]string{
+		"serving.dispatch", "serving.split_shared_expert", "serving.redundant_experts", "serving.imbalance", "serving.moe_rule",
+	}, sglangOnly, vllmOnly)
 	return f.check(
 		f.refused(j.model.Experts == 0, "applies only to a model with experts", moeOnly...),
-		f.refused(j.framework != SGLang, "applies only to `framework: sglang`", "serving.dispatch_tokens"),
+		f.refused(j.framework != SGLang, "applies only to `framework: sglang`", sglangOnly...),
 		f.refused(j.framework != VLLM, "applies only to `framework: vllm`", vllmOnly...),
-		f.refused(spec.Eager, "has no effect with `eager: true`", "serving.graph_sizes"),
+		f.refused(spec.Eager, "has no effect with `eager: true`", "serving.graph_sizes", "serving.largest_graph"),
+		f.refused(len(spec.GraphSizes) > 0, "follows from graph_sizes", "serving.largest_graph"),
 		f.required(prefill || spec.PrefillMC2, "serving.max_num_batched_tokens", "give the server's --max-num-batched-tokens"),
 		f.required(!prefill, "serving.max_num_seqs", "give the server's --max-num-seqs"),
 		f.refused(!prefill, "follows from the sequences in decode", "serving.tokens"),
@@ -205,6 +211,8 @@ func (j *job) checkServingKeys() error {
 		atMost("serving.dispatch_tokens", spec.DispatchTokens, mostTokens),
 		atMost("serving.redundant_experts", spec.RedundantExperts, largestDimension),
 		atMost("serving.imbalance", spec.Imbalance, largestFactor),
+		atMost("serving.deepep_round_tokens", spec.DeepEPRoundTokens, mostTokens),
+		atMost("serving.largest_graph", spec.LargestGraph, mostTokens),
 		atMost("serving.graph_sizes", spec.largestGraph(), mostTokens),
 		atMost("serving.max_num_seqs", spec.MaxNumSeqs, largestDimension),
 		atMost("serving.max_num_batched_tokens", spec.MaxNumBatchedTokens, mostTokens),

@@ -7,8 +7,9 @@ import "hcclsim/model"
 type Workload struct {
 	Name          string
 	Ranks         int
-	Topology      string // a scenario that suits it, if any
-	Serves        bool   // it is inference, and not training. A list of calls and a profile do not tell
+	Topology      string    // a scenario that suits it, if any
+	Framework     Framework // empty for a list of calls and a profile
+	Serves        bool      // it is inference, and not training. A list of calls and a profile do not tell
 	Communicators []Communicator
 	MoE           *MoE        // nil if no operator sets a floor for the buffer
 	RuleOfThumb   model.Bytes // the vendor's advice for HCCL_BUFFSIZE: one micro-batch's activations
@@ -58,14 +59,30 @@ type Observed struct {
 // MoE is the shape of the dispatch and combine operators, which need a window in the buffer.
 type MoE struct {
 	Communicator  string // whose buffer holds the window
-	Tokens        int    // the most that one rank passes in one call
-	TokensFrom    string // how Tokens follows from the job's settings
-	Hidden        int
-	Experts       int // routed ones, redundant copies included
+	Hidden        int    // the width of a dispatched token
+	Experts       int    // routed ones, redundant copies included
 	TopK          int
 	EP            int
-	SharedExperts int      // the operator's sharedExpertNum: shared experts on ranks of their own
-	Int8          bool     // tokens are dispatched as int8
-	Rule          string   // the floor's rule, if the workload names one
-	Serving       *Serving // the settings behind Tokens, if they are vLLM-Ascend's
+	SharedExperts int    // the operator's sharedExpertNum: shared experts on ranks of their own
+	Int8          bool   // tokens are dispatched as int8
+	Rounds        bool   // DeepEP's normal mode works in rounds
+	Rule          string // the floor's rule, if the workload names one
+	// The tokens follow from vLLM-Ascend's settings or SGLang's. With neither, they are the Batch.
+	Serving *Serving
+	DeepEP  *DeepEP
+	Batch
+	Assumed []string // what the job leaves to defaults that differ between releases, each to follow "assuming"
+}
+
+// Batch is the most tokens that one rank passes to an operator in one call.
+type Batch struct {
+	Tokens     int
+	TokensFrom string // how that follows from the job's settings
+}
+
+// DeepEP is the batches of SGLang's two modes. That of a mode which does not run is zero.
+type DeepEP struct {
+	LowLatency, Normal Batch
+	Whole              bool // the job names its mode, so no other floor is left out
+	Fused              bool // fused_deep_moe stands in for the low-latency operators
 }

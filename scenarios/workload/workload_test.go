@@ -121,12 +121,13 @@ func TestDeepSeekServingExample(t *testing.T) {
 	decode := shipped(t, "deepseek-v3-decode")
 	wantLines(t, summary(decode), "mc2 32:1 58 alltoallv 3.5 kernel", "mc2 32:1 58 alltoallv 7 kernel")
 	wantLines(t, bufferLines(decode), "mc2 0", "ep 200")
-	if m := decode.MoE; m.Tokens != 64 || m.Hidden != 7168 || m.Experts != 256 || m.TopK != 8 || m.EP != 32 || m.Communicator != "mc2" {
+	tokens, _ := decode.MoE.Serving.Tokens("a3-v2")
+	if m := decode.MoE; tokens != 64 || m.Hidden != 7168 || m.Experts != 256 || m.TopK != 8 || m.EP != 32 || m.Communicator != "mc2" {
 		t.Errorf("got %+v", m)
 	}
 	prefill := shipped(t, "deepseek-v3-prefill")
 	wantLines(t, summary(prefill),
-		"tp 8:1 65 allreduce 112", "tp 8:1 58 allgather 112", "ep 16:1 58 alltoallv 56", "ep 16:1 58 alltoallv 112")
+		"tp 8:1 123 allreduce 112", "tp 8:1 58 allgather 112", "ep 16:1 58 alltoallv 56", "ep 16:1 58 alltoallv 112")
 	wantLines(t, bufferLines(prefill), "tp 200", "mc2 0", "ep 200")
 }
 
