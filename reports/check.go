@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"hcclsim/algorithms"
@@ -40,9 +41,11 @@ func (c Check) build(b builder) {
 	for _, f := range c.Findings {
 		addFinding(b, f)
 	}
-	for _, job := range c.Jobs {
+	for i, job := range c.Jobs {
 		if job.File != "" || len(job.Variables) > 0 || len(c.Files) == 0 {
 			addCheckedJob(b, job, c.FollowedInFull(job.File))
+			addConditions(b, job, c.Jobs[:i])
+			addAlgoEffects(b, job)
 		}
 	}
 }
@@ -109,6 +112,15 @@ func addCheckedJob(b builder, job check.Job, followedInFull bool) {
 	b.gap()
 	b.item("In effect: ", "%s", factWords(job.Effective))
 	b.gap()
+	setsTimer := slices.ContainsFunc(job.Variables, func(v check.Variable) bool {
+		return slices.ContainsFunc(job.Timers, func(t check.Timer) bool { return t.Name == v.Name })
+	})
+	if setsTimer || job.File == "" { // the defaults are the same for every script
+		addTimers(b, job)
+	}
+}
+
+func addTimers(b builder, job check.Job) {
 	timers := newTable("timer", "fires", "bounds")
 	for _, t := range job.Timers {
 		after := "never"
@@ -119,10 +131,17 @@ func addCheckedJob(b builder, job check.Job, followedInFull bool) {
 	}
 	b.indented(2).table(timers)
 	b.gap()
+}
+
+// addConditions does not repeat a list that the job before has too.
+func addConditions(b builder, job check.Job, earlier []check.Job) {
+	if last := len(earlier) - 1; last >= 0 && len(job.Conditions) > 1 && slices.Equal(earlier[last].Conditions, job.Conditions) {
+		b.item("- ", "The remarks on the job above hold for this one too.")
+		return
+	}
 	for _, condition := range job.Conditions {
 		b.item("- ", "%s", condition)
 	}
-	addAlgoEffects(b, job)
 }
 
 func variablesTable(variables []check.Variable) *table {

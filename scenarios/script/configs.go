@@ -110,6 +110,7 @@ func (r *reader) setVariables(vars variables, node *yaml.Node, expand func(strin
 
 // setEntryAt exports a variable that a line sets in a notation other than the shell's.
 func (r *reader) setEntryAt(vars variables, name string, line int, content value) *setting {
+	line = r.lineNaming(name, line)
 	v := Var{Name: name, Line: line, Source: r.line(line), span: span{notation: bareValue}}
 	if _, after, found := strings.Cut(v.Source, name); found && content.text != "" {
 		if i := strings.Index(after, content.text); i >= 0 {
@@ -118,6 +119,21 @@ func (r *reader) setEntryAt(vars variables, name string, line int, content value
 		}
 	}
 	return r.assign(vars, v, content, true)
+}
+
+// lineNaming goes back from a line to the nearest that spells a name, since a shell variable may have carried the text from there.
+func (r *reader) lineNaming(name string, line int) int {
+	const farthest = 500
+	line = min(line, len(r.lines))
+	if !r.watches(name) {
+		return line
+	}
+	for at := line; at > max(0, line-farthest) && !r.exhausted(); at-- {
+		if r.copies++; strings.Contains(r.line(at), name) && strings.Contains(withoutComment(r.line(at)), name) {
+			return at
+		}
+	}
+	return line
 }
 
 // indentedOptions are lines of a folded scalar that YAML does not join, though they continue a command.

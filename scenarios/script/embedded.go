@@ -78,6 +78,7 @@ func (r *reader) followUnusedScripts() {
 		if e.followed || !e.isScript() || !hcclName.MatchString(e.text.text) {
 			continue
 		}
+		e.followed = true
 		r.notFollowed("", e.text.line, "what runs %s was not found, so it was checked by itself, without its caller's variables", shown(e.name))
 		sh, jobs := r.newShell(variables{}, Job{Kind: Command}), len(r.file.Jobs)
 		if sh.runText(e.text); len(r.file.Jobs) == jobs {

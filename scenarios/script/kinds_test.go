@@ -58,6 +58,7 @@ func TestRay(t *testing.T) {
 		{"a.sh", "ray job submit --no-wait --runtime-env env.yaml -- python t.py", "", "unchecked:1"},
 		{"a.sh", "ray job submit --runtime-env-json \"$E\" -- python t.py", "", "unchecked:1"},
 		{"a.sh", "python -m t +ray_init.runtime_env.env_vars.HCCL_A='\"1\"'", "HCCL_A=1", ""},
+		{"a.sh", "ARGS=(\n+runtime_env.env_vars.HCCL_A=1\n)\npython -m t \"${ARGS[@]}\"", "HCCL_A=1", ""},
 		{"a.sh", "export HCCL_A=1\nray start --head\nexport HCCL_A=1\npython t.py", "HCCL_A=1 / HCCL_A=1", ""},
 		{"a.sh", "export HCCL_A=1\nray start --head\nexport HCCL_A=2\npython t.py", "HCCL_A=1 / HCCL_A=2", "warning:3"},
 		{"a.sh", "ray start --head\nray stop\nexport HCCL_A=2\npython t.py", " / HCCL_A=2", ""},

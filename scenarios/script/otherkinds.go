@@ -43,13 +43,15 @@ var otherKinds = []struct {
 var (
 	shellShebang = regexp.MustCompile(`^#!.*sh\b`)
 	pythonLine   = regexp.MustCompile(`(?m)^(import [\w., ]+$|from [\w.]+ import |def \w+\(.*:$|\s*os\.environ\[)`)
+	quotedText   = regexp.MustCompile(`(?m) -c[ "']|^\s*: ['"]`) // a program or a comment, which may be in any language
+	exportLine   = regexp.MustCompile(`(?m)^\s*export \w+=`)
 	capitalName  = regexp.MustCompile(`(?m)^\W*[A-Z]|(?i:hccl)`)
 	// shellLine is what a line of a script has and one of prose has not: an assignment, an expansion, an option, a path or a bracket.
 	shellLine = regexp.MustCompile(`^(\w+\+?=|[A-Z_0-9-]+ *=|[\w.~]*/\S|[(){}\["]|--?\w|[\w-]+ *\(\)|[a-z][\w.-]*( \S+){0,3} --?[a-z])|\$[\w{(]|\\$`)
 	sentence  = regexp.MustCompile(`^(\pL+,? ){4,}.*\pL[.?!]$`)
 
-	shellWords = strings.Fields(`. : bash case cd declare do docker done echo elif else env esac eval exit export fi for function if
-		kubectl local nerdctl podman printf read readonly return sbatch set sh shift source ssh sudo then unset until while`)
+	shellWords = strings.Fields(`. : bash case cd conda declare do docker done echo elif else env esac eval exit export fi for function if
+		kubectl local module nerdctl podman printf read readonly return sbatch set sh shift source ssh sudo then ulimit unset until while`)
 )
 
 // describeText says what a file seems to be, and where that shows, if it is plainly no launch. YAML is judged once it is parsed.
@@ -74,7 +76,7 @@ func (r *reader) describeText(text string) (line int, kind string) {
 		return 0, ""
 	}
 	commands := len(slices.DeleteFunc(slices.Clone(code), func(line string) bool { return !looksLikeShell(line) }))
-	embeds := hereDocument.MatchString(text) || strings.Contains(text, " -c ")
+	embeds := hereDocument.MatchString(text) || quotedText.MatchString(text)
 	switch fence := slices.IndexFunc(r.lines, func(line string) bool { return strings.HasPrefix(line, "```") }); {
 	case strings.HasPrefix(text, "#!"):
 		return 1, "a script for " + strings.TrimSpace(r.line(1)[2:]) + ", which is no shell"
@@ -87,7 +89,7 @@ func (r *reader) describeText(text string) (line int, kind string) {
 	case commands == 0 && strings.ContainsRune(text, '\ufffd'):
 		return 0, "binary data"
 	case commands == 0 && (!namedScript || len(strings.Fields(code[0])) > 3 || yamlStart.MatchString(text)),
-		!namedScript && !embeds && r.file.Format == Shell && 2*commands < len(code):
+		!namedScript && !embeds && r.file.Format == Shell && !exportLine.MatchString(text) && 2*commands < len(code):
 		return 0, "prose or a program's output, as few of its lines are commands (if it is a script, start it with #!/bin/bash)"
 	case r.file.Format == EnvOutput && !capitalName.MatchString(text):
 		return 0, "a program's settings, as none of its names is in capitals"

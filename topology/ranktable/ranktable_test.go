@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -158,5 +159,13 @@ func TestDamagedTablesGiveLocatedFindings(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestAFaultOfEveryDeviceIsReportedOnce(t *testing.T) {
+	text := regexp.MustCompile(`"device_ip": *"[^"]*"`).ReplaceAllString(load(t, a2Table), `"device_ip": "-.-.-.-"`)
+	found := Check("t.json", []byte(text), Options{Product: model.A2})
+	if len(found) != 1 || found[0].Severity != model.Error || !strings.Contains(found[0].Message, "15 more entries") {
+		t.Errorf("got %v", found)
 	}
 }
