@@ -85,13 +85,20 @@ func compareNeighbours(jobs []*job) {
 	const mostCompared = 64
 	jobs = jobs[:min(len(jobs), mostCompared)]
 	for i, j := range jobs {
-		for _, other := range jobs[:i] {
+		for _, other := range jobs[:i+1] {
 			if slices.Contains(j.Beside, other.ID) {
 				j.checkSharedDevices(other)
 				j.checkSharedPort(other)
 			}
 		}
 	}
+}
+
+func (j *job) neighbour(other *job) string {
+	if other == j {
+		return "that of the loop's turn before"
+	}
+	return fmt.Sprintf("that of line %d", other.Line)
 }
 
 func (j *job) checkSharedDevices(other *job) {
@@ -114,8 +121,8 @@ func (j *job) checkSharedDevices(other *job) {
 	}
 	j.result.add(model.Finding{
 		Severity: model.Warning, Variable: env.NPUPortsName, File: j.file, Line: j.Line,
-		Message: fmt.Sprintf("this job shares NPU %s with that of line %d, which still runs: %s, and the later one fails",
-			strings.Join(shared, ","), other.Line, clash),
+		Message: fmt.Sprintf("this job shares NPU %s with %s, which still runs: %s, and the later one fails",
+			strings.Join(shared, ","), j.neighbour(other), clash),
 		Fix: fmt.Sprintf("export %s=auto and %s=auto for both, or give each its own %s", env.HostPortsName, env.NPUPortsName, visibleDevicesName),
 	})
 }
@@ -127,7 +134,7 @@ func (j *job) checkSharedPort(other *job) {
 	if theirs, _ := other.listensOn(); port != "" && port == theirs && host.Text == otherHost.Text {
 		j.result.add(model.Finding{
 			Severity: model.Warning, Variable: flag, File: j.file, Line: j.Line, Fix: "give each its own " + flag,
-			Message: fmt.Sprintf("this job listens on port %s, as does that of line %d, which still runs", port, other.Line),
+			Message: fmt.Sprintf("this job listens on port %s, as does %s, which still runs", port, j.neighbour(other)),
 		})
 	}
 }

@@ -131,7 +131,10 @@ func (j *job) warnOfSamples(answers []answer) {
 	if j.effective.Settings == (env.Settings{}) {
 		return
 	}
-	j.condition("Whether HCCL refuses a call under these settings depends on the layout, and was not checked: give --topo.")
+	// Nearly every script sets the buffer, and a refusal that it causes shows on the samples.
+	if slices.ContainsFunc(j.effective.Settings.Vars(), func(v env.Var) bool { return v.Name != env.BuffSizeName }) {
+		j.condition("Whether HCCL refuses a call under these settings depends on the layout, and was not checked: give --topo.")
+	}
 	told := []string{""}
 	for _, f := range j.failures(answers) {
 		if slices.Contains(told, f.variable) {

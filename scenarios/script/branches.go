@@ -136,7 +136,26 @@ func (sh *shell) runFor(clause *syntax.ForClause) {
 		if loop, ok := clause.Loop.(*syntax.WordIter); ok {
 			sh.forget(loop.Name.Value, sh.lineOf(loop), "a loop")
 		}
+		first := len(sh.file.Jobs)
 		sh.runAll(clause.Do)
+		for _, id := range sh.running {
+			if id >= first && repeatsAlike(clause) {
+				sh.file.Jobs[id].Beside = append(slices.Clip(sh.file.Jobs[id].Beside), id)
+			}
+		}
+	})
+}
+
+// repeatsAlike reports whether a loop is written to have several turns, with no branch that could tell them apart.
+func repeatsAlike(clause *syntax.ForClause) bool {
+	loop, ok := clause.Loop.(*syntax.WordIter)
+	several := ok && (len(loop.Items) > 1 || len(loop.Items) == 1 && strings.Contains(loop.Items[0].Lit(), ".."))
+	return several && !slices.ContainsFunc(clause.Do, func(stmt *syntax.Stmt) bool {
+		switch stmt.Cmd.(type) {
+		case *syntax.CallExpr, *syntax.DeclClause:
+			return false
+		}
+		return true
 	})
 }
 

@@ -79,7 +79,7 @@ func isCommand(node *yaml.Node) bool {
 
 // setVariables follows a mapping of names to values, a list of NAME=value, or a list of name and value pairs.
 func (r *reader) setVariables(vars variables, node *yaml.Node, expand func(string) value, forRay bool) {
-	set := func(name, content *yaml.Node) {
+	set := func(name, content *yaml.Node) *setting {
 		var s *setting
 		switch {
 		case content.Tag == "!!null":
@@ -92,6 +92,7 @@ func (r *reader) setVariables(vars variables, node *yaml.Node, expand func(strin
 		if forRay {
 			r.checkRayString(s, content)
 		}
+		return s
 	}
 	for _, e := range entries(node, 0) {
 		set(e.key, e.value)
@@ -99,7 +100,7 @@ func (r *reader) setVariables(vars variables, node *yaml.Node, expand func(strin
 	for _, item := range items(node) {
 		switch name, content, assigns := strings.Cut(item.Value, "="); {
 		case at(item, "name") != nil && at(item, "value") != nil:
-			set(at(item, "name"), at(item, "value"))
+			set(at(item, "name"), at(item, "value")).span = span{notation: yamlEntry}
 		case assigns:
 			r.setEntryAt(vars, name, item.Line, expand(content))
 		case syntax.ValidName(name):

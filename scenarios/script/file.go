@@ -74,6 +74,7 @@ type Job struct {
 	Line int
 	ID   int // unique in the file
 	// Beside has the IDs of the jobs that still run in the background, on the same host, when this one starts.
+	// Its own is among them if a loop starts it again meanwhile.
 	Beside []int
 	// Group is the same for containers of one Kubernetes object, which form one distributed job.
 	Group   string

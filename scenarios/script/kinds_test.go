@@ -92,6 +92,8 @@ func TestPlaceholders(t *testing.T) {
 		{"a.sh", "export HCCL_A=<node_ip>:80\npython", "HCCL_A=?", "error:1"},
 		{"a.sh", "export HCCL_A=\"<nic>\"\npython", "HCCL_A=?", "error:1"},
 		{"a.sh", "nic='<nic>'\nexport HCCL_A=$nic\npython", "HCCL_A=?", "error:2"},
+		{"a.sh", "nic=xxxx\nexport HCCL_A=$nic\nexport HCCL_B={{ nic }}\nexport HCCL_C=your_nic HCCL_D=xgbe0\npython", "HCCL_A=? HCCL_B=? HCCL_C=? HCCL_D=xgbe0",
+			"error:2 error:3 error:4"},
 		{"a.yaml", "env_vars:\n  HCCL_A: <nic>", "HCCL_A=?", "error:2"},
 		{"a.sh", "python --port <port> \\\n --x", "", "error:1"},
 		{"a.sh", "sort <in>out\npython --eos '<eos>' \"<s>\" </dev/null >log # <port>\ncat <<E\n<b>\nE", "", ""},
@@ -172,4 +174,16 @@ func TestUnusualScriptsAreNotTakenForAnotherKind(t *testing.T) {
 		{"a.sh", "export HCCL_A=1\npython <<E\nimport os\nE", "HCCL_A=1", ""},
 		{"a.sh", ": '\n```\nusage\n```\n'\nexport HCCL_A=1\npython", "HCCL_A=1", ""},
 	})
+}
+
+func TestCorrectionKeepsTheFilesNotation(t *testing.T) {
+	for text, want := range map[string]string{
+		"services:\n  a:\n    environment:\n    - HCCL_A=1": "- HCCL_A=2",
+		"env_vars:\n  HCCL_A: \"1\"":                        `HCCL_A: "2"`,
+		"env:\n- name: HCCL_A\n  value: \"1\"":              `- {name: HCCL_A, value: "2"}`,
+	} {
+		if got := read(t, "a.yaml", text).Jobs[0].Vars[0].Rewrite("HCCL_A", "2"); got != want {
+			t.Errorf("%s: got %q, want %q", text, got, want)
+		}
+	}
 }

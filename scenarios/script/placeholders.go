@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,6 +17,14 @@ var (
 	redirection  = regexp.MustCompile(`^(</dev/|<[^>]* [12]>|<[^>]*>[A-Za-z0-9>&])`)
 	assignedName = regexp.MustCompile(`(\w+)=\S*$`)
 )
+
+// standIn is a whole value that stands for the real one: xxx, x.x.x.x, {name}, {{ name }} or your_name.
+var standIn = regexp.MustCompile(`^(?i:x{3,}|x+(\.x+){3}|\{[a-z_]\w*\}|\{\{.*|your[_-][\w-]+)$`)
+
+// placeholderIn gives the placeholder in a variable's value, if there is one.
+func placeholderIn(value string) string {
+	return cmp.Or(placeholder.FindString(value), standIn.FindString(value))
+}
 
 const placeholderOrigin = "a placeholder that is not filled in"
 

@@ -60,7 +60,7 @@ type variables map[string]binding
 
 // assign sets a variable, which stays exported if it was.
 func (r *reader) assign(vars variables, v Var, content value, export bool) *setting {
-	if written := placeholder.FindString(content.text); written != "" && r.Watch != nil && r.watches(v.Name) {
+	if written := placeholderIn(content.text); written != "" && r.Watch != nil && r.watches(v.Name) {
 		r.reportPlaceholder(v.Name, v.Line, written, "the job gets it as it is written")
 		content = unknown(placeholderOrigin)
 	}
