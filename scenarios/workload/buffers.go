@@ -195,7 +195,7 @@ func (t *training) adaptiveExpertSize() model.Bytes {
 	switch {
 	case factor == 0:
 		return 200 * model.MiB
-	case t.gatherTokens:
+	case t.dispatcher == allGatherDispatcher:
 		return adaptiveSize(factor * states * float64(t.ep))
 	}
 	return adaptiveSize(float64(t.model.TopK) * states / float64(t.tp))

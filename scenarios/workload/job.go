@@ -65,6 +65,9 @@ func (f *File) newJob(product model.Product, clusterRanks int) (*job, error) {
 			return nil, f.Source.At(err, "model")
 		}
 		j.model, j.dtype = m, m.dtype
+		for _, assumed := range m.Assumed() {
+			j.notef("The counts assume %s.", assumed)
+		}
 		if !m.knownFamily && !j.framework.serves() {
 			j.notef("The model's type is not a known one, so its parameters are counted as Llama's or DeepSeek's would be: %d.", m.parameters())
 		}
@@ -110,24 +113,24 @@ func (j *job) expertStates(tokens int) tensor {
 	return tensor{int64(tokens) * int64(j.model.RoutedHidden()), j.dtype}
 }
 
-// layerMix counts a stage's layers by kind.
-type layerMix struct{ dense, moe int }
+// layerMix counts a stage's blocks by kind.
+type layerMix struct{ attention, mamba, dense, moe int }
 
 func (j *job) mixOf(layers []int) layerMix {
 	var mix layerMix
 	for _, layer := range layers {
-		if j.model.hasExperts(layer) {
-			mix.moe++
-		} else {
-			mix.dense++
-		}
+		kind := j.model.kindOf(layer)
+		mix.attention += countIf(kind.attention, 1)
+		mix.mamba += countIf(kind.mamba, 1)
+		mix.dense += countIf(kind.ffn, 1)
+		mix.moe += countIf(kind.experts, 1)
 	}
 	return mix
 }
 
-// tensorBlocks counts the blocks that TP splits: every attention, every dense FFN, and perhaps the shared experts.
+// tensorBlocks counts the blocks that TP splits: every attention, Mamba block and dense FFN, and perhaps the shared experts.
 func (j *job) tensorBlocks(mix layerMix, splitShared bool) int {
-	return 2*mix.dense + mix.moe + countIf(splitShared && j.model.sharedWidth > 0, mix.moe)
+	return mix.attention + mix.mamba + mix.dense + countIf(splitShared && j.model.sharedWidth > 0, mix.moe)
 }
 
 // routed is what the busiest rank sends to experts, for so many tokens on each rank.

@@ -3,7 +3,6 @@ package workload
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"hcclsim/internal/lists"
 	"hcclsim/model"
@@ -20,8 +19,9 @@ type Model struct {
 	heads, kvHeads, headSize int
 	latent                   *latentAttention // nil unless attention is MLA
 	ffnWidth                 int
-	expertWidth, sharedWidth int // of one routed expert, and of the shared ones together
-	moe                      moePattern
+	expertWidth, sharedWidth int   // of one routed expert, and of the shared ones together
+	mambaWidth               int64 // a Mamba block's parameters over Hidden
+	pattern                  layerPattern
 	tied, ungated            bool
 	dtype                    model.DType
 	family                   family
@@ -49,13 +49,6 @@ func (m Model) Assumed() []string {
 type latentAttention struct {
 	queryRank, kvRank int
 	nope, rope, value int
-}
-
-// moePattern says which layers of a MoE model have experts.
-type moePattern struct {
-	firstDense   int
-	every, phase int // layers whose index plus phase is a multiple of every
-	denseOnly    []int
 }
 
 // family is the small tensors that a model_type implies and config.json does not list.
@@ -98,21 +91,26 @@ func (m Model) embedding() int64 { return int64(m.vocabulary) * int64(m.Hidden) 
 
 func (m Model) ffnMatrices() int64 { return int64(2 + countIf(!m.ungated, 1)) }
 
-func (m Model) hasExperts(layer int) bool {
-	return m.Experts > 0 && layer >= m.moe.firstDense &&
-		(layer+m.moe.phase)%m.moe.every == 0 && !slices.Contains(m.moe.denseOnly, layer)
-}
-
 func (m Model) layerWeights(layer int) weights {
-	h := int64(m.Hidden)
-	w := m.attentionWeights()
-	w.replicated += 2 * h // the two norms
-	if !m.hasExperts(layer) {
+	h, kind := int64(m.Hidden), m.kindOf(layer)
+	var w weights
+	if kind.attention {
+		w = m.attentionWeights()
+		w.replicated += h // each block has a norm
+	}
+	if kind.mamba {
+		w = weights{split: h * m.mambaWidth, replicated: h}
+	}
+	if kind.ffn {
 		w.split += m.ffnMatrices() * h * int64(m.ffnWidth)
+		w.replicated += h
+	}
+	if !kind.experts {
 		return w
 	}
 	experts := int64(m.Experts)
-	w.experts = experts * m.ffnMatrices() * h * int64(m.expertWidth)
+	w.experts = experts * m.ffnMatrices() * int64(m.RoutedHidden()) * int64(m.expertWidth)
+	w.replicated += h + 2*h*int64(m.latentWidth) // the norm, and the projections to the latent width and back
 	w.split += m.ffnMatrices() * h * int64(m.sharedWidth)
 	w.replicated += h * experts // the router
 	if m.family.routerBias {

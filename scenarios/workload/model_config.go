@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"hcclsim/internal/input"
@@ -65,20 +66,15 @@ func resolve(directory, name string) string {
 }
 
 func parseModel(file string, data []byte) (Model, error) {
-	c := config{file: file, data: data}
+	c := config{file: file, data: data, asked: map[string]bool{}}
 	if err := input.DecodeJSON(file, data, &c.keys, "give the model's config.json, copied whole"); err != nil {
 		return Model{}, err
 	}
 	c.descend()
 	m := Model{Hidden: c.number("hidden_size"), tied: c.flag("tie_word_embeddings"), dtype: c.dtype()}
-	m.Experts = c.number("n_routed_experts", "num_experts", "num_local_experts")
 	c.need(m.Hidden, "hidden_size")
-	if m.Experts > 0 {
-		m.TopK = c.need(c.number("num_experts_per_tok", "num_experts_per_token", "moe_topk"), "num_experts_per_tok")
-	}
-	if m.TopK > m.Experts {
-		c.fail("num_experts_per_tok", fmt.Sprintf("%d is more than the %d experts", m.TopK, m.Experts), "check both keys")
-	}
+	m.readHybrid(&c)
+	m.readRouting(&c)
 	if err := cmp.Or(c.err, c.missing); err != nil {
 		return Model{}, err
 	}
@@ -90,14 +86,14 @@ func parseModel(file string, data []byte) (Model, error) {
 func (m *Model) readLayers(c *config) {
 	m.family, m.knownFamily = families[strings.TrimSuffix(strings.ToLower(input.Plain(c.text("model_type"))), "_text")]
 	m.family.qkvBias = m.family.qkvBias || c.flag("attention_bias")
-	m.layers, m.vocabulary = c.required("num_hidden_layers"), c.required("vocab_size")
+	m.layers, m.vocabulary = c.need(cmp.Or(len(m.pattern.listed), c.number("num_hidden_layers")), "num_hidden_layers"), c.required("vocab_size")
 	m.readAttention(c)
-	m.ffnWidth = c.number("intermediate_size")
+	m.ffnWidth = c.number("intermediate_size_mlp", "dense_intermediate_size", "intermediate_size")
 	if m.Experts > 0 {
 		m.readExperts(c)
 	}
 	for layer := range m.layers {
-		if !m.hasExperts(layer) {
+		if m.kindOf(layer).ffn {
 			c.need(m.ffnWidth, "intermediate_size")
 			break
 		}
@@ -126,25 +122,12 @@ func (m *Model) readAttention(c *config) {
 	c.need(m.headSize, "head_dim")
 }
 
-func (m *Model) readExperts(c *config) {
-	m.expertWidth = c.number("moe_intermediate_size")
-	if c.number("num_local_experts") > 0 { // Mixtral has one width only
-		m.expertWidth = cmp.Or(m.expertWidth, m.ffnWidth)
-	}
-	c.need(m.expertWidth, "moe_intermediate_size")
-	m.sharedWidth = cmp.Or(c.number("shared_expert_intermediate_size"), c.number("n_shared_experts", "num_shared_experts")*m.expertWidth)
-	m.moe = moePattern{firstDense: c.number("first_k_dense_replace"), every: max(c.number("moe_layer_freq"), 1)}
-	if step := c.number("decoder_sparse_step"); step > 0 {
-		m.moe.every, m.moe.phase = step, 1
-	}
-	m.moe.denseOnly = value[[]int](c, "mlp_only_layers", "a list of layer numbers")
-}
-
 // config reads the keys of a config.json. It keeps its first faulty value and its first missing key.
 type config struct {
 	file         string
 	data         []byte
 	keys         map[string]json.RawMessage
+	asked        map[string]bool
 	prefix       string // the path of the nested object that holds the language model
 	err, missing error
 }
@@ -161,19 +144,34 @@ func (c *config) descend() {
 	}
 }
 
+func (c *config) raw(key string) json.RawMessage {
+	c.asked[key] = true
+	return c.keys[key]
+}
+
+func (c *config) isList(key string) bool { return bytes.HasPrefix(c.raw(key), []byte("[")) }
+
 // value is zero if the key is absent or null.
 func value[T any](c *config, key, expected string) T {
 	var result T
-	if raw, ok := c.keys[key]; ok && input.DecodeJSON(c.file, raw, &result, "") != nil {
+	if raw := c.raw(key); raw != nil && input.DecodeJSON(c.file, raw, &result, "") != nil {
 		c.fail(key, "is not "+expected, "compare it with the model's published config.json")
 	}
 	return result
 }
 
-// number reads the first of a key's spellings that is set.
+// number reads the first of a key's spellings that is set. Of a list with an entry for each layer, it takes the largest.
 func (c *config) number(spellings ...string) int {
 	for _, key := range spellings {
-		number := value[int](c, key, "a whole number")
+		c.asked[key] = true
+	}
+	for _, key := range spellings {
+		var number int
+		if !c.isList(key) {
+			number = value[int](c, key, "a whole number")
+		} else if each := value[[]int](c, key, "a whole number, or one for each layer"); len(each) > 0 {
+			number = slices.Max(each)
+		}
 		if number < 0 || number > largestDimension {
 			c.fail(key, fmt.Sprintf("%d is out of range", number), fmt.Sprintf("use a number from 1 to %d", largestDimension))
 			return 0
@@ -209,9 +207,12 @@ func (c *config) dtype() model.DType {
 }
 
 func (c *config) fail(key, problem, fix string) {
-	if c.err != nil {
-		return
+	if c.err == nil {
+		c.err = c.fault(key, problem, fix)
 	}
+}
+
+func (c *config) fault(key, problem, fix string) error {
 	// The value's bytes are as the file has them, which tells a nested key from an outer one of the same name.
 	name, line := []byte(`"`+key+`"`), 0
 	for offset := 0; line == 0; {
@@ -224,7 +225,7 @@ func (c *config) fail(key, problem, fix string) {
 			line = c.lineAt(offset)
 		}
 	}
-	c.err = &input.Error{File: c.file, Line: line, Field: c.prefix + key, Problem: problem, Fix: fix}
+	return &input.Error{File: c.file, Line: line, Field: c.prefix + key, Problem: problem, Fix: fix}
 }
 
 func (c *config) lineAt(offset int) int {

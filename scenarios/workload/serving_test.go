@@ -49,6 +49,13 @@ func TestTheProductDecidesTheExpertPath(t *testing.T) {
 		{model.A3, "dp: 2, ep: 2", decode, true, []string{"mc2 2:1 96 alltoallv 8 kernel"}},
 		{model.A2, "dp: 2, ep: 2", decode, false, []string{"dp 2:1 48 allgather 2", "dp 2:1 48 reducescatter 2"}},
 		{model.A2, "dp: 16, ep: 16", decode, true, []string{"mc2 16:1 96 alltoallv 8 kernel"}},
+		{model.A3, "dp: 2, ep: 2", prefill, true, []string{"ep 2:1 96 alltoallv 64"}},
+		{model.A3, "dp: 2, ep: 2", prefill + ", fused_mc2: true", true, []string{"mc2 2:1 96 alltoallv 64 kernel"}},
+		{model.A3, "dp: 2, ep: 2", prefill + ", mega_moe: true", true, []string{"mc2 2:1 96 alltoallv 64 kernel"}},
+		{model.A3, "dp: 2, ep: 2", decode + ", lora: true", false, []string{"ep 2:1 96 alltoallv 8"}},
+		{model.Ascend950DT, "dp: 2, ep: 2", decode, true, []string{"mc2 2:1 96 alltoallv 8 kernel"}},
+		{model.Ascend950DT, "dp: 8, ep: 8", prefill, true, []string{"dp 8:1 48 allgather 64", "dp 8:1 48 reducescatter 64"}},
+		{model.Ascend950DT, "dp: 16, ep: 16", prefill, true, []string{"ep 16:1 96 alltoallv 64"}},
 		{model.A3, "tp: 2", decode, false, []string{"tp 2:1 97 allreduce 1"}},
 		{model.A2, "tp: 8, dp: 2, ep: 16", prefill, true, []string{"tp 8:1 97 allreduce 8", "dp 2:8 48 allgather 16", "dp 2:8 48 reducescatter 16"}},
 		{model.A2, "tp: 2, sp: true, dp: 2, ep: 4", prefill, false, []string{
@@ -64,6 +71,20 @@ func TestTheProductDecidesTheExpertPath(t *testing.T) {
 				t.Errorf("got floor %+v", w.MoE)
 			}
 		})
+	}
+}
+
+// DeepSeek-V3 has 61 attention blocks, 3 dense FFNs, an embedding and 58 layers of experts.
+func TestTheSharedExpertIsSummedOnce(t *testing.T) {
+	for _, c := range []struct {
+		product model.Product
+		more    string
+		want    int
+	}{{model.A3, "", 65 + 58}, {model.A3, "split_shared_expert: false", 65}, {model.A2, "", 65 + 58}, {model.A2, "split_shared_expert: true", 65 + 58}} {
+		w := described(t, c.product, "framework: vllm\nmodel: deepseek-v3\nparallel: {tp: 8, ep: 8}\nserving: {phase: decode, max_num_seqs: 512, "+c.more+"}")
+		if got, want := summary(w, "tp")[0], fmt.Sprintf("tp 8:1 %d allreduce 7", c.want); got != want {
+			t.Errorf("%s %s: got %s, want %s", c.product, c.more, got, want)
+		}
 	}
 }
 

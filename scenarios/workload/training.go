@@ -6,6 +6,13 @@ import (
 	"slices"
 )
 
+// The ways in which tokens reach their experts.
+const (
+	allGatherDispatcher = "allgather"
+	allToAllDispatcher  = "alltoall"
+	sequenceDispatcher  = "alltoall_seq"
+)
+
 // overlaps is the options that move traffic behind compute.
 type overlaps struct{ gradients, parameters, pipeline, experts bool }
 
@@ -18,7 +25,7 @@ type training struct {
 	layers               int // the model's, with any padding
 	recompute            bool
 	ulysses              int // the part of cp that exchanges heads; the rest passes keys and values round a ring
-	gatherTokens         bool
+	dispatcher           string
 	splitShared          bool
 	imbalance            float64
 	overlap              overlaps
@@ -55,11 +62,18 @@ func newTraining(j *job, spec *TrainingSpec) *training {
 		layers:       cmp.Or(spec.PaddedLayers, j.model.layers),
 		recompute:    spec.Recompute,
 		ulysses:      max(spec.Ulysses, 1),
-		gatherTokens: spec.Dispatcher == "allgather",
+		dispatcher:   cmp.Or(spec.Dispatcher, allToAllDispatcher),
 		splitShared:  valueOr(spec.SplitSharedExpert, true),
 		imbalance:    cmp.Or(spec.Imbalance, 1),
 		overlap:      overlaps{overlapped("gradients"), overlapped("parameters"), overlapped("pipeline"), overlapped("experts")},
 		reduction:    newGradientSettings(j, spec),
+	}
+	if j.framework.isMegatron() {
+		t.dispatcher = cmp.Or(spec.Dispatcher, allGatherDispatcher)
+		t.overlap.pipeline = t.overlap.pipeline || j.virtual > 1 && !spec.NoPipelineOverlap
+	}
+	if spec.TPExtendEP {
+		t.ep, t.etp = t.ep*t.tp, 1
 	}
 	if spec.CPAlgorithm == "ulysses" {
 		t.ulysses = j.cp
@@ -110,47 +124,60 @@ func (t *training) checkShape() error {
 			t.ranks()%(t.etp*t.ep*t.pp) != 0, "parallel.ep",
 			fmt.Sprintf("etp %d x ep %d x pp %d does not divide the %d ranks", t.etp, t.ep, t.pp, t.ranks()), "lower ep or etp (which defaults to tp)",
 		},
+		rule{
+			t.replicasOutermost() && t.pp > 1 && experts && t.etp*t.ep != t.tp*t.cp, "parallel.order",
+			fmt.Sprintf("puts a stage's experts on other ranks than its attention, since etp %d x ep %d is not tp %d x cp %d", t.etp, t.ep, t.tp, t.cp),
+			"remove it, or make the two equal",
+		},
+		rule{t.virtual > t.layers && t.virtual > 1, "parallel.virtual_stages", fmt.Sprintf("is more than the %d layers", t.layers), "lower it"},
 		rule{experts && t.tp > 1 && !t.sp, "parallel.sp", "is off, but experts under tp are counted with sequence parallelism only", "set `sp: true`"},
 	)
 }
 
-// denseLayout has the pipeline outermost. FSDP's hybrid sharding cuts dp into shards and replicas.
+// denseLayout numbers the ranks. FSDP's hybrid sharding cuts dp into shards and replicas.
 func (t *training) denseLayout() layout {
 	shards := max(t.reduction.shardSize, 1)
-	return layout{
-		{tensorAxis, t.tp}, {ulyssesAxis, t.ulysses}, {ringAxis, t.cp / t.ulysses},
-		{shardAxis, shards}, {dataAxis, t.dp / shards}, {pipelineAxis, t.pp},
-	}
+	return t.withPipeline(
+		layout{{tensorAxis, t.tp}, {ulyssesAxis, t.ulysses}, {ringAxis, t.cp / t.ulysses}},
+		layout{{shardAxis, shards}, {dataAxis, t.dp / shards}})
 }
 
 // expertLayout divides the same ranks in another way.
 func (t *training) expertLayout() layout {
-	return layout{{tensorAxis, t.etp}, {expertAxis, t.ep}, {dataAxis, t.ranks() / (t.etp * t.ep * t.pp)}, {pipelineAxis, t.pp}}
+	return t.withPipeline(layout{{tensorAxis, t.etp}, {expertAxis, t.ep}}, layout{{dataAxis, t.ranks() / (t.etp * t.ep * t.pp)}})
 }
 
-// stageLayers lists the layers of this stage: an interleaved pipeline assigns chunks of layers to the stages in turn.
-func (t *training) stageLayers() []int {
-	var layers []int
-	if counts := t.file.Training.StageLayers; counts != nil {
-		next := 0
-		for chunk := range t.pp * t.virtual {
-			stage, turn := chunk%t.pp, chunk/t.pp
-			for range (counts[stage] + turn) / t.virtual { // the shares of all turns add up to the count
-				if stage == t.stage {
-					layers = append(layers, next)
-				}
-				next++
-			}
-		}
-		return layers
+func (t *training) replicasOutermost() bool { return t.file.Parallel.Order == "tp_pp_dp" }
+
+// withPipeline puts the pipeline outermost, unless the job asks for its replicas there.
+func (t *training) withPipeline(inner, replicas layout) layout {
+	stages := layout{{pipelineAxis, t.pp}}
+	if t.replicasOutermost() {
+		return slices.Concat(inner, stages, replicas)
 	}
-	for layer := range t.layers {
-		if chunk := layer / (t.layers / (t.pp * t.virtual)); chunk%t.pp == t.stage {
-			layers = append(layers, layer)
-		}
-	}
-	return layers
+	return slices.Concat(inner, replicas, stages)
 }
+
+// chunks lists the layers of each of this rank's virtual stages: an interleaved pipeline assigns them to the ranks in turn.
+func (t *training) chunks() [][]int {
+	chunks, next := make([][]int, t.virtual), 0
+	for chunk := range t.pp * t.virtual {
+		stage, turn := chunk%t.pp, chunk/t.pp
+		count := t.layers / t.pp
+		if counts := t.file.Training.StageLayers; counts != nil {
+			count = counts[stage]
+		}
+		for range (count + turn) / t.virtual { // the shares of all turns add up to the count
+			if stage == t.stage {
+				chunks[turn] = append(chunks[turn], next)
+			}
+			next++
+		}
+	}
+	return chunks
+}
+
+func (t *training) stageLayers() []int { return slices.Concat(t.chunks()...) }
 
 // tokens is those of one micro-batch on one cp rank.
 func (t *training) tokens() int { return t.microBatch * t.sequence / t.cp }

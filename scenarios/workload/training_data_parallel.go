@@ -20,12 +20,12 @@ func (t *training) allParameters() int64 { return cmp.Or(t.parameters, t.model.p
 
 func (t *training) expertsReduceApart() bool { return t.ep > 1 || t.etp != t.tp }
 
-// units counts this rank's parameters before sharding: each layer's, then those outside the layers.
-func (t *training) units() (dense, experts []int64) {
+// units counts the parameters of some layers before sharding: each layer's, then those before and after them.
+func (t *training) units(layers []int, first, last bool) (dense, experts []int64) {
 	if t.parameters > 0 {
 		return []int64{t.parameters}, nil
 	}
-	for _, layer := range t.stageLayers() {
+	for _, layer := range layers {
 		w := t.model.layerWeights(layer)
 		own, routed := ceilDiv(w.split, int64(t.tp))+w.replicated, ceilDiv(w.experts, int64(t.ep*t.etp))
 		if t.expertsReduceApart() {
@@ -36,10 +36,10 @@ func (t *training) units() (dense, experts []int64) {
 	}
 	var outside int64
 	embedding := ceilDiv(t.model.embedding(), int64(t.tp))
-	if t.isFirstStage() {
+	if first {
 		outside += embedding
 	}
-	if t.isLastStage() {
+	if last {
 		outside += int64(t.model.Hidden)
 		if !t.model.tied || t.pp > 1 { // a later stage keeps its own copy of a tied embedding
 			outside += embedding
@@ -48,12 +48,25 @@ func (t *training) units() (dense, experts []int64) {
 	return append(dense, outside), experts
 }
 
+// addDataParallel reduces each of Megatron's virtual stages apart, since each has its own gradient buffer.
 func (t *training) addDataParallel() {
-	dense, experts := t.units()
+	chunks := t.chunks()
+	if !t.framework.isMegatron() {
+		chunks = [][]int{t.stageLayers()}
+	}
+	for i, layers := range chunks {
+		t.reduceChunk(layers, t.isFirstStage() && i == 0, t.isLastStage() && i == len(chunks)-1)
+	}
+}
+
+// reduceChunk keeps some layers in step. First and last say whether they begin and end the model.
+func (t *training) reduceChunk(layers []int, first, last bool) {
+	dense, experts := t.units(layers, first, last)
+	bucket := t.bucket(first)
 	ranks := t.denseLayout()
 	if t.reduction.scheme.hybrid {
 		shards := t.group("dp_shard", ranks.groups(ulyssesAxis, ringAxis, shardAxis))
-		t.addReduction(shards, dense)
+		t.addReduction(shards, dense, bucket)
 		replicas := t.group("dp_replicate", ranks.groups(dataAxis))
 		for _, p := range t.cut(t.trained(dense), 0) {
 			count := p.count * t.reductions()
@@ -65,15 +78,15 @@ func (t *training) addDataParallel() {
 	if t.framework.isMegatron() {
 		name = "dp_cp"
 	}
-	t.addReduction(t.group(name, ranks.groups(ulyssesAxis, ringAxis, dataAxis)), dense)
-	t.addReduction(t.group("ep_dp", t.expertLayout().groups(dataAxis)), experts)
+	t.addReduction(t.group(name, ranks.groups(ulyssesAxis, ringAxis, dataAxis)), dense, bucket)
+	t.addReduction(t.group("ep_dp", t.expertLayout().groups(dataAxis)), experts, bucket)
 	if t.reduction.scheme.bucketing == ddpBuckets && t.dp*t.cp > 1 {
 		t.notef("Buckets are taken as equal. PyTorch never cuts a tensor, so a tensor larger than a bucket travels whole.")
 	}
 }
 
-func (t *training) addReduction(g *groupBuilder, units []int64) {
-	s, bucket := t.reduction.scheme, t.bucket()
+func (t *training) addReduction(g *groupBuilder, units []int64, bucket int64) {
+	s := t.reduction.scheme
 	alignment := int64(1)
 	if s.distributedOptimizer() {
 		alignment = leastCommonMultiple(int64(g.Size), megatronAlignment)
@@ -119,14 +132,14 @@ func (t *training) trained(units []int64) []int64 {
 	return scaled
 }
 
-// bucket is the elements in one message of gradients, or 0 if all go as one.
-func (t *training) bucket() int64 {
+// bucket is the elements in one message of gradients, or 0 if all go as one. Megatron cuts only the model's first chunk.
+func (t *training) bucket(first bool) int64 {
 	s := t.reduction
 	switch s.scheme.bucketing {
 	case ddpBuckets:
 		return cmp.Or(s.bucket, int64(ddpBucket/s.dtype.Size()))
 	case megatronBuckets:
-		if !t.overlap.gradients || !t.isFirstStage() {
+		if !t.overlap.gradients || !first {
 			return 0
 		}
 		return cmp.Or(s.bucket, max(megatronBucket, megatronBucketPerDP*int64(t.dp)))

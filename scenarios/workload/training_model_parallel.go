@@ -33,7 +33,11 @@ func (t *training) addContextParallel() {
 	if t.isHybridCP() {
 		ulyssesName, ringName = "cp_ulysses", "cp_ring"
 	}
-	layers, widths := len(t.stageLayers()), t.model.headWidths()
+	mix, widths := t.mixOf(t.stageLayers()), t.model.headWidths()
+	layers := mix.attention
+	if t.cp > 1 && mix.mamba > 0 {
+		t.notef("What the Mamba layers exchange under cp is not counted.")
+	}
 	heads := func(width int64) tensor { return tensor{width, t.dtype}.times(t.tokens()).over(t.tp) }
 	if t.ulysses > 1 {
 		g := t.group(ulyssesName, t.denseLayout().groups(ulyssesAxis))
@@ -58,16 +62,27 @@ func (t *training) addExpertParallel() {
 	passes := moeLayers * (t.forwardPasses() + t.microBatches)
 	hidden := countIf(t.overlap.experts, passes)
 	tokens := t.tokens() / t.tp
-	if t.gatherTokens {
+	if t.dispatcher == allGatherDispatcher {
 		g := t.group("tp_ep_mp", t.expertLayout().groups(tensorAxis, expertAxis))
-		all := t.hiddenStates(tokens).times(t.etp * t.ep)
-		g.add("dispatch", model.AllGather, all, passes, 0)
-		g.add("combine", model.ReduceScatter, all, passes, 0)
+		all := t.expertStates(tokens).times(t.etp * t.ep)
+		g.add("dispatch", model.AllGather, all, passes, hidden)
+		g.add("combine", model.ReduceScatter, all, passes, hidden)
+		if t.file.Training.Dispatcher == "" && g.Size > 1 {
+			t.notef("Tokens reach their experts by Megatron's default dispatcher, allgather. Most recipes name another: set `dispatcher:` under training.")
+		}
 		return
 	}
-	routed := t.routed(tokens, t.imbalance)
-	t.group("ep", t.expertLayout().groups(expertAxis)).add("dispatch and combine", model.AllToAllV, routed, 2*passes, 2*hidden)
-	etp := t.group("ep_tp", t.expertLayout().groups(tensorAxis))
+	routed, epName, etpName := t.routed(tokens, t.imbalance), "ep", "ep_tp"
+	switch {
+	case t.file.Training.TPExtendEP && t.tp > 1:
+		epName = "tp_ep_mp"
+	case t.dispatcher == sequenceDispatcher:
+		// It trades a share of the tokens for a share of their width, and back.
+		etpName = "tp"
+		t.group("tp", t.denseLayout().groups(tensorAxis)).add("experts", model.AllToAll, t.expertStates(tokens), 2*passes, 0)
+	}
+	t.group(epName, t.expertLayout().groups(expertAxis)).add("dispatch and combine", model.AllToAllV, routed, 2*passes, 2*hidden)
+	etp := t.group(etpName, t.expertLayout().groups(tensorAxis))
 	etp.add("experts", model.AllGather, routed.times(t.etp), passes, 0)
 	etp.add("experts", model.ReduceScatter, routed.times(t.etp), passes, 0)
 	if t.ep > 1 {
@@ -89,12 +104,9 @@ func (t *training) addPipeline() {
 	backward := m*t.virtual - countIf(t.isFirstStage(), m)
 	if t.overlap.pipeline {
 		// Overlapped messages are not batched, so torch_npu gives each neighbour a communicator.
-		previous := previousPeer
-		if t.pp == 2 {
-			previous = nextPeer
-		}
+		// Two stages also have two, since Megatron sends one direction through the world group.
 		t.group(nextPeer, groups).add("activations", model.SendRecv, states, forward, forward)
-		t.group(previous, groups).add("activation gradients", model.SendRecv, states, backward, backward)
+		t.group(previousPeer, groups).add("activation gradients", model.SendRecv, states, backward, backward)
 	} else {
 		t.group("pp", groups).add("activations and their gradients", model.SendRecv, states, forward+backward, 0)
 	}

@@ -32,6 +32,11 @@ func TestModelParallelCounts(t *testing.T) {
 		{"pp: 4, virtual_stages: 2", "accumulation: 8, overlap: [pipeline]", "stage: 0", []string{nextPeer, previousPeer}, []string{
 			"pp_next 4:1 16 sendrecv 32 hidden 16", "pp_previous 4:1 8 sendrecv 32 hidden 8",
 		}},
+		{"pp: 2, virtual_stages: 2", "accumulation: 8", "stage: 0", []string{"pp", nextPeer, previousPeer}, []string{
+			"pp_next 2:1 16 sendrecv 32 hidden 16", "pp_previous 2:1 8 sendrecv 32 hidden 8",
+		}},
+		{"pp: 4, virtual_stages: 2", "accumulation: 8, no_pipeline_overlap: true", "stage: 0", []string{"pp", nextPeer}, []string{"pp 4:1 24 sendrecv 32"}},
+		{"tp: 2, pp: 2, dp: 4, order: tp_pp_dp", "", "", []string{"pp"}, []string{"pp 2:2 1 sendrecv 32"}},
 		{"tp: 2, cp: 4", "cp_algorithm: ulysses", "", []string{"cp"}, []string{"cp 4:2 128 alltoall 4", "cp 4:2 128 alltoall 1"}},
 		{"tp: 2, cp: 4", "cp_algorithm: ring", "", []string{"cp"}, []string{"cp 4:2 320 sendrecv 2 hidden 320"}},
 		{"cp: 8", "cp_algorithm: hybrid, ulysses: 2", "", []string{"cp_ulysses", "cp_ring"}, []string{
@@ -47,11 +52,45 @@ func TestModelParallelCounts(t *testing.T) {
 func TestExpertCounts(t *testing.T) {
 	const job = "framework: megatron\nmodel: qwen3-30b-a3b\nparallel: {tp: 2, sp: true, pp: 3, ep: 4, dp: 4}\ntraining: {sequence: 4096, %s}"
 	groups := []string{"tp", "ep", "ep_tp", "tp_ep_mp"}
-	wantLines(t, summary(described(t, model.A3, fmt.Sprintf(job, "imbalance: 1.25, overlap: [experts]")), groups...),
+	wantLines(t, summary(described(t, model.A3, fmt.Sprintf(job, "dispatcher: alltoall, imbalance: 1.25, overlap: [experts]")), groups...),
 		"tp 2:1 48 allgather 16 hidden 16", "tp 2:1 32 reducescatter 16 hidden 16",
 		"ep 4:2 64 alltoallv 80 hidden 64", "ep_tp 2:1 32 allgather 160", "ep_tp 2:1 32 reducescatter 160")
-	wantLines(t, summary(described(t, model.A3, fmt.Sprintf(job, "dispatcher: allgather")), groups[1:]...),
+	wantLines(t, summary(described(t, model.A3, fmt.Sprintf(job, "")), groups[1:]...),
 		"tp_ep_mp 8:1 32 allgather 64", "tp_ep_mp 8:1 32 reducescatter 64")
+	wantLines(t, summary(described(t, model.A3, fmt.Sprintf(job, "dispatcher: alltoall_seq")), groups...),
+		"tp 2:1 48 allgather 16 hidden 16", "tp 2:1 32 reducescatter 16 hidden 16",
+		"tp 2:1 64 alltoall 8", "tp 2:1 32 allgather 128", "tp 2:1 32 reducescatter 128", "ep 4:2 64 alltoallv 64")
+	wantLines(t, summary(described(t, model.A3, fmt.Sprintf(job, "dispatcher: alltoall_seq, tp_extend_ep: true")), groups[1:]...),
+		"tp_ep_mp 8:1 64 alltoallv 64")
+}
+
+func TestOnlyTheFirstChunkIsCutIntoBuckets(t *testing.T) {
+	const layer, embedding, bucket = 218_112_000, 128256 * 4096, 40_000_000
+	w := trainLlama(t, "megatron", "pp: 2, virtual_stages: 4, dp: 2", "overlap: [gradients]", "stage: 0")
+	var got []piece
+	for _, traffic := range communicatorNamed(t, w, "dp_cp").Traffic {
+		got = append(got, piece{int64(traffic.Call.Bytes / 4), traffic.Count})
+	}
+	const first = embedding + 4*layer
+	if want := []piece{{bucket, first / bucket}, {first % bucket, 1}, {4 * layer, 3}}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestDPTakesWhatTheClusterLeaves(t *testing.T) {
+	f, err := Parse("job.yaml", []byte("topology: a2-2x8.yaml\nframework: megatron\nmodel: llama-3-8b\nparallel: {tp: 4}\ntraining: {sequence: 8}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for ranks, want := range map[int]int{0: 4, 64: 16} {
+		w, err := f.BuildOn(model.A2, ranks)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := communicatorNamed(t, w, "dp_cp").Size; got != want {
+			t.Errorf("on %d ranks dp is %d, want %d", ranks, got, want)
+		}
+	}
 }
 
 func TestTiedEmbeddingsJoinTheEndsOfThePipeline(t *testing.T) {

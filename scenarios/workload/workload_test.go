@@ -109,12 +109,12 @@ func TestLlamaTrainingExample(t *testing.T) {
 func TestQwenTrainingExample(t *testing.T) {
 	w := shipped(t, "qwen3-235b-train.yaml")
 	wantLines(t, summary(w),
-		"ep 32:1 1536 alltoallv 256",
-		"pp 4:64 96 sendrecv 32",
-		"dp_cp 64:1 1 reducescatter 6577", "dp_cp 64:1 1 allgather 3288",
-		"ep_dp 2:32 1 reducescatter 6912", "ep_dp 2:32 1 allgather 3456")
-	wantGradients(t, w, "dp_cp", 1_724_061_696)
-	wantGradients(t, w, "ep_dp", 1_811_939_328)
+		"ep 32:1 1536 alltoallv 256 hidden 1536",
+		"pp_next 4:64 48 sendrecv 32 hidden 48", "pp_previous 4:64 48 sendrecv 32 hidden 48",
+		"dp_cp 64:1 3 reducescatter 2192 hidden 3", "dp_cp 64:1 3 allgather 1096 hidden 3",
+		"ep_dp 2:32 3 reducescatter 2304 hidden 3", "ep_dp 2:32 3 allgather 1152 hidden 3")
+	wantGradients(t, w, "dp_cp", 1_724_061_696/3) // each virtual stage has its own buffer
+	wantGradients(t, w, "ep_dp", 1_811_939_328/3)
 }
 
 func TestDeepSeekServingExample(t *testing.T) {

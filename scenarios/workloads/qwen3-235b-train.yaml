@@ -1,5 +1,5 @@
 # Qwen3-235B-A22B training on 256 A3 dies, seen from a middle pipeline stage.
-# The degrees and batch are those of MindSpeed-LLM's recipe, without its recomputation.
+# The degrees, batch and overlaps are those of MindSpeed-LLM's recipe, without its recomputation.
 version: 1
 topology: a3-16x16.yaml
 framework: mindspeed
@@ -11,3 +11,5 @@ training:
   micro_batch: 1
   global_batch: 1024
   padded_layers: 96
+  dispatcher: alltoall
+  overlap: [gradients, parameters, experts]
