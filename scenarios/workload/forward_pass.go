@@ -8,10 +8,11 @@ import (
 	"hcclsim/model"
 )
 
+// vLLM's --max-num-seqs, and SGLang's dispatch limit and prefill chunk, where a job does not give them.
 const (
-	vllmDefaultSeqs       = 256
-	sglangDefaultDispatch = 128
-	sglangDefaultChunk    = 8192 // on a device of 64 GB, for all dp ranks together
+	DefaultSequences      = 256
+	DefaultDispatchTokens = 128
+	DefaultPrefillChunk   = 8192 // on a device of 64 GB, for all dp ranks together
 )
 
 // forwardPass is one pass of a serving job, in prefill or in decode.
@@ -55,7 +56,7 @@ func newForwardPass(j *job, spec *ServingSpec) *forwardPass {
 	p := &forwardPass{
 		job: j, spec: spec, prefill: spec.Phase == "prefill",
 		settings: Serving{
-			TP: j.tp, MaxSeqs: cmp.Or(spec.MaxNumSeqs, vllmDefaultSeqs), MaxBatchedTokens: spec.MaxNumBatchedTokens,
+			TP: j.tp, MaxSeqs: cmp.Or(spec.MaxNumSeqs, DefaultSequences), MaxBatchedTokens: spec.MaxNumBatchedTokens,
 			SpeculativeTokens: spec.SpeculativeTokens, LargestGraph: spec.largestGraph(), Eager: spec.Eager,
 			PrefillMC2: spec.PrefillMC2, Hierarchy: spec.MC2Hierarchy, Fused: spec.FusedMC2, MegaMoE: spec.MegaMoE,
 		},

@@ -46,7 +46,7 @@ func (p *forwardPass) addMC2(layers int) {
 	p.moe = p.moeShape(mc2Group)
 	p.moe.Serving = &p.settings
 	if p.spec.MaxNumSeqs == 0 && p.settings.LargestGraph == 0 && !p.spec.PrefillMC2 {
-		p.moe.Assumed = append(p.moe.Assumed, fmt.Sprintf("--max-num-seqs %d", vllmDefaultSeqs))
+		p.moe.Assumed = append(p.moe.Assumed, fmt.Sprintf("--max-num-seqs %d", DefaultSequences))
 	}
 	mc2 := p.expertGroup(mc2Group)
 	mc2.held = true // the start-up run fills its window
@@ -103,7 +103,7 @@ func (p *forwardPass) addDeepEP(layers int) {
 	if p.runsLowLatency() || mode == "auto" {
 		p.moe.DeepEP.LowLatency = Batch{p.dispatchTokens(), "SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK"}
 		if p.spec.DispatchTokens == 0 {
-			p.moe.Assumed = append(p.moe.Assumed, fmt.Sprintf("SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK=%d", sglangDefaultDispatch))
+			p.moe.Assumed = append(p.moe.Assumed, fmt.Sprintf("SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK=%d", DefaultDispatchTokens))
 		}
 	}
 	if !p.runsLowLatency() || mode == "auto" {
@@ -123,7 +123,7 @@ func (p *forwardPass) runsLowLatency() bool {
 }
 
 func (p *forwardPass) dispatchTokens() int {
-	return cmp.Or(p.spec.DispatchTokens, sglangDefaultDispatch)
+	return cmp.Or(p.spec.DispatchTokens, DefaultDispatchTokens)
 }
 
 // normalBatch is a rank's share of the largest prefill, or one round of it.
@@ -134,8 +134,8 @@ func (p *forwardPass) normalBatch() Batch {
 	}
 	chunk := p.spec.MaxNumBatchedTokens
 	if chunk == 0 {
-		chunk = ceilDiv(sglangDefaultChunk, p.dp)
-		p.moe.Assumed = append(p.moe.Assumed, fmt.Sprintf("--chunked-prefill-size %d", sglangDefaultChunk))
+		chunk = ceilDiv(DefaultPrefillChunk, p.dp)
+		p.moe.Assumed = append(p.moe.Assumed, fmt.Sprintf("--chunked-prefill-size %d", DefaultPrefillChunk))
 	}
 	chunk = ceilDiv(chunk, p.cp)
 	return Batch{ceilDiv(chunk, p.tp), fmt.Sprintf("%s / TP %d", Counted(chunk, "prefill token"), p.tp)}

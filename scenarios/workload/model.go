@@ -13,6 +13,7 @@ type Model struct {
 	Hidden        int
 	Experts, TopK int // routed experts, and how many a token visits; 0 in a dense model
 
+	origin                   string
 	latentWidth              int      // of a token among the routed experts; 0 if that is Hidden
 	unread                   []string // keys that seem to shape the experts, and are not understood
 	layers, vocabulary       int
@@ -29,6 +30,15 @@ type Model struct {
 	// incomplete names a key that a job needs and the config lacks. A MoE floor needs only the exported fields.
 	incomplete error
 }
+
+// Origin is the name under which OpenModel finds the model again, from any folder.
+func (m Model) Origin() string { return m.origin }
+
+// Layers counts the transformer's layers.
+func (m Model) Layers() int { return m.layers }
+
+// Vocabulary counts the rows of the embedding.
+func (m Model) Vocabulary() int { return m.vocabulary }
 
 // RoutedHidden is the width at which tokens travel to the routed experts.
 func (m Model) RoutedHidden() int { return cmp.Or(m.latentWidth, m.Hidden) }

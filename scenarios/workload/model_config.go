@@ -34,7 +34,16 @@ func embeddedNames(pattern string) []string {
 
 // OpenModel reads a Hugging Face config.json, or the one in a model's directory or, if there is
 // no such file, the built-in model of that name.
-func OpenModel(name string) (Model, error) { return openModel("", name) }
+func OpenModel(name string) (Model, error) {
+	m, err := openModel("", name)
+	m.origin = name
+	if path, failure := filepath.Abs(name); failure == nil {
+		if _, missing := os.Stat(path); missing == nil {
+			m.origin = path
+		}
+	}
+	return m, err
+}
 
 func openModel(directory, name string) (Model, error) {
 	file := resolve(directory, name)

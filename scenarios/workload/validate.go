@@ -217,7 +217,7 @@ func (j *job) checkServingKeys() error {
 		atMost("serving.max_num_seqs", spec.MaxNumSeqs, largestDimension),
 		atMost("serving.max_num_batched_tokens", spec.MaxNumBatchedTokens, mostTokens),
 		atMost("serving.speculative_tokens", spec.SpeculativeTokens, mostSpeculativeTokens),
-		atMost("serving.sequences", spec.Sequences, cmp.Or(spec.MaxNumSeqs, vllmDefaultSeqs)),
+		atMost("serving.sequences", spec.Sequences, cmp.Or(spec.MaxNumSeqs, DefaultSequences)),
 		atMost("serving.tokens", spec.Tokens, spec.MaxNumBatchedTokens),
 	)
 }
