@@ -15,6 +15,7 @@ import (
 	"hcclsim/planner/buffer"
 	"hcclsim/planner/predict"
 	"hcclsim/reports"
+	"hcclsim/scenarios/launch"
 	"hcclsim/scenarios/moe"
 	"hcclsim/scenarios/workload"
 )
@@ -29,17 +30,20 @@ type buffsizeFlags struct {
 func newBuffsizeCommand() *cobra.Command {
 	var f buffsizeFlags
 	command := &cobra.Command{
-		Use:   "buffsize",
+		Use:   "buffsize [SCRIPT]",
 		Short: "Choose HCCL_BUFFSIZE: time against memory, and the floors of MoE operators",
 		Long: `buffsize sweeps HCCL_BUFFSIZE for a call (--size) or a job (--workload), and recommends the smallest
 size within 2% of the best time. Given a MoE job's shape, it prints the floor that each dispatch
-operator sets, and needs no topology. Give the present size as --env HCCL_BUFFSIZE=N (default 200).`,
+operator sets, and needs no topology. Give the present size as --env HCCL_BUFFSIZE=N (default 200).
+
+A launch script may stand for the workload, and gives the present size too. With --product in place
+of --topo, a vLLM or SGLang script gets its floors alone.`,
 		Example: `  hcclsim buffsize --topo a3.yaml --op allreduce --size 1GiB --memory-budget 512MiB
   hcclsim buffsize --workload ddp-2x8
   hcclsim buffsize --moe-rule a3-v2 --tokens 64 --hidden 7168 --experts 256 --top-k 8 --ep 32
   hcclsim buffsize --product a3 --model deepseek-v3 --ep 16 --tp 8 --max-num-seqs 256 --env HCCL_BUFFSIZE=1024`,
-		Args: onlyFlags,
-		RunE: func(command *cobra.Command, _ []string) error { return f.run(command) },
+		Args: cobra.MaximumNArgs(1),
+		RunE: f.run,
 	}
 	flags := command.Flags()
 	f.register(flags, "allreduce", "")
@@ -50,10 +54,13 @@ operator sets, and needs no topology. Give the present size as --env HCCL_BUFFSI
 	return command
 }
 
-func (f *buffsizeFlags) run(command *cobra.Command) error {
+func (f *buffsizeFlags) run(command *cobra.Command, args []string) error {
+	if err := f.job.take(args); err != nil {
+		return err
+	}
 	switch {
 	case f.job.given():
-		return f.sweepWorkload(command)
+		return f.sizeForJob(command)
 	case slices.ContainsFunc(callFlagNames, command.Flags().Changed):
 		return f.sweepCalls(command)
 	case f.moe.given():
@@ -69,9 +76,12 @@ func needHCCLBuffer(product model.Product) error {
 	return needHCCL(product, "staging buffer", "compare sizes of NCCL's with `simulate --vary NCCL_BUFFSIZE=4194304,8388608`")
 }
 
+func refuseSweepFlags(command *cobra.Command, needs string) error {
+	return refuseFlags(command, "is for a sweep, which needs "+needs, leaveOut, "memory-budget", "costs", "timing", "capture")
+}
+
 func (f *buffsizeFlags) showFloors(command *cobra.Command) error {
-	forSweep := []string{"memory-budget", "costs", "timing", "capture"}
-	if err := refuseFlags(command, "is for a sweep, which needs --size or --workload", leaveOut, forSweep...); err != nil {
+	if err := refuseSweepFlags(command, "--size or --workload"); err != nil {
 		return err
 	}
 	product := f.cluster.product
@@ -117,11 +127,53 @@ func (f *buffsizeFlags) sweepCalls(command *cobra.Command) error {
 	return f.sweep(command, request, report, nil)
 }
 
-func (f *buffsizeFlags) sweepWorkload(command *cobra.Command) error {
-	if err := refuseFlags(command, "is decided by --workload", leaveOut, append(f.moe.givenShape(), callFlagNames...)...); err != nil {
+func (f *buffsizeFlags) sizeForJob(command *cobra.Command) error {
+	f.job.model = f.moe.model
+	shape := slices.DeleteFunc(f.moe.givenShape(), func(name string) bool { return name == "model" })
+	if err := refuseFlags(command, "is decided by --workload", leaveOut, append(shape, callFlagNames...)...); err != nil {
 		return err
 	}
-	asked, inputs, err := f.job.open(command, f.questionFlags)
+	source, err := f.job.source(command)
+	switch {
+	case err != nil:
+		return err
+	case source.line != nil && source.line.Serves() && f.cluster.topo == "":
+		return f.showServerFloors(command, source)
+	}
+	return f.sweepWorkload(command, source)
+}
+
+func (f *buffsizeFlags) showServerFloors(command *cobra.Command, source jobSource) error {
+	if f.cluster.product == nil {
+		return missingFlag("--product", "name one, such as a3 or a2, for the floors; or give --topo for a sweep")
+	}
+	product := *f.cluster.product
+	job, err := source.readLine(product)
+	if err := cmp.Or(refuseSweepFlags(command, "--topo"), needHCCLBuffer(product), err); err != nil {
+		return err
+	}
+	settings, err := source.settings(command, f.env, product)
+	if err != nil {
+		return err
+	}
+	window, err := moe.ForWorkload(job.Operators(product, f.moe.rules), product, settings, f.moe.rules)
+	if err == nil && window == nil {
+		err = cmp.Or[error](source.line.Unknown(), &input.Error{
+			File: f.job.workload, Line: source.line.Number(), Problem: "runs no operator that sets a MoE floor on " + product.String(),
+			Fix: "give --topo to sweep the sizes",
+		})
+	}
+	if err != nil {
+		return err
+	}
+	if names := source.line.NotUnderstood(); names != nil {
+		note(command, launch.LeftOut(names))
+	}
+	return f.output.write(command, reports.Floors{Window: window})
+}
+
+func (f *buffsizeFlags) sweepWorkload(command *cobra.Command, source jobSource) error {
+	asked, inputs, err := f.job.openFrom(command, source, f.questionFlags)
 	if err == nil {
 		err = needHCCLBuffer(inputs.Product)
 	}
@@ -182,7 +234,7 @@ func (f *moeFlags) register(all *pflag.FlagSet) {
 	all.StringSliceVar(&f.rules, "moe-rule", nil, "the MoE operators' `RULES`, such as a3-v2 (default all that could apply)")
 	flags, job, serving, count := pflag.NewFlagSet("shape", pflag.ContinueOnError), &f.job, &f.serving, between(0, 1<<24)
 	flags.SortFlags = false
-	flags.StringVar(&f.model, "model", "", "take --hidden, --experts and --top-k from a config.json or a built-in `MODEL`")
+	flags.StringVar(&f.model, "model", "", "take a script's model, or --hidden, --experts and --top-k, from a config.json or a built-in `MODEL`")
 	flags.IntVar(&job.Tokens, "tokens", 0, "the largest `NUMBER` of tokens on one rank in one call; on SGLang, "+
 		"SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK for deepep-ll, and a rank's prefill tokens for deepep-normal")
 	flags.IntVar(&job.Hidden, "hidden", 0, "the hidden size, as a `NUMBER` of elements")

@@ -51,7 +51,8 @@ the errors of HCCL and of the MoE operators, causes first, each with its fix.`,
 		"hccl_op_expansion_mode, hccl_algo, hccl_exec_timeout, hccl_retry_enable, hccl_retry_params, qos_traffic_class or qos_service_level; repeatable")
 	valueVar(flags, &f.request.Format, parseKindOfFile, "read-as", "",
 		"the `KIND` of file: shell, dotenv, docker-env, env-output, kubernetes, compose, ray-runtime-env, yaml or log (default by its name and text)")
-	flags.StringVar(&f.model, "model", "", "the config.json or built-in `MODEL` of a vllm serve line, for the MoE floor")
+	flags.StringVar(&f.model, "model", "", "the config.json or built-in `MODEL` of a vLLM or SGLang command, for the MoE floor")
+	registerArgs(flags, &f.request.Args)
 	registerWorkload(flags, &f.workload)
 	flags.StringVar(&f.rule, "moe-rule", "", "the MoE operator's `RULE`, such as a3-hierarchy (default the product's usual one)")
 	f.output.register(flags)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -14,8 +15,9 @@ import (
 
 // variableFlags give the job's environment variables.
 type variableFlags struct {
-	vars []env.Var
-	file string
+	vars     []env.Var
+	file     string
+	inScript []env.Var // those of the job's own launch script, which the flags outrank
 }
 
 func (f *variableFlags) register(flags *pflag.FlagSet) {
@@ -46,6 +48,11 @@ func (f *variableFlags) settings(command *cobra.Command, product model.Product) 
 	environment, err := f.read(command, product)
 	if err != nil {
 		return env.Settings{}, input.InFlag(err, "--env-file")
+	}
+	for _, v := range f.inScript {
+		if !slices.ContainsFunc(environment.Vars, func(given env.Var) bool { return given.Name == v.Name }) {
+			environment.Vars = append(slices.Clip(environment.Vars), v)
+		}
 	}
 	settings, notes, err := env.Parse(product, environment.Vars)
 	note(command, notes...)

@@ -24,16 +24,22 @@ import (
 type jobFlags struct {
 	workload, profile string
 	group             groupShape
+	model             string // model and args go with a launch script
+	args              []string
 }
 
 func (f *jobFlags) register(flags *pflag.FlagSet) {
 	registerWorkload(flags, &f.workload)
+	flags.Lookup("workload").Usage = "a launch script or a workload `FILE`, or a built-in workload such as llama3-70b-train"
+	registerArgs(flags, &f.args)
 	flags.StringVar(&f.profile, "profile", "",
 		"the `PATH` of an Ascend profile: one rank's folder, or its trace_view.json; --timing is then device unless given")
 	valueVar(flags, &f.group, parseGroup, "profile-group", "", "the `SIZE[:STRIDE]` of each group that the profile does not describe")
 }
 
-func (f jobFlags) given() bool { return f != jobFlags{} }
+func (f jobFlags) given() bool {
+	return f.workload+f.profile+f.model != "" || f.group.size != 0 || f.args != nil
+}
 
 // isProfile tells a profile from a workload, which is a YAML file or a built-in name.
 func isProfile(path string) bool {
@@ -44,19 +50,44 @@ func isProfile(path string) bool {
 	return err == nil && info.IsDir() || strings.EqualFold(filepath.Ext(path), ".json")
 }
 
-// open reads the job, its cluster and its variables.
-func (f jobFlags) open(command *cobra.Command, shared questionFlags) (request job.Request, inputs reports.JobInputs, err error) {
+// take lets a command's argument stand for --workload.
+func (f *jobFlags) take(args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	if f.workload != "" || f.profile != "" {
+		return &input.Error{Problem: "the job is given twice", Fix: "give the argument or the flag"}
+	}
+	f.workload = args[0]
+	return nil
+}
+
+// source checks the flags, and reads --workload. It is empty for a profile.
+func (f *jobFlags) source(command *cobra.Command) (jobSource, error) {
 	if f.profile == "" && isProfile(f.workload) {
 		f.workload, f.profile = "", f.workload
 	}
-	if err := f.check(); err != nil {
-		return request, inputs, err
+	if err := f.check(); err != nil || f.profile != "" {
+		return jobSource{}, cmp.Or(err, f.refuseScriptFlags())
 	}
+	return f.openSource(command)
+}
+
+// open reads the job, its cluster and its variables.
+func (f jobFlags) open(command *cobra.Command, shared questionFlags) (job.Request, reports.JobInputs, error) {
+	source, err := f.source(command)
+	if err != nil {
+		return job.Request{}, reports.JobInputs{}, err
+	}
+	return f.openFrom(command, source, shared)
+}
+
+func (f jobFlags) openFrom(command *cobra.Command, source jobSource, shared questionFlags) (request job.Request, inputs reports.JobInputs, err error) {
 	request = job.Request{Timing: shared.timing, Options: shared.options}
 	if f.profile != "" && !command.Flags().Changed("timing") {
 		request.Timing = model.Device // which is what a profiler records
 	}
-	if request.Workload, request.Cluster, err = f.read(command, &shared.cluster); err != nil {
+	if request.Workload, request.Cluster, err = f.read(command, source, &shared.cluster); err != nil {
 		return request, inputs, err
 	}
 	w, cluster := &request.Workload, request.Cluster
@@ -70,7 +101,7 @@ func (f jobFlags) open(command *cobra.Command, shared questionFlags) (request jo
 	if shared.calls.Capture {
 		w.Capture()
 	}
-	request.Settings, err = shared.env.settings(command, cluster.Product())
+	request.Settings, err = source.settings(command, shared.env, cluster.Product())
 	return request, reports.JobInputs{
 		ClusterInputs: shared.cluster.record(cluster), Workload: w.Name, Ranks: w.Ranks,
 		Capture: shared.calls.Capture, Env: predict.VariablesOf(request.Settings), Timing: request.Timing,
@@ -91,9 +122,9 @@ func (f jobFlags) check() error {
 
 // read opens the cluster first, since its product decides some of a workload's calls. Without --topo the workload
 // comes first, and its own topology takes the flag's place.
-func (f jobFlags) read(command *cobra.Command, where *clusterFlags) (w workload.Workload, cluster *topology.Cluster, err error) {
-	if f.profile == "" && where.topo == "" {
-		if w, err = openWorkload(command, f.workload, model.Generic); err != nil {
+func (f jobFlags) read(command *cobra.Command, source jobSource, where *clusterFlags) (w workload.Workload, cluster *topology.Cluster, err error) {
+	if source.file != nil && where.topo == "" {
+		if w, err = source.build(model.Generic, 0); err != nil {
 			return w, nil, err
 		}
 		where.topo = w.Topology
@@ -106,17 +137,9 @@ func (f jobFlags) read(command *cobra.Command, where *clusterFlags) (w workload.
 	if f.profile != "" {
 		w, err = profile.Read(f.profile, profile.Options{GroupSize: f.group.size, Stride: f.group.stride})
 	} else {
-		w, err = openWorkload(command, f.workload, cluster.Product())
+		w, err = source.build(cluster.Product(), cluster.Ranks())
 	}
 	return w, cluster, err
-}
-
-func openWorkload(command *cobra.Command, name string, product model.Product) (workload.Workload, error) {
-	w, builtIn, err := workload.Open(name, product)
-	if builtIn {
-		note(command, "there is no file "+name+", so the built-in workload is used")
-	}
-	return w, err
 }
 
 // openModel gives nil for no name.

@@ -51,6 +51,7 @@ a job's communicators, and prints the variables and PyTorch options that set the
 	f.register(flags, "allreduce,allgather,reducescatter,broadcast,reduce,scatter,alltoall,alltoallv", "1KiB..4GiB")
 	f.registerVary(flags)
 	f.job.register(flags)
+	f.job.registerModel(flags)
 	flags.BoolVar(&f.inference, "inference", false, "a profile or a list of calls is of a job that serves a model, so the plan may choose AIV")
 	flags.StringVar(&f.rulesFile, "tuner-rules", "",
 		"also write a choice per size to `FILE`, for the tuner plugin of the 950 or of NCCL; only hcclsim's own rule file is replaced")

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"hcclsim/internal/input"
+	"hcclsim/model/env"
 	"hcclsim/planner/job"
 	"hcclsim/reports"
 	"hcclsim/scenarios/workload"
@@ -14,17 +16,21 @@ import (
 type workloadFlags struct {
 	questionFlags
 	job jobFlags
+	out string
 }
 
 func newWorkloadCommand() *cobra.Command {
 	var f workloadFlags
 	command := &cobra.Command{
-		Use:   "workload {FILE | PROFILE} [--topo FILE]",
+		Use:   "workload {SCRIPT | FILE | PROFILE} [--topo FILE]",
 		Short: "List the collectives that a job issues, and what they cost",
 		Long: `workload lists a job's collectives by communicator, with their links, sizes, counts and times. All the
 groups of a communicator run at once. Given an Ascend profile (a folder or a .json file), it sets the
 observed times against the predicted ones, to tell waiting from slow transfer; --timing is then
 device by default. Without --topo, the workload's own topology is used.
+
+A SCRIPT starts vLLM, SGLang, Megatron or MindSpeed. Its flags, variables and --config file are read,
+and nothing is run. --out writes its job as a workload file to edit.
 
 Built-in workloads: ` + strings.Join(workload.Names(), ", "),
 		Example: `  hcclsim workload llama3-70b-train
@@ -35,6 +41,8 @@ Built-in workloads: ` + strings.Join(workload.Names(), ", "),
 	flags := command.Flags()
 	flags.SortFlags = false
 	f.job.register(flags)
+	f.job.registerModel(flags)
+	flags.StringVar(&f.out, "out", "", "write a launch script's job to a new workload `FILE`, and list nothing")
 	f.cluster.registerWithCosts(flags)
 	f.env.register(flags)
 	registerCapture(flags, &f.calls.Capture)
@@ -45,11 +53,11 @@ Built-in workloads: ` + strings.Join(workload.Names(), ", "),
 }
 
 func (f *workloadFlags) run(command *cobra.Command, args []string) error {
-	if len(args) > 0 {
-		if f.job.workload != "" || f.job.profile != "" {
-			return &input.Error{Problem: "the job is given twice", Fix: "give the argument or the flag"}
-		}
-		f.job.workload = args[0]
+	if err := f.job.take(args); err != nil {
+		return err
+	}
+	if command.Flags().Changed("out") {
+		return f.writeJob(command)
 	}
 	request, inputs, err := f.job.open(command, f.questionFlags)
 	if err != nil {
@@ -63,4 +71,32 @@ func (f *workloadFlags) run(command *cobra.Command, args []string) error {
 		return err
 	}
 	return f.output.write(command, reports.Workload{Inputs: inputs, Cost: cost})
+}
+
+// writeJob also writes a job that cannot be counted yet, since the file is where a user mends it.
+func (f *workloadFlags) writeJob(command *cobra.Command) error {
+	source, err := f.job.source(command)
+	unused := refuseFlags(command, "does not go with --out", leaveOut, "format", "report", "env", "env-file", "capture", "timing")
+	if err := cmp.Or(err, unused); err != nil {
+		return err
+	}
+	if source.line == nil {
+		return &input.Error{Field: "--out", Problem: "writes the job of a launch script, and this is none", Fix: leaveOut}
+	}
+	product, ranks, err := f.cluster.productAndRanks(command)
+	if err != nil {
+		return err
+	}
+	job, err := source.readLine(product)
+	if err != nil {
+		return err
+	}
+	if _, err := job.Build(product, ranks); err != nil {
+		note(command, "the file needs an edit before it can be used: "+err.Error())
+	}
+	text, err := job.YAML()
+	if err != nil {
+		return err
+	}
+	return writeNewFile(command, f.out, text, "give it to workload, buffsize or plan with --topo, and with --env-file "+env.Quote(f.job.workload))
 }

@@ -34,7 +34,8 @@ type Request struct {
 	Vars    []env.Var // laid over those of every job
 	Config  []env.Var // one communicator's own configuration
 	Cluster *topology.Cluster
-	// Model goes with a vllm serve line. Workload stands for both.
+	Args    []string // a script's own arguments; nil if they are not known
+	// Model goes with a server's command. Workload stands for both.
 	Model    *workload.Model
 	Workload *workload.Workload
 	Rule     *moe.Rule // nil for the product's usual MoE operator
@@ -60,7 +61,7 @@ func Run(ctx context.Context, request Request) (*Result, error) {
 			}
 			continue
 		}
-		read, err := script.Read(file.Name, file.Data, script.Options{Format: script.Format(request.Format), Watch: watched})
+		read, err := script.Read(file.Name, file.Data, script.Options{Format: script.Format(request.Format), Watch: watched, Args: request.Args})
 		if err != nil {
 			return nil, err
 		}

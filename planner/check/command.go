@@ -1,7 +1,6 @@
 package check
 
 import (
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/scenarios/script"
+	"hcclsim/scenarios/workload"
 )
 
 // command is the words of a launch.
@@ -52,30 +52,9 @@ func (c command) mentions(text string) bool {
 	return slices.ContainsFunc(c, func(w script.Word) bool { return strings.Contains(w.Text, text) })
 }
 
-// served is the model of a vLLM server, if the command starts one.
-func (c command) served() (name string, isVLLM bool) {
-	named, _ := c.flag("--model")
-	for i := range len(c) - 1 {
-		if path.Base(c[i].Text) != "vllm" || c[i+1].Text != "serve" {
-			continue
-		}
-		if i+2 < len(c) && !strings.HasPrefix(c[i+2].Text, "-") {
-			return c[i+2].Text, true
-		}
-		return named.Text, true
-	}
-	return named.Text, c.mentions("vllm.entrypoints")
-}
+func (j *job) isVLLM() bool { return j.line != nil && j.line.Framework == workload.VLLM }
 
-func (c command) isVLLM() bool {
-	_, is := c.served()
-	return is
-}
-
-func (c command) tp() int { return c.count(1, "--tensor-parallel-size", "-tp") }
-func (c command) dp() int { return c.count(1, "--data-parallel-size", "-dp") }
-
-func (c command) expertParallel() bool { return c.has("--enable-expert-parallel", "-ep") }
+func (j *job) expertParallel() bool { return j.line.Serves() && j.line.ExpertParallel() }
 
 // oneServer reports whether the job is known to stay within a server, by the topology or else by its launch.
 func (j *job) oneServer() bool {
@@ -86,14 +65,14 @@ func (j *job) oneServer() bool {
 	if j.onLoopback() || c.has("--standalone") {
 		return true
 	}
-	if c.has("--nnodes") || !c.isVLLM() {
+	if c.has("--nnodes") || !j.isVLLM() {
 		return c.count(0, "--nnodes") == 1
 	}
 	perServer := 8
 	if j.request.Product == model.A3 || j.request.Product == model.A2Box16 {
 		perServer = 16
 	}
-	ranks := c.tp() * c.dp() * c.count(1, "--pipeline-parallel-size", "-pp")
+	ranks := j.line.Ranks()
 	return ranks > 0 && ranks <= perServer && !c.has("--headless", "--data-parallel-address", "--data-parallel-size-local",
 		"--distributed-executor-backend", "--kv-transfer-config")
 }
@@ -116,14 +95,11 @@ func (j *job) whyOneServer() string {
 
 // checkGroupBuffers is for MindSpeed's sizes for each group.
 func (j *job) checkGroupBuffers() {
-	const sizes, adaptive = "--hccl-group-buffer", "--hccl-group-buffer-adaptive"
-	if word, found := j.command.flag(sizes); found && !j.command.has(adaptive) {
-		j.result.add(model.Finding{
-			Severity: model.Warning, Variable: sizes, File: j.file, Line: word.Line, Fix: "add " + adaptive,
-			Message: "the sizes may go unused: MindSpeed's source, from 2.1.0 on, applies them only together with " + adaptive + " (untested)",
-		})
+	if j.line == nil {
+		return
+	}
+	_, findings := j.line.GroupBuffers()
+	for _, f := range findings {
+		j.result.add(f)
 	}
 }
-
-// mayHoldAnyFlags is true of a word that may expand to any flags.
-func mayHoldAnyFlags(w script.Word) bool { return !w.Known && strings.ContainsAny(w.Text, "@*") }

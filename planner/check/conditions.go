@@ -27,7 +27,7 @@ func (j *job) listTimers() {
 		waits = append(waits, Timer{env.EventName, "torch_npu's wait for a collective", e.Event()})
 	}
 	waits = j.withTimer(waits, "ACL_DEVICE_SYNC_TIMEOUT", "a device synchronisation", 0)
-	if j.command.isVLLM() {
+	if j.isVLLM() {
 		waits = j.withTimer(waits, "VLLM_EXECUTE_MODEL_TIMEOUT_SECONDS", "a step of vLLM's workers", 300)
 	}
 	j.summary.Timers = append([]Timer{

@@ -8,6 +8,7 @@ import (
 	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
+	"hcclsim/scenarios/launch"
 	"hcclsim/scenarios/script"
 )
 
@@ -18,20 +19,21 @@ type job struct {
 	result    *Result
 	file      string
 	command   command
+	line      *launch.Line // nil unless the command starts a framework that is known
 	found     env.Inspection
 	effective env.Effective
 	summary   Job
 	layouts   func() []layout // shared by the jobs, and made on first use
 }
 
-func newJob(request *Request, result *Result, file string, launch script.Job) *job {
-	launch.Vars = slices.Clone(launch.Vars)
+func newJob(request *Request, result *Result, file string, started script.Job) *job {
+	started.Vars = slices.Clone(started.Vars)
 	for _, given := range request.Vars {
-		launch.Vars = slices.DeleteFunc(launch.Vars, func(v script.Var) bool { return v.Name == given.Name })
-		launch.Vars = append(launch.Vars, script.Var{Name: given.Name, Value: given.Value, Known: true})
+		started.Vars = slices.DeleteFunc(started.Vars, func(v script.Var) bool { return v.Name == given.Name })
+		started.Vars = append(started.Vars, script.Var{Name: given.Name, Value: given.Value, Known: true})
 	}
-	j := &job{Job: launch, request: request, result: result, file: file, command: launch.Command}
-	j.found = j.inspect(hcclVars(launch))
+	j := &job{Job: started, request: request, result: result, file: file, command: started.Command, line: launch.Find(file, started)}
+	j.found = j.inspect(hcclVars(started))
 	j.effective = j.found.Effective
 	return j
 }

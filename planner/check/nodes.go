@@ -54,7 +54,7 @@ func (j *job) master() (host, port string) {
 func (j *job) nodeRank() string {
 	flags := []string{"--node-rank", "--data-parallel-start-rank", "-dpr", "--data-parallel-rank", "--machine-rank"}
 	rank := j.given("NODE_RANK", flags...)
-	if rank == "" && !j.command.has(flags...) && (j.command.isVLLM() && !j.command.has("--headless") || j.command.count(1, "--nnodes") == 1 && j.isTorchrun()) {
+	if rank == "" && !j.command.has(flags...) && (j.isVLLM() && !j.command.has("--headless") || j.command.count(1, "--nnodes") == 1 && j.isTorchrun()) {
 		return "0"
 	}
 	return rank

@@ -14,8 +14,7 @@ const visibleDevicesName = "ASCEND_RT_VISIBLE_DEVICES"
 
 // isServer reports whether the job serves a model.
 func (j *job) isServer() bool {
-	return j.command.isVLLM() || j.command.mentions("sglang") && j.command.has("--model-path", "--model") ||
-		j.command.mentions("mindieservice_daemon")
+	return j.line.Serves() || j.command.mentions("mindieservice_daemon")
 }
 
 func (j *job) isTorchrun() bool {
@@ -26,7 +25,7 @@ func (j *job) isTorchrun() bool {
 func (j *job) localRanks() int {
 	c := j.command
 	switch {
-	case c.isVLLM():
+	case j.isVLLM():
 		replicas := c.count(c.count(1, "--data-parallel-size", "-dp"), "--data-parallel-size-local", "-dpl")
 		if c.has("--data-parallel-rank") {
 			replicas = 1
@@ -64,7 +63,7 @@ func (j *job) usesRay() bool {
 func (j *job) listensOn() (port, flag string) {
 	c := j.command
 	switch {
-	case c.isVLLM() && !c.has("--headless", "--config", "--uds"):
+	case j.isVLLM() && !c.has("--headless", "--config", "--uds"):
 		port, flag = "8000", "--port"
 	case j.isServer() && c.has("--model-path"):
 		port, flag = "30000", "--port"

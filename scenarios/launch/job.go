@@ -105,11 +105,16 @@ func (j *Job) Build(product model.Product, ranks int) (workload.Workload, error)
 	return w, nil
 }
 
-// MoE is the operators of a server's job, or nil if none sets a floor. Unlike Build, it needs only part of a config.json.
-func (j *Job) MoE(product model.Product) *workload.MoE {
-	experts := j.File.MoE(product, j.shape)
-	j.addAssumed(experts)
-	return experts
+// Operators is a server's job as far as its MoE floor needs it. Unlike Build, it needs only part of a config.json.
+// Rules that the user names apply even on a product where the server would not choose them.
+func (j *Job) Operators(product model.Product, rules []string) workload.Workload {
+	file, serving := *j.File, *j.File.Serving
+	if file.Serving = &serving; len(rules) > 0 {
+		serving.MoERule = rules[0]
+	}
+	w := file.Operators(product, j.shape)
+	j.addAssumed(w.MoE)
+	return w
 }
 
 func (j *Job) addAssumed(experts *workload.MoE) {

@@ -77,6 +77,9 @@ func (l *Line) readTraining() *Line {
 // Number is the line of the file at which the command starts.
 func (l *Line) Number() int { return l.job.Line }
 
+// Serves reports whether the command starts a server. A nil Line starts none.
+func (l *Line) Serves() bool { return l != nil && l.Framework != workload.Megatron }
+
 // Served is the model as a server's command names it.
 func (l *Line) Served() string {
 	if f, found := l.find("--model", "--model-path"); found && len(f.values) > 0 {

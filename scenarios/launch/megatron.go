@@ -38,7 +38,7 @@ var megatronDialect = dialect{
 
 var (
 	// megatronOnly tells Megatron by its flags, where the program has another name.
-	megatronOnly = regexp.MustCompile(`^--(tensor|pipeline|expert)-model-parallel-size(=|$)`)
+	megatronOnly = regexp.MustCompile(`^--((tensor|pipeline|expert)-model-parallel-size|hccl-group-buffer)(=|$)`)
 	// mindSpeedOnly are flags that Megatron lacks.
 	mindSpeedOnly = regexp.MustCompile(`^--(hccl-|use-fused-|use-mc2|use-ascend-|context-parallel-algo|noop-layers|moe-tp-extend-ep|reuse-fp32-param)`)
 )

@@ -95,12 +95,19 @@ func (r *reading) readDeepEP() {
 	if r.count("DEEPEP_NORMAL_LONG_SEQ_ROUND") > 1 {
 		s.DeepEPRoundTokens = cmp.Or(r.count("DEEPEP_NORMAL_LONG_SEQ_PER_ROUND_TOKENS"), deepEPRoundTokens)
 	}
+	s.Dispatch = r.DispatchType()
+}
+
+// DispatchType is "int8" or "16-bit" if an SGLang command names the type in which DeepEP sends tokens, and otherwise empty.
+func (l *Line) DispatchType() string {
+	r := reading{Line: l}
 	switch dtype := r.text("--deepep-dispatcher-output-dtype"); {
 	case dtype == "int8":
-		s.Dispatch = "int8"
+		return "int8"
 	case dtype == "bf16" || r.on("SGLANG_DEEPEP_BF16_DISPATCH"):
-		s.Dispatch = "16-bit"
+		return "16-bit"
 	}
+	return ""
 }
 
 // readSGLangBatch gives one dp rank its share of the requests and of the prefill chunk, which SGLang counts over all.

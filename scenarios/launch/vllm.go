@@ -140,7 +140,7 @@ func (r *reading) fillInBatch() {
 		r.assume("--max-num-seqs %d", workload.DefaultSequences)
 	}
 	s.MaxNumSeqs = cmp.Or(s.MaxNumSeqs, workload.DefaultSequences)
-	if s.MaxNumBatchedTokens == 0 && (s.PrefillMC2 || s.FusedMC2 || s.Phase == "prefill") {
+	if s.MaxNumBatchedTokens == 0 && (s.PrefillMC2 || s.Phase == "prefill") {
 		s.MaxNumBatchedTokens = workload.DefaultBatchedTokens
 		r.assume("--max-num-batched-tokens %d", s.MaxNumBatchedTokens)
 	}

@@ -2,14 +2,17 @@ package workload
 
 import "hcclsim/model"
 
-// MoE is the operators that Build finds in a serving job, or nil if none sets a floor.
-// It needs only the model's hidden size and experts, and checks nothing.
-func (f *File) MoE(product model.Product, m Model) *MoE {
+// Operators is the MoE that Build finds in a serving job, with the buffers of the groups that its experts and layers use.
+// It needs only the model's hidden size and experts, checks nothing, and its calls are not those of a whole pass.
+func (f *File) Operators(product model.Product, m Model) Workload {
 	p := f.Parallel
-	pass := newForwardPass(&job{
-		file: f, framework: f.Framework, product: product, model: m, dtype: m.dtype,
+	j := &job{
+		file: f, framework: f.Framework, product: product, model: m, dtype: m.dtype, buffers: newBufferSettings(f.Buffers),
 		degrees: degrees{tp: max(p.TP, 1), cp: max(p.CP, 1), pp: max(p.PP, 1), dp: max(p.DP, 1), ep: max(p.EP, 1), sp: p.SP},
-	}, f.Serving)
-	pass.addExperts(1)
-	return pass.moe
+	}
+	newForwardPass(j, f.Serving).addExperts(1)
+	for _, g := range j.groups {
+		g.Buffer = j.bufferOf(g.Name)
+	}
+	return Workload{Ranks: j.ranks(), Framework: j.framework, Serves: true, MoE: j.moe, Communicators: j.communicators()}
 }
