@@ -64,10 +64,10 @@ func TestFloorFollowsTheCommand(t *testing.T) {
 		{"a3", "export HCCL_BUFFSIZE=1024" + serve + `-tp 4 -dp 4 --max-num-seqs 256 --speculative-config '{"num_speculative_tokens":3}'`, 0, "meets the MoE floor of 957"},
 		{"a3", serve + "-dp 32 --max-num-seqs 128 --max-num-batched-tokens 128 --speculative-config.num_speculative_tokens 1", 1, "floor of 957"},
 		{"a3", "export HCCL_BUFFSIZE=300" + eager + `-dp 32 --max-num-seqs 32 --additional-config '{"enable_mc2_hierarchy_comm": true}'`, 1, "floor of 518"},
-		{"a2", "export HCCL_INTRA_PCIE_ENABLE=1 HCCL_INTRA_ROCE_ENABLE=0" + eager + "-dp 16 --max-num-seqs 55", 0, "206"},
+		{"a2", "export HCCL_INTRA_PCIE_ENABLE=1 HCCL_INTRA_ROCE_ENABLE=0" + eager + "-dp 16 --max-num-seqs 55", 1, "floor of 206 (a2-hierarchy"},
 		{"a3", "export HCCL_BUFFSIZE=480" + eager + `-dp 32 --max-num-seqs 64 --additional-config '{"eplb_config": {"num_redundant_experts": 32}}'`, 1, "floor of 537"},
 		{"a2", eager + "-tp 8 --prefill-context-parallel-size 2 --max-num-seqs 8", 0, "(a2-fullmesh"},
-		{"950dt", eager + "-dp 8 --max-num-seqs 64", 1, "HCCL_BUFFSIZE=240"},
+		{"950dt", eager + "-dp 8 --max-num-seqs 64", 1, "floor of 240 (950-v2"},
 		{"a3", serve + "-dp 16 -cc.max_cudagraph_capture_size=64", 1, "floor of 479"},
 		{"a3", serve + "-dp 16 --max-cudagraph-capture-size 64", 1, "floor of 479"},
 		{"a3", eager + "-dp 16 --max-num-seqs 256 --enable-lora", 0, "runs no operator"},
@@ -89,9 +89,17 @@ func TestFloorFollowsTheCommand(t *testing.T) {
 // The same job goes to check as a script, and to buffsize as that script and as flags.
 func TestCheckAndBuffsizeAgree(t *testing.T) {
 	random := rand.New(rand.NewPCG(16, 1))
-	floorInText := regexp.MustCompile(`MoE floor of (\d+)`)
+	floorInText := regexp.MustCompile(`MoE floor of (\d+) \(([\w-]+)`)
 	type floors struct {
-		Floor int `json:"floor_mb"`
+		Floors []struct {
+			Advised int `json:"recommended_mb"`
+		} `json:"floors"`
+	}
+	advised := func(args ...string) (largest int) {
+		for _, floor := range decode[floors](t, args...).Floors {
+			largest = max(largest, floor.Advised)
+		}
+		return largest
 	}
 	for range 40 {
 		tp, ep, sequences, draft, batched := 1<<random.IntN(4), 16<<random.IntN(3), 1+random.IntN(300), random.IntN(4), 256<<random.IntN(6)
@@ -109,13 +117,10 @@ func TestCheckAndBuffsizeAgree(t *testing.T) {
 			t.Fatalf("%s: %s", line, text)
 		}
 		size := []string{"buffsize", "--product", product, "--model", "deepseek-v3"}
-		flags := strings.Fields(fmt.Sprintf("--moe-rule all --tp %d --ep %d --speculative-tokens %d%s %s", tp, ep, draft, both, option[1]))
-		fromScript := decode[floors](t, append(size, path)...)
-		rule := regexp.MustCompile(`MoE floor of \d+ \(([\w-]+)`).FindStringSubmatch(text)[1]
-		flags[1] = rule
-		fromFlags := decode[floors](t, append(size, flags...)...)
-		if want := testenv.Must(strconv.Atoi(match[1])); fromScript.Floor != want || fromFlags.Floor != want {
-			t.Errorf("%s on %s: check %d, buffsize %d, and from flags %d", line, product, want, fromScript.Floor, fromFlags.Floor)
+		flags := strings.Fields(fmt.Sprintf("--moe-rule %s --tp %d --ep %d --speculative-tokens %d%s %s", match[2], tp, ep, draft, both, option[1]))
+		fromScript, fromFlags := advised(append(size, path)...), advised(append(size, flags...)...)
+		if want := testenv.Must(strconv.Atoi(match[1])); fromScript != want || fromFlags != want {
+			t.Errorf("%s on %s: check %d, buffsize %d, and from flags %d", line, product, want, fromScript, fromFlags)
 		}
 	}
 }

@@ -147,11 +147,11 @@ func (j *job) compareWithFloor(experts workload.Workload) error {
 		j.reportShortfall(experts, window, name)
 	case j.request.Workload == nil && j.line.Unknown() != nil: // what is not known may raise the floor
 	case window.Surplus != nil:
-		j.report(resized(name, "lower", window.Surplus.SizeMB, model.Note, fmt.Sprintf("%d is far above the MoE floor of %d (%s); %d frees %d MiB on each rank",
-			window.PresentMB, floor.PrintedMB, window.Basis(), window.Surplus.SizeMB, window.Surplus.FreedMiB)))
+		j.report(resized(name, "lower", window.Surplus.SizeMB, model.Note, fmt.Sprintf("%d is far above the MoE floor of %s; %d frees %d MiB on each rank",
+			window.PresentMB, floorText(window), window.Surplus.SizeMB, window.Surplus.FreedMiB)))
 		fallthrough
 	default:
-		j.condition("The buffer of %d meets the MoE floor of %d (%s).", window.PresentMB, floor.PrintedMB, window.Basis())
+		j.condition("The buffer of %d meets the MoE floor of %s.", window.PresentMB, floorText(window))
 	}
 	return nil
 }
@@ -162,7 +162,7 @@ func (j *job) reportShortfall(experts workload.Workload, w *moe.Window, name str
 	if w.SurelyShort() && len(w.Assumed) == 0 {
 		severity = model.Error
 	}
-	text := fmt.Sprintf("%d is below the MoE floor of %d (%s), which takes %d MiB more on each rank", w.PresentMB, floor.PrintedMB, w.Basis(),
+	text := fmt.Sprintf("%d is below the MoE floor of %s, which takes %d MiB more on each rank", w.PresentMB, floorText(w),
 		floor.MemoryMiB-w.PresentMemoryMiB)
 	if floor.IfShort != moe.Refuses {
 		text += ". The operator may not refuse a short buffer, and then faults at run time"
@@ -199,4 +199,13 @@ func resized(name, verb string, sizeMB int, severity model.Severity, message str
 		f.Corrected = env.Var{Name: name, Value: strconv.Itoa(sizeMB)}
 	}
 	return f
+}
+
+// floorText gives the floor with its basis. The 950's operator prints twice the size that it needs.
+func floorText(w *moe.Window) string {
+	floor := w.Binding()
+	if floor.AdvisedMB < floor.PrintedMB {
+		return fmt.Sprintf("%d (%s; the operator's message says %d)", floor.AdvisedMB, w.Basis(), floor.PrintedMB)
+	}
+	return fmt.Sprintf("%d (%s)", floor.PrintedMB, w.Basis())
 }

@@ -26,7 +26,8 @@ var megatronDialect = dialect{
 		overlap-param-gather use-distributed-optimizer ddp-bucket-size grad-reduce-in-bf16 accumulate-allreduce-grads-in-fp32
 		moe-token-dispatcher-type moe-tp-extend-ep moe-(alltoall|allgather|fb)-overlap(-comm)? overlap-moe-expert-parallel-comm
 		moe-permutation-async-comm use-cp-send-recv-overlap cp-attention-mask-type hccl-group-buffer(-adaptive)?
-		hccl-ep-group-buffer-adaptive-factor distributed-(backend|timeout-minutes) use-tp-pp-dp-mapping ckpt-fully-parallel-.* no-ckpt-fully-parallel-.*`),
+		hccl-ep-group-buffer-adaptive-factor distributed-(backend|timeout-minutes) enable-recompute-layers-per-pp-rank use-tp-pp-dp-mapping
+		ckpt-fully-parallel-.* no-ckpt-fully-parallel-.*`),
 	communicates: regexp.MustCompile(`parallel|pipe|overlap|hccl|nccl|fsdp|zero3|mc2|coc|alltoall|all2all|allgather|allreduce|dispatcher|deepep|` +
 		`(^|-)(tp|pp|cp|ep|dp|vpp|ddp|p2p|comm|communication|mtp|lora)(-|$)|schedules-method|capacity-factor|distributed|rampup|moe-zero-memory|` +
 		`hybrid-(override|attention|mlp)|variable-seq|pad-to-seq|fp8`),
