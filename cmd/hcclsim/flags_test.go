@@ -13,9 +13,9 @@ import (
 func TestFlagsReadAlikeInEveryCommand(t *testing.T) {
 	// Where a flag must say something of its own, such as that it takes one value and no list.
 	ownWording := map[string][]string{
-		"op": {"overlap", "retry"}, "size": {"overlap", "retry"}, "out": {"run", "fit"},
+		"op": {"overlap", "retry"}, "size": {"overlap", "retry"}, "out": {"run", "fit", "workload"}, "workload": {"check"},
 		"product": {"buffsize", "check", "init", "import"},
-		"explain": {"plan"}, "env": {"check"}, "env-file": {"check"}, "model": {"check"}, "moe-rule": {"check"},
+		"explain": {"plan"}, "env": {"check"}, "env-file": {"check"}, "model": {"check", "buffsize"}, "moe-rule": {"check"},
 	}
 	wording := map[string]string{}
 	var visit func(command *cobra.Command)
