@@ -150,7 +150,10 @@ func (r BuffSize) addCommunicators(b builder) {
 func (r BuffSize) addWindow(b builder) {
 	floors, binding := Floors{r.MoE}, r.MoE.Binding()
 	floors.addFloors(b, binding.Name)
-	if len(r.MoE.Floors) > 1 || r.Workload != "" {
+	switch {
+	case len(r.MoE.Running()) > 1:
+		b.item("Note: ", "the job may run any of these, so the advice follows the largest floor, that of %s.", binding.Name)
+	case len(r.MoE.Floors) > 1 || r.Workload != "":
 		b.item("Note: ", "the advice assumes %s. If the job runs another operator, name it with --moe-rule.", binding.Name)
 	}
 	switch {

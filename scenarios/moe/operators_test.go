@@ -76,6 +76,13 @@ func TestTheIntraPairSelectsHierarchyOnA2Alone(t *testing.T) {
 	}
 }
 
+func TestLoweringAllowsForTheEarlierCANN(t *testing.T) {
+	w := deepSeekWindow(t, model.A2, env.Settings{IntraPair: true, BuffSize: model.GiB}, "vllm", "dp: 16, ep: 16", "max_num_seqs: 55")
+	if w.Surplus == nil || w.Surplus.SizeMB != 299 || !strings.Contains(w.Basis(), "that of 2025 needs 299") {
+		t.Errorf("got %+v: %s", w.Surplus, w.Basis())
+	}
+}
+
 func TestDeepEPsModeSelectsItsOperators(t *testing.T) {
 	for mode, want := range map[string]string{
 		"low_latency": "deepep-ll 479", "low_latency, dispatch: int8": "deepep-ll 255",

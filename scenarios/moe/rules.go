@@ -37,9 +37,10 @@ type Rule struct {
 
 	needs     func(dims) model.Bytes
 	needsEP   bool
-	ceiling   bool // the message rounds up, where most print the whole part plus one
-	wholePair bool // the window spans the input and the output buffer
-	hierarchy bool // the operator that a job gets by asking for hierarchy
+	ceiling   bool   // the message rounds up, where most print the whole part plus one
+	wholePair bool   // the window spans the input and the output buffer
+	hierarchy bool   // the operator that a job gets by asking for hierarchy
+	earlier   string // the same operator's rule under the CANN of 2025, if that differs
 	limits    limits
 	remark    func(Shape) string
 }
@@ -104,7 +105,7 @@ var rules = []Rule{
 		limits: a2Limits(256, 384, 1024), remark: a2Remark,
 	},
 	{
-		Name: "a2-hierarchy", Family: model.FamilyA2, Operator: "hierarchy, 2026", IfShort: warns, hierarchy: true,
+		Name: "a2-hierarchy", Family: model.FamilyA2, Operator: "hierarchy, 2026", IfShort: warns, hierarchy: true, earlier: "a2-hierarchy-2025",
 		needs:   func(d dims) model.Bytes { return (d.e+2*(d.ep/8))*(d.b*d.layeredToken()).RoundUp(512) + 8*mib },
 		needsEP: true, ceiling: true, limits: a2Limits(512, 64, 512),
 		remark: always("with no algorithm named, setting both HCCL_INTRA_PCIE_ENABLE=1 and HCCL_INTRA_ROCE_ENABLE=0 selects hierarchy"),

@@ -80,6 +80,9 @@ func newWindow(operators []operator, job workload.MoE, present model.Bytes) (*Wi
 	if w.Decided() {
 		w.PrintedMB, w.PassingMB = binding.PrintedMB, binding.PassingMB
 		w.Lower, w.Older = w.largestSetting(binding), w.older(binding)
+		if earlier := w.earlierMB(binding); earlier > binding.AdvisedMB {
+			w.Assumed = append(w.Assumed, fmt.Sprintf("a CANN of 2026, since that of 2025 needs %d", earlier))
+		}
 	}
 	return w, nil
 }
@@ -196,11 +199,20 @@ func (w *Window) older(f Floor) *Older {
 	return &Older{shape.Tokens, f.floor(shape, w.PresentMB).PrintedMB}
 }
 
+// earlierMB is the floor of the same operator under the CANN of 2025, or 0 if no rule of its own is known.
+func (w *Window) earlierMB(f Floor) int {
+	rule, err := RuleNamed(f.earlier)
+	if err != nil {
+		return 0
+	}
+	return rule.floor(w.Shape, w.PresentMB).AdvisedMB
+}
+
 // adviseLowering sets Surplus. Unless the operators' communicator is alone in having this size, the advice stops at
 // HCCL's default, since plain collectives slow down in a small buffer.
 func (w *Window) adviseLowering(alone bool) {
 	binding := w.Binding()
-	size := binding.AdvisedMB
+	size := max(binding.AdvisedMB, w.earlierMB(binding))
 	if !alone {
 		size = max(size, env.DefaultBuffer.MiBs())
 	}
