@@ -2,6 +2,7 @@ package moe
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -106,6 +107,36 @@ func TestTheSmallerBatchIsOneThatAServerCanUse(t *testing.T) {
 	w := deepSeekWindow(t, model.A3, env.Settings{}, "vllm", "tp: 2, dp: 8, ep: 16", "max_num_seqs: 16, max_num_batched_tokens: 1024, prefill_mc2: true")
 	if got := w.SmallerBatch(); got != "turn enable_prefill_mc2 off" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestTheAdvisedSettingFitsAndNoLargerOneDoes(t *testing.T) {
+	random, advised := rand.New(rand.NewPCG(16, 2)), 0
+	for range 500 {
+		serving := workload.Serving{
+			TP: 1 << random.IntN(4), MaxSeqs: 1 + random.IntN(256), SpeculativeTokens: random.IntN(4),
+			Eager: random.IntN(2) == 0, Hierarchy: random.IntN(2) == 0,
+		}
+		settings := env.Settings{BuffSize: model.FromMiBs(100 + random.IntN(900))}
+		windowAt := func(sequences int) *Window {
+			changed := serving
+			changed.MaxSeqs = sequences
+			job := Job{Shape: Shape{Hidden: 7168, Experts: 256, TopK: 8, EP: 16}, Serving: &changed}
+			w, err := job.Window(nil, settings, []string{ordinaryRule(model.A3, serving.Hierarchy, settings)})
+			if err != nil {
+				t.Fatal(err)
+			}
+			return w
+		}
+		if lower := windowAt(serving.MaxSeqs).Lower; lower != nil {
+			advised++
+			if windowAt(lower.Value).SurelyShort() || !windowAt(lower.Value+1).SurelyShort() {
+				t.Fatalf("%+v in %s: advised %+v", serving, settings.Buffer(), lower)
+			}
+		}
+	}
+	if advised < 50 {
+		t.Errorf("only %d jobs got advice", advised)
 	}
 }
 
