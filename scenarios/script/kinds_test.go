@@ -170,9 +170,30 @@ func TestAnotherKindOfFileSaysWhatItSeemsToBe(t *testing.T) {
 func TestUnusualScriptsAreNotTakenForAnotherKind(t *testing.T) {
 	checkReadings(t, []reading{
 		{"-", "conda activate x\nulimit -n 65536\nexport HCCL_A=1\nmsrun t.py", "HCCL_A=1", ""},
+		{"a.sh", "#!run this on the head node\nexport HCCL_A=1\npython", "HCCL_A=1", ""},
 		{"job.slurm", "#SBATCH -N 2\nmodule purge\nmodule load cann\nmodule load mpi\nexport HCCL_A=1\nsrun python t.py", "HCCL_A=1", ""},
 		{"a.sh", "export HCCL_A=1\npython <<E\nimport os\nE", "HCCL_A=1", ""},
 		{"a.sh", ": '\n```\nusage\n```\n'\nexport HCCL_A=1\npython", "HCCL_A=1", ""},
+	})
+}
+
+// FuzzRead runs the readers alone, which is far quicker than a whole check.
+func FuzzRead(f *testing.F) {
+	f.Add("services:\n  a:\n    environment: [HCCL_A=$N, HCCL_B]\n    command: sh -c 'vllm serve \"$$M\" & wait'\n")
+	f.Add("runtime_env:\n  env_vars: {HCCL_A: 1}\njobs:\n- envs: [{name: HCCL_B, value: <x>}]\n  cmd: >\n    vllm serve m\n")
+	f.Add("kind: ConfigMap\ndata:\n  a.sh: |\n    export HCCL_A=<ip>\n    bash a.sh\n")
+	f.Add("ray start; cat >a.sh <<E\nexport HCCL_A=<n>\nE\n. a.sh; for i in 1 2; do python +env_vars.HCCL_B=1 & done")
+	f.Add(`ray job submit --runtime-env-json '{"env_vars": {"HCCL_A": "x"}}' -- python t.py`)
+	f.Fuzz(func(t *testing.T, text string) {
+		file, err := Read("launch", []byte(text), Options{Watch: isHCCL})
+		if _, refused := errors.AsType[*input.Error](err); !refused && len(file.Jobs) == 0 {
+			t.Fatalf("gave no job and %v", err)
+		}
+		for _, job := range file.Jobs {
+			for _, v := range job.Vars {
+				v.Rewrite(v.Name, "1")
+			}
+		}
 	})
 }
 

@@ -78,7 +78,7 @@ func (r *reader) describeText(text string) (line int, kind string) {
 	commands := len(slices.DeleteFunc(slices.Clone(code), func(line string) bool { return !looksLikeShell(line) }))
 	embeds := hereDocument.MatchString(text) || quotedText.MatchString(text)
 	switch fence := slices.IndexFunc(r.lines, func(line string) bool { return strings.HasPrefix(line, "```") }); {
-	case strings.HasPrefix(text, "#!"):
+	case strings.HasPrefix(text, "#!") && !namedScript:
 		return 1, "a script for " + strings.TrimSpace(r.line(1)[2:]) + ", which is no shell"
 	case fence >= 0 && !embeds:
 		return fence + 1, markdown
