@@ -108,19 +108,48 @@ func (r JobPlan) addSettings(b builder) {
 		b.code("unset " + name)
 	}
 	b.exports(r.Env)
+	if len(r.Flags) > 0 {
+		r.addFlags(b)
+	}
+	if r.Route == job.OwnGroups {
+		r.addPython(b)
+	}
+}
+
+func (r JobPlan) addFlags(b builder) {
+	b.gap()
+	b.prose("For single communicators, give MindSpeed these flags on every node:")
+	b.code(r.flagLine())
+	b.gap()
+	if r.Needs != "" {
+		b.item("Note: ", "this needs %s or later. An earlier release does not take all of it.", r.Needs)
+	}
+	if slices.ContainsFunc(r.Flags, func(f job.Flag) bool { return f.Name == job.AdaptiveFlag }) {
+		b.item("Note: ", "the sizes apply only beside the adaptive flag, which resizes groups that are not named; so unchanged ones are named too. "+
+			"This was read from MindSpeed's source, and is untested.")
+	}
+}
+
+func (r JobPlan) flagLine() string {
+	var words []string
+	for _, flag := range r.Flags {
+		words = append(words, flag.String())
+	}
+	return strings.Join(words, " ")
+}
+
+func (r JobPlan) addPython(b builder) {
 	configured := slices.DeleteFunc(slices.Clone(r.Communicators), func(g job.GroupPlan) bool { return g.Config == nil })
 	if len(configured) == 0 {
 		return
 	}
 	b.gap()
-	b.prose("For single communicators, pass these to new_group or init_process_group, alike on every rank:")
+	b.prose("For single communicators, pass these where your code calls new_group or init_process_group, alike on every rank:")
 	for _, line := range pgOptions(configured) {
 		b.code(line)
 	}
-	if slices.ContainsFunc(configured, func(g job.GroupPlan) bool { return g.Config.Algo != "" }) {
-		b.gap()
-		b.item("Note: ", "hccl_algo is in torch_npu's source but not in its guide, and a release that lacks it skips it silently. Check in a profile.")
-	}
+	b.gap()
+	b.item("Note: ", "this needs %s or later. An earlier release skips a key that it lacks, silently.", r.Needs)
 }
 
 // pgOptions is Python. Go's ASCII quoting is valid there too, so a group's name stays a string.
@@ -159,7 +188,7 @@ func pythonConfig(config *job.Config) string {
 func (r JobPlan) data() *table {
 	rows := newTable(
 		"communicator", "size", "stride", "now_buffsize_mb", "now_memory_mib", "now_total_us", "now_never_hidden_us",
-		"buffsize_mb", "memory_mib", "total_us", "never_hidden_us", "algo", "expansion_mode", "evidence", "pg_options", "env",
+		"buffsize_mb", "memory_mib", "total_us", "never_hidden_us", "algo", "expansion_mode", "evidence", "pg_options", "env", "flags",
 	)
 	for _, g := range r.Communicators {
 		row := []cell{textCell(g.Name), countCell(g.Size), countCell(g.Stride)}
@@ -167,7 +196,7 @@ func (r JobPlan) data() *table {
 			row = append(row, countCell(setup.BufferMB), countCell(setup.MemoryMiB), timeCell(setup.Total), timeCell(setup.NeverHidden))
 		}
 		rows.add(append(row, textCell(g.Planned.Algo), textCell(g.Planned.Mode), textCell(g.Planned.Evidence),
-			textCell(pythonConfig(g.Config)), textCell(assignments(r.Env)))...)
+			textCell(pythonConfig(g.Config)), textCell(assignments(r.Env)), textCell(r.flagLine()))...)
 	}
 	return rows
 }

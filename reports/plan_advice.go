@@ -7,6 +7,7 @@ import (
 
 	"hcclsim/internal/lists"
 	"hcclsim/model"
+	"hcclsim/model/env"
 	"hcclsim/planner/algo"
 	"hcclsim/planner/impact"
 	"hcclsim/planner/predict"
@@ -105,7 +106,8 @@ func changeOf(a algo.Alternative) string {
 }
 
 func (r Plan) addOffers(b builder, label string) {
-	b.item(label, "For one communicator only, in its hccl_config, and never as %s:", r.Terms.Chooser("or"))
+	b.item(label, "For one communicator that your code creates, in its hccl_config (torch_npu %s or later), and never as %s:",
+		env.FirstTorchNPU(r.Terms.Option), r.Terms.Chooser("or"))
 	b = b.indented(len(label))
 	for _, o := range r.Offers {
 		b.code(fmt.Sprintf("%q: %q", r.Terms.Option, o.Algo))

@@ -10,11 +10,8 @@ import (
 	"hcclsim/planner/predict"
 )
 
-// takesOptions reports whether the user can pass pg_options to the communicator.
-func (g *group) takesOptions() bool { return g.Buffer.Settable && g.Buffer.Variable == "" }
-
 // variables puts as much of the plan into job-wide variables as can go there without changing another communicator,
-// or harming a call that is not listed. They need no change to the job's code, and torch_npu does not document hccl_algo.
+// or harming a call that is not listed. They need no change to the job's code, and work on every release of torch_npu.
 func (s *search) variables(ctx context.Context) (env.Settings, error) {
 	variables := s.Settings
 	variables.Algo = env.Algo{}
@@ -28,9 +25,9 @@ func (s *search) variables(ctx context.Context) (env.Settings, error) {
 		}
 	}
 	base := variables
-	for _, takesOptions := range []bool{false, true} { // those with no other way come first
+	for _, takesAlgo := range []bool{false, true} { // those with no other way come first
 		for _, m := range s.members {
-			if m.takesOptions() != takesOptions {
+			if s.takesAlgo(m) != takesAlgo {
 				continue
 			}
 			wider, obstacle, err := s.widen(ctx, base, variables, m)
@@ -39,8 +36,8 @@ func (s *search) variables(ctx context.Context) (env.Settings, error) {
 				return variables, err
 			case obstacle == "":
 				variables = wider
-			case !takesOptions:
-				m.because("%s would be faster, but is left out: the framework gives this group no options, and for the whole job it %s.",
+			case !takesAlgo:
+				m.because("%s would be faster, but is left out: only the variable can give it to this group, and for the whole job it %s.",
 					assignments(predict.VariablesOf(wider).Beyond(predict.VariablesOf(variables))), obstacle)
 			}
 		}
@@ -101,7 +98,7 @@ func (m *member) disturbed(from, to env.Settings) bool {
 }
 
 // configure gives the config that brings the communicator from the variables to its plan, and what it then runs under.
-func (m *member) configure(variables env.Settings) (*Config, env.Settings) {
+func (s *search) configure(m *member, variables env.Settings) (*Config, env.Settings) {
 	effective := m.present(variables)
 	if m.Buffer.Variable != "" {
 		effective.BuffSize = m.chosen.BuffSize
@@ -116,7 +113,7 @@ func (m *member) configure(variables env.Settings) (*Config, env.Settings) {
 	if m.chosen.Mode == env.AIV && effective.Mode != env.AIV { // the only mode that a plan chooses
 		effective.Mode, config.Mode = env.AIV, aivWithFallback
 	}
-	if !m.runsAlike(effective, m.chosen) {
+	if s.takesAlgo(m) && !m.runsAlike(effective, m.chosen) {
 		effective.Algo, config.Algo = overlay(effective.Algo, m.chosen.Algo), m.chosen.Algo.String()
 	}
 	if config == (Config{}) {

@@ -34,6 +34,7 @@ func (m *member) because(format string, args ...any) {
 type search struct {
 	Request
 	minGain float64
+	route   Route
 	members []*member
 	window  *window
 	// world is all the job's ranks, if no member is: the default group, through which checkpoints and such go.
@@ -57,6 +58,7 @@ func Make(ctx context.Context, request Request, minGain float64) (*Plan, error) 
 		return nil, err
 	}
 	s := &search{Request: request, minGain: minGain, warnings: []string{}, notes: append([]string{}, request.Workload.Notes...)}
+	s.route = routeOf(request.Workload.Framework)
 	if s.window, err = windowOf(request); err != nil {
 		return nil, err
 	}
@@ -69,6 +71,7 @@ func Make(ctx context.Context, request Request, minGain float64) (*Plan, error) 
 		}
 		s.members, s.total = append(s.members, m), s.total+sum.Total
 	}
+	s.limitReach()
 	if s.world, err = s.openWorld(); err != nil {
 		return nil, err
 	}
@@ -143,7 +146,7 @@ func (s *search) report(ctx context.Context, variables env.Settings) (*Plan, err
 	var groups []*group
 	var evidence []predict.Evidence
 	for _, m := range s.members {
-		config, effective := m.configure(variables)
+		config, effective := s.configure(m, variables)
 		if err := s.tellPrice(ctx, m, effective, config); err != nil {
 			return nil, err
 		}
@@ -164,6 +167,7 @@ func (s *search) report(ctx context.Context, variables env.Settings) (*Plan, err
 		plan.Planned.add(planned.Outcome)
 		groups, evidence = append(groups, m.group), append(evidence, now.Evidence, planned.Evidence)
 	}
+	s.deliver(plan)
 	plan.Gain = model.Saving(plan.Now.Total, plan.Planned.Total)
 	plan.Warnings, plan.Notes, plan.Caveats = s.warnings, s.notes, caveats(groups, evidence)
 	return plan, nil

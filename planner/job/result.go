@@ -2,6 +2,7 @@ package job
 
 import (
 	"hcclsim/model"
+	"hcclsim/model/env"
 	"hcclsim/planner/algo"
 	"hcclsim/planner/predict"
 )
@@ -11,7 +12,13 @@ type Plan struct {
 	// Env is all the job-wide variables: those that the user fixed, and the plan's.
 	Env predict.Variables `json:"env"`
 	// Unset names the user's variables that the plan does without.
-	Unset         []string    `json:"unset"`
+	Unset []string `json:"unset"`
+	// Route is how single communicators get their settings: "mindspeed" by flags, "python" by pg_options, or "variables" if they cannot.
+	Route Route `json:"route"`
+	// Flags are MindSpeed's, for the launch line.
+	Flags []Flag `json:"flags"`
+	// Needs is the oldest software that takes the flags or the options, such as "torch_npu 26.0.0".
+	Needs         string      `json:"needs,omitempty"`
 	Communicators []GroupPlan `json:"communicators"`
 	Now           Outcome     `json:"now"`
 	Planned       Outcome     `json:"planned"`
@@ -19,6 +26,20 @@ type Plan struct {
 	Warnings      []string    `json:"warnings"`
 	Notes         []string    `json:"notes"`
 	Caveats       []string    `json:"caveats"`
+}
+
+// Flag is one flag of a launch line.
+type Flag struct {
+	Name  string `json:"name"`
+	Value string `json:"value,omitempty"` // without a shell's quotes
+}
+
+// String is the flag as a shell needs it.
+func (f Flag) String() string {
+	if f.Value == "" {
+		return f.Name
+	}
+	return f.Name + " " + env.Quote(f.Value)
 }
 
 // Outcome is the time of one step's calls, and the memory of the buffers on one rank.
@@ -62,6 +83,22 @@ type Config struct {
 	BufferMB int    `json:"hccl_buffer_size,omitempty"`
 	Algo     string `json:"hccl_algo,omitempty"`
 	Mode     int    `json:"hccl_op_expansion_mode,omitempty"`
+}
+
+func (c *Config) keys() (keys []string) {
+	if c == nil {
+		return nil
+	}
+	if c.BufferMB > 0 {
+		keys = append(keys, "hccl_buffer_size")
+	}
+	if c.Algo != "" {
+		keys = append(keys, "hccl_algo")
+	}
+	if c.Mode > 0 {
+		keys = append(keys, "hccl_op_expansion_mode")
+	}
+	return keys
 }
 
 // aivWithFallback is the number of AIV in a Config. Calls that no kernel covers run in the default mode.

@@ -104,7 +104,8 @@ func jobPreconditions(group *topology.Group, r Request) []Unmet {
 	add(r.Job.Communicators > advisedCommunicators, Unmet{
 		"communicators", advises,
 		fmt.Sprintf("%d communicators have retry, and HCCL's guide advises at most %d", r.Job.Communicators, advisedCommunicators),
-		"enable it for fewer, with hccl_retry_enable in each one's hccl_config",
+		"enable it for fewer, with hccl_retry_enable in each one's hccl_config, if your code creates them (torch_npu " +
+			env.FirstTorchNPU("hccl_retry_enable") + " or later)",
 	})
 	add(a3 && acrossSuperpods && on.L1 && !on.L2, Unmet{"failover", advises, "only L2 allows a move to the other die's NIC", "set L2:1"})
 	add(a3 && acrossSuperpods && r.Job.WithoutBackup > 0, Unmet{
