@@ -59,8 +59,10 @@ the errors of HCCL and of the MoE operators, causes first, each with its fix.`,
 	return command
 }
 
+func kindsOfFile() []string { return append(script.Formats(), check.LogFormat) }
+
 func parseKindOfFile(text string) (string, error) {
-	if kinds := append(script.Formats(), check.LogFormat); !slices.Contains(kinds, text) {
+	if kinds := kindsOfFile(); !slices.Contains(kinds, text) {
 		return "", input.Unknown("kind of file", text, kinds)
 	}
 	return text, nil

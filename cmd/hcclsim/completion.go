@@ -19,7 +19,6 @@ import (
 	"hcclsim/reports"
 	"hcclsim/scenarios"
 	"hcclsim/scenarios/moe"
-	"hcclsim/scenarios/script"
 	"hcclsim/scenarios/workload"
 	"hcclsim/topology"
 )
@@ -132,7 +131,7 @@ func choicesOf(command *cobra.Command, flag *pflag.Flag) []string {
 	case "fault":
 		return spelt(retry.PortDown, retry.NPUDown, retry.PathDown)
 	case "read-as":
-		return script.Formats()
+		return kindsOfFile()
 	case "launcher":
 		return []string{"mpich", "openmpi", "srun"}
 	case "prior":
