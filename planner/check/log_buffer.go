@@ -97,9 +97,9 @@ func (r LogRequest) floorsMatching(w errorlog.Window, shape moe.Shape) (floors [
 
 // variantsOf tries what no message states: DeepEP's int8 dispatch and its rounds.
 func variantsOf(shape moe.Shape) []moe.Shape {
-	int8, rounds := shape, shape
-	int8.Int8, rounds.Rounds = true, true
-	return []moe.Shape{shape, int8, rounds}
+	quantised, rounds := shape, shape
+	quantised.Int8, rounds.Rounds = true, true
+	return []moe.Shape{shape, quantised, rounds}
 }
 
 func (r LogRequest) runsOn(f moe.Floor) bool {

@@ -34,7 +34,7 @@ func flagSizes(t *testing.T, plan *Plan) (names []string, buffers string) {
 	return names, "buffers: {adaptive: true, groups: {" + strings.NewReplacer(":", ": ", ";", ", ").Replace(plan.Flags[0].Value) + "}}\n"
 }
 
-const moeJob = "model: qwen3-235b-a22b\nranks: 16\ntraining: {sequence: 1024}\n"
+const moeJob = "model: qwen3-235b-a22b\nranks: 16\ntraining: {sequence: 1024, dispatcher: alltoall}\n"
 
 func TestMindSpeedsFlagsGiveThePlannedJob(t *testing.T) {
 	everyRelease := strings.Fields("dp dp_cp cp mp tp pp embd tp_dp_cp tp_dp tp_cp cp2 cp_ulysses cp_ring cp_ring_intra cp_ring_intra_overlap pp_new_stream")
