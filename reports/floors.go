@@ -122,20 +122,20 @@ func (r Floors) addVerdict(b builder, f moe.Floor) {
 		b.prose("Change the shape or the operator first: a larger buffer will not help.")
 		return
 	case r.Surplus != nil:
-		b.prose("HCCL_BUFFSIZE=%d is far above the floor of %d. Lowering it frees %d MiB per rank, for each communicator that follows it. %s",
-			r.PresentMB, f.AdvisedMB, r.Surplus.FreedMiB, outsideAllocator)
-		b.code(env.Var{Name: env.BuffSizeName, Value: strconv.Itoa(r.Surplus.SizeMB)}.Export())
+		b.prose("%s=%d is far above the floor of %d. Lowering it frees %d MiB per rank, for each communicator that follows it. %s",
+			r.Variable, r.PresentMB, f.AdvisedMB, r.Surplus.FreedMiB, outsideAllocator)
+		b.code(env.Var{Name: r.Variable, Value: strconv.Itoa(r.Surplus.SizeMB)}.Export())
 		return
 	case f.Fits && change <= 0 && r.PresentMB > f.AdvisedMB:
-		b.prose("HCCL_BUFFSIZE=%d is enough, and takes %d MiB per rank: %d more than the floor needs. %s Plain collectives that follow the variable "+
-			"may be slower at the floor; --workload weighs that.", r.PresentMB, r.PresentMemoryMiB, -change, outsideAllocator)
+		b.prose("%s=%d is enough, and takes %d MiB per rank: %d more than the floor needs. %s Plain collectives that follow the variable "+
+			"may be slower at the floor; --workload weighs that.", r.Variable, r.PresentMB, r.PresentMemoryMiB, -change, outsideAllocator)
 		return
 	case f.Fits:
-		b.prose("HCCL_BUFFSIZE=%d is just enough, and takes %d MiB per rank.", r.PresentMB, r.PresentMemoryMiB)
+		b.prose("%s=%d is just enough, and takes %d MiB per rank.", r.Variable, r.PresentMB, r.PresentMemoryMiB)
 		return
 	}
 	r.addShortfall(b, fmt.Sprintf(" for %d MiB more per rank:", change))
-	b.code(env.Var{Name: env.BuffSizeName, Value: strconv.Itoa(f.AdvisedMB)}.Export())
+	b.code(env.Var{Name: r.Variable, Value: strconv.Itoa(f.AdvisedMB)}.Export())
 }
 
 // addShortfall says that the present size is too small, and ends on the advice to raise it.
@@ -154,7 +154,7 @@ func (r Floors) addShortfall(b builder, ending string) {
 	} else if f.LargestTokens == 0 && f.FixedMB > 1 {
 		advice = fmt.Sprintf("%d of that is fixed, and no batch fits: use another operator, or raise the size", f.FixedMB)
 	}
-	b.item(label, "HCCL_BUFFSIZE=%d is below the floor of %s. %s%s", r.PresentMB, floor, advice, ending)
+	b.item(label, "%s=%d is below the floor of %s. %s%s", r.Variable, r.PresentMB, floor, advice, ending)
 }
 
 func (r Floors) bars() chart.Chart {

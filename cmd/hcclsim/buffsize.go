@@ -148,6 +148,7 @@ func (f *buffsizeFlags) showServerFloors(command *cobra.Command, source jobSourc
 		return missingFlag("--product", "name one, such as a3 or a2, for the floors; or give --topo for a sweep")
 	}
 	product := *f.cluster.product
+	source.line.Override(f.env.vars)
 	job, err := source.readLine(product)
 	if err := cmp.Or(refuseSweepFlags(command, "--topo"), needHCCLBuffer(product), err); err != nil {
 		return err

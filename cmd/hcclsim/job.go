@@ -83,6 +83,9 @@ func (f jobFlags) open(command *cobra.Command, shared questionFlags) (job.Reques
 }
 
 func (f jobFlags) openFrom(command *cobra.Command, source jobSource, shared questionFlags) (request job.Request, inputs reports.JobInputs, err error) {
+	if source.line != nil {
+		source.line.Override(shared.env.vars)
+	}
 	request = job.Request{Timing: shared.timing, Options: shared.options}
 	if f.profile != "" && !command.Flags().Changed("timing") {
 		request.Timing = model.Device // which is what a profiler records

@@ -143,3 +143,21 @@ func TestScriptStandsForAWorkload(t *testing.T) {
 		}
 	}
 }
+
+func TestBuffsizeAdvisesTheVariableThatRules(t *testing.T) {
+	script := writeFile(t, "serve.sh", "sglang serve /m --tp 16 --moe-a2a-backend deepep --deepep-mode normal --chunked-prefill-size 32768\n")
+	text := succeed(t, "buffsize", script, "--product", "a3", "--model", "deepseek-v3", "--env", "DEEPEP_HCCL_BUFFSIZE=512")
+	if !strings.Contains(text, `export DEEPEP_HCCL_BUFFSIZE="1125"`) {
+		t.Error(text)
+	}
+}
+
+func TestScriptRunsOnTheFirstRanksOfACluster(t *testing.T) {
+	script := writeFile(t, "serve.sh", "vllm serve /m -tp 8 --max-num-seqs 16\n")
+	on := func(topo string) string {
+		return succeed(t, "workload", script, "--model", "qwen3-32b", "--topo", topo, "--format", "csv")
+	}
+	if one, two := on("a3-1x16.yaml"), on("a3-2x16.yaml"); one != two {
+		t.Errorf("a second server changes a job of 8 ranks:\n%s\n%s", one, two)
+	}
+}

@@ -49,12 +49,13 @@ func (j *job) checkFloor() {
 	switch {
 	case err != nil && expected:
 		j.floorNotChecked(err)
+	case err != nil && j.line != nil: // training, whose dispatchers are plain collectives unless a flag that is named below says otherwise
 	case err != nil:
 		j.condition("The MoE floor was not checked: %v.", errNoServer)
 	case experts.MoE == nil:
 		j.condition("This job runs no operator that sets a MoE floor.")
 	}
-	if j.line.Serves() && j.line.NotUnderstood() != nil {
+	if j.line != nil && j.line.NotUnderstood() != nil {
 		j.condition("%s", launch.LeftOut(j.line.NotUnderstood()))
 	}
 	if j.effective.Mode == env.AIV && (experts.MoE != nil || err != nil && j.expertParallel()) {

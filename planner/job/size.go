@@ -15,6 +15,8 @@ func CheckSize(w workload.Workload, cluster *topology.Cluster) (note string, err
 	switch ranks := cluster.Ranks(); {
 	case w.Ranks == ranks:
 		return "", nil
+	case w.FirstRanks && w.Ranks < ranks:
+		return fmt.Sprintf("The job has %d ranks, which are taken as the first of the cluster's %d.", w.Ranks, ranks), nil
 	case !profiled(w):
 		return "", &input.Error{
 			Problem: fmt.Sprintf("the job has %d ranks, and the topology has %d", w.Ranks, ranks),

@@ -61,6 +61,8 @@ func (r *reading) readMegatron() {
 	// Megatron runs on Ascend only through MindSpeed.
 	if r.Product != model.Generic && !r.Product.RunsNCCL() || slices.ContainsFunc(r.flags, func(f flag) bool { return mindSpeedOnly.MatchString(f.name) }) {
 		f.Framework = workload.MindSpeed
+	} else if r.Product == model.Generic {
+		r.notef("The product is not known. On Ascend, write `framework: mindspeed`.")
 	}
 	t := &workload.TrainingSpec{
 		Sequence: r.count("--seq-length"), MicroBatch: r.count("--micro-batch-size"), GlobalBatch: r.count("--global-batch-size"),

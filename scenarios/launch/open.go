@@ -2,6 +2,7 @@ package launch
 
 import (
 	"fmt"
+	"slices"
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
@@ -34,6 +35,14 @@ func ReadScript(name string, data []byte, args []string) (Script, error) {
 		}
 	}
 	return s, nil
+}
+
+// Override sets variables as if the script had exported them last.
+func (l *Line) Override(vars []env.Var) {
+	for _, given := range vars {
+		others := slices.DeleteFunc(slices.Clone(l.job.Vars), func(v script.Var) bool { return v.Name == given.Name })
+		l.job.Vars = append(others, script.Var{Name: given.Name, Value: given.Value, Known: true})
+	}
 }
 
 // Variables are those of the command that change a prediction on the product, with notes on those that are in doubt.

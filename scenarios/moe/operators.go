@@ -33,20 +33,25 @@ func ForWorkload(w workload.Workload, product model.Product, settings env.Settin
 	if err != nil {
 		return nil, err
 	}
-	present, alone := settings.Buffer(), true
+	present, variable, alone := settings.Buffer(), env.BuffSizeName, true
 	for _, c := range w.Communicators {
 		switch {
 		case c.Name == job.Communicator:
-			present = cmp.Or(c.Buffer.Size, present)
+			if c.Buffer.Size > 0 {
+				present, variable = c.Buffer.Size, cmp.Or(c.Buffer.Variable, variable)
+			}
 		case c.Buffer.Size == 0:
 			alone = false
 		}
 	}
 	window, err := newWindow(operators, job, present)
-	if err == nil && (job.DeepEP == nil || job.DeepEP.Whole) {
+	if err != nil {
+		return nil, err
+	}
+	if window.Variable = variable; job.DeepEP == nil || job.DeepEP.Whole {
 		window.adviseLowering(alone)
 	}
-	return window, err
+	return window, nil
 }
 
 // operatorsOf gives the named rules or, with none named, those that the job may run. AllRules adds the rest for comparison.

@@ -33,6 +33,9 @@ type Window struct {
 	// Surplus is set if the buffer is far above every floor that the job may meet.
 	Surplus *Surplus `json:"surplus,omitempty"`
 
+	// Variable gives the buffer its size.
+	Variable string `json:"-"`
+
 	serving *workload.Serving
 }
 
@@ -61,6 +64,7 @@ func newWindow(operators []operator, job workload.MoE, present model.Bytes) (*Wi
 			Hidden: job.Hidden, Experts: job.Experts, TopK: job.TopK, EP: job.EP, SharedExperts: job.SharedExperts,
 			Int8: job.Int8, Rounds: job.Rounds,
 		},
+		Variable:  env.BuffSizeName,
 		PresentMB: present.MiBs(), PresentMemoryMiB: memoryOf(present.MiBs()), Assumed: assumptions(job, operators), serving: job.Serving,
 	}
 	for _, o := range operators {

@@ -86,6 +86,7 @@ func (f *File) BuildOn(product model.Product, ranks int) (Workload, error) {
 	if err := cmp.Or(err, checkTraffic(file, w)); err != nil {
 		return Workload{}, err
 	}
+	w.FirstRanks = f.FirstRanks
 	w.Name, w.Topology = cmp.Or(f.Name, strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))), f.TopologyPath()
 	return w, nil
 }

@@ -7,6 +7,7 @@ import "hcclsim/model"
 type Workload struct {
 	Name          string
 	Ranks         int
+	FirstRanks    bool      // it may run on the first ranks of a larger cluster
 	Topology      string    // a scenario that suits it, if any
 	Framework     Framework // empty for a list of calls and a profile
 	Serves        bool      // it is inference, and not training. A list of calls and a profile do not tell
