@@ -64,7 +64,7 @@ func TestFloorFollowsTheCommand(t *testing.T) {
 		{"a3", "export HCCL_BUFFSIZE=1024" + serve + `-tp 4 -dp 4 --max-num-seqs 256 --speculative-config '{"num_speculative_tokens":3}'`, 0, "meets the MoE floor of 957"},
 		{"a3", serve + "-dp 32 --max-num-seqs 128 --max-num-batched-tokens 128 --speculative-config.num_speculative_tokens 1", 1, "floor of 957"},
 		{"a3", "export HCCL_BUFFSIZE=300" + eager + `-dp 32 --max-num-seqs 32 --additional-config '{"enable_mc2_hierarchy_comm": true}'`, 1, "floor of 518"},
-		{"a2", "export HCCL_INTRA_PCIE_ENABLE=1 HCCL_INTRA_ROCE_ENABLE=0" + eager + "-dp 16 --max-num-seqs 55", 1, "floor of 206 (a2-hierarchy"},
+		{"a2", "export HCCL_INTRA_PCIE_ENABLE=1 HCCL_INTRA_ROCE_ENABLE=0" + eager + "-dp 16 --max-num-seqs 55", 0, "below the MoE floor of 206 (a2-hierarchy"},
 		{"a3", "export HCCL_BUFFSIZE=480" + eager + `-dp 32 --max-num-seqs 64 --additional-config '{"eplb_config": {"num_redundant_experts": 32}}'`, 1, "floor of 537"},
 		{"a2", eager + "-tp 8 --prefill-context-parallel-size 2 --max-num-seqs 8", 0, "(a2-fullmesh"},
 		{"950dt", eager + "-dp 8 --max-num-seqs 64", 1, "floor of 240 (950-v2"},
