@@ -7,6 +7,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/text/transform"
@@ -46,8 +47,8 @@ type reporter struct {
 
 func reporterOf(line string) reporter {
 	prefix := line[:min(len(line), longestPrefix)]
-	if at := errorCode.FindStringIndex(prefix); at != nil { // a message may name other ranks
-		prefix = prefix[:at[0]]
+	if codes := codesIn(prefix); codes != nil { // a message may name other ranks
+		prefix = prefix[:codes[0][0]]
 	}
 	process := strings.Clone(captured(processPrefix, prefix))
 	if rank := captured(rankPrefix, prefix); rank != "" && number(process) == 0 {
@@ -57,6 +58,22 @@ func reporterOf(line string) reporter {
 		process = "pid=" + process
 	}
 	return reporter{process: process}
+}
+
+// mayHaveWritten is a quick test that spares most lines the search for a prefix.
+func (r reporter) mayHaveWritten(line string) bool {
+	name := strings.TrimPrefix(r.process, "pid=")
+	if r.ranked {
+		name = strconv.Itoa(r.rank)
+	}
+	return strings.Contains(line[:min(len(line), longestPrefix)], name)
+}
+
+func codesIn(line string) [][]int {
+	if !strings.Contains(line, "EI") && !strings.Contains(line, "EJ") {
+		return nil
+	}
+	return errorCode.FindAllStringSubmatchIndex(line, -1)
 }
 
 // report is one process's message, with the lines that continue it.
@@ -146,6 +163,9 @@ func (r *reader) take(piece []byte, continued, cut bool) {
 		overlap = len(plain(piece[len(piece)-longestMessage:]))
 	}
 	if !continued {
+		if !hinted && !cut && !slices.ContainsFunc(r.open, func(old *report) bool { return old.from.mayHaveWritten(text) }) {
+			return
+		}
 		r.from = reporterOf(text)
 	}
 	var marks []mark
@@ -217,14 +237,12 @@ type mark struct {
 
 // marksIn finds a line's codes, and its first known phrase. A line may hold several errors, where its writer escaped the line ends.
 func marksIn(line string) (marks []mark) {
-	if strings.Contains(line, "EI") || strings.Contains(line, "EJ") {
-		for _, at := range errorCode.FindAllStringSubmatchIndex(line, -1) {
-			kind := kindOf(line[at[2]:at[3]])
-			if at[4] >= 0 { // a heading, under which the reason follows
-				kind = failedCall
-			}
-			marks = append(marks, mark{kind, at[2], true})
+	for _, at := range codesIn(line) {
+		kind := kindOf(line[at[2]:at[3]])
+		if at[4] >= 0 { // a heading, under which the reason follows
+			kind = failedCall
 		}
+		marks = append(marks, mark{kind, at[2], true})
 	}
 	for _, p := range phrases {
 		if len(marks) > 0 && p.kind.Topic != ShortBuffer || !strings.Contains(line, p.hint) {
