@@ -40,8 +40,8 @@ func ReadScript(name string, data []byte, args []string) (Script, error) {
 // Override sets variables as if the script had exported them last.
 func (l *Line) Override(vars []env.Var) {
 	for _, given := range vars {
-		others := slices.DeleteFunc(slices.Clone(l.job.Vars), func(v script.Var) bool { return v.Name == given.Name })
-		l.job.Vars = append(others, script.Var{Name: given.Name, Value: given.Value, Known: true})
+		l.job.Vars = slices.DeleteFunc(slices.Clone(l.job.Vars), func(v script.Var) bool { return v.Name == given.Name })
+		l.job.Vars = append(l.job.Vars, script.Var{Name: given.Name, Value: given.Value, Known: true})
 	}
 }
 
