@@ -124,7 +124,11 @@ func runBlock(t *testing.T, block string) string {
 		}
 		switch match[1] {
 		case "console":
-			return "```console\n" + line + succeed(t, args...) + "```"
+			status, out, errs := execute(args...)
+			if foundFault := status == exitFailure && out != ""; status != 0 && !foundFault {
+				t.Errorf("%s: status %d: %s", line, status, errs)
+			}
+			return "```console\n" + line + out + "```"
 		case "sh":
 			succeed(t, args...)
 		case "sh needs-cluster":

@@ -63,7 +63,7 @@ func TestFilesPastALimitAreRefused(t *testing.T) {
 func TestARankTableListsOnlyItsFirstErrors(t *testing.T) {
 	table := writeFile(t, "t.json", `{"version": "1.0", "status": "completed", "server_list": [`+strings.Repeat("{},", 5000)+"{}]}")
 	status, out, _ := execute("check", "--product", "a2", "--format", "csv", table)
-	if status != exitFailure || strings.Count(out, "\nerror,") != 1001 || !strings.Contains(out, "only the first 1000 errors") {
+	if status != exitFailure || strings.Count(out, "\nerror,") != 3 || !strings.Contains(out, "the same in 499 more") || !strings.Contains(out, "only the first 1000 errors") {
 		t.Errorf("status %d, %d errors", status, strings.Count(out, "\nerror,"))
 	}
 }
