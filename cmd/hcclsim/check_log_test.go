@@ -40,3 +40,12 @@ func TestALogsTextStaysText(t *testing.T) {
 		t.Errorf("%v: %q", err, stdout)
 	}
 }
+
+func TestALogHasAVerdict(t *testing.T) {
+	for text, want := range map[string]string{"[rank0]: EJ0003: Failed to bind the IP port\n": "failed", "[rank0]: INFO loading\n": "warnings"} {
+		_, out, _ := execute("check", "--format", "json", "--read-as", "log", writeFile(t, "job.log", text))
+		if !strings.Contains(out, `"verdict": "`+want+`"`) {
+			t.Errorf("%q gives %s", text, out)
+		}
+	}
+}

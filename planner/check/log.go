@@ -28,6 +28,8 @@ type LogRequest struct {
 type LogResult struct {
 	Product *model.Product `json:"product,omitempty"`
 	Files   []Reading      `json:"files"`
+	// Verdict is "failed" if there is an error, and else "warnings": a log never passes.
+	Verdict Verdict `json:"verdict"`
 	// Findings has causes before their echoes. It is never empty: a log with no known error gets a warning.
 	Findings []LogFinding `json:"findings"`
 }
@@ -62,6 +64,9 @@ func Logs(request LogRequest) *LogResult {
 			Fix: "give the logs of all nodes, with HCCL's own from ~/ascend/log/debug/plog, and check the launch script",
 		}})
 	}
+	whole := Result{Findings: result.Plain()}
+	whole.conclude()
+	result.Verdict = whole.Verdict
 	return result
 }
 
