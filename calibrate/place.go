@@ -53,6 +53,9 @@ type site struct {
 }
 
 func (p *placer) place(point Point) (Case, error) {
+	if err := point.kernel.checkProduct(p.cluster.Product()); err != nil {
+		return Case{}, err
+	}
 	point.Stride = max(point.Stride, 1)
 	ranks, err := p.servers.ranksOf(shape{point.Ranks, point.Servers, point.Stride})
 	if err != nil {
@@ -65,7 +68,7 @@ func (p *placer) place(point Point) (Case, error) {
 	}
 	c := Case{Point: point, group: at.group, Predictor: at.predictor, Call: model.Call{
 		Op: point.Op, Bytes: point.Bytes + point.padding, DType: point.DType,
-		Reduction: point.reduction, Root: point.root, ZeroCopy: point.zeroCopy,
+		Reduction: point.reduction, Root: point.root, ZeroCopy: point.zeroCopy, MoE: point.kernel.MoEKernel,
 	}}
 	if library, err := c.Predictor.Library(); err == nil && point.library != "" && point.library != library.Terms().Name {
 		return Case{}, &input.Error{

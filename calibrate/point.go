@@ -30,7 +30,8 @@ type Point struct {
 	Vars      []env.Var
 	Timing    model.Timing
 	Time      model.Time
-	forced    forcing // zero unless the file says what ran
+	forced    forcing   // zero unless the file says what ran
+	kernel    kernelRow // zero unless a MoE kernel was measured
 
 	wrong bool // only while its row is read
 }

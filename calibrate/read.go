@@ -40,6 +40,7 @@ type format struct {
 // formats are tried in order.
 var formats = []format{
 	{name: "the 950 autotuner's CSV", matches: isAutotunerCSV, read: readAutotunerCSV},
+	{name: "a CSV of MoE kernels", matches: isKernelCSV, read: readKernelCSV},
 	{name: "a measurement CSV", matches: isMeasurementCSV, read: readMeasurementCSV},
 	{name: "an nccl-tests log", takesDefaults: true, matches: isNCCLTestsLog, read: readNCCLTestsLog},
 	{name: "an hccl_test log", takesDefaults: true, matches: isHCCLTestLog, read: readHCCLTestLog},

@@ -44,8 +44,13 @@ type Comparison struct {
 	Error     float64           `json:"error"`    // predicted/measured - 1
 	InRange   bool              `json:"in_range"` // the measurement lies from Low to High
 	Evidence  predict.Evidence  `json:"evidence"`
+	// Kernel is "dispatch" or "combine" where a MoE kernel was measured.
+	Kernel string `json:"kernel,omitempty"`
 	algorithms.Choice
 }
+
+// Name is the op, or a MoE kernel's role.
+func (c Comparison) Name() string { return cmp.Or(c.Kernel, c.Op.String()) }
 
 // Accuracy sums up some comparisons. All but Count are fractions.
 type Accuracy struct {
@@ -103,7 +108,7 @@ func compare(c Case, estimate predict.Estimate) Comparison {
 		DType: c.DType, Env: predict.VariablesOf(c.settings), Timing: c.Timing,
 		Measured: c.Time, Predicted: estimate.Time, Low: estimate.Low, High: estimate.High,
 		Error: float64(estimate.Time/c.Time) - 1, InRange: estimate.Low <= c.Time && c.Time <= estimate.High,
-		Evidence: estimate.Evidence, Choice: c.Run.Choice,
+		Evidence: estimate.Evidence, Kernel: c.Call.MoE.Role(), Choice: c.Run.Choice,
 	}
 }
 
@@ -119,8 +124,12 @@ func remarks(cases []Case, points []Comparison) (notes, caveats []string) {
 
 func summarise(points []Comparison) *Validation {
 	v := &Validation{Accuracy: accuracyOf(points), Points: points}
+	var names []string
 	for _, op := range model.Ops() {
-		v.ByOp = appendSubset(v.ByOp, op.String(), points, func(p Comparison) bool { return p.Op == op })
+		names = append(names, op.String())
+	}
+	for _, name := range append(names, model.MoERoles()...) {
+		v.ByOp = appendSubset(v.ByOp, name, points, func(p Comparison) bool { return p.Name() == name })
 	}
 	for _, r := range sizeRanges {
 		v.BySize = appendSubset(v.BySize, r.name, points, func(p Comparison) bool { return r.from <= p.Bytes && p.Bytes < r.to })

@@ -8,6 +8,8 @@ type Calibration struct {
 	Costs   []FittedCost `json:"costs"`         // only those that the measurements determined
 	Spread  Spread       `json:"spread"`        // over all the measurements
 	Covered []Coverage   `json:"covered"`
+	// Kernels is to MoE kernels what Covered is to collectives.
+	Kernels []KernelCoverage `json:"kernels,omitempty"`
 	// Version1 says that the file is of that version, in which a handshake included its latency.
 	Version1 bool `json:"-"`
 	// QuotedPrior says that the other costs were held at the preset's values from before its own fit, and must stay there.

@@ -20,6 +20,7 @@ type CostsFile struct {
 	Costs   ByCost[CostEntry] `yaml:"costs" required:"a costs file is written by 'hcclsim calibrate fit'" doc:"Costs that are not listed keep the prior's value."`
 	Spread  Spread            `yaml:"spread,omitempty" doc:"The spread of all measurements."`
 	Covered []Coverage        `yaml:"covered,omitempty" doc:"What was measured of each executor."`
+	Kernels []KernelCoverage  `yaml:"kernels,omitempty" doc:"What was measured of each MoE kernel."`
 }
 
 // CostEntry is a FittedCost as the file writes it.
@@ -127,7 +128,7 @@ func (c *Calibration) YAML() []byte {
 		line("    most_ranks: %d\n    largest_bytes: %d\n    points: %d", covered.MostRanks, covered.Largest, covered.Points)
 		line("    spread: %s", covered.Spread.yaml())
 	}
-	return []byte(text.String())
+	return []byte(text.String() + kernelsYAML(c.Kernels))
 }
 
 func (s Spread) yaml() string { return fmt.Sprintf("{small: %.3g, large: %.3g}", s.Small, s.Large) }
@@ -155,7 +156,7 @@ func ParseCalibration(file string, data []byte, product Product) (*Calibration, 
 		return nil, err
 	}
 	c := &Calibration{
-		Product: f.Product, Release: f.Release, Sources: f.Sources, Spread: f.Spread, Covered: f.Covered,
+		Product: f.Product, Release: f.Release, Sources: f.Sources, Spread: f.Spread, Covered: f.Covered, Kernels: f.Kernels,
 		Version1: f.Version <= 1, QuotedPrior: f.Prior == quotedPrior,
 	}
 	for cost, entry := range f.Costs.All() {

@@ -16,6 +16,8 @@ type Call struct {
 	ZeroCopy bool
 	// Captured says that the call is replayed from a captured graph (aclgraph), and not issued by the host.
 	Captured bool
+	// MoE is set where the call stands for a dispatch or combine kernel.
+	MoE MoEKernel
 }
 
 // Pair is one message of a batchsendrecv.

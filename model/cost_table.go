@@ -8,6 +8,7 @@ type Cost struct {
 	Unit      Unit
 	Mechanism string
 	Link      Link // the kind of link that it belongs to, if any
+	MoE       bool // only MoE kernels pay it, and their measurements move no other cost
 	// Seed is set for a cost that only some callers pay. No preset has it, but a fit tries it from this value.
 	Seed float64
 	// In points at the number within costs, in microseconds, bytes per second or as a share.
@@ -23,7 +24,7 @@ func CostTable() []Cost {
 	for protocol := LL; protocol < ProtocolCount; protocol++ {
 		table = append(table, protocolCosts(protocol, strings.ToLower(protocol.String()))...)
 	}
-	return append(table,
+	table = append(table,
 		shareCost("duplex_channel", "extra time of a channel that moves data both ways at once", func(c *Costs) *float64 { return &c.DuplexChannel }),
 		timeCost("server_hop", "added to the latency of a scale-up link between servers", func(c *Costs) *Time { return &c.ServerHop }),
 		timeCost("copy", "each separate copy of a transfer or of local work", func(c *Costs) *Time { return &c.Copy }),
@@ -53,6 +54,7 @@ func CostTable() []Cost {
 			seeded(float64(30*Microsecond)),
 		timeCost("exposed_task", "each task's issue, which a synchronised call cannot hide", func(c *Costs) *Time { return &c.ExposedTask }),
 	)
+	return append(table, moeCosts()...)
 }
 
 // CostKeys lists the keys of CostTable.

@@ -23,6 +23,8 @@ type Costs struct {
 	VectorBulk    Rate // the same in kernels that only copy, where many cores serve a peer
 	VectorTotal   Rate // the memory path behind all the cores, which a rank's slices share and pass in series with those
 
+	MoE MoECosts
+
 	Protocols     [ProtocolCount]ProtocolCosts
 	DuplexChannel float64 // extra time, as a share, of a channel that moves data both ways at once
 

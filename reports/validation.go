@@ -89,7 +89,7 @@ func (v Validation) data() *table {
 func comparedTable(points []calibrate.Comparison, nameOf func(file string) string) *table {
 	rows := newTable("op", "ranks", "size", "measured", "predicted", "range", "error", "line")
 	for _, c := range points {
-		rows.add(nameCell(c.Op), countCell(c.Ranks), bytesCell(c.Bytes), timeCell(c.Measured),
+		rows.add(textCell(c.Name()), countCell(c.Ranks), bytesCell(c.Bytes), timeCell(c.Measured),
 			timeCell(c.Predicted), rangeCell(c.Low, c.High),
 			amountCell(signedError(c.Error)), textCell(fmt.Sprintf("%s:%d", nameOf(c.File), c.Line)))
 	}

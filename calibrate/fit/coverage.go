@@ -21,6 +21,9 @@ func (f *fitting) coverage() (model.Spread, []model.Coverage) {
 	}
 	byExecutor, all := map[executor][]int{}, []int{}
 	for i, o := range f.observations {
+		if o.Call.IsMoEKernel() {
+			continue
+		}
 		key := executor{o.Op.Plain(), o.Run.Executor}
 		byExecutor[key] = append(byExecutor[key], i)
 		all = append(all, i)

@@ -71,6 +71,9 @@ func (p *problem) findReads(ctx context.Context, o *observation) error {
 	const far = 30
 	unmoved, err := o.residual(ctx, &p.base)
 	for k, parameter := range p.parameters {
+		if parameter.MoE != o.Call.IsMoEKernel() {
+			continue
+		}
 		for _, factor := range [...]float64{far, 1.0 / far} {
 			if err != nil {
 				return err

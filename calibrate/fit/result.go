@@ -79,6 +79,7 @@ func (f *fitting) result(product model.Product) *Result {
 		r.Calibration.Sources = lists.AppendNew(r.Calibration.Sources, filepath.Base(o.File))
 	}
 	r.Calibration.Spread, r.Calibration.Covered = f.coverage()
+	r.Calibration.Kernels = f.kernelCoverage()
 	return r
 }
 

@@ -18,7 +18,7 @@ type load struct {
 }
 
 // followsVariable reports whether the variable can change the load's time.
-func (l load) followsVariable() bool { return l.on.follows() && !l.kernel }
+func (l load) followsVariable() bool { return l.on.follows() && !l.Call.IsMoEKernel() }
 
 func (l load) volume() float64 { return float64(l.Call.Bytes) * float64(l.Count) }
 
@@ -36,7 +36,7 @@ func loadsOf(communicators []Communicator) []load {
 func (s *sweep) ask(l load, variableMB int) predict.Answer {
 	settings := s.Settings
 	settings.BuffSize = model.FromMiBs(l.on.sizeMB(variableMB))
-	return s.caches[l.position].Ask(predict.Query{Call: l.Call, Settings: settings, Kernel: l.kernel})
+	return s.caches[l.position].Ask(predict.Query{Call: l.Call, Settings: settings})
 }
 
 // cutsMessages reports whether an op passes each message through the buffer in pieces, which Loops does not count.
@@ -94,7 +94,7 @@ func (s *sweep) point(sizeMB int) (Point, error) {
 		point.Low += count * timed.Low
 		point.High += count * timed.High
 		point.Evidence = point.Evidence.Weaker(timed.Evidence)
-		aiv[l.position] = aiv[l.position] || timed.Run.Driver == model.VectorDriver && !l.kernel
+		aiv[l.position] = aiv[l.position] || timed.Run.Driver == model.VectorDriver && !l.Call.IsMoEKernel()
 		if l.followsVariable() {
 			point.Loops = max(point.Loops, timed.Run.Loops)
 		}

@@ -36,9 +36,8 @@ type Communicator struct {
 
 // Weighted is a call, and how often it is made.
 type Weighted struct {
-	Call   model.Call
-	Count  int
-	kernel bool // a MoE dispatch or combine, whose time no size changes
+	Call  model.Call
+	Count int
 }
 
 func (c Communicator) follows() bool { return c.fixed == 0 }

@@ -32,7 +32,7 @@ func ForWorkload(cluster *topology.Cluster, job workload.Workload, options predi
 		}
 		c := Communicator{Name: from.Name, Predictor: predictor, fixed: from.Buffer.Size, source: cmp.Or(from.Buffer.Source, env.BuffSizeName)}
 		for _, traffic := range from.Traffic {
-			c.Calls = append(c.Calls, Weighted{Call: traffic.Call, Count: traffic.Count, kernel: traffic.Kernel})
+			c.Calls = append(c.Calls, Weighted{Call: traffic.Call, Count: traffic.Count})
 		}
 		request.Communicators = append(request.Communicators, c)
 	}

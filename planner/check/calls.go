@@ -123,7 +123,7 @@ func (j *job) askOfWorkload() ([]answer, error) {
 			settings.BuffSize = c.Buffer.Size
 		}
 		for _, traffic := range c.Traffic {
-			if !traffic.Kernel && traffic.Count > 0 {
+			if !traffic.Call.IsMoEKernel() && traffic.Count > 0 {
 				answers = append(answers, on.ask(traffic.Call, settings))
 			}
 		}

@@ -175,8 +175,8 @@ func caveats(groups []*group, evidence []predict.Evidence) []string {
 		}
 	}
 	if slices.ContainsFunc(groups, (*group).runsKernels) {
-		sentences = append(sentences, "MoE dispatch and combine are timed as a balanced alltoall to all peers at once, "+
-			"without their routing work or the wait for the slowest rank, so expect real ones to take longer.")
+		sentences = append(sentences, "MoE dispatch and combine are timed with their own work and with even routing, "+
+			"but without the wait for a rank that arrives late, which a profile counts in.")
 	}
 	return append(sentences, "Groups of one communicator contend for links; different communicators are timed apart.")
 }

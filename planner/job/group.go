@@ -75,12 +75,12 @@ func (g *group) present(variables env.Settings) env.Settings {
 }
 
 func (g *group) runsKernels() bool {
-	return slices.ContainsFunc(g.Traffic, func(t workload.Traffic) bool { return t.Kernel })
+	return slices.ContainsFunc(g.Traffic, func(t workload.Traffic) bool { return t.Call.IsMoEKernel() })
 }
 
 // collectives is the traffic that HCCL's settings can change.
 func (g *group) collectives() []workload.Traffic {
-	return slices.DeleteFunc(slices.Clone(g.Traffic), func(t workload.Traffic) bool { return t.Kernel })
+	return slices.DeleteFunc(slices.Clone(g.Traffic), func(t workload.Traffic) bool { return t.Call.IsMoEKernel() })
 }
 
 // ops lists the collectives that the communicator makes.
@@ -95,14 +95,14 @@ func (g *group) ops() (ops []model.Op) {
 func (g *group) ask(settings env.Settings) []predict.Answer {
 	answers := make([]predict.Answer, len(g.Traffic))
 	for i, traffic := range g.Traffic {
-		answers[i] = g.cache.Ask(predict.Query{Call: traffic.Call, Settings: settings, Kernel: traffic.Kernel})
+		answers[i] = g.cache.Ask(predict.Query{Call: traffic.Call, Settings: settings})
 	}
 	return answers
 }
 
 func sameCall(a, b workload.Traffic) bool {
 	x, y := a.Call, b.Call
-	return a.Kernel == b.Kernel && x.Op == y.Op && x.Bytes == y.Bytes && x.DType == y.DType && x.Reduction == y.Reduction &&
+	return x.MoE == y.MoE && x.Op == y.Op && x.Bytes == y.Bytes && x.DType == y.DType && x.Reduction == y.Reduction &&
 		x.Root == y.Root && x.ZeroCopy == y.ZeroCopy && x.Captured == y.Captured &&
 		slices.Equal(x.Counts, y.Counts) && slices.Equal(x.Pairs, y.Pairs)
 }

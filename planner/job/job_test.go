@@ -146,10 +146,12 @@ func TestCountsDecideTheAlgorithm(t *testing.T) {
 	}
 }
 
+var dispatch = model.MoEKernel{Form: model.LowLatencyMoE, Hidden: 7168, TopK: 8, Experts: 256}
+
 func TestAIVNeedsItsConditions(t *testing.T) {
 	small := calls(model.AllReduce, 64*model.KiB, 100)
 	kernel, hidden := calls(model.AllToAllV, model.MiB, 10), small
-	kernel.Kernel, hidden.Hidden = true, 50
+	kernel.Call.MoE, hidden.Hidden = dispatch, 50
 	for _, c := range []struct {
 		name      string
 		inference bool
@@ -175,7 +177,7 @@ func TestAIVNeedsItsConditions(t *testing.T) {
 // 479 is the floor of DeepSeek-V3 with 64 tokens a rank on A3: 2 x 64 x (256 x 14848 + 8 x 14336) bytes.
 func TestFloorHolds(t *testing.T) {
 	kernel := calls(model.AllToAllV, 7*model.MiB, 58)
-	kernel.Kernel = true
+	kernel.Call.MoE = dispatch
 	for variable, from := range map[string]workload.Buffer{
 		"HCCL_BUFFSIZE":        {},
 		"DEEPEP_HCCL_BUFFSIZE": {Variable: "DEEPEP_HCCL_BUFFSIZE", Settable: true},

@@ -179,7 +179,7 @@ func (g *group) setup(ctx context.Context, settings env.Settings) (Setup, error)
 	aiv := false
 	for i, t := range times {
 		setup.Sum.add(sumOf(g.Traffic[i], t.Estimate))
-		aiv = aiv || t.Run.Driver == model.VectorDriver && !g.Traffic[i].Kernel
+		aiv = aiv || t.Run.Driver == model.VectorDriver && !g.Traffic[i].Call.IsMoEKernel()
 		setup.Evidence = setup.Evidence.Weaker(t.Evidence)
 	}
 	if g.Size > 1 {

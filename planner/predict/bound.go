@@ -40,6 +40,9 @@ func demandOf(call model.Call, ranks int) demand {
 		return matrixDemand(call.Counts, ranks)
 	case plain == model.AllToAll:
 		share := float64(call.Bytes) / float64(ranks)
+		if call.IsMoEKernel() { // a token's copies may cross as one
+			share /= float64(call.MoE.TopK)
+		}
 		return func(inside side) float64 { return share * float64(inside.size()) * float64(ranks-inside.size()) }
 	case call.Op.Shared():
 		return shareDemand(call, ranks)

@@ -16,7 +16,6 @@ type Query struct {
 	Call     model.Call
 	Settings env.Settings
 	Release  model.Release // one of Predictor.Releases; zero for the cluster's own
-	Kernel   bool          // a MoE dispatch or combine, which no setting changes
 }
 
 // Answer is what the library runs for a query. Its time is known once Cache.Time has had it.
@@ -97,12 +96,7 @@ func (c *Cache) For(p *Predictor) *Cache { return p.NewCache(c.timing, c.progres
 func (c *Cache) Ask(q Query) Answer {
 	a, call := Answer{Call: q.Call}, q.Call
 	var err error
-	if q.Kernel {
-		a.Run, err = c.RunKernel(call)
-	} else {
-		a.Run, err = c.RunOn(q.Release, call, q.Settings)
-	}
-	if err != nil {
+	if a.Run, err = c.RunOn(q.Release, call, q.Settings); err != nil {
 		a.Replay = &Replay{Refusal: err}
 		return a
 	}

@@ -60,6 +60,9 @@ func (p *Predictor) estimate(c *Prepared, times Times, timing model.Timing, boun
 func (p *Predictor) doubt(c *Prepared, times Times, timing model.Timing) (Evidence, float64) {
 	links, size := c.Links(), c.call.Bytes
 	host := otherHost * c.launch.hostShare(times, &p.basis.Costs, timing)
+	if c.call.IsMoEKernel() {
+		return p.moeDoubt(c, host)
+	}
 	if own := p.covering(p.basis.Own, c, links); own != nil {
 		if slices.Contains(own.Timings, timing) {
 			host = 0
@@ -72,7 +75,7 @@ func (p *Predictor) doubt(c *Prepared, times Times, timing model.Timing) (Eviden
 	var spread float64
 	var measured []model.Coverage
 	for _, fit := range [...]*model.Calibration{p.basis.Public, p.basis.Own} {
-		if fit != nil {
+		if fit != nil && len(fit.Covered) > 0 {
 			spread, measured = fit.Spread.At(size), append(measured, fit.Covered...)
 		}
 	}

@@ -81,6 +81,9 @@ func (p *Predictor) RunOn(release model.Release, call model.Call, settings env.S
 	if p.groupClasses != nil {
 		return p.onEveryGroupClass(func(alone *Predictor) (algorithms.Run, error) { return alone.RunOn(release, call, settings) })
 	}
+	if call.IsMoEKernel() {
+		return p.runMoE(call, settings)
+	}
 	library, err := p.library()
 	if err != nil {
 		return algorithms.Run{}, err
@@ -159,6 +162,9 @@ func (c *Prepared) Links() []model.Link { return c.replay.Links() }
 func (c *Prepared) costModel(costs *model.Costs) engine.CostModel {
 	if c.launch.driver == model.NoDriver {
 		return linkCostModel{costs}
+	}
+	if c.call.IsMoEKernel() {
+		return moeCostModel{libraryCostModel{linkCostModel{costs}}, &c.call}
 	}
 	return libraryCostModel{linkCostModel{costs}}
 }

@@ -26,7 +26,7 @@ func (p *forwardPass) addExperts(layers int) {
 	case p.framework == SGLang:
 		p.addDeepEP(layers)
 	case p.spec.LoRA:
-		p.addRoutedExperts(p.expertGroup("ep"), layers, false)
+		p.addRoutedExperts(p.expertGroup("ep"), layers, byAllToAll)
 		p.notef("With LoRA, vLLM-Ascend routes every batch by alltoallv, so no MoE operator sets a buffer floor.")
 	case p.spec.MoERule == "" && !UsesMC2(p.product, p.ep, p.experts()):
 		p.addGatheredExperts(layers)
@@ -51,7 +51,7 @@ func (p *forwardPass) addMC2(layers int) {
 	mc2 := p.expertGroup(mc2Group)
 	mc2.held = true // the start-up run fills its window
 	if p.isFused() {
-		p.addRoutedExperts(mc2, layers, true)
+		p.addRoutedExperts(mc2, layers, model.FusedMoE)
 		return
 	}
 	capacity, _ := p.settings.Tokens("")
@@ -60,9 +60,9 @@ func (p *forwardPass) addMC2(layers int) {
 	fits, larger := p.tokens <= capacity*p.tp, p.expertGroup("ep")
 	switch {
 	case fits:
-		p.addRoutedExperts(mc2, layers, true)
+		p.addRoutedExperts(mc2, layers, model.LowLatencyMoE)
 	case routes:
-		p.addRoutedExperts(larger, layers, false)
+		p.addRoutedExperts(larger, layers, byAllToAll)
 	default:
 		p.addGatheredExperts(layers)
 	}
@@ -109,7 +109,7 @@ func (p *forwardPass) addDeepEP(layers int) {
 	if !p.runsLowLatency() || mode == "auto" {
 		p.moe.DeepEP.Normal = p.normalBatch()
 	}
-	p.addRoutedExperts(p.expertGroup(deepEPGroup), layers, true)
+	p.addRoutedExperts(p.expertGroup(deepEPGroup), layers, p.deepEPForm())
 	if mode == "" {
 		p.notef("In DeepEP's auto mode the buffer must hold the larger of the prefill and decode floors; `deepep_mode: auto` gives both.")
 	}
@@ -120,6 +120,17 @@ func (p *forwardPass) addDeepEP(layers int) {
 func (p *forwardPass) runsLowLatency() bool {
 	mode := cmp.Or(p.spec.DeepEPMode, "auto")
 	return mode == "low_latency" || mode == "fused" || mode == "auto" && !p.prefill
+}
+
+func (p *forwardPass) deepEPForm() model.MoEForm {
+	switch {
+	case p.moe.DeepEP.Fused:
+		return model.FusedMoE
+	case p.runsLowLatency():
+		return model.LowLatencyMoE
+	default:
+		return model.NormalMoE
+	}
 }
 
 func (p *forwardPass) dispatchTokens() int {
@@ -148,16 +159,28 @@ func (p *forwardPass) moeShape(group string) *MoE {
 	}
 }
 
+// byAllToAll is the form of no kernel: HCCL's own alltoallv moves the tokens.
+const byAllToAll model.MoEForm = 0
+
 // addRoutedExperts sends each rank's share of the tokens to their experts and back, then gathers the shares.
 // A split shared expert is then summed by itself.
-func (p *forwardPass) addRoutedExperts(g *groupBuilder, layers int, kernel bool) {
+func (p *forwardPass) addRoutedExperts(g *groupBuilder, layers int, form model.MoEForm) {
 	combined := p.routed(ceilDiv(p.tokens, p.tp), cmp.Or(p.spec.Imbalance, 1))
 	dispatched := combined
 	if p.spec.Dispatch == "int8" {
 		dispatched.dtype = model.Int8
 	}
-	g.record(Traffic{Source: "dispatch", Call: dispatched.call(model.AllToAllV), Count: layers, Kernel: kernel})
-	g.record(Traffic{Source: "combine", Call: combined.call(model.AllToAllV), Count: layers, Kernel: kernel})
+	dispatch, combine := dispatched.call(model.AllToAllV), combined.call(model.AllToAllV)
+	if form != byAllToAll {
+		dispatch.MoE = model.MoEKernel{
+			Form: form, Layered: p.settings.Hierarchy || strings.Contains(strings.ToLower(p.spec.MoERule), "hierarchy"),
+			Hidden: p.moe.Hidden, TopK: p.moe.TopK, Experts: p.moe.Experts,
+		}
+		combine.MoE = dispatch.MoE
+		combine.MoE.Combine = true
+	}
+	g.record(Traffic{Source: "dispatch", Call: dispatch, Count: layers})
+	g.record(Traffic{Source: "combine", Call: combine, Count: layers})
 	p.along("tp", tensorAxis).add("expert output", model.AllGather, p.hiddenStates(p.tokens), layers, 0)
 	if p.model.sharedWidth > 0 && valueOr(p.spec.SplitSharedExpert, p.framework == VLLM) {
 		p.addReduction("shared expert", layers)

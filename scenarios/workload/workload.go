@@ -47,8 +47,7 @@ type Buffer struct {
 type Traffic struct {
 	Source        string // the part of the job that issues it
 	Call          model.Call
-	Count, Hidden int  // calls per step, and those of them that can hide behind compute
-	Kernel        bool // a MoE dispatch or combine kernel, which runs no HCCL algorithm
+	Count, Hidden int // calls per step, and those of them that can hide behind compute
 	Observed      *Observed
 }
 

@@ -61,7 +61,7 @@ func summary(w Workload, only ...string) []string {
 			if traffic.Hidden > 0 {
 				line += fmt.Sprintf(" hidden %d", traffic.Hidden)
 			}
-			if traffic.Kernel {
+			if traffic.Call.IsMoEKernel() {
 				line += " kernel"
 			}
 			lines = append(lines, line)

@@ -23,3 +23,5 @@ costs:
   ub_clos.handshake: {value: 1 us, origin: quoted, source: *notify}
   vector_launch: {value: 4.4 us, origin: guessed, source: "as on a3, with the two thirds of that step that a kernel's one latency leaves"}
   fork: {value: 0.03 us, origin: quoted, source: "HCCL-VM, sim_config.json: a local notify or wait"}
+  moe_dispatch: {value: 5 us, origin: guessed, source: &order "an order of magnitude"}
+  moe_combine: {value: 5 us, origin: guessed, source: *order}

@@ -12,7 +12,7 @@ bandwidth:
   ub_mesh: {value: 56 GB/s, origin: quoted, source: "Huawei's Ascend 950 white paper, at second hand"}
   ub_clos: {value: 425 GB/s, origin: quoted, source: "HCCL-VM, sim_config.json: 8 ports of 53.125 GB/s"}
   roce: {value: 200 Gb/s, origin: quoted, source: "hccl, cost_model.cc: a host NIC"}
-borrow_costs_from: a3
+borrow_costs_from: 950dt
 costs:
   memory.efficiency: {value: 0.35, origin: guessed, source: "0.7 of the memory rate, with each byte moved twice"}
   ub_mesh.efficiency: {value: 0.85, origin: quoted, source: &table "hccl, cost_table.cc, read as a latency and a rate"}

@@ -44,3 +44,12 @@ costs:
   aicpu_hidden: {value: 176 us, origin: guessed, source: *a3}
   host_sync: {value: 156 us, origin: guessed, source: *a3}
   exposed_task: {value: 0.32 us, origin: guessed, source: *a3}
+  moe_dispatch: {value: 50 us, origin: guessed, source: *a3}
+  moe_combine: {value: 25 us, origin: guessed, source: *a3}
+  moe_expert: {value: 0.02 us, origin: guessed, source: &onA3 "as on a3"}
+  moe_token: {value: 0.004 us, origin: guessed, source: *onA3}
+  moe_dispatch_rate: {value: 135 GB/s, origin: guessed, source: &mesh "what a rank's seven links carry"}
+  moe_combine_rate: {value: 135 GB/s, origin: guessed, source: *mesh}
+  moe_relay: {value: 100 us, origin: guessed, source: *order}
+  moe_relay_rate: {value: 270 GB/s, origin: guessed, source: "half the work of the first level"}
+  moe_normal_peers: {value: 0.02, origin: guessed, source: "less than on a3, as a mesh has no switch to share"}

@@ -50,3 +50,10 @@ costs:
   aicpu_hidden: {value: 200 us, origin: guessed, source: *order}
   host_sync: {value: 100 us, origin: guessed, source: *order}
   exposed_task: {value: 1 us, origin: guessed, source: *order}
+  moe_dispatch: {value: 40 us, origin: guessed, source: &decode "about half of what the links leave unexplained at 128 tokens in sgl-kernel-npu's README"}
+  moe_combine: {value: 20 us, origin: guessed, source: *decode}
+  moe_expert: {value: 0.02 us, origin: guessed, source: &like950 "about as published times on a 950 suggest"}
+  moe_token: {value: 0.004 us, origin: guessed, source: *like950}
+  moe_dispatch_rate: {value: 400 GB/s, origin: guessed, source: *like950}
+  moe_combine_rate: {value: 585 GB/s, origin: guessed, source: "the rate of a local copy"}
+  moe_normal_peers: {value: 0.06, origin: guessed, source: "deepseek-ai/DeepEP-Ascend's README: a 950's rates from 8 to 128 ranks"}

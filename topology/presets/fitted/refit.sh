@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Fits the presets in this folder to the public measurements that docs/accuracy.md lists.
 # Usage, from the repository's root: topology/presets/fitted/refit.sh MEASUREMENTS
-# MEASUREMENTS holds a folder for each set, with its points.csv.
+# MEASUREMENTS holds a folder for each set, with its points.csv or kernels.csv.
 set -euo pipefail
+shopt -s nullglob
 sets=$(cd "$1" && pwd)
 fitted=$(cd "$(dirname "$0")" && pwd)
 work=$(mktemp -d)
@@ -13,14 +14,19 @@ cd "$work"
 # take SET [SED-SCRIPT] copies a set's points under the set's name.
 take() { sed -e "${2:-}" "$sets/$1/points.csv" >"$1.csv"; }
 
+# kernels SET copies a set of MoE kernel times under the set's name.
+kernels() { cp "$sets/$1/kernels.csv" "$1.csv"; }
+
+# fit PRODUCT SERVERS [FILE...] fits the sets that are named after the product, and the files.
 fit() {
   printf 'product: %s\nservers: %s\n' "$1" "$2" >topo.yaml
-  ./hcclsim calibrate fit --topo topo.yaml --prior quoted --out "$fitted/$1.yaml" "$1"-*.csv
+  ./hcclsim calibrate fit --topo topo.yaml --prior quoted --out "$fitted/$1.yaml" "$1"-*.csv "${@:3}"
 }
 
 take a2-hccltest-2to8
 take a2-hccltest-small-device
-fit a2 2
+kernels moe-a2-deepep
+fit a2 2 moe-a2-deepep.csv
 
 # This set's alltoall rows were measured as AlltoAllV with equal counts, which AIV covers at any size.
 take a3-kernel-2to32 's/^alltoall,/alltoallv,/'
@@ -30,7 +36,11 @@ take a3-torch-16to32 '/^allgather,/d; /^reducescatter,/d'
 take a3-torch-aiv-vs-aicpu '/^allgather,/d'
 # Its 1 MiB rows show PyTorch's own period, which would become a floor under every call.
 take a3-torch-sendrecv '/,1048576,/d'
-fit a3 2
+kernels moe-a3
+fit a3 8 moe-a3.csv
+
+kernels moe-950
+fit 950dt 1 moe-950.csv
 
 take a100-single-node
 fit a100 1
