@@ -11,7 +11,7 @@ import (
 // The routing is taken as balanced.
 func FlatMoE(call model.Call, ranks int, via model.Link) schedule.Schedule {
 	copies := toAllPeers(ranks, schedule.Volume(call.Bytes)/schedule.Volume(ranks), via)
-	return inKernelOrder(call.MoE, tokenWork(ranks, schedule.TokenWork), copies)
+	return inKernelOrder(call.MoE, tokenWork(ranks, schedule.Overhead{Kernel: schedule.TokenWork}), copies)
 }
 
 // LayeredMoE is the two-level kernel on equal servers. A token crosses once to each server that has one of its
@@ -23,16 +23,18 @@ func LayeredMoE(call model.Call, servers, devices int) schedule.Schedule {
 		rails[rank%devices], meshes[rank/devices] = append(rails[rank%devices], rank), append(meshes[rank/devices], rank)
 	}
 	tokens := schedule.Volume(call.Bytes) / schedule.Volume(kernel.TopK)
-	between := toAllPeers(servers, tokens*schedule.Volume(reachesServer(kernel, servers)), model.NoLink)
+	between := toAllPeers(servers, tokens*schedule.Volume(ReachesServer(kernel, servers)), model.NoLink)
 	within := toAllPeers(devices, schedule.Volume(call.Bytes)/schedule.Volume(devices), model.NoLink)
 	sameSlot := func(_, slot int) []schedule.Chunk { return schedule.Slots(slot, 1) }
 	return inKernelOrder(kernel,
-		tokenWork(ranks, schedule.TokenWork), schedule.Across(schedule.NewGroups(ranks, rails), between, sameSlot),
-		tokenWork(ranks, schedule.TokenRelay), schedule.Across(schedule.NewGroups(ranks, meshes), within, sameSlot))
+		tokenWork(ranks, schedule.Overhead{Kernel: schedule.TokenWork}),
+		schedule.Across(schedule.NewGroups(ranks, rails), between, sameSlot),
+		tokenWork(ranks, schedule.Overhead{Kernel: schedule.TokenRelay, Peers: servers - 1}),
+		schedule.Across(schedule.NewGroups(ranks, meshes), within, sameSlot))
 }
 
-// reachesServer is the chance that a given server has one of a token's experts, which are all different.
-func reachesServer(kernel model.MoEKernel, servers int) float64 {
+// ReachesServer is the chance that a given server has one of a token's experts, which are all different.
+func ReachesServer(kernel model.MoEKernel, servers int) float64 {
 	experts, misses := float64(kernel.Experts), 1.0
 	elsewhere := experts - experts/float64(servers)
 	for chosen := range min(kernel.TopK, kernel.Experts) {
@@ -49,8 +51,8 @@ func inKernelOrder(kernel model.MoEKernel, parts ...schedule.Schedule) schedule.
 	return schedule.Sequence(parts...)
 }
 
-func tokenWork(ranks int, kind schedule.Kernel) schedule.Schedule {
-	return schedule.Step(schedule.Transfer{Pattern: schedule.Local{Last: int32(ranks - 1)}, Overhead: schedule.Overhead{Kernel: kind}})
+func tokenWork(ranks int, work schedule.Overhead) schedule.Schedule {
+	return schedule.Step(schedule.Transfer{Pattern: schedule.Local{Last: int32(ranks - 1)}, Overhead: work})
 }
 
 func toAllPeers(ranks int, each schedule.Volume, via model.Link) schedule.Schedule {

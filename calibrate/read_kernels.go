@@ -84,7 +84,7 @@ func (p *Point) setKernel(cell string) error {
 	switch {
 	case has("normal"):
 		p.kernel.Form = model.NormalMoE
-	case !has("latency", "lowlatency", "ll", "cann", "mc2", "v1", "v2", "v3", "v4", "fullmesh"):
+	case !has("latency", "lowlatency", "ll", "cann", "mc2", "v1", "v2", "v3", "v4", "fullmesh", "flat"):
 		p.kernel.unknown = cell
 	}
 	return nil

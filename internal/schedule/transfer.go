@@ -88,7 +88,7 @@ const (
 	PeerKernel        // a fixed few cores for each peer
 	BulkKernel        // all the cores, shared out among the peers
 	TokenWork         // local: a MoE kernel's own work on its tokens
-	TokenRelay        // local: its work between the two levels of the layered form
+	TokenRelay        // local: its work between the two levels of the layered form, whose other servers are the Peers
 )
 
 // Pattern says who sends to whom. It holds no sizes and no costs.

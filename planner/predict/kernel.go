@@ -41,6 +41,11 @@ type moeCostModel struct {
 func (t moeCostModel) Price(transfer *schedule.Transfer, path engine.Path) engine.Price {
 	costs, kernel := &t.costs.MoE, t.call.MoE
 	switch {
+	case transfer.Kernel == schedule.TokenRelay && kernel.Combine:
+		// The copies are summed once, as in the flat form. The second level handles only each server's sum.
+		servers := transfer.Peers + 1
+		sums := float64(servers) * algorithms.ReachesServer(kernel, servers) / float64(kernel.TopK)
+		return engine.Price{Wait: costs.Relay + model.Time(sums)*t.pass(costs.RelayRate)}
 	case transfer.Kernel == schedule.TokenRelay:
 		return engine.Price{Wait: costs.Relay + t.pass(costs.RelayRate)}
 	case transfer.Kernel == schedule.TokenWork && kernel.Combine:

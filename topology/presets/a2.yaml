@@ -51,5 +51,5 @@ costs:
   moe_dispatch_rate: {value: 135 GB/s, origin: guessed, source: &mesh "what a rank's seven links carry"}
   moe_combine_rate: {value: 135 GB/s, origin: guessed, source: *mesh}
   moe_relay: {value: 100 us, origin: guessed, source: *order}
-  moe_relay_rate: {value: 270 GB/s, origin: guessed, source: "half the work of the first level"}
+  moe_relay_rate: {value: 135 GB/s, origin: guessed, source: *mesh}
   moe_normal_peers: {value: 0.02, origin: guessed, source: "less than on a3, as a mesh has no switch to share"}
