@@ -75,3 +75,9 @@ func FuzzCampaign(f *testing.F) {
 		testenv.Accepted(t, err)
 	})
 }
+
+func FuzzKernelCSV(f *testing.F) {
+	fuzzMeasurements(f, `product,ep,servers,tokens,hidden,top_k,experts,dispatch_dtype,kernel,source,op,time_us
+a2,16,2,10,1000,4,64,int8,low-latency layered,mine,dispatch,100
+`)
+}
