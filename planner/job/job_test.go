@@ -190,7 +190,7 @@ func TestFloorHolds(t *testing.T) {
 			request.Workload.MoE = &workload.MoE{Communicator: "moe", Batch: workload.Batch{Tokens: 64}, Hidden: 7168, Experts: 256, TopK: 8, EP: 32}
 			plan := testenv.Must(Make(t.Context(), request, 0))
 			got := plan.Communicators[0]
-			if plan.Env[variable] != "479" || got.Config != nil || got.Planned.Evidence != predict.Assumed || len(plan.Warnings) > 0 != (present == 0) {
+			if plan.Env[variable] != "479" || got.Config != nil || got.Planned.Evidence != predict.Public || len(plan.Warnings) > 0 != (present == 0) {
 				t.Errorf("from %v: got %v, %+v, %q; want %s=479", present, plan.Env, got, plan.Warnings, variable)
 			}
 		}
