@@ -66,6 +66,7 @@ func (p *placer) place(point Point) (Case, error) {
 	if err != nil {
 		return Case{}, err
 	}
+	implied := point.addImpliedMode(p.cluster.Product())
 	c := Case{Point: point, group: at.group, Predictor: at.predictor, Call: model.Call{
 		Op: point.Op, Bytes: point.Bytes + point.padding, DType: point.DType,
 		Reduction: point.reduction, Root: point.root, ZeroCopy: point.zeroCopy, MoE: point.kernel.MoEKernel,
@@ -78,6 +79,7 @@ func (p *placer) place(point Point) (Case, error) {
 	if c.settings, c.ignored, err = env.Parse(p.cluster.Product(), point.Vars); err != nil {
 		return Case{}, err
 	}
+	c.ignored = append(c.ignored, implied...)
 	c.Run, err = c.Predictor.Run(c.Call, c.settings)
 	return c, err
 }

@@ -16,6 +16,8 @@ type Point struct {
 	Line int
 	// library names the library that was measured, if the file is of a kind that only one gives.
 	library string
+	// byHCCLTest says that hccl_test measured it, and modeChosen that it was given -a.
+	byHCCLTest, modeChosen bool
 
 	Op        model.Op
 	Ranks     int

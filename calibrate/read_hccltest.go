@@ -43,6 +43,7 @@ func (m *Measurements) addHCCLTest(file string, log logs.HCCLLog, describe func(
 		if err != nil {
 			return err
 		}
+		point.byHCCLTest = true
 		point.library, point.padding = "HCCL", row.Padding(point.Op, point.DType, point.Ranks)
 		m.addRow(file, row.Row, point)
 	}
@@ -86,6 +87,13 @@ func (m *Measurements) describeCommand(file string, c logs.Command, d Defaults) 
 	if c.PerServer > 0 && point.Ranks%c.PerServer == 0 {
 		point.Servers = point.Ranks / c.PerServer
 	}
+	if point.modeChosen = c.Mode != nil; point.modeChosen && *c.Mode != env.DefaultMode {
+		point.Vars = slices.DeleteFunc(point.Vars, func(v env.Var) bool { return v.Name == env.ModeName })
+		point.Vars = append(point.Vars, env.Var{Name: env.ModeName, Value: c.Mode.String()})
+	}
+	if c.Symmetric {
+		m.Note(file, "-m 1 asks for symmetric memory, which is not modelled: its rows are taken as ordinary calls")
+	}
 	if c.DeviceOnly && !deviceTimingRefused(point.Vars) {
 		point.Timing = model.Device
 	}
@@ -119,4 +127,16 @@ func deviceTimingRefused(vars []env.Var) bool {
 		}
 	}
 	return false
+}
+
+// addImpliedMode sets the mode that hccl_test asks for when nothing names one, and gives a note if it does.
+func (p *Point) addImpliedMode(product model.Product) (notes []string) {
+	mode := logs.HCCLTestMode(product)
+	named := p.modeChosen || slices.ContainsFunc(p.Vars, func(v env.Var) bool { return v.Name == env.ModeName })
+	if !p.byHCCLTest || named || mode == env.DefaultMode {
+		return nil
+	}
+	p.Vars = append(slices.Clip(p.Vars), env.Var{Name: env.ModeName, Value: mode.String()})
+	return []string{fmt.Sprintf("runs of hccl_test with neither -a nor %s are taken as %v, which it asks for on %v since July 2026",
+		env.ModeName, mode, product)}
 }

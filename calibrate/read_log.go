@@ -32,3 +32,11 @@ func unnamed(file, flag, what, example string) error {
 		File: file, Field: flag, Problem: "is required, as this log does not name its " + what, Fix: "give it, as in " + example,
 	}
 }
+
+// AddRows adds a library's times of the call that measured describes.
+func (m *Measurements) AddRows(file, library string, rows []logs.Row, measured Point) {
+	measured.library = library
+	for _, row := range rows {
+		m.addRow(file, row, measured)
+	}
+}

@@ -67,9 +67,28 @@ func addStatus(b builder, status campaign.Status) {
 		b.item("Failed: ", "%s: %s", failure.Log, failure.Problem)
 	}
 	b.prose("%d of %d runs are finished, in %s.", status.Finished, status.Runs, status.Folder)
-	if status.NeedHosts > 0 {
+	if status.Start != nil {
+		addStart(b, *status.Start)
+	}
+	if status.NeedHosts > 0 && len(status.Failures) == 0 { // more servers would not mend a failure
 		b.prose("%d need more servers than were given: name them with --hostfile, and run the command again.", status.NeedHosts)
 	}
+}
+
+func addStart(b builder, start campaign.Start) {
+	b.gap()
+	if start.Nodes == 1 {
+		b.prose("Start the benchmark on the server, with all its devices free:")
+	} else {
+		b.prose("Start the benchmark on each of the topology's first %d servers, with all their devices free. NODE_RANK counts them "+
+			"from 0 in the topology's order, and MASTER_ADDR is the address of node 0. That node needs the folder, and keeps "+
+			"the results in it; the others need only benchmark.py.", start.Nodes)
+	}
+	b.gap()
+	b.code("  " + start.Command)
+	b.gap()
+	b.prose("Starting it again resumes. With --rehearse at the end, it tries the launch on CPUs and measures no device. " +
+		"Afterwards, the same `hcclsim calibrate run` reports on the folder.")
 }
 
 func (r Campaign) data() *table {

@@ -23,6 +23,8 @@ const startUp = 20 * time.Second
 // benchmark is all that a campaign knows of one family of test programs.
 type benchmark struct {
 	name string
+	// backend and device are PyTorch's names for the library and its devices. They are empty for a vendor's tests.
+	backend, device string
 	// binary names the program for an op, if there is one.
 	binary func(model.Op) (string, bool)
 	// allows reports whether the program takes this many ranks on a server.
@@ -39,21 +41,25 @@ type benchmark struct {
 	// tuning, site and needed are shell patterns of variables' names. An inherited variable is removed if it
 	// is tuning and not site, and is passed to every rank if it is site or needed.
 	tuning, site, needed []string
+	// disturbing are patterns of variables that renumber the devices or slow the host. They are always removed.
+	disturbing []string
+	// implied gives the variables under which the program runs as a job does without them. It may be nil.
+	implied func(model.Product) predict.Variables
 	// unmodelled turns off, in the runs for a fit, what the library might run and no schedule describes.
 	unmodelled predict.Variables
 	// protocols says that the costs are those of protocols on each link, and not of copies, alignment and a staging buffer.
 	protocols bool
 }
 
-func benchmarkFor(product model.Product) *benchmark {
+func benchmarkFor(product model.Product, suite Suite) *benchmark {
 	if product.RunsNCCL() {
-		return ncclTests
+		return [...]*benchmark{VendorTests: ncclTests, PyTorch: torchNCCL}[suite]
 	}
-	return hcclTest
+	return [...]*benchmark{VendorTests: hcclTest, PyTorch: torchHCCL}[suite]
 }
 
 func (c *Campaign) benchmark() (*benchmark, error) {
-	for _, bench := range []*benchmark{hcclTest, ncclTests} {
+	for _, bench := range []*benchmark{hcclTest, ncclTests, torchHCCL, torchNCCL} {
 		if c.Benchmark == bench.name {
 			return bench, nil
 		}

@@ -33,11 +33,25 @@ type Placement struct {
 
 func (p Placement) perServer() int { return p.Ranks / p.Servers }
 
-// devices lists the devices that each server uses, with commas between.
+// nodes lists the servers, by their place in the topology.
+func (p Placement) nodes() []int { return multiples(p.Servers, 1) }
+
+// deviceNumbers lists the devices that each server uses.
+func (p Placement) deviceNumbers() []int { return multiples(p.perServer(), p.Stride) }
+
+func multiples(count, step int) []int {
+	list := make([]int, count)
+	for i := range list {
+		list[i] = i * step
+	}
+	return list
+}
+
+// devices is deviceNumbers with commas between.
 func (p Placement) devices() string {
-	devices := make([]string, p.perServer())
-	for i := range devices {
-		devices[i] = strconv.Itoa(i * p.Stride)
+	var devices []string
+	for _, number := range p.deviceNumbers() {
+		devices = append(devices, strconv.Itoa(number))
 	}
 	return strings.Join(devices, ",")
 }

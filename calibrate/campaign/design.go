@@ -18,6 +18,7 @@ import (
 
 // Request says what a campaign should measure.
 type Request struct {
+	Suite    Suite
 	Fixed    env.Settings // what every run has set, unless it is there to vary that
 	DType    model.DType
 	MaxSize  model.Bytes
@@ -47,7 +48,7 @@ var (
 // run, and keeps only enough of them to reach each executor, algorithm and expansion mode once.
 func Design(ctx context.Context, cluster *topology.Cluster, request Request) (*Campaign, error) {
 	d := designer{
-		Request: request, bench: benchmarkFor(cluster.Product()), product: cluster.Product(),
+		Request: request, bench: benchmarkFor(cluster.Product(), request.Suite), product: cluster.Product(),
 		batch: predict.NewBatch(), reached: map[aim]bool{},
 	}
 	for _, s := range stages(cluster) {
@@ -82,6 +83,12 @@ func Design(ctx context.Context, cluster *topology.Cluster, request Request) (*C
 // newCampaign repeats the whole list rather than each run, so that a slow spell of the cluster shows as noise.
 func newCampaign(bench *benchmark, cluster *topology.Cluster, runs []Run, repeats int) *Campaign {
 	c := &Campaign{Benchmark: bench.name, Product: cluster.Product().String(), Release: cluster.CANN().Rules}
+	if bench.implied != nil {
+		for i, run := range runs {
+			runs[i].Env = bench.implied(cluster.Product())
+			maps.Copy(runs[i].Env, run.Env)
+		}
+	}
 	for repeat := 1; repeat <= repeats; repeat++ {
 		for i, run := range runs {
 			run.Name, run.Repeat = fmt.Sprintf("%02d-%v-%dranks-r%d", i+1, run.Op, run.Ranks, repeat), repeat

@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -35,6 +36,14 @@ func (c *Campaign) Execute(ctx context.Context, dir string, site Site, tell func
 	}
 	defer release()
 	e := executor{campaign: c, bench: bench, dir: dir, site: site, inherited: site.inherit(bench)}
+	entry, err := mark(dir)
+	if err != nil {
+		return err
+	}
+	if err := refuseLeftovers(ctx, dir, entry); err != nil {
+		return err
+	}
+	e.inherited.environ = append(e.inherited.environ, entry)
 	queue, failures := c.queue(site), 0
 	var estimate Estimate
 	for _, run := range queue {
@@ -127,7 +136,7 @@ func (e executor) attempt(ctx context.Context, run *Run) error {
 // createLog takes a name that no earlier attempt has, so that the output of each failure is kept.
 func (e executor) createLog(run *Run) (file *os.File, name string, err error) {
 	for try := 1; ; try++ {
-		name = filepath.Join(logsFolder, fmt.Sprintf("%s.try%d", run.Name, try))
+		name = run.tryName(try)
 		file, err = os.OpenFile(filepath.Join(e.dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 		if !errors.Is(err, fs.ErrExist) {
 			return file, name, err
@@ -147,6 +156,8 @@ func (e executor) judge(run Run, path string, ended error) string {
 	times, err := e.bench.times(run, log)
 	_, exited := errors.AsType[*exec.ExitError](ended)
 	switch {
+	case exited && bytes.Contains(log, []byte(rootFlag)):
+		return rootProblem
 	case exited && len(times) == 0 && len(log) > 0:
 		return fmt.Sprintf("%v: %s", ended, firstLine(string(log)))
 	case ended != nil:

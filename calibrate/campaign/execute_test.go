@@ -32,7 +32,7 @@ func TestRanksGetTheirVariablesAndNoOthers(t *testing.T) {
 	everyWay(t, func(t *testing.T, kind string, drive driver) {
 		record, dir := t.TempDir(), filepath.Join(t.TempDir(), "it's $HOME")
 		site := localSite(t, kind, "STANDIN_RECORD="+record, "HCCL_SOCKET_IFNAME=lo", "ASCEND_HOME_PATH=/opt/cann 9",
-			"HCCL_BUFFSIZE=1", "HCCL_TEST_PROFILING=1", "HCCL_ALGO=inherited")
+			"HCCL_BUFFSIZE=1", "HCCL_TEST_PROFILING=1", "ASCEND_RT_VISIBLE_DEVICES=4,5", "ASCEND_GLOBAL_LOG_LEVEL=0", "HCCL_ALGO=inherited")
 		said := drive(t, small(predict.Variables{"HCCL_ALGO": awkward}, model.AllGather), dir, site)
 		finished := testenv.Must(Load(dir)).Finished()
 		if len(finished) != 1 {

@@ -29,6 +29,12 @@ func (c *Campaign) Resume(dir string) error {
 	if err != nil {
 		return err
 	}
+	if earlier.Benchmark != c.Benchmark && earlier.Product == c.Product {
+		return &input.Error{
+			File: dir, Problem: fmt.Sprintf("holds a campaign of %s, and this one is of %s", earlier.Benchmark, c.Benchmark),
+			Fix: "resume it with the --launcher that began it, or " + fix,
+		}
+	}
 	if earlier.Release.Named() && earlier.Product == c.Product && earlier.Release != c.Release {
 		return &input.Error{
 			File: dir, Problem: fmt.Sprintf("holds a campaign for CANN %v, and this one is for %v", earlier.Release, c.Release),

@@ -7,6 +7,7 @@ import (
 	"hcclsim/calibrate/logs"
 	"hcclsim/model"
 	"hcclsim/model/env"
+	"hcclsim/planner/predict"
 )
 
 var hcclTest = &benchmark{
@@ -22,6 +23,19 @@ var hcclTest = &benchmark{
 		"HCCL_RDMA_*", "HCCL_MULTI_QP_THRESHOLD", "HCCL_WHITELIST_*",
 	},
 	needed: []string{"LD_LIBRARY_PATH", "ASCEND_*"},
+	disturbing: []string{
+		"ASCEND_RT_VISIBLE_DEVICES", "ASCEND_LAUNCH_BLOCKING", "ASCEND_GLOBAL_LOG_LEVEL", "ASCEND_MODULE_LOG_LEVEL",
+		"ASCEND_SLOG_PRINT_TO_STDOUT",
+	},
+	implied: hcclTestImplied,
+}
+
+// hcclTestImplied names the mode that jobs get by default, where hccl_test would otherwise choose another.
+func hcclTestImplied(product model.Product) predict.Variables {
+	if logs.HCCLTestMode(product) != env.DefaultMode {
+		return predict.Variables{env.ModeName: env.AICPU.String()}
+	}
+	return predict.Variables{}
 }
 
 func hcclTestAllows(product model.Product, op model.Op, perServer int) bool {

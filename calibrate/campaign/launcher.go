@@ -74,7 +74,10 @@ var launcherKinds = []*launcherKind{
 }
 
 const (
-	launcherFix     = "give --launcher mpich, openmpi or srun, and --launcher-path if it is not on the PATH"
+	launcherFix = "give --launcher mpich, openmpi or srun, and --launcher-path if it is not on the PATH; --launcher torchrun needs no MPI"
+	// Open MPI names rootFlag when it refuses to start as root.
+	rootFlag        = "--allow-run-as-root"
+	rootProblem     = "Open MPI does not start as root unless `calibrate run` is given --launcher-arg=" + rootFlag
 	versionDeadline = 20 * time.Second
 )
 
@@ -87,7 +90,7 @@ func NameLauncher(kind, program string) (Launcher, error) {
 		}
 		known = append(known, k.name)
 	}
-	return Launcher{}, input.InFlag(input.Unknown("launcher", kind, known), "--launcher")
+	return Launcher{}, input.InFlag(input.Unknown("launcher", kind, append(known, Torchrun)), "--launcher")
 }
 
 // FindLauncher finds an installed launcher and asks it what it is. Either argument may be empty. With neither,

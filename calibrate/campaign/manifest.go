@@ -37,6 +37,11 @@ func (c *Campaign) manifest() ([]byte, error) {
 // finished, so a shell script can keep the record with one rename.
 func (r *Run) logName() string { return filepath.Join(logsFolder, r.Name+".log") }
 
+// tryName is where the output of a start stays if it fails. Tries count from 1.
+func (r *Run) tryName(try int) string {
+	return filepath.Join(logsFolder, fmt.Sprintf("%s.try%d", r.Name, try))
+}
+
 // Load reads a campaign's folder, whether hcclsim or its script filled it, and however far that got.
 func Load(dir string) (*Campaign, error) {
 	path := filepath.Join(dir, ManifestName)
@@ -54,6 +59,9 @@ func Load(dir string) (*Campaign, error) {
 		return nil, &input.Error{File: path, Problem: err.Error(), Fix: restoreManifest}
 	}
 	for i := range c.Runs {
+		if c.throughPyTorch() {
+			c.Runs[i].Attempts = torchAttempts(dir, c.Runs[i])
+		}
 		log := filepath.Join(dir, c.Runs[i].logName())
 		if info, err := os.Stat(log); err == nil && info.Mode().IsRegular() {
 			c.Runs[i].Log = log

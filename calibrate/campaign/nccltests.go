@@ -24,7 +24,8 @@ var ncclTests = &benchmark{
 		"NCCL_SOCKET_*", "NCCL_IB_*", "NCCL_NET", "NCCL_NET_*", "NCCL_OOB_*", "NCCL_CROSS_NIC", "NCCL_TOPO_FILE",
 		"NCCL_NSOCKS_PERTHREAD", "NCCL_GPUDIRECTTCPX_*", "NCCL_FASTRAK_*",
 	},
-	needed: []string{"LD_LIBRARY_PATH", "FI_*", "OFI_NCCL_*", "UCX_*"},
+	needed:     []string{"LD_LIBRARY_PATH", "FI_*", "OFI_NCCL_*", "UCX_*"},
+	disturbing: []string{"CUDA_LAUNCH_BLOCKING"},
 	// A fit would take the times of these for those of Ring or Tree.
 	unmodelled: predict.Variables{"NCCL_NVLS_ENABLE": "0", "NCCL_PAT_ENABLE": "0"},
 	protocols:  true,

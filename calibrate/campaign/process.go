@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"syscall"
 	"time"
 )
@@ -27,9 +28,11 @@ func (p process) run(ctx context.Context, output *os.File) error {
 	defer cancel()
 	command := exec.CommandContext(limited, p.words[0], p.words[1:]...)
 	command.Dir, command.Env, command.Stdout, command.Stderr = p.dir, p.environ, output, output
-	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	command.SysProcAttr = launcherAttributes()
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGTERM) }
 	command.WaitDelay = grace
+	runtime.LockOSThread() // Linux takes the end of the starting thread for the death of the parent
+	defer runtime.UnlockOSThread()
 	err := command.Run()
 	if command.Process != nil {
 		_ = syscall.Kill(-command.Process.Pid, syscall.SIGKILL) // as a rule the group is gone already

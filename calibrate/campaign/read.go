@@ -3,8 +3,10 @@ package campaign
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"hcclsim/calibrate"
+	"hcclsim/calibrate/logs"
 	"hcclsim/internal/input"
 )
 
@@ -17,6 +19,9 @@ func Read(m *calibrate.Measurements, dir string) error {
 	}
 	if c.Release.Named() {
 		m.RecordRelease(dir, c.Release)
+	}
+	if c.throughPyTorch() {
+		m.Note(dir, "was measured through PyTorch, so small calls include its cost on the host")
 	}
 	for _, run := range c.Runs {
 		switch {
@@ -44,6 +49,9 @@ func (c *Campaign) readRun(m *calibrate.Measurements, run Run) error {
 	measured := calibrate.Point{
 		Op: run.Op, Ranks: run.Ranks, Servers: run.Servers, Stride: run.Stride, DType: run.DType, Vars: run.Env.Sorted(), Timing: run.Timing,
 	}
+	if c.throughPyTorch() {
+		return c.readTorchRun(m, run, text, measured)
+	}
 	points, failures := len(m.Points), len(m.Failed)
 	if c.Benchmark == NCCLTests {
 		err = m.AddNCCLTestsRun(run.Log, text, measured)
@@ -54,4 +62,22 @@ func (c *Campaign) readRun(m *calibrate.Measurements, run Run) error {
 		m.Failed = append(m.Failed, calibrate.Failure{File: run.Log, Reason: fmt.Sprintf("has only %d of its %d rows", rows, run.Sizes.Count)})
 	}
 	return err
+}
+
+func (c *Campaign) readTorchRun(m *calibrate.Measurements, run Run, log []byte, measured calibrate.Point) error {
+	bench, err := c.benchmark()
+	if err != nil {
+		return err
+	}
+	times, problem := bench.times(run, log)
+	if problem != nil {
+		m.Failed = append(m.Failed, calibrate.Failure{File: run.Log, Reason: problem.Error()})
+		times = nil
+	}
+	rows := make([]logs.Row, len(times))
+	for i, time := range times {
+		rows[i] = logs.Row{Line: i + 2, Size: run.Sizes.size(i), Time: time}
+	}
+	m.AddRows(run.Log, strings.ToUpper(bench.backend), rows, measured)
+	return nil
 }

@@ -23,6 +23,8 @@ type scriptText struct {
 	Hosts, HostLine                 string
 	NeedsHostFile                   bool
 	Kept, Removed, Forward          string
+	Disturbing, Launcher, Mark      string
+	RootFlag, RootProblem           string
 	RowPattern, FailurePattern      string
 	Release                         model.Release
 	Exports, Lines                  []string
@@ -46,6 +48,8 @@ func (c *Campaign) Script(dir string, site Site) ([]byte, error) {
 		Hosts: strings.Join(site.Hosts, "\n"), NeedsHostFile: len(site.Hosts) == 0 && !kind.allocates,
 		HostLine: strings.NewReplacer("{host}", "&", "{slots}", "$slots").Replace(kind.hostLine),
 		Kept:     strings.Join(slices.Concat(bench.site, bench.needed), " | "), Removed: strings.Join(bench.tuning, " | "),
+		Disturbing: strings.Join(bench.disturbing, " | "), Launcher: site.Launcher.program, Mark: markName,
+		RootFlag: rootFlag, RootProblem: rootProblem,
 		Forward: kind.forward, RowPattern: bench.rowPattern, FailurePattern: bench.failurePattern,
 	}
 	given := site.inherit(bench)
@@ -55,9 +59,11 @@ func (c *Campaign) Script(dir string, site Site) ([]byte, error) {
 	}
 	for _, run := range c.Runs {
 		launch, program := site.command(bench, run)
+		at := slices.Index(launch, site.Launcher.program)
+		start := strings.TrimSpace(quoteAll(launch[:at]) + ` "$launcher" ` + quoteAll(slices.Concat(launch[at+1:], given.forward)))
 		text.Lines = append(text.Lines, fmt.Sprintf("measure %s %d %d %d %g %s $forward %s",
 			run.Name, run.Servers, run.perServer(), run.Sizes.Count, run.deadline(site.Deadline).Seconds(),
-			quoteAll(append(launch, given.forward...)), quoteAll(program)))
+			start, quoteAll(program)))
 	}
 	parsed, err := template.New("script").Funcs(template.FuncMap{"quote": env.Quote}).Parse(scriptTemplate)
 	if err != nil {

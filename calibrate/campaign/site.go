@@ -137,6 +137,9 @@ func (s Site) inherit(bench *benchmark) inheritance {
 	for _, entry := range s.Environ {
 		name, _, _ := strings.Cut(entry, "=")
 		switch {
+		case matches(bench.disturbing, name):
+			h.removed = append(h.removed, name)
+			continue
 		case matches(bench.site, name), matches(bench.needed, name):
 			if flag := s.Launcher.kind.forward; flag != "" {
 				h.forward = append(h.forward, flag, name)

@@ -17,6 +17,8 @@ type Status struct {
 	Failures []Failure `json:"failures"`
 	// NeedHosts counts the unfinished runs for which the site has too few servers.
 	NeedHosts int `json:"need_hosts"`
+	// Start is set if runs are unfinished, and it is the user who starts them.
+	Start *Start `json:"start,omitempty"`
 }
 
 // Trial is a run and its repeats.
@@ -53,7 +55,7 @@ func (c *Campaign) Status(dir string, site Site) Status {
 			s.Finished++
 		case run.problem() != "":
 			s.Failures = append(s.Failures, Failure{filepath.Join(dir, run.Attempts[len(run.Attempts)-1].Log), run.problem()})
-		case !site.fits(run):
+		case !c.throughPyTorch() && !site.fits(run):
 			s.NeedHosts++
 		}
 	}

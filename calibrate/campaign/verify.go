@@ -76,8 +76,8 @@ func (p *Plan) refuse(field, problem, fix string) error {
 
 // Campaign measures each of the plan's ops with the default and with the plan's variables in turn.
 // It also names the ops that the benchmark cannot run.
-func (p *Plan) Campaign(cluster *topology.Cluster, repeats int) (c *Campaign, leftOut []model.Op, err error) {
-	bench, base := benchmarkFor(cluster.Product()), Run{Timing: model.Queued}
+func (p *Plan) Campaign(cluster *topology.Cluster, suite Suite, repeats int) (c *Campaign, leftOut []model.Op, err error) {
+	bench, base := benchmarkFor(cluster.Product(), suite), Run{Timing: model.Queued}
 	if base.Placement, err = p.placement(cluster); err != nil {
 		return nil, nil, err
 	}

@@ -28,7 +28,7 @@ func planText() string {
 const sixRanks = "product: a2\nservers: 2\nranks_per_server: 3"
 
 func TestVerifyReportsTheMeasuredGain(t *testing.T) {
-	c, leftOut, err := testenv.Must(ReadPlan(writeFile(t, planText()))).Campaign(clusterOf(sixRanks), 2)
+	c, leftOut, err := testenv.Must(ReadPlan(writeFile(t, planText()))).Campaign(clusterOf(sixRanks), VendorTests, 2)
 	if err != nil || len(leftOut) != 1 || leftOut[0] != model.SendRecv || len(c.Runs) != 8 {
 		t.Fatalf("%+v, %v, %v", c, leftOut, err)
 	}
@@ -61,7 +61,7 @@ func TestVerifyRefuses(t *testing.T) {
 	} {
 		plan, err := ReadPlan(writeFile(t, strings.ReplaceAll(planText(), edit[0], edit[1])))
 		if err == nil {
-			_, _, err = plan.Campaign(clusterOf(sixRanks), 2)
+			_, _, err = plan.Campaign(clusterOf(sixRanks), VendorTests, 2)
 		}
 		wantInputError(t, err, want)
 	}

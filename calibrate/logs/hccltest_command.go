@@ -23,7 +23,10 @@ type Command struct {
 	Root       int
 	ZeroCopy   bool
 	DeviceOnly bool
-	Vars       []env.Var // those of HCCL that the line itself sets
+	// Mode is what -a asks for, which outranks the variable.
+	Mode      *env.Mode
+	Symmetric bool      // the buffers are symmetric memory
+	Vars      []env.Var // those of HCCL that the line itself sets
 }
 
 var (
@@ -82,8 +85,21 @@ func (c *Command) readTest(words []string) (ok bool) {
 		readFlag(&c.Root, number, words, "-r", "--root") &&
 		readFlag(&c.DType, model.ParseDType, words, "-d", "--datatype") &&
 		readFlag(&c.Reduction, model.ParseReduction, words, "-o", "--op") &&
+		readFlag(&c.Mode, parseAccelerator, words, "-a", "--accelerator") &&
+		readFlag(&c.Symmetric, strconv.ParseBool, words, "-m") &&
 		readFlag(&c.ZeroCopy, strconv.ParseBool, words, "-z", "--zero_copy") &&
 		readFlag(&c.DeviceOnly, strconv.ParseBool, words, "-t", "--onlydevicetime")
+}
+
+// parseAccelerator reads a value of -a. With "default", the library's own choice applies, and not that of hccl_test.
+func parseAccelerator(text string) (*env.Mode, error) {
+	mode, known := map[string]env.Mode{
+		"default": env.DefaultMode, "aicpu_ts": env.AICPU, "aiv": env.AIV, "aiv_only": env.AIV, "ccu_ms": env.CCUMS, "ccu_sched": env.CCUSched,
+	}[text]
+	if !known {
+		return nil, strconv.ErrSyntax
+	}
+	return &mode, nil
 }
 
 // readFlag stores a flag's value if it is there, and reports false if the value cannot be read.

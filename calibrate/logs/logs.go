@@ -10,6 +10,7 @@ import (
 
 	"hcclsim/internal/lists"
 	"hcclsim/model"
+	"hcclsim/model/env"
 )
 
 // Row is what both benchmarks print for one size.
@@ -81,4 +82,12 @@ func lines(text []byte) iter.Seq2[int, string] {
 			}
 		}
 	}
+}
+
+// HCCLTestMode is the expansion mode that hccl_test asks for when it is given none. On the 950 that is not the mode of a job.
+func HCCLTestMode(product model.Product) env.Mode {
+	if product.Family() == model.Family950 {
+		return env.CCUSched
+	}
+	return env.DefaultMode
 }

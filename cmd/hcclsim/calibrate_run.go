@@ -39,11 +39,15 @@ func newCalibrateRunCommand() *cobra.Command {
 	var f campaignFlags
 	command := &cobra.Command{
 		Use:   "run --topo FILE",
-		Short: "Measure the cluster with hccl_test or nccl-tests, or check a plan's gain on it",
+		Short: "Measure the cluster with hccl_test, nccl-tests or PyTorch, or check a plan's gain on it",
 		Long: `run chooses the hccl_test runs that tell the costs of this topology apart, starts them through
 mpirun or srun, and keeps their logs in a folder. The same command resumes a campaign that failed
 or was interrupted. On NVIDIA products it runs nccl-tests. It has been tested against stand-ins
-for both, and has never met an NPU or a GPU.`,
+for both, and has never met an NPU or a GPU.
+
+With --launcher torchrun it needs no MPI, compiler or ssh, and starts nothing: it writes a PyTorch
+benchmark into the folder, and prints the command to start on each node. The same command then
+reports on the folder. That benchmark has been tested on gloo alone.`,
 		Example: `  hcclsim calibrate run --topo a2.yaml --dry-run --launcher mpich
   hcclsim calibrate run --topo a2.yaml --dry-run --launcher srun --repeats 5 --max-size 256MiB`,
 		Args: onlyFlags,
@@ -58,7 +62,7 @@ for both, and has never met an NPU or a GPU.`,
 		"measure the setting of a plan's JSON `FILE` against the default, on the plan's topology unless --topo is given")
 	flags.StringVar(&f.bin, "bin", "", "the folder `DIR` of the benchmark's programs on every host (for hccl_test, default $ASCEND_HOME_PATH/tools/hccl_test/bin)")
 	flags.StringVar(&f.hostFile, "hostfile", "", "a `FILE` of the servers in the topology's order (default this machine, or srun's allocation)")
-	flags.StringVar(&f.launcher, "launcher", "", "the launcher's `KIND`: mpich, openmpi or srun (default detected)")
+	flags.StringVar(&f.launcher, "launcher", "", "the launcher's `KIND`: mpich, openmpi, srun or torchrun (default detected)")
 	flags.StringVar(&f.launcherPath, "launcher-path", "", "the launcher's `PROGRAM` (default mpirun, or else srun, on the PATH)")
 	flags.StringArrayVar(&f.launcherArgs, "launcher-arg", nil, "one more `WORD` for the launcher, as in --launcher-arg=--mpi=pmix; repeatable")
 	f.env.register(flags)
@@ -76,6 +80,9 @@ func (f *campaignFlags) run(command *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	if f.launcher == campaign.Torchrun {
+		f.request.Suite = campaign.PyTorch
+	}
 	design, folder := f.design, cmp.Or(f.out, "campaign")
 	if f.verify != "" {
 		design, folder = f.designVerification, cmp.Or(f.out, "verification")
@@ -83,6 +90,9 @@ func (f *campaignFlags) run(command *cobra.Command) error {
 	c, err := design(command)
 	if err != nil {
 		return err
+	}
+	if f.request.Suite == campaign.PyTorch {
+		return f.writeBenchmark(command, c, folder, site)
 	}
 	if f.bin == "" && c.Benchmark == campaign.NCCLTests {
 		return &input.Error{
@@ -172,7 +182,7 @@ func (f *campaignFlags) designVerification(command *cobra.Command) (*campaign.Ca
 	if tuning := settings.Vars(); len(tuning) > 0 {
 		return nil, &input.Error{Field: "--env", Problem: tuning[0].Name + " would change what the plan predicted", Fix: "give it to `plan` instead"}
 	}
-	c, leftOut, err := plan.Campaign(cluster, f.request.Repeats)
+	c, leftOut, err := plan.Campaign(cluster, f.request.Suite, f.request.Repeats)
 	for _, op := range leftOut {
 		note(command, op.String()+" is left out, as the benchmark cannot run it here")
 	}
@@ -199,6 +209,27 @@ func (f *campaignFlags) printScript(command *cobra.Command, c *campaign.Campaign
 	note(command, c.Estimate().String())
 	_, err = command.OutOrStdout().Write(script)
 	return err
+}
+
+// writeBenchmark leaves the runs to the user's own job, so unfinished ones are no error unless they have failed.
+func (f *campaignFlags) writeBenchmark(command *cobra.Command, c *campaign.Campaign, folder string, site campaign.Site) error {
+	if err := refuseFlags(command, "does not apply to --launcher torchrun",
+		"leave it out: this only writes a benchmark, which you start on each node", "bin", "hostfile", "dry-run"); err != nil {
+		return err
+	}
+	if err := cmp.Or(f.inherit(command, c, &site, nil), c.Resume(folder)); err != nil {
+		return err
+	}
+	if len(c.Finished()) == len(c.Runs) {
+		return f.report(command, c, c.Status(folder, site))
+	}
+	if err := c.WriteBenchmark(folder, site); err != nil {
+		return err
+	}
+	note(command, "the whole campaign is "+c.Estimate().String())
+	status, start := c.Status(folder, site), c.TorchrunStart(folder, cmp.Or(f.launcherPath, campaign.Torchrun), f.launcherArgs)
+	status.Start = &start
+	return f.report(command, c, status)
 }
 
 func (f *campaignFlags) execute(command *cobra.Command, c *campaign.Campaign, folder string, site *campaign.Site) (err error) {
@@ -246,6 +277,12 @@ func (f *campaignFlags) report(command *cobra.Command, c *campaign.Campaign, sta
 	}
 	if err := reports.Write(command.OutOrStdout(), f.format, report); err != nil {
 		return err
+	}
+	if status.Start != nil {
+		if len(status.Failures) > 0 {
+			return fmt.Errorf("%d of %d runs have failed; starting the benchmark again resumes", len(status.Failures), status.Runs)
+		}
+		return nil
 	}
 	if missing := status.Runs - status.Finished; missing > status.NeedHosts || missing > 0 && (f.verify != "" || status.Finished == 0) {
 		return fmt.Errorf("%d of %d runs are unfinished; the same command resumes", missing, status.Runs)

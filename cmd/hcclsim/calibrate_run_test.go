@@ -2,13 +2,17 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"hcclsim/calibrate/campaign"
 	"hcclsim/calibrate/logs"
+	"hcclsim/internal/testenv"
 	"hcclsim/model"
 )
 
@@ -56,23 +60,65 @@ func TestVerifyReadsThePlansOwnJSON(t *testing.T) {
 	if strings.Count(stdout, "20%  faster") != 4 { // three sizes, and all of them
 		t.Errorf("the stand-in gains 20%%, but the report is:\n%s", stdout)
 	}
+
+	folder := t.TempDir()
+	args := []string{"calibrate", "run", "--launcher", "torchrun", "--out", folder, "--verify", writeFile(t, "plan.json", string(text))}
+	succeed(t, args...)
+	finishTorchRuns(t, folder)
+	if stdout := succeed(t, args...); strings.Count(stdout, "20%  faster") != 4 {
+		t.Errorf("through PyTorch, the report is:\n%s", stdout)
+	}
 }
 
 func TestCalibrateRunBadInput(t *testing.T) {
 	const dry = "calibrate run --dry-run --launcher mpich "
 	for line, want := range map[string]string{
-		dry:                                       "--topo",
-		dry + "--topo a2.yaml --repeats 0":        "--repeats",
-		dry + "--topo a2.yaml --deadline 1e6d":    "--deadline",
-		dry + "--topo a2.yaml --deadline 0":       "--deadline",
-		dry + "--topo a2.yaml --max-size 1M":      "16 MiB",
-		dry + "--topo a2.yaml --hostfile missing": "missing",
-		dry + "--topo a2.yaml --env HCCL_ALGO=up": "HCCL_ALGO",
-		dry + "--verify plan.json --repeats 1":    "2 to 100",
-		dry + "--verify plan.json --dtype bf16":   "--verify",
+		dry:                                                          "--topo",
+		dry + "--topo a2.yaml --repeats 0":                           "--repeats",
+		dry + "--topo a2.yaml --deadline 1e6d":                       "--deadline",
+		dry + "--topo a2.yaml --deadline 0":                          "--deadline",
+		dry + "--topo a2.yaml --max-size 1M":                         "16 MiB",
+		dry + "--topo a2.yaml --hostfile missing":                    "missing",
+		dry + "--topo a2.yaml --env HCCL_ALGO=up":                    "HCCL_ALGO",
+		"calibrate run --dry-run --launcher torchrun --topo a2.yaml": "--dry-run",
+		dry + "--verify plan.json --repeats 1":                       "2 to 100",
+		dry + "--verify plan.json --dtype bf16":                      "--verify",
 	} {
 		if status, stdout, stderr := execute(strings.Fields(line)...); status != exitUsage || stdout != "" || !strings.Contains(stderr, want) {
 			t.Errorf("%s: exit %d, stderr %q; want exit 2 and %q", line, status, stderr, want)
 		}
 	}
+}
+
+// finishTorchRuns writes the logs that benchmark.py would, with the predicted times, or in a verification with a gain of 20%.
+func finishTorchRuns(t *testing.T, folder string) {
+	t.Helper()
+	for _, run := range testenv.Must(campaign.Load(folder)).Runs {
+		log := "backend hccl, PyTorch 2\n"
+		for _, time := range run.Predicted {
+			if run.Purpose == "default" || run.Purpose == "plan" {
+				time = 100
+			}
+			if run.Purpose == "plan" {
+				time *= 0.8
+			}
+			log += fmt.Sprintf("0 bytes: %f us\n", float64(time))
+		}
+		testenv.WriteIn(t, filepath.Join(folder, "logs"), run.Name+".log", log)
+	}
+}
+
+func TestTorchrunFolderIsWrittenReportedAndFitted(t *testing.T) {
+	topo, folder := writeFile(t, "two.yaml", "product: a2\nservers: 2\nranks_per_server: 2\n"), t.TempDir()
+	args := []string{"calibrate", "run", "--launcher", "torchrun", "--topo", topo, "--out", folder, "--repeats", "1", "--max-size", "16MiB"}
+	wantSaid(t, 0, `torchrun --nnodes=2 --node_rank="$NODE_RANK"`, args...)
+	first := testenv.Must(campaign.Load(folder)).Runs[0].Name
+	testenv.WriteIn(t, filepath.Join(folder, "logs"), first+".try1", "failed: on node 1, a rank ended with status 1\n")
+	wantSaid(t, exitFailure, "status 1", args...)
+	finishTorchRuns(t, folder)
+	if stdout := succeed(t, args...); strings.Contains(stdout, "--nnodes") {
+		t.Errorf("a finished campaign is to be started again:\n%s", stdout)
+	}
+	wantSaid(t, 0, "through PyTorch", "calibrate", "fit", "--topo", topo, folder, "--out", filepath.Join(t.TempDir(), "costs.yaml"))
+	wantSaid(t, exitUsage, "--launcher that began it", slices.Replace(args, 3, 4, "mpich")...)
 }
