@@ -10,6 +10,7 @@ import (
 
 	"hcclsim/internal/atomicfile"
 	"hcclsim/internal/input"
+	"hcclsim/model/env"
 )
 
 // Resume takes over what earlier starts left in the folder. It refuses one that holds anything but this campaign.
@@ -39,6 +40,12 @@ func (c *Campaign) Resume(dir string) error {
 		return &input.Error{
 			File: dir, Problem: fmt.Sprintf("holds a campaign for CANN %v, and this one is for %v", earlier.Release, c.Release),
 			Fix: fmt.Sprintf("resume it with --cann %v, or %s", earlier.Release, fix),
+		}
+	}
+	if mode := c.Runs[0].Env[env.ModeName]; mode == env.AICPU.String() && earlier.Product == c.Product && earlier.Runs[0].Env[env.ModeName] == "" {
+		return &input.Error{
+			File: dir, Problem: "holds a campaign whose default runs name no expansion mode, and this one's name " + mode,
+			Fix: "fit the runs that have finished, or " + fix,
 		}
 	}
 	if earlier.id() != c.id() && c.Release.Named() && !earlier.Release.Named() && earlier.Product == c.Product {
