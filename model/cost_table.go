@@ -45,6 +45,11 @@ func CostTable() []Cost {
 		timeCost("vector_launch", "the start-up of a vector-core kernel", func(c *Costs) *Time { return &c.VectorLaunch }),
 		timeCost("aicpu_launch", "the start-up of a call that the AI CPU expands", func(c *Costs) *Time { return &c.AICPULaunch }),
 		timeCost("aicpu_hidden", "a call this long hides the AI CPU's launch of the next", func(c *Costs) *Time { return &c.AICPUHidden }),
+		timeCost("aicpu_task", "the AI CPU's time for each task of an allreduce or a broadcast", func(c *Costs) *Time { return &c.AICPUTask }),
+		timeCost("rank_jitter", "the standard deviation of when a rank reaches a call", func(c *Costs) *Time { return &c.RankJitter }).
+			seeded(float64(40*Microsecond)),
+		timeCost("server_jitter", "the standard deviation of when a server reaches a synchronised call", func(c *Costs) *Time { return &c.ServerJitter }),
+		timeCost("server_drift", "the standard deviation of how far servers drift apart in back-to-back calls", func(c *Costs) *Time { return &c.ServerDrift }),
 		timeCost("host_period", "the shortest period at which the host issues calls", func(c *Costs) *Time { return &c.HostPeriod }),
 		timeCost("host_task", "the host's time for each task that it expands", func(c *Costs) *Time { return &c.HostTask }),
 		timeCost("host_stream", "the host's time for each side stream that a call copies on", func(c *Costs) *Time { return &c.HostStream }),

@@ -32,6 +32,11 @@ type Costs struct {
 	VectorLaunch Time // the same for a vector-core kernel
 	AICPULaunch  Time // the same for a call that the AI CPU expands
 	AICPUHidden  Time // a call this long hides the AI CPU's launch of the next one
+	AICPUTask    Time // the AI CPU's time for each task of an allreduce or a broadcast
+
+	RankJitter   Time // the standard deviation of when a rank's process reaches a call
+	ServerJitter Time // the same for what all the ranks of a server share
+	ServerDrift  Time // the same between servers whose calls run back to back
 
 	HostPeriod   Time // the shortest period at which the host issues calls
 	HostTask     Time // the host's time for each task that it expands

@@ -51,10 +51,28 @@ func (p *preset) layOver(fit *model.Calibration, source string, elsewhere bool) 
 			fitError: cost.Uncertainty, elsewhere: elsewhere,
 		}
 	}
+	if fit.Version1 {
+		p.migrate(fit)
+	}
+}
+
+// migrate keeps what the costs of a file of version 1 meant.
+func (p *preset) migrate(fit *model.Calibration) {
+	fitted := func(key string) bool {
+		return slices.ContainsFunc(fit.Costs, func(c model.FittedCost) bool { return c.Key == key })
+	}
 	for _, link := range model.Links() {
-		if fit.Version1 && slices.ContainsFunc(fit.Costs, func(c model.FittedCost) bool { return c.Key == link.HandshakeKey() }) {
+		if fitted(link.HandshakeKey()) {
 			p.migrateHandshake(link)
 		}
+	}
+	// Skew had no costs of its own, so these took it in. The preset's would count it twice.
+	if fitted("host_sync") {
+		delete(p.costs, "rank_jitter")
+		delete(p.costs, "server_jitter")
+	}
+	if fitted("server_hop") {
+		delete(p.costs, "server_drift")
 	}
 }
 

@@ -30,3 +30,16 @@ func TestCostsOfVersion1AreMigrated(t *testing.T) {
 		t.Errorf("roce.handshake is %v, and %d executors are covered", roce.Handshake, len(fit.Covered))
 	}
 }
+
+// The file was written by the first release, from made-up synced times on one and two servers.
+func TestSkewIsNotAddedToAHostSyncOfVersion1(t *testing.T) {
+	const path = "testdata/costs-v1-synced.yaml"
+	fit := testenv.Must(model.ParseCalibration(path, testenv.Must(os.ReadFile(path)), model.A3))
+	for _, version1 := range []bool{true, false} {
+		fit.Version1 = version1
+		costs := testenv.Must(Build(Spec{Product: model.A3, Servers: 2, Calibration: fit})).Costs()
+		if (costs.RankJitter == 0) != version1 || (costs.ServerJitter == 0) != version1 || costs.ServerDrift == 0 {
+			t.Errorf("version 1 is %v: the jitters are %v and %v, and the drift %v", version1, costs.RankJitter, costs.ServerJitter, costs.ServerDrift)
+		}
+	}
+}

@@ -147,7 +147,7 @@ func (p *Predictor) onEveryGroupClass(ask func(alone *Predictor) (algorithms.Run
 // steps builds the run's schedule on every group, and the launch of a rank of the busiest.
 func (p *Predictor) steps(run algorithms.Run) (schedule.Schedule, launch) {
 	own := run.Schedule()
-	start := launch{driver: run.Driver, tasks: own.Tasks(), streams: own.CopyStreams(), spansServers: p.spansServers()}
+	start := launch{driver: run.Driver, tasks: own.Tasks(), streams: own.CopyStreams(), ranks: p.Ranks(), servers: p.servers()}
 	if p.groupClasses == nil {
 		return own, start
 	}

@@ -5,10 +5,9 @@ import "hcclsim/model"
 // launch is what starting a call depends on, beside the costs.
 type launch struct {
 	driver         model.Driver
+	op             model.Op // in its plain form
 	tasks, streams int
-	tensors        int // that a caller may pass as a list, one for each rank
-	spansServers   bool
-	allToAll       bool
+	ranks, servers int
 	// captured says that the host recorded the call once, and now launches only the graph. The device's start-up
 	// remains: the tasks' under host expansion, the kernel's under AIV, and the AI CPU's, which expands every replay.
 	captured bool
@@ -27,15 +26,38 @@ func (l launch) time(execution model.Time, costs *model.Costs, timing model.Timi
 	if timing == model.Queued {
 		return queued
 	}
-	// With no call before it, nothing hides the start-up or the issue of the tasks.
-	exposed := l.startUp(costs) + costs.HostSync
+	return max(queued, l.synced(execution, costs))
+}
+
+// synced is a call with none before it, so that nothing hides its start-up, the issue of its tasks or the skew.
+func (l launch) synced(execution model.Time, costs *model.Costs) model.Time {
+	var issue model.Time
 	if l.issuesTasks() {
-		exposed += model.Time(l.tasks) * costs.ExposedTask
+		issue = model.Time(l.tasks) * costs.ExposedTask
 	}
-	if l.captured { // HostSync stands for the graph's own launch
-		return max(queued, execution+exposed)
+	// A rank issues its tasks while it waits for the other servers.
+	skew := skewOf(l.ranks, l.servers, costs)
+	alone := execution + l.startUp(costs) + costs.HostSync + skew.Ranks + max(issue, skew.Servers)
+	// HostSync stands for a graph's own launch. Only these two ops take a list of tensors, one for each rank.
+	if l.captured || l.op != model.AllGather && l.op != model.ReduceScatter {
+		return alone
 	}
-	return max(queued, execution+exposed, model.Time(l.tensors)*costs.HostTensor)
+	// The host issues a reducescatter's copies before the call, and an allgather's while it runs.
+	copies := model.Time(l.ranks) * costs.HostTensor
+	if l.op == model.ReduceScatter {
+		copies += execution
+	}
+	return max(alone, copies)
+}
+
+// drift is the skew of calls that run back to back. Measurements show none in AIV kernels, or at the root of a
+// broadcast, which only sends. In a graph no host starts a call.
+func (l launch) drift(execution model.Time, costs *model.Costs) model.Time {
+	onlySends := l.op == model.Broadcast || l.op == model.Scatter || l.op == model.SendRecv
+	if l.driver == model.VectorDriver || l.captured || onlySends {
+		return 0
+	}
+	return skewOf(l.ranks, l.servers, costs).BackToBack(execution)
 }
 
 // issuesTasks reports whether something hands the tasks to the device one by one, each time that the call runs.
@@ -68,7 +90,7 @@ func (l launch) startUp(costs *model.Costs) model.Time {
 	switch {
 	case l.driver == model.AICPUDriver:
 		return costs.AICPULaunch
-	case l.driver == model.VectorDriver && l.spansServers:
+	case l.driver == model.VectorDriver && l.servers > 1:
 		return costs.VectorLaunch + costs.VectorHop
 	case l.driver == model.VectorDriver:
 		return costs.VectorLaunch
@@ -77,13 +99,40 @@ func (l launch) startUp(costs *model.Costs) model.Time {
 	}
 }
 
-// onDevice adds the start-up. The AI CPU expands a call while the one before still runs, so long calls hide it.
+// onDevice adds the start-up, or the wait for the last server, during which a rank starts up.
 func (l launch) onDevice(execution model.Time, costs *model.Costs) model.Time {
-	started := execution + l.startUp(costs)
-	if l.driver == model.AICPUDriver && costs.AICPUHidden > 0 {
-		return max(execution, min(started, costs.AICPUHidden))
+	return max(execution+max(l.exposedStartUp(execution, costs), l.drift(execution, costs)), l.expansion(costs))
+}
+
+// exposedStartUp is what the call before does not hide. The AI CPU starts on a call while that one still runs,
+// if it has arrived by then. Calls arrive AICPUHidden apart, give or take the rank's jitter.
+func (l launch) exposedStartUp(execution model.Time, costs *model.Costs) model.Time {
+	startUp := l.startUp(costs)
+	if l.driver != model.AICPUDriver || costs.AICPUHidden == 0 {
+		return startUp
 	}
-	return started
+	idle := costs.AICPUHidden - execution
+	return max(0, expectedExcess(idle, costs.RankJitter)-expectedExcess(idle-startUp, costs.RankJitter))
+}
+
+// expansion is the least time in which the AI CPU issues the call. Measurements show it in allreduce and
+// broadcast, which PyTorch runs in place, and not in allgather or reducescatter with as many tasks.
+func (l launch) expansion(costs *model.Costs) model.Time {
+	if l.driver != model.AICPUDriver || costs.AICPUTask == 0 || l.op != model.AllReduce && l.op != model.Broadcast {
+		return 0
+	}
+	return costs.AICPULaunch + model.Time(l.tasks)*costs.AICPUTask
+}
+
+// setsPace reports whether the launch takes longer than the steps, so that quicker steps would gain little.
+func (l launch) setsPace(execution model.Time, costs *model.Costs) bool {
+	if l.driver == model.NoDriver {
+		return false
+	}
+	if l.driver == model.AICPUDriver && (execution < costs.AICPUHidden || l.onDevice(execution, costs) == l.expansion(costs)) {
+		return true
+	}
+	return l.exposedStartUp(execution, costs) > execution
 }
 
 // hostPeriod is the shortest period at which the host can issue the call.
@@ -95,7 +144,7 @@ func (l launch) hostPeriod(costs *model.Costs) model.Time {
 		return costs.HostPeriod
 	}
 	task := costs.HostTask
-	if l.allToAll {
+	if l.op == model.AllToAll {
 		task += costs.HostAllToAll
 	}
 	return max(costs.HostPeriod, model.Time(l.tasks)*task+model.Time(max(0, l.streams-1))*costs.HostStream)

@@ -55,6 +55,17 @@ func (p *Predictor) Group() *topology.Group { return p.group }
 // Ranks is the size of the group.
 func (p *Predictor) Ranks() int { return p.group.Ranks() }
 
+// servers counts those that hold a rank of the group.
+func (p *Predictor) servers() int {
+	count := 1
+	for rank := 1; rank < p.Ranks(); rank++ {
+		if p.group.Place(rank).Server != p.group.Place(rank-1).Server {
+			count++
+		}
+	}
+	return count
+}
+
 func (p *Predictor) spansServers() bool {
 	return p.group.Place(0).Server != p.group.Place(p.Ranks()-1).Server
 }
@@ -116,10 +127,7 @@ func (p *Predictor) Prepare(ctx context.Context, call model.Call, run algorithms
 		return nil, err
 	}
 	steps, start := p.steps(run)
-	start.captured, start.allToAll = call.Captured, call.Op.Plain() == model.AllToAll
-	if call.Op == model.AllGather || call.Op == model.ReduceScatter {
-		start.tensors = p.Ranks()
-	}
+	start.captured, start.op = call.Captured, call.Op.Plain()
 	replay, err := p.engine.Prepare(ctx, steps)
 	if err != nil {
 		return nil, engineError(call, err)

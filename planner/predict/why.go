@@ -14,7 +14,7 @@ import (
 type Why struct {
 	// Phases and Launch add up to the time.
 	Phases []Phase `json:"phases"`
-	// Launch is the device's start-up, and any wait for the host.
+	// Launch is the device's start-up, and any wait for the host or for the last rank.
 	Launch  model.Time `json:"launch_us"`
 	BoundBy Constraint `json:"bound_by"`
 	Busiest *LinkLoad  `json:"busiest_link,omitempty"` // the link that needs longest for its bytes
@@ -47,6 +47,7 @@ type Constraint string
 const (
 	boundByBandwidth Constraint = "bandwidth"
 	boundByLatency   Constraint = "latency"
+	boundByLaunch    Constraint = "launch"
 	boundByHost      Constraint = "host"
 )
 
@@ -84,6 +85,9 @@ func (p *Predictor) constraint(ctx context.Context, prepared *Prepared, times Ti
 	waitsForHost := times.Total > device && times.Total == prepared.launch.hostPeriod(&p.basis.Costs)
 	if waitsForHost || times.Total > 2*device {
 		return boundByHost, nil
+	}
+	if prepared.launch.setsPace(times.Execution, &p.basis.Costs) {
+		return boundByLaunch, nil
 	}
 	if 2*moving < device && prepared.launch.driver != model.NoDriver {
 		// A flow's own cap can hold it far below its link's rate, which only a replay shows.

@@ -48,6 +48,10 @@ costs:
   vector_launch: {value: 1 us, origin: guessed, source: *order}
   aicpu_launch: {value: 100 us, origin: guessed, source: *order}
   aicpu_hidden: {value: 200 us, origin: guessed, source: *order}
+  aicpu_task: {value: 1 us, origin: guessed, source: *order}
+  rank_jitter: {value: 50 us, origin: guessed, source: *order}
+  server_jitter: {value: 200 us, origin: guessed, source: *order}
+  server_drift: {value: 200 us, origin: guessed, source: *order}
   host_sync: {value: 100 us, origin: guessed, source: *order}
   exposed_task: {value: 1 us, origin: guessed, source: *order}
   moe_dispatch: {value: 40 us, origin: guessed, source: &decode "about half of what the links leave unexplained at 128 tokens in sgl-kernel-npu's README"}
