@@ -6,29 +6,32 @@ cann: "9.2"
 prior: quoted
 # An uncertainty is relative, at one standard deviation. Costs that are not listed keep the prior's value.
 costs:
-  memory.efficiency: {value: 0.380223, uncertainty: 0.0883}
-  sio.efficiency: {value: 0.616813, uncertainty: 0.0512}
-  sio.latency: {value: 0.720879 us, uncertainty: 0.256}
-  hccs.efficiency: {value: 0.737166, uncertainty: 0.0209}
-  hccs.latency: {value: 0.791324 us, uncertainty: 0.215}
-  fork: {value: 0.62232 us, uncertainty: 0.137}
-  inflow: {value: 258.566 GB/s, uncertainty: 0.0288}
-  vector_flag: {value: 1.00514 us, uncertainty: 0.0279}
-  vector_hop: {value: 6.18244 us, uncertainty: 0.0716}
-  vector_rate: {value: 45.7912 GB/s, uncertainty: 0.125}
-  vector_rate_sio: {value: 90.2619 GB/s, uncertainty: 0.119}
-  vector_bulk: {value: 229.087 GB/s, uncertainty: 0.237}
-  vector_total: {value: 223.282 GB/s, uncertainty: 0.093}
-  vector_launch: {value: 1.56011 us, uncertainty: 0.134}
-  aicpu_launch: {value: 74.9794 us, uncertainty: 0.0363}
-  aicpu_hidden: {value: 176.534 us, uncertainty: 0.031}
-  host_sync: {value: 157.406 us, uncertainty: 0.0529}
-  exposed_task: {value: 0.249614 us, uncertainty: 0.237}
-  moe_dispatch: {value: 48.2175 us, uncertainty: 0.172}
-  moe_combine_rate: {value: 764.084 GB/s, uncertainty: 0.283}
-  moe_normal_peers: {value: 0.0772643, uncertainty: 0.249}
+  memory.efficiency: {value: 0.385491, uncertainty: 0.0876}
+  sio.efficiency: {value: 0.611114, uncertainty: 0.0481}
+  sio.latency: {value: 1.16497 us, uncertainty: 0.169}
+  hccs.efficiency: {value: 0.742639, uncertainty: 0.0198}
+  fork: {value: 0.268781 us, uncertainty: 0.317}
+  inflow: {value: 255.174 GB/s, uncertainty: 0.027}
+  vector_flag: {value: 0.993701 us, uncertainty: 0.0226}
+  vector_hop: {value: 6.22811 us, uncertainty: 0.0671}
+  vector_rate: {value: 46.7556 GB/s, uncertainty: 0.0987}
+  vector_rate_sio: {value: 92.2816 GB/s, uncertainty: 0.109}
+  vector_bulk: {value: 232.394 GB/s, uncertainty: 0.186}
+  vector_total: {value: 222.926 GB/s, uncertainty: 0.0879}
+  vector_launch: {value: 1.10289 us, uncertainty: 0.146}
+  aicpu_launch: {value: 72.9294 us, uncertainty: 0.0273}
+  aicpu_hidden: {value: 174.824 us, uncertainty: 0.0418}
+  aicpu_task: {value: 0.746826 us, uncertainty: 0.0523}
+  rank_jitter: {value: 36.0717 us, uncertainty: 0.222}
+  server_jitter: {value: 352.407 us, uncertainty: 0.151}
+  server_drift: {value: 270.067 us, uncertainty: 0.35}
+  host_sync: {value: 93.0416 us, uncertainty: 0.125}
+  exposed_task: {value: 0.220308 us, uncertainty: 0.244}
+  moe_dispatch: {value: 48.72 us, uncertainty: 0.161}
+  moe_combine_rate: {value: 754.105 GB/s, uncertainty: 0.273}
+  moe_normal_peers: {value: 0.0787961, uncertainty: 0.236}
 # Four in five held-out measurements were within this relative distance: under 16 MiB, and from it.
-spread: {small: 0.141, large: 0.151}
+spread: {small: 0.145, large: 0.141}
 covered:
   - op: allreduce
     executor: "AllReduceComm"
@@ -38,7 +41,7 @@ covered:
     most_ranks: 32
     largest_bytes: 16777216
     points: 2
-    spread: {small: 0.198, large: 0.17}
+    spread: {small: 0.172, large: 0.129}
   - op: allreduce
     executor: "AllReduceFastDoubleRingFor91093Executor"
     levels: ["level1:NHR"]
@@ -47,7 +50,7 @@ covered:
     most_ranks: 32
     largest_bytes: 536870912
     points: 25
-    spread: {small: 0.173, large: 0.0708}
+    spread: {small: 0.166, large: 0.0597}
   - op: allreduce
     executor: "AllReduceMeshAivExecutor"
     levels: []
@@ -56,7 +59,7 @@ covered:
     most_ranks: 16
     largest_bytes: 16777216
     points: 1
-    spread: {small: 0.141, large: 0.172}
+    spread: {small: 0.145, large: 0.163}
   - op: allreduce
     executor: "AllReduceMeshAivSmallCountExecutor"
     levels: []
@@ -65,7 +68,7 @@ covered:
     most_ranks: 16
     largest_bytes: 9185280
     points: 125
-    spread: {small: 0.151, large: 0.151}
+    spread: {small: 0.152, large: 0.141}
   - op: allreduce
     executor: "AllReduceMeshSmallCountExecutor"
     levels: []
@@ -74,7 +77,7 @@ covered:
     most_ranks: 16
     largest_bytes: 1048576
     points: 7
-    spread: {small: 0.228, large: 0.151}
+    spread: {small: 0.199, large: 0.141}
   - op: allreduce
     executor: "AllReduceRingFor91093Executor"
     levels: []
@@ -83,7 +86,7 @@ covered:
     most_ranks: 2
     largest_bytes: 536870912
     points: 10
-    spread: {small: 0.154, large: 0.0666}
+    spread: {small: 0.131, large: 0.0543}
   - op: allgather
     executor: "AlignedAllGatherDoubleRingFor91093Executor"
     levels: ["level1:NHR"]
@@ -92,7 +95,7 @@ covered:
     most_ranks: 32
     largest_bytes: 17179869184
     points: 59
-    spread: {small: 0.0962, large: 0.101}
+    spread: {small: 0.119, large: 0.0886}
   - op: allgather
     executor: "AllGatherMeshAivFor91093Executor"
     levels: ["level1:fullmesh"]
@@ -101,7 +104,7 @@ covered:
     most_ranks: 32
     largest_bytes: 1048576
     points: 9
-    spread: {small: 0.0927, large: 0.151}
+    spread: {small: 0.0949, large: 0.141}
   - op: allgather
     executor: "AllGatherMeshAivSmallCountExecutor"
     levels: []
@@ -110,7 +113,7 @@ covered:
     most_ranks: 16
     largest_bytes: 8388608
     points: 86
-    spread: {small: 0.12, large: 0.151}
+    spread: {small: 0.119, large: 0.141}
   - op: allgather
     executor: "AllGatherRingFor91093Executor"
     levels: []
@@ -119,7 +122,7 @@ covered:
     most_ranks: 2
     largest_bytes: 1073741824
     points: 13
-    spread: {small: 0.0586, large: 0.067}
+    spread: {small: 0.0703, large: 0.0599}
   - op: allgather
     executor: "AllGatherSmallCount"
     levels: ["level1:H-D_R"]
@@ -128,7 +131,7 @@ covered:
     most_ranks: 32
     largest_bytes: 16777216
     points: 4
-    spread: {small: 0.127, large: 0.139}
+    spread: {small: 0.11, large: 0.116}
   - op: reducescatter
     executor: "ReduceScatterFastDoubleRingFor91093Executor"
     levels: []
@@ -137,7 +140,7 @@ covered:
     most_ranks: 16
     largest_bytes: 8589934592
     points: 40
-    spread: {small: 0.129, large: 0.0313}
+    spread: {small: 0.155, large: 0.0257}
   - op: reducescatter
     executor: "ReduceScatterMeshAivSmallCountExecutor"
     levels: []
@@ -146,7 +149,7 @@ covered:
     most_ranks: 16
     largest_bytes: 16777216
     points: 97
-    spread: {small: 0.112, large: 0.107}
+    spread: {small: 0.122, large: 0.0981}
   - op: reducescatter
     executor: "ReduceScatterRingFor91093Executor"
     levels: []
@@ -155,7 +158,7 @@ covered:
     most_ranks: 2
     largest_bytes: 1073741824
     points: 11
-    spread: {small: 0.0719, large: 0.0643}
+    spread: {small: 0.0839, large: 0.0651}
   - op: broadcast
     executor: "BroadCastComm"
     levels: ["level1:NHR"]
@@ -164,7 +167,7 @@ covered:
     most_ranks: 32
     largest_bytes: 16777216
     points: 20
-    spread: {small: 0.124, large: 0.128}
+    spread: {small: 0.156, large: 0.183}
   - op: broadcast
     executor: "BroadCastRingFor91093Executor"
     levels: ["level1:NHR"]
@@ -173,7 +176,7 @@ covered:
     most_ranks: 32
     largest_bytes: 536870912
     points: 16
-    spread: {small: 0.141, large: 0.103}
+    spread: {small: 0.145, large: 0.124}
   - op: broadcast
     executor: "BroadCastSmallCountExecutor"
     levels: []
@@ -182,7 +185,7 @@ covered:
     most_ranks: 16
     largest_bytes: 8388608
     points: 18
-    spread: {small: 0.0734, large: 0.151}
+    spread: {small: 0.0667, large: 0.141}
   - op: broadcast
     executor: "BroadcastMeshAivExecutor"
     levels: []
@@ -191,7 +194,7 @@ covered:
     most_ranks: 8
     largest_bytes: 536870912
     points: 69
-    spread: {small: 0.2, large: 0.537}
+    spread: {small: 0.182, large: 0.531}
   - op: alltoall
     executor: "AlltoAllMeshAivExecutor"
     levels: []
@@ -200,7 +203,7 @@ covered:
     most_ranks: 16
     largest_bytes: 536870912
     points: 92
-    spread: {small: 0.136, large: 0.171}
+    spread: {small: 0.141, large: 0.174}
   - op: alltoall
     executor: "AlltoAllMeshAivFor91093Executor"
     levels: ["level1:fullmesh"]
@@ -209,7 +212,7 @@ covered:
     most_ranks: 32
     largest_bytes: 536870912
     points: 23
-    spread: {small: 0.0607, large: 0.227}
+    spread: {small: 0.0617, large: 0.223}
   - op: sendrecv
     executor: "SendExecutor"
     levels: []
@@ -218,7 +221,7 @@ covered:
     most_ranks: 2
     largest_bytes: 268435456
     points: 6
-    spread: {small: 0.141, large: 0.0838}
+    spread: {small: 0.145, large: 0.0659}
 kernels:
   - kernel: "MoE low-latency combine"
     links: [sio, hccs]
@@ -227,7 +230,7 @@ kernels:
     smallest_bytes: 14680064
     largest_bytes: 14680064
     points: 3
-    spread: 0.0636
+    spread: 0.0658
   - kernel: "MoE low-latency dispatch"
     links: [sio, hccs]
     fewest_ranks: 8
@@ -235,7 +238,7 @@ kernels:
     smallest_bytes: 7340032
     largest_bytes: 7340032
     points: 3
-    spread: 0.098
+    spread: 0.0996
   - kernel: "MoE normal combine"
     links: [sio, hccs]
     fewest_ranks: 8
@@ -243,4 +246,4 @@ kernels:
     smallest_bytes: 469762048
     largest_bytes: 469762048
     points: 4
-    spread: 0.0596
+    spread: 0.0486
