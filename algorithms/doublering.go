@@ -59,7 +59,7 @@ func (d Data) doubleRingTransfer(t turn) schedule.Transfer {
 		}
 		return schedule.Parts(oneSlot(d.wrap(hop.From-offset)), 0.5, 1)
 	})
-	transfer.Peers, transfer.Lockstep = 2, true
+	transfer.Peers = 2
 	return transfer
 }
 

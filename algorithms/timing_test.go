@@ -32,6 +32,8 @@ func (n pairLinks) Route(src, dst int32, _ model.Link, route *engine.Route) {
 // waits is a cost model with nothing but a wait for each transfer.
 type waits func(*schedule.Transfer) model.Time
 
+func (waits) Inflow() model.Rate { return 0 }
+
 func (waits) Efficiency(model.Link) float64 { return 1 }
 
 func (w waits) Price(transfer *schedule.Transfer, _ engine.Path) engine.Price {

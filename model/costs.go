@@ -10,18 +10,21 @@ type Costs struct {
 	Fork      Time // each post or wait between the streams of a rank
 	Inflow    Rate // the most that a rank takes in over all its links together
 
-	SeveralPeers     float64 // extra time, as a share, of copies that a rank runs with several peers at once
+	SeveralPeers     float64 // extra time, as a share, of writes and reductions that a rank runs with several peers at once
 	UnalignedCopy    float64 // the same for reads whose slices are not 128 B aligned
 	UnalignedMesh    float64 // the same for writes to several peers whose slices are not 16 KiB aligned
 	ReduceBeatLink   Rate    // reduce-on-arrival over one link, for each byte of the slices' alignment
 	ReduceBeatInflow Rate    // the same over all of a receiver's links
+	ReduceNearLine   float64 // extra rate, as a share, of both where every slice starts within 32 B of a 128 B boundary
 
-	VectorFlag    Time // one round of flags between vector cores, for each doubling of the ranks
-	VectorHop     Time // added to the start-up of a kernel whose ranks span servers
-	VectorRate    Rate // what the vector cores move for one peer
-	VectorRateSIO Rate // the same for the other die of the package
-	VectorBulk    Rate // the same in kernels that only copy, where many cores serve a peer
-	VectorTotal   Rate // the memory path behind all the cores, which a rank's slices share and pass in series with those
+	VectorFlag            Time    // one round of flags between vector cores, for each doubling of the ranks
+	VectorAllToAll        float64 // further rounds of flags in an alltoall's kernel, which also exchanges counts
+	VectorAllToAllServers float64 // the same in the kernel that spans servers
+	VectorHop             Time    // added to the start-up of a kernel whose ranks span servers
+	VectorRate            Rate    // what the vector cores move for one peer
+	VectorRateSIO         Rate    // the same for the other die of the package
+	VectorBulk            Rate    // the same in kernels that only copy, where many cores serve a peer
+	VectorTotal           Rate    // the memory path behind all the cores, which a rank's slices share and pass in series with those
 
 	MoE MoECosts
 

@@ -33,6 +33,9 @@ func (c *Cluster) applyCosts(spec *Spec) error {
 
 // loadFit lays the product's fit to public measurements over the quoted costs, if there is one.
 func (p *preset) loadFit(product model.Product) {
+	if p.twin != nil {
+		product = *p.twin
+	}
 	name := "presets/fitted/" + product.String() + ".yaml"
 	data, err := presetFiles.ReadFile(name)
 	if err != nil {
@@ -42,7 +45,18 @@ func (p *preset) loadFit(product model.Product) {
 		panic(err)
 	}
 	p.layOver(p.public, "public measurements", true)
+	points := 0
+	for _, covered := range p.public.Covered {
+		points += covered.Points
+	}
+	if points < fewestPublicPoints {
+		p.public.Covered = nil
+	}
 }
+
+// fewestPublicPoints is what a preset's fit needs to count as evidence. Fewer move the costs that they determine,
+// but say too little of the error to narrow a range.
+const fewestPublicPoints = 50
 
 func (p *preset) layOver(fit *model.Calibration, source string, elsewhere bool) {
 	for _, cost := range fit.Costs {

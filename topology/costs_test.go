@@ -3,6 +3,7 @@ package topology
 import (
 	"math"
 	"os"
+	"reflect"
 	"testing"
 
 	"hcclsim/internal/testenv"
@@ -41,5 +42,26 @@ func TestSkewIsNotAddedToAHostSyncOfVersion1(t *testing.T) {
 		if (costs.RankJitter == 0) != version1 || (costs.ServerJitter == 0) != version1 || costs.ServerDrift == 0 {
 			t.Errorf("version 1 is %v: the jitters are %v and %v, and the drift %v", version1, costs.RankJitter, costs.ServerJitter, costs.ServerDrift)
 		}
+	}
+}
+
+func TestWhichPresetsHaveEvidence(t *testing.T) {
+	basis := func(product model.Product) model.CostBasis {
+		cluster, err := Build(Spec{Product: product, Servers: 1})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return cluster.CostBasis()
+	}
+	a2, box := basis(model.A2), basis(model.A2Box16)
+	if !reflect.DeepEqual(box.Public, a2.Public) || len(box.Public.Covered) == 0 {
+		t.Error("Box16 lacks the evidence of A2")
+	}
+	box.Costs.Links[model.PCIe] = model.LinkCosts{}
+	if box.Costs != a2.Costs {
+		t.Errorf("Box16 has the costs %+v, and A2 %+v", box.Costs, a2.Costs)
+	}
+	if few := basis(model.Ascend910).Public; len(few.Costs) == 0 || len(few.Covered) != 0 {
+		t.Errorf("a dozen points should move costs and cover nothing: %+v", few)
 	}
 }

@@ -25,10 +25,11 @@ var _ engine.Network = (*Group)(nil)
 type endpoint struct {
 	server int32
 	uplink int32 // its leaf's way to the spine, followed by the way back; noUplink if it cannot be the bottleneck
+	inflow int32 // noInflow if none of its tiers passes one
 	tiers  [maxTiers]attachment
 }
 
-const noUplink = -1
+const noUplink, noInflow = -1, -1
 
 // attachment is how a rank joins a tier. On a switch, out and in are the resources of its port.
 // With a link for each pair, out is the first of its links to the others, and in is its position in the domain.
@@ -50,6 +51,7 @@ const (
 	inRole
 	uplinkRole
 	downlinkRole
+	inflowRole
 )
 
 // Cluster is the cluster that the group is part of.
@@ -94,6 +96,10 @@ func (g *Group) Route(src, dst int32, via model.Link, route *engine.Route) {
 	default:
 		route.Hops, route.Resources[0], route.Resources[1] = 2, out, in
 	}
+	if t.sharesInflow {
+		route.Resources[route.Hops] = to.inflow
+		route.Hops++
+	}
 }
 
 // pairLink is the resource from src to dst, given src's attachment.out and dst's attachment.in.
@@ -122,6 +128,8 @@ func (g *Group) ResourceName(id int32) string {
 		return fmt.Sprintf("%s uplink of leaf %d", link, o.index)
 	case downlinkRole:
 		return fmt.Sprintf("%s downlink of leaf %d", link, o.index)
+	case inflowRole:
+		return "inflow of " + ranks
 	default:
 		return "memory of " + ranks
 	}

@@ -24,8 +24,8 @@ func TestRoutes(t *testing.T) {
 		want     string
 	}{
 		{a3, 3, 3, model.RoCE, "memory of rank 3 1600"},
-		{a3, 3, 2, model.NoLink, "sio from rank 3 to rank 2 270"},
-		{a3, 1, 31, model.NoLink, "hccs out of rank 1 196, hccs into rank 31 196"},
+		{a3, 3, 2, model.NoLink, "sio from rank 3 to rank 2 270, inflow of rank 2"},
+		{a3, 1, 31, model.NoLink, "hccs out of rank 1 196, hccs into rank 31 196, inflow of rank 31"},
 		{a3, 1, 32, model.HCCS, "roce out of rank 1 25, roce into rank 32 25"},
 		{a3, 0, 1, model.RoCE, "roce out of rank 0 25, roce into rank 1 25"},
 		{"{product: a2, degraded: [{rank: 5, link: hccs, factor: 0.5}]}", 2, 5, model.NoLink, "hccs from rank 2 to rank 5 14"},
@@ -43,7 +43,11 @@ func TestRoutes(t *testing.T) {
 		group.Route(c.src, c.dst, c.via, &route)
 		var hops []string
 		for _, id := range route.Resources[:route.Hops] {
-			hops = append(hops, fmt.Sprintf("%s %g", group.ResourceName(id), float64(group.Resources()[id].Nominal/model.GBps)))
+			hop := group.ResourceName(id)
+			if resource := group.Resources()[id]; resource != engine.Inflow() {
+				hop += fmt.Sprintf(" %g", float64(resource.Nominal/model.GBps))
+			}
+			hops = append(hops, hop)
 		}
 		if got := strings.Join(hops, ", "); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.text, got, c.want)

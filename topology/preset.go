@@ -17,6 +17,7 @@ type preset struct {
 	bandwidth         [model.LinkCount]figure // zero for a link that the product lacks
 	costs             map[string]figure       // by the keys of model.CostTable
 	public            *model.Calibration      // nil if no measurements are behind the costs
+	twin              *model.Product          // the product whose fit holds for this one too, if any
 }
 
 // figure is a number and what stands behind it.
@@ -39,6 +40,7 @@ type tier struct {
 	scope        scope
 	span         int  // the devices in a domain, for a package or a mesh
 	perPair      bool // each pair has its own link; otherwise each rank has a port on a switch
+	sharesInflow bool // its flows also pass the receiver's inflow. Not for the NICs, whose routes have no hop to spare
 	ranksPerPort int
 	ports        int // how many physical ports the preset's bandwidth counts, where boards differ in that
 }

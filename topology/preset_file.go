@@ -21,6 +21,7 @@ type presetFile struct {
 	Chips             []Chip                    `yaml:"chips"`
 	Bandwidth         input.Map[figureEntry]    `yaml:"bandwidth"` // by link
 	BorrowCostsFrom   *model.Product            `yaml:"borrow_costs_from"`
+	ShareItsFit       bool                      `yaml:"share_its_fit"` // the lender has the same chip and links, so its evidence holds too
 	Costs             model.ByCost[figureEntry] `yaml:"costs"`
 }
 
@@ -29,6 +30,7 @@ type tierEntry struct {
 	Within       scope      `yaml:"within"`
 	Span         int        `yaml:"span" min:"1"`
 	Per          string     `yaml:"per" enum:"port,pair"`
+	SharesInflow bool       `yaml:"shares_inflow"`
 	RanksPerPort int        `yaml:"ranks_per_port" min:"1"`
 	Ports        int        `yaml:"ports" min:"1"`
 }
@@ -59,6 +61,7 @@ func loadQuoted(product model.Product) preset {
 	for _, t := range file.Tiers {
 		p.tiers = append(p.tiers, tier{
 			link: t.Link, scope: t.Within, span: t.Span, perPair: t.Per == "pair", ranksPerPort: max(1, t.RanksPerPort), ports: t.Ports,
+			sharesInflow: t.SharesInflow,
 		})
 	}
 	for _, entry := range file.Bandwidth {
@@ -66,6 +69,9 @@ func loadQuoted(product model.Product) preset {
 	}
 	if file.BorrowCostsFrom != nil {
 		p.borrowCosts(*file.BorrowCostsFrom)
+	}
+	if file.ShareItsFit {
+		p.twin = file.BorrowCostsFrom
 	}
 	for cost, entry := range file.Costs.All() {
 		p.costs[cost.Key] = entry.figure(cost.Unit)

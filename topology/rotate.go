@@ -41,6 +41,9 @@ func (r rotation) keeps(rank int32) bool {
 	if from.uplink != noUplink && (!r.maps(from.uplink, to.uplink) || !r.maps(from.uplink+1, to.uplink+1)) {
 		return false
 	}
+	if from.inflow != noInflow && !r.maps(from.inflow, to.inflow) {
+		return false
+	}
 	for level, t := range r.tiers {
 		a, b := from.tiers[level], to.tiers[level]
 		switch {

@@ -10,7 +10,7 @@ import (
 
 // newGroup wires up the given ranks of the cluster, which ascend.
 func newGroup(c *Cluster, ranks []int) *Group {
-	expected := len(ranks) * (1 + 2*len(c.preset.tiers))
+	expected := len(ranks) * (2 + 2*len(c.preset.tiers))
 	g := &Group{
 		cluster:   c,
 		places:    make([]Place, len(ranks)),
@@ -21,7 +21,7 @@ func newGroup(c *Cluster, ranks []int) *Group {
 	}
 	for i, rank := range ranks {
 		g.places[i] = c.place(rank)
-		g.ends[i] = endpoint{server: int32(g.places[i].Server), uplink: noUplink}
+		g.ends[i] = endpoint{server: int32(g.places[i].Server), uplink: noUplink, inflow: noInflow}
 		g.add(model.Memory, g.rate(i, model.Memory), memoryRole, rank, rank)
 	}
 	for level, t := range g.tiers {
@@ -35,6 +35,7 @@ func newGroup(c *Cluster, ranks []int) *Group {
 		}
 	}
 	g.wireUplinks()
+	g.wireInflows()
 	return g
 }
 
@@ -100,6 +101,17 @@ func (g *Group) wireUplinks() {
 			g.add(link, c.uplinkRate(), downlinkRole, leaf, 0)
 		}
 		g.ends[rank].uplink = uplinks[leaf]
+	}
+}
+
+// wireInflows gives each rank its inflow, if the product has tiers that share one.
+func (g *Group) wireInflows() {
+	if !slices.ContainsFunc(g.tiers, func(t tier) bool { return t.sharesInflow }) {
+		return
+	}
+	inflow := engine.Inflow()
+	for rank, at := range g.places {
+		g.ends[rank].inflow = g.add(inflow.Link, inflow.Nominal, inflowRole, at.Rank, at.Rank)
 	}
 }
 

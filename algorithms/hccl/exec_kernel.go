@@ -15,26 +15,29 @@ func kernel(name string) executor {
 	return executor{name: name, always: mesh, kernel: true, outline: kernelOutline, loop: kernelLoop}
 }
 
-// kernelLoop picks the kernel's variant. Only the allreduce's limit was read from HCCL; the broadcast's,
-// and the alltoall's rounds of flags, are inferred from where public measurements change.
+// unifiedBuffer is what a vector core holds at once, and HCCL's limit for the small form of several kernels.
+// That broadcast's kernel has it too is assumed.
+const unifiedBuffer = 190 * kib
+
+// kernelLoop picks the kernel's variant.
 func kernelLoop(q *query, p part) schedule.Schedule {
-	op, variant, kind, rounds := q.op.Plain(), algorithms.Mesh(), schedule.PeerKernel, 1
+	op, variant, kind := q.op.Plain(), algorithms.Mesh(), schedule.PeerKernel
 	switch {
-	case op == model.AllReduce && q.bytes <= 64*kib, op == model.Broadcast && q.bytes <= 128*kib:
+	case op == model.AllReduce && q.bytes <= 64*kib, op == model.Broadcast && q.bytes <= unifiedBuffer:
 		variant = algorithms.OneShotMesh()
-	case op == model.Broadcast:
+	case op == model.Broadcast && q.ranks == 2: // with nobody to relay to, all the cores serve the one peer
 		kind = schedule.BulkKernel
 	case op == model.AllToAll && q.servers == 1:
-		kind, rounds = schedule.BulkKernel, 4
+		kind = schedule.AllToAllKernel
 	case op == model.AllToAll:
-		kind, rounds = schedule.BulkKernel, 2
+		kind = schedule.ServersAllToAllKernel
 	}
-	return compose.AsKernel(kind, rounds, q.phase(op, variant, axis{Name: "AIV", Size: q.ranks, Stride: 1}, p.Bytes))
+	return compose.AsKernel(kind, q.phase(op, variant, axis{Name: "AIV", Size: q.ranks, Stride: 1}, p.Bytes))
 }
 
 func (q *query) kernelInServer(op model.Op, on axis, n schedule.Volume) schedule.Schedule {
 	on.Name = "L0 AIV"
-	return compose.AsKernel(schedule.PeerKernel, 1, q.phase(op, algorithms.Mesh(), on, n))
+	return compose.AsKernel(schedule.PeerKernel, q.phase(op, algorithms.Mesh(), on, n))
 }
 
 // On A2 a kernel covers only the server, and tasks cross to the others.
@@ -76,7 +79,7 @@ func kernelBelowLevel1(q *query, p part) schedule.Schedule {
 var kernelStagedAllToAll = executor{
 	name: "AlltoAllStagedAIVRdmaExecutor", always: pairwise, kernel: true, outline: kernelOutline,
 	loop: func(q *query, p part) schedule.Schedule {
-		regroup := compose.AsKernel(schedule.BulkKernel, 1, q.regroupInMesh(algorithms.Mesh(), q.ranksPerServer, p.Bytes))
+		regroup := compose.AsKernel(schedule.BulkKernel, q.regroupInMesh(algorithms.Mesh(), q.ranksPerServer, p.Bytes))
 		return schedule.Sequence(regroup, q.exchangeBetweenMeshes(q.ranksPerServer, p.Bytes, 1))
 	},
 }

@@ -94,7 +94,18 @@ func (q *query) unaligned(steps schedule.Schedule) schedule.Schedule {
 	}
 	return steps.EachTransfer(func(transfer *schedule.Transfer) {
 		if transfer.Payload != nil {
-			transfer.Alignment = alignment
+			transfer.Alignment, transfer.NearLine = alignment, q.sharesNearLines()
 		}
 	})
+}
+
+// sharesNearLines reports whether every rank's share starts within a 32 B sector of a 128 B line's start.
+func (q *query) sharesNearLines() bool {
+	const line, sector = 128, 32
+	for rank := range min(model.Bytes(q.ranks), line) { // the offsets then repeat
+		if offset := rank * (q.share % line) % line; offset >= sector && offset <= line-sector {
+			return false
+		}
+	}
+	return true
 }

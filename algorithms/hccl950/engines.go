@@ -49,7 +49,7 @@ var aiv = engine{
 		{"more than 16 buffers", func(q *query) bool { return q.bytes > 16*q.settings.Buffer() }},
 	},
 	drive: func(steps schedule.Schedule) schedule.Schedule {
-		return compose.AsKernel(schedule.PeerKernel, 1, steps)
+		return compose.AsKernel(schedule.PeerKernel, steps)
 	},
 	outline: "an AIV kernel is modelled in outline, with A3's vector cores: flags, then all peers at once",
 }

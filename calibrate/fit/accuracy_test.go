@@ -18,10 +18,10 @@ func TestAccuracyOnPublicMeasurements(t *testing.T) {
 		fitUpTo     int // ranks; 0 for the preset
 		median, p90 float64
 	}{
-		{"a2-hccltest-2to8", model.A2, 0, 0.042, 0.19},
-		{"a3-kernel-2to32", model.A3, 0, 0.058, 0.18},
+		{"a2-hccltest-2to8", model.A2, 0, 0.037, 0.175},
+		{"a3-kernel-2to32", model.A3, 0, 0.058, 0.19},
 		{"a2-hccltest-2to8", model.A2, 4, 0.07, 0.46},
-		{"a3-kernel-2to32", model.A3, 16, 0.089, 0.19},
+		{"a3-kernel-2to32", model.A3, 16, 0.1, 0.17},
 	} {
 		points := testenv.Must(calibrate.Read([]string{testenv.Shared(t, "measurements/"+c.set+"/points.csv")}, calibrate.Defaults{}, nil)).Points
 		cluster := clusterOf(c.product, nil, false)

@@ -56,6 +56,34 @@ func TestTimesDerivedByHand(t *testing.T) {
 	}
 }
 
+// Ranks 0 and 1 share a server, with 4000 bytes a microsecond between them; NICs move 1000.
+func TestFlowsOverDifferentLinksShareTheInflow(t *testing.T) {
+	const mb = 1e6
+	nearby, far := sends(3*mb, edge{1, 0, 1}), sends(mb, edge{2, 0, 1})
+	for _, c := range []struct {
+		name     string
+		inflow   model.Rate
+		schedule schedule.Schedule
+		want     model.Time
+	}{
+		{"no limit", 0, schedule.Beside(nearby, far), 1000},
+		{"one flow", 2 * model.GBps, nearby, 1500},
+		{"each has half until the short one ends", model.GBps, schedule.Beside(nearby, far), 2000 + 2000},
+		{"the slow link leaves the rest", 3 * model.GBps, schedule.Step(nearby.Transfers[0], far.Transfers[0]), 1000 + 1000.0/3},
+		{"each receiver has its own", model.GBps, sends(mb, edge{0, 1, 1}, edge{0, 2, 1}), 1000},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			bothWays(t, func(t *testing.T, options Options) {
+				network := newLeafSpine(4, 4, 1, model.GBps)
+				network.server, network.inflows = 2, true
+				if got := run(t, New(network, options), c.schedule, &costModel{inflow: c.inflow}).Time; !near(got, c.want, 1e-12) {
+					t.Errorf("got %v us, want %v", float64(got), float64(c.want))
+				}
+			})
+		})
+	}
+}
+
 func TestPhasesAndLoads(t *testing.T) {
 	// "late" starts at once on ranks 2 and 3, but is charged only for what it adds.
 	s := schedule.Sequence(

@@ -11,6 +11,7 @@ import (
 // leafSpine has a NIC and a memory for each rank, and an uplink for each leaf. Ranks of one server, if
 // servers hold several, talk through a port each.
 type leafSpine struct {
+	inflows             bool // flows under one leaf also pass the receiver's inflow
 	ranks, leaf, server int32
 	resources           []Resource
 }
@@ -21,6 +22,7 @@ const (
 	portOut
 	portIn
 	memory
+	inflow
 	perRank
 )
 
@@ -28,7 +30,7 @@ func newLeafSpine(ranks, leaf int, oversubscription float64, nic model.Rate) *le
 	n := &leafSpine{ranks: int32(ranks), leaf: int32(leaf), server: 1}
 	for range ranks {
 		n.resources = append(n.resources, Resource{model.RoCE, nic}, Resource{model.RoCE, nic},
-			Resource{model.HCCS, 4 * nic}, Resource{model.HCCS, 4 * nic}, Resource{model.Memory, 10 * nic})
+			Resource{model.HCCS, 4 * nic}, Resource{model.HCCS, 4 * nic}, Resource{model.Memory, 10 * nic}, Inflow())
 	}
 	uplink := Resource{model.RoCE, nic * model.Rate(float64(leaf)/oversubscription)}
 	for first := 0; first < ranks; first += leaf {
@@ -63,6 +65,10 @@ func (n *leafSpine) Route(src, dst int32, via model.Link, route *Route) {
 	default:
 		set(model.RoCE, 4, from+nicOut, uplinks+src/n.leaf*2, uplinks+dst/n.leaf*2+1, to+nicIn)
 	}
+	if n.inflows && src != dst && route.Hops < MaxHops {
+		route.Resources[route.Hops] = to + inflow
+		route.Hops++
+	}
 }
 
 func (n *leafSpine) Rotate(by int32, next []int32) bool {
@@ -84,6 +90,7 @@ func (n *leafSpine) Rotate(by int32, next []int32) bool {
 type costModel struct {
 	latency  model.Time
 	cap      model.Rate
+	inflow   model.Rate
 	slowdown float64
 	loss     float64 // of RoCE's efficiency
 }
@@ -94,6 +101,8 @@ func (t *costModel) Efficiency(link model.Link) float64 {
 	}
 	return 1
 }
+
+func (t *costModel) Inflow() model.Rate { return t.inflow }
 
 func (t *costModel) Price(transfer *schedule.Transfer, path Path) Price {
 	price := Price{Wait: transfer.Compute}

@@ -60,7 +60,7 @@ func (m *machine) busiest(phase string, bytes []float64) []Load {
 	const tie = 1e-9
 	var best [model.LinkCount]Load
 	for class, resource := range m.partition.pooled {
-		if bytes[class] == 0 {
+		if bytes[class] == 0 || resource.Link == inflowLink {
 			continue
 		}
 		load := Load{phase, resource.Link, m.partition.resources.first[class], model.Time(bytes[class] / m.prices.capacity(resource))}

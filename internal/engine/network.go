@@ -23,16 +23,22 @@ type Symmetric interface {
 	Rotate(by int32, next []int32) bool
 }
 
-// Resource is one direction of a link, or a rank's memory.
+// Resource is one direction of a link, a rank's memory, or a rank's inflow.
 type Resource struct {
 	Link    model.Link
 	Nominal model.Rate // after any degradation
 }
 
+// Inflow is the resource that the flows into one rank share, whichever link brings them. It is no link and has
+// no rate of its own: the cost model gives that, and its Nominal counts ranks.
+func Inflow() Resource { return Resource{Link: inflowLink, Nominal: 1} }
+
+const inflowLink = model.NoLink
+
 // MaxHops is the most resources that a route may hold.
 const MaxHops = 4
 
-// Route is the resources that a flow uses, all of its path's kind of link.
+// Route is the resources that a flow uses, all of its path's kind of link but for the receiver's Inflow.
 type Route struct {
 	Path      Path
 	Hops      uint8 // how many entries of Resources are in use
@@ -49,6 +55,8 @@ type Path struct {
 type CostModel interface {
 	// Efficiency is the share of its nominal rate that a kind of link reaches. It must be positive.
 	Efficiency(link model.Link) float64
+	// Inflow is the most that passes each Inflow resource; 0 for no limit.
+	Inflow() model.Rate
 	// Price is what each flow of the transfer pays on the path.
 	Price(transfer *schedule.Transfer, path Path) Price
 }

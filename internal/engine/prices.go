@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -10,11 +11,14 @@ import (
 // Inside a run, times are microseconds and rates are bytes a microsecond, as bare numbers.
 const perMicrosecond = float64(model.Microsecond / model.Second)
 
+// unlimited is above any link's rate, and yet far from overflowing in the solver's sums.
+const unlimited model.Rate = 1e30
+
 // priceList is a cost model applied to a replay.
 type priceList struct {
-	efficiency [model.LinkCount]float64
-	terms      []terms   // by transfer.firstPrice plus kind
-	alone      []float64 // likewise: a flow's whole time if it shares nothing
+	efficiency [model.LinkCount]float64 // for inflowLink, the rate of one rank
+	terms      []terms                  // by transfer.firstPrice plus kind
+	alone      []float64                // likewise: a flow's whole time if it shares nothing
 }
 
 type terms struct{ wait, bytes, cap float64 }
@@ -24,7 +28,11 @@ func (p *priceList) set(r *Replay, costModel CostModel) error {
 		if !r.links.has(link) {
 			continue
 		}
-		p.efficiency[link] = costModel.Efficiency(link)
+		if link == inflowLink {
+			p.efficiency[link] = float64(cmp.Or(costModel.Inflow(), unlimited))
+		} else {
+			p.efficiency[link] = costModel.Efficiency(link)
+		}
 		if !(p.efficiency[link] > 0) {
 			return fmt.Errorf("engine: the efficiency of %s is %v", link, p.efficiency[link])
 		}
@@ -55,6 +63,9 @@ func (p *priceList) setTransfer(l transfer, kinds []kind, costModel CostModel) e
 			t.wait += float64(price.Least)
 		}
 		rate := min(t.cap, p.capacity(Resource{k.path.Link, k.narrowest}))
+		if k.inflow > 0 {
+			rate = min(rate, p.capacity(Resource{inflowLink, k.inflow}))
+		}
 		alone := t.wait + t.bytes/rate
 		if !(t.wait >= 0 && t.bytes >= 0 && rate > 0 && alone <= math.MaxFloat64) {
 			return fmt.Errorf("engine: a transfer of %v bytes over %s at %v, priced %+v, has no valid time",

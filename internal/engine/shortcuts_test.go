@@ -34,6 +34,7 @@ func randomCase(seed int) (*leafSpine, schedule.Schedule, *costModel) {
 		g.network.slow(g.IntN(ranks), pick(g, 0.3, 0.5))
 	}
 	prices := &costModel{latency: pick[model.Time](g, 0, 2.5, 10), cap: 7 * model.GBps, slowdown: 0.15, loss: 0.1}
+	g.network.inflows, prices.inflow = seed%3 == 0, model.Rate(seed%5)*15*model.GBps
 	return g.network, g.schedule(3, 300), prices
 }
 

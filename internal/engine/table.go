@@ -27,6 +27,7 @@ type kind struct {
 	share     float64
 	count     float64    // the real flows that it stands for
 	narrowest model.Rate // the nominal rate that each of them has when nothing else flows
+	inflow    model.Rate // likewise, how many ranks' Inflow; 0 if they pass none
 }
 
 type flow struct{ src, dst, kind int32 }
@@ -181,21 +182,24 @@ func (c *compiler) bundled(rank int32, via model.Link) []bundle {
 func (c *compiler) emit(out *rows, src, dst int32, share, count float64, route *Route) {
 	out.routes = append(out.routes, hopList{})
 	hops, narrowest := &out.routes[len(out.routes)-1], model.Rate(math.MaxFloat64)
+	var inflow model.Rate
 	for hop, resource := range route.Resources[:route.Hops] {
 		hops[hop] = resource
-		if nominal := c.partition.pooled[resource].Nominal; nominal < narrowest {
-			narrowest = nominal
+		if r := &c.partition.pooled[resource]; r.Link == inflowLink {
+			inflow = r.Nominal / model.Rate(count)
+		} else if r.Nominal < narrowest {
+			narrowest = r.Nominal
 		}
 	}
 	narrowest /= model.Rate(count)
 	for i := range min(searchedKinds, len(c.kinds)) {
 		k := &c.kinds[i]
-		if k.narrowest == narrowest && k.share == share && k.count == count && k.hops == route.Hops && k.path == route.Path {
+		if k.narrowest == narrowest && k.inflow == inflow && k.share == share && k.count == count && k.hops == route.Hops && k.path == route.Path {
 			out.flows = append(out.flows, flow{src, dst, int32(i)})
 			return
 		}
 	}
-	out.flows = append(out.flows, flow{src, dst, c.rareKind(kind{route.Path, route.Hops, share, count, narrowest})})
+	out.flows = append(out.flows, flow{src, dst, c.rareKind(kind{route.Path, route.Hops, share, count, narrowest, inflow})})
 }
 
 // searchedKinds is how many of a table's kinds are quicker to find without a map.
@@ -221,6 +225,9 @@ func (c *compiler) describe(key routed, r *rows) *table {
 	t := &table{key: key, kinds: slices.Clone(c.kinds), size: len(r.flows)}
 	for _, k := range t.kinds {
 		t.links |= 1 << k.path.Link
+		if k.inflow > 0 {
+			t.links |= 1 << inflowLink
+		}
 	}
 	c.crowds = zeroed(c.crowds, len(c.partition.pooled))
 	for i := range r.flows {

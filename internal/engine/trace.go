@@ -107,7 +107,7 @@ func (m *machine) busiestResources(perKind int) []LinkUse {
 	}
 	var used []LinkUse
 	for resource, class := range m.partition.resources.of {
-		if busy[class] > 0 {
+		if busy[class] > 0 && m.partition.pooled[class].Link != inflowLink {
 			used = append(used, LinkUse{Link: m.partition.pooled[class].Link, Resource: int32(resource)})
 		}
 	}

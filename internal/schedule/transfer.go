@@ -44,14 +44,14 @@ type Overhead struct {
 	OneWay bool
 	// Elsewhere says that the rank with the most tasks has no part in the transfer, as in the other hops of a chain.
 	Elsewhere bool
-	// Lockstep says that a rank's Peers flows start together, and so split its inflow evenly.
-	Lockstep bool
 	// Inline says that the flow itself reduces on arrival.
 	Inline bool
 	// Pushed says that the senders write into their peers' buffers, rather than being read.
 	Pushed bool
 	// Alignment is the largest power of two that divides the slices' offsets; 0 if the library aligns them.
 	Alignment model.Bytes
+	// NearLine says that every one of those offsets lies within 32 B of a multiple of 128 B.
+	NearLine bool
 	// Kernel is set when vector cores move the bytes, rather than copy engines.
 	Kernel Kernel
 	// Channels is set when the channels of a GPU kernel move them.
@@ -84,11 +84,13 @@ type Kernel uint8
 
 // The kinds of kernel.
 const (
-	NoKernel   Kernel = iota
-	PeerKernel        // a fixed few cores for each peer
-	BulkKernel        // all the cores, shared out among the peers
-	TokenWork         // local: a MoE kernel's own work on its tokens
-	TokenRelay        // local: its work between the two levels of the layered form, whose other servers are the Peers
+	NoKernel              Kernel = iota
+	PeerKernel                   // a fixed few cores for each peer
+	BulkKernel                   // all the cores, shared out among the peers
+	TokenWork                    // local: a MoE kernel's own work on its tokens
+	TokenRelay                   // local: its work between the two levels of the layered form, whose other servers are the Peers
+	AllToAllKernel               // a BulkKernel whose ranks first exchange their counts
+	ServersAllToAllKernel        // the same across servers, which is another kernel
 )
 
 // Pattern says who sends to whom. It holds no sizes and no costs.

@@ -25,12 +25,16 @@ func (t linkCostModel) Efficiency(link model.Link) float64 {
 	return 1
 }
 
+func (linkCostModel) Inflow() model.Rate { return 0 }
+
 func (t linkCostModel) Price(_ *schedule.Transfer, path engine.Path) engine.Price {
 	return engine.Price{Wait: t.costs.Links[path.Link].Latency}
 }
 
 // libraryCostModel adds what a library's tasks cost on the device.
 type libraryCostModel struct{ linkCostModel }
+
+func (t libraryCostModel) Inflow() model.Rate { return t.costs.Inflow }
 
 func (t libraryCostModel) Price(transfer *schedule.Transfer, path engine.Path) engine.Price {
 	if transfer.Channels.Protocol != model.NoProtocol {
@@ -41,9 +45,6 @@ func (t libraryCostModel) Price(transfer *schedule.Transfer, path engine.Path) e
 		price = t.kernelPrice(&transfer.Overhead, path)
 	}
 	price.Wait += transfer.Compute
-	if transfer.Lockstep && path.Link != model.Memory {
-		price.Cap = tighter(price.Cap, t.costs.Inflow/model.Rate(peers(&transfer.Overhead)))
-	}
 	return price
 }
 
@@ -78,6 +79,9 @@ func (t libraryCostModel) flowPrice(overhead *schedule.Overhead, path engine.Pat
 	under := func(boundary model.Bytes) bool { return overhead.Alignment != 0 && overhead.Alignment < boundary }
 	if overhead.Inline && under(copyAlignment) {
 		beat := model.Rate(max(overhead.Alignment, narrowestBeat))
+		if overhead.NearLine {
+			beat *= model.Rate(1 + t.costs.ReduceNearLine)
+		}
 		price.Cap = tighter(beat*t.costs.ReduceBeatLink, beat*t.costs.ReduceBeatInflow/model.Rate(peers(overhead)))
 	}
 	switch {
@@ -86,7 +90,7 @@ func (t libraryCostModel) flowPrice(overhead *schedule.Overhead, path engine.Pat
 	case !overhead.Pushed && under(copyAlignment):
 		price.Slowdown = t.costs.UnalignedCopy
 	}
-	if overhead.Peers > 1 {
+	if overhead.Peers > 1 && (overhead.Pushed || overhead.Inline) { // plain reads keep the rate of a lone link
 		price.Slowdown += t.costs.SeveralPeers
 	}
 	// The engine charges a slowdown as extra bytes. The beat limits the real ones, so the two do not compound.
@@ -97,18 +101,30 @@ func (t libraryCostModel) flowPrice(overhead *schedule.Overhead, path engine.Pat
 // kernelPrice is for vector cores, which signal through flags in memory and use no streams.
 func (t libraryCostModel) kernelPrice(overhead *schedule.Overhead, path engine.Path) engine.Price {
 	round := t.costs.VectorFlag * model.Time(math.Log2(float64(peers(overhead)+1)))
-	price := engine.Price{Wait: t.latency(path) + model.Time(handshakes(overhead, path))*round}
+	price := engine.Price{Wait: t.latency(path) + model.Time(handshakes(overhead, path))*model.Time(t.rounds(overhead.Kernel))*round}
 	own := t.costs.VectorRate
 	switch {
 	case path.Link == model.Memory:
 		return price
-	case overhead.Kernel == schedule.BulkKernel:
+	case overhead.Kernel != schedule.PeerKernel:
 		own = t.costs.VectorBulk
 	case path.Link == model.SIO:
 		own = t.costs.VectorRateSIO
 	}
 	price.Cap = inSeries(own, t.costs.VectorTotal/model.Rate(peers(overhead)+1))
 	return price
+}
+
+// rounds is how many rounds of flags a kernel spends on each handshake.
+func (t libraryCostModel) rounds(kernel schedule.Kernel) float64 {
+	switch kernel {
+	case schedule.AllToAllKernel:
+		return 1 + t.costs.VectorAllToAll
+	case schedule.ServersAllToAllKernel:
+		return 1 + t.costs.VectorAllToAllServers
+	default:
+		return 1
+	}
 }
 
 // inSeries is the rate of bytes that pass two stages in turn, where 0 means no limit.

@@ -14,6 +14,7 @@ func roundCosts() *model.Costs {
 	costs := &model.Costs{
 		ServerHop: 1000, Copy: 100, Fork: 10000, Inflow: 240,
 		SeveralPeers: 0.125, UnalignedCopy: 0.25, UnalignedMesh: 0.5, ReduceBeatLink: 2, ReduceBeatInflow: 7,
+		ReduceNearLine: 0.5, VectorAllToAll: 3, VectorAllToAllServers: 1,
 		VectorFlag: 3, VectorHop: 40, VectorRate: 20, VectorRateSIO: 50, VectorBulk: 90, VectorTotal: 360,
 		HostLaunch: 7, VectorLaunch: 2, AICPULaunch: 74, AICPUHidden: 174,
 		HostPeriod: 44, HostTask: 2, HostStream: 10, HostAllToAll: 3, HostSync: 150, ExposedTask: 1,
@@ -45,9 +46,11 @@ func TestCostModel(t *testing.T) {
 		{"RoCE", overhead{Handshakes: flags, Copies: 4}, roce, price{Wait: 3 * (5 + 20), Least: 400}},
 		{"flags beside the bytes", overhead{Handshakes: flags, Overlapped: 2}, roce, price{Wait: 75, Least: 50}},
 		{"early flags", overhead{Notifies: 3}, hccs, price{Wait: 15}},
-		{"streams", overhead{Peers: 3, Syncs: 8, Beside: 4}, hccs, price{Wait: 80000, Slowdown: 0.125}},
-		{"local work", overhead{Copies: 1, Compute: 9, Lockstep: true, Alignment: 2}, memory, price{Wait: 109}},
-		{"lockstep", overhead{Peers: 2, Lockstep: true}, hccs, price{Cap: 120, Slowdown: 0.125}},
+		{"streams", overhead{Peers: 3, Syncs: 8, Beside: 4}, hccs, price{Wait: 80000}},
+		{"local work", overhead{Copies: 1, Compute: 9, Alignment: 2}, memory, price{Wait: 109}},
+		{"several writes", overhead{Peers: 2, Pushed: true}, hccs, price{Slowdown: 0.125}},
+		{"reduce near a line", overhead{Inline: true, Alignment: 4, NearLine: true}, hccs, price{Cap: 48 * 1.25, Slowdown: 0.25}},
+		{"alltoall kernel", overhead{Kernel: schedule.AllToAllKernel, Handshakes: flags, Peers: 3}, hccs, price{Wait: 1 + 2*4*6, Cap: 45}},
 		{"aligned reduce", overhead{Inline: true, Alignment: 128}, hccs, price{}},
 		{"narrow reduce", overhead{Inline: true, Alignment: 4}, hccs, price{Cap: 32 * 1.25, Slowdown: 0.25}},
 		{"narrow mesh reduce", overhead{Inline: true, Pushed: true, Peers: 7, Alignment: 64}, hccs, price{Cap: 64 * 1.625, Slowdown: 0.625}},
@@ -56,7 +59,7 @@ func TestCostModel(t *testing.T) {
 		{"unaligned read", overhead{Alignment: 64}, hccs, price{Slowdown: 0.25}},
 		{"kernel", overhead{Kernel: schedule.PeerKernel, Handshakes: flags, Peers: 7, Copies: 1, Syncs: 2}, hccs, price{Wait: 1 + 2*9, Cap: 1 / (1.0/20 + 8.0/360)}},
 		{"kernel in a package", overhead{Kernel: schedule.PeerKernel}, sio, price{Wait: 1, Cap: 1 / (1.0/50 + 2.0/360)}},
-		{"far bulk kernel", overhead{Kernel: schedule.BulkKernel, Handshakes: flags, Peers: 3}, far, price{Wait: 1001 + 2*6, Cap: 45}},
+		{"far bulk kernel", overhead{Kernel: schedule.ServersAllToAllKernel, Handshakes: flags, Peers: 3}, far, price{Wait: 1001 + 2*2*6, Cap: 45}},
 	} {
 		transfer, links := &schedule.Transfer{Overhead: c.overhead}, linkCostModel{roundCosts()}
 		got := libraryCostModel{links}.Price(transfer, c.path)

@@ -23,5 +23,6 @@ costs:
   unaligned_copy: {value: 0, origin: guessed, source: &unseen "seen only on a2"}
   several_peers: {value: 0, origin: guessed, source: *unseen}
   unaligned_mesh: {value: 0, origin: guessed, source: *unseen}
+  reduce_near_line: {value: 0, origin: guessed, source: *unseen}
   reduce_beat_link: {value: 0 GB/s, origin: guessed, source: *unseen}
   reduce_beat_inflow: {value: 0 GB/s, origin: guessed, source: *unseen}

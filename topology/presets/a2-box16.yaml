@@ -14,6 +14,8 @@ bandwidth:
   pcie: {value: 64 GB/s, origin: quoted, source: "hcomm, device_capacity.cc: PCIe 5.0 x16"}
   roce: {value: 200 Gb/s, origin: guessed, source: "as on a2"}
 borrow_costs_from: a2
+# A mesh is an A2 server, so A2's fit and evidence hold for what stays on HCCS.
+share_its_fit: true
 costs:
   pcie.efficiency: {value: 0.7, origin: guessed, source: "the share that Ascend/msmodeling gives other links"}
   pcie.latency: {value: 2 us, origin: guessed, source: "a little above HCCS"}

@@ -34,12 +34,14 @@ costs:
   unaligned_mesh: {value: 0.3, origin: guessed, source: *order}
   reduce_beat_link: {value: 0.22 GB/s, origin: guessed, source: "a link's nominal rate at 128 B"}
   reduce_beat_inflow: {value: 1.5 GB/s, origin: guessed, source: "seven links' nominal rate at 128 B"}
-  vector_flag: {value: 1 us, origin: guessed, source: &a3 "about as fitted on a3"}
+  reduce_near_line: {value: 0.3, origin: guessed, source: *order}
+  vector_flag: {value: 0.9 us, origin: guessed, source: &a3 "about as fitted on a3"}
+  vector_alltoall: {value: 3.3, origin: guessed, source: *a3}
   vector_hop: {value: 6.2 us, origin: guessed, source: *a3}
-  vector_rate: {value: 46 GB/s, origin: guessed, source: *a3}
-  vector_bulk: {value: 226 GB/s, origin: guessed, source: *a3}
-  vector_total: {value: 225 GB/s, origin: guessed, source: *a3}
-  vector_launch: {value: 1.1 us, origin: guessed, source: *a3}
+  vector_rate: {value: 37 GB/s, origin: guessed, source: *a3}
+  vector_bulk: {value: 154 GB/s, origin: guessed, source: *a3}
+  vector_total: {value: 306 GB/s, origin: guessed, source: *a3}
+  vector_launch: {value: 1.3 us, origin: guessed, source: *a3}
   aicpu_launch: {value: 82 us, origin: guessed, source: *a3}
   aicpu_hidden: {value: 176 us, origin: guessed, source: *a3}
   host_sync: {value: 156 us, origin: guessed, source: *a3}

@@ -3,8 +3,8 @@
 ranks_per_server: 16
 largest_superpod: 48
 tiers:
-  - {link: sio, within: package, span: 2, per: pair}
-  - {link: hccs, within: superpod, per: port, ports: 7}
+  - {link: sio, within: package, span: 2, per: pair, shares_inflow: true}
+  - {link: hccs, within: superpod, per: port, ports: 7, shares_inflow: true}
   - {link: roce, within: cluster, per: port}
 # The first chip is the default.
 chips:
@@ -40,6 +40,8 @@ costs:
   host_stream: {value: 10 us, origin: guessed, source: *order}
   inflow: {value: 290 GB/s, origin: guessed, source: "half the rate of a local copy"}
   vector_flag: {value: 1 us, origin: guessed, source: *notify}
+  vector_alltoall: {value: 1, origin: guessed, source: &twice "a second round of flags, for the counts"}
+  vector_alltoall_servers: {value: 1, origin: guessed, source: *twice}
   vector_hop: {value: 5 us, origin: quoted, source: "Ascend/msmodeling, device.py: 5.5 us between servers, 0.5 us in one"}
   vector_rate: {value: 28 GB/s, origin: guessed, source: "one HCCS port"}
   vector_rate_sio: {value: 50 GB/s, origin: guessed, source: *order}

@@ -1,19 +1,50 @@
 # Costs fitted by `hcclsim calibrate fit`. Give this file to any command as --costs.
 version: 2
 product: "950dt"
-sources: ["moe-950.csv"]
+sources: ["950dt-profile-2to8.csv", "moe-950.csv"]
 prior: quoted
 # An uncertainty is relative, at one standard deviation. Costs that are not listed keep the prior's value.
 costs:
-  moe_dispatch: {value: 3.58711 us, uncertainty: 0.17}
-  moe_combine: {value: 2.94242 us, uncertainty: 0.108}
-  moe_expert: {value: 0.0204741 us, uncertainty: 0.149}
-  moe_token: {value: 0.00432252 us, uncertainty: 0.349}
-  moe_dispatch_rate: {value: 412.404 GB/s, uncertainty: 0.0814}
-  moe_combine_rate: {value: 563.953 GB/s, uncertainty: 0.12}
+  vector_flag: {value: 0.86931 us, uncertainty: 0.143}
+  vector_rate: {value: 48.6388 GB/s, uncertainty: 0.0437}
+  vector_total: {value: 222.683 GB/s, uncertainty: 0.0777}
+  vector_launch: {value: 6.51209 us, uncertainty: 0.0298}
+  moe_dispatch: {value: 2.13414 us, uncertainty: 0.131}
+  moe_combine: {value: 1.04237 us, uncertainty: 0.126}
+  moe_expert: {value: 0.0187299 us, uncertainty: 0.0715}
+  moe_token: {value: 0.00444948 us, uncertainty: 0.207}
+  moe_dispatch_rate: {value: 417.668 GB/s, uncertainty: 0.0408}
+  moe_combine_rate: {value: 560.914 GB/s, uncertainty: 0.0559}
 # Four in five held-out measurements were within this relative distance: under 16 MiB, and from it.
-spread: {small: 0.35, large: 0.15}
-covered: []
+spread: {small: 0.197, large: 0.15}
+covered:
+  - op: allreduce
+    executor: "AivAllReduceSoleMeshOneShot"
+    levels: []
+    links: [ub_mesh]
+    timings: [device]
+    most_ranks: 2
+    largest_bytes: 40960
+    points: 1
+    spread: {small: 0.129, large: 0.15}
+  - op: allreduce
+    executor: "AivAllReduceSoleMeshTwoShot"
+    levels: []
+    links: [ub_mesh]
+    timings: [device]
+    most_ranks: 4
+    largest_bytes: 3932160
+    points: 3
+    spread: {small: 0.149, large: 0.15}
+  - op: allgather
+    executor: "AivAllGatherSoleMesh"
+    levels: []
+    links: [ub_mesh]
+    timings: [device]
+    most_ranks: 4
+    largest_bytes: 2097152
+    points: 3
+    spread: {small: 0.186, large: 0.15}
 kernels:
   - kernel: "MoE low-latency combine"
     links: [ub_mesh]
@@ -22,7 +53,7 @@ kernels:
     smallest_bytes: 131072
     largest_bytes: 29360128
     points: 4
-    spread: 0.175
+    spread: 0.195
   - kernel: "MoE low-latency dispatch"
     links: [ub_mesh]
     fewest_ranks: 4
@@ -30,4 +61,4 @@ kernels:
     smallest_bytes: 65536
     largest_bytes: 29360128
     points: 6
-    spread: 0.119
+    spread: 0.129

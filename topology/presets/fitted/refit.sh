@@ -8,8 +8,11 @@ sets=$(cd "$1" && pwd)
 fitted=$(cd "$(dirname "$0")" && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-go build -o "$work/hcclsim" ./cmd/hcclsim
+root=$PWD
 cd "$work"
+
+build() { go -C "$root" build -o "$work/hcclsim" ./cmd/hcclsim; }
+build
 
 # take SET [SED-SCRIPT] copies a set's points under the set's name.
 take() { sed -e "${2:-}" "$sets/$1/points.csv" >"$1.csv"; }
@@ -25,6 +28,7 @@ fit() {
 
 take a2-hccltest-2to8
 take a2-hccltest-small-device
+take a2-profiler-eight-ranks
 kernels moe-a2-deepep
 fit a2 2 moe-a2-deepep.csv
 
@@ -39,11 +43,23 @@ take a3-torch-sendrecv '/,1048576,/d'
 kernels moe-a3
 fit a3 8 moe-a3.csv
 
-kernels moe-950
-fit 950dt 1 moe-950.csv
-
 take a100-single-node
 fit a100 1
 
 cp "$sets/alps-gh200-allreduce/points.csv" gh200-alps-allreduce.csv
 fit gh200 512
+
+# These products start from the fits above, which are built in. Each has a dozen points from one machine, so
+# most of their costs stay where they start.
+build
+
+take 910-native-allreduce
+fit 910 1
+
+take 300i-duo-allreduce
+fit 300i-duo 1
+
+# The mode of its 8-rank rows is in doubt, and two rows ran another form of the kernel than hcclsim chooses.
+take 950dt-profile-2to8 '/^allreduce,8,/d; /^allreduce,2,1,1,491520,/d; /^allreduce,4,1,1,65536,/d'
+kernels moe-950
+fit 950dt 1 moe-950.csv
