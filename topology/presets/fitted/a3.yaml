@@ -6,32 +6,34 @@ cann: "9.2"
 prior: quoted
 # An uncertainty is relative, at one standard deviation. Costs that are not listed keep the prior's value.
 costs:
-  memory.efficiency: {value: 0.385491, uncertainty: 0.0876}
-  sio.efficiency: {value: 0.611114, uncertainty: 0.0481}
-  sio.latency: {value: 1.16497 us, uncertainty: 0.169}
-  hccs.efficiency: {value: 0.742639, uncertainty: 0.0198}
-  fork: {value: 0.268781 us, uncertainty: 0.317}
-  inflow: {value: 255.174 GB/s, uncertainty: 0.027}
-  vector_flag: {value: 0.993701 us, uncertainty: 0.0226}
-  vector_hop: {value: 6.22811 us, uncertainty: 0.0671}
-  vector_rate: {value: 46.7556 GB/s, uncertainty: 0.0987}
-  vector_rate_sio: {value: 92.2816 GB/s, uncertainty: 0.109}
-  vector_bulk: {value: 232.394 GB/s, uncertainty: 0.186}
-  vector_total: {value: 222.926 GB/s, uncertainty: 0.0879}
-  vector_launch: {value: 1.10289 us, uncertainty: 0.146}
-  aicpu_launch: {value: 72.9294 us, uncertainty: 0.0273}
-  aicpu_hidden: {value: 174.824 us, uncertainty: 0.0418}
-  aicpu_task: {value: 0.746826 us, uncertainty: 0.0523}
-  rank_jitter: {value: 36.0717 us, uncertainty: 0.222}
-  server_jitter: {value: 352.407 us, uncertainty: 0.151}
-  server_drift: {value: 270.067 us, uncertainty: 0.35}
-  host_sync: {value: 93.0416 us, uncertainty: 0.125}
-  exposed_task: {value: 0.220308 us, uncertainty: 0.244}
-  moe_dispatch: {value: 48.72 us, uncertainty: 0.161}
-  moe_combine_rate: {value: 754.105 GB/s, uncertainty: 0.273}
-  moe_normal_peers: {value: 0.0787961, uncertainty: 0.236}
+  memory.efficiency: {value: 0.38838, uncertainty: 0.0853}
+  sio.efficiency: {value: 0.607869, uncertainty: 0.0464}
+  sio.latency: {value: 1.0441 us, uncertainty: 0.15}
+  hccs.efficiency: {value: 0.740971, uncertainty: 0.0203}
+  fork: {value: 0.271223 us, uncertainty: 0.236}
+  inflow: {value: 254.117 GB/s, uncertainty: 0.0261}
+  vector_flag: {value: 0.918274 us, uncertainty: 0.0363}
+  vector_alltoall: {value: 3.30332, uncertainty: 0.0476}
+  vector_alltoall_servers: {value: 1.28617, uncertainty: 0.129}
+  vector_hop: {value: 6.05876 us, uncertainty: 0.0857}
+  vector_rate: {value: 36.8083 GB/s, uncertainty: 0.0601}
+  vector_rate_sio: {value: 74.8602 GB/s, uncertainty: 0.0883}
+  vector_bulk: {value: 153.538 GB/s, uncertainty: 0.138}
+  vector_total: {value: 306.182 GB/s, uncertainty: 0.0945}
+  vector_launch: {value: 1.2997 us, uncertainty: 0.121}
+  aicpu_launch: {value: 73.3503 us, uncertainty: 0.0255}
+  aicpu_hidden: {value: 174.861 us, uncertainty: 0.0401}
+  aicpu_task: {value: 0.745852 us, uncertainty: 0.05}
+  rank_jitter: {value: 36.2382 us, uncertainty: 0.207}
+  server_jitter: {value: 351.918 us, uncertainty: 0.144}
+  server_drift: {value: 272.534 us, uncertainty: 0.338}
+  host_sync: {value: 93.0677 us, uncertainty: 0.12}
+  exposed_task: {value: 0.21794 us, uncertainty: 0.232}
+  moe_dispatch: {value: 48.9399 us, uncertainty: 0.154}
+  moe_combine_rate: {value: 760.199 GB/s, uncertainty: 0.261}
+  moe_normal_peers: {value: 0.0786933, uncertainty: 0.225}
 # Four in five held-out measurements were within this relative distance: under 16 MiB, and from it.
-spread: {small: 0.145, large: 0.141}
+spread: {small: 0.135, large: 0.123}
 covered:
   - op: allreduce
     executor: "AllReduceComm"
@@ -41,7 +43,7 @@ covered:
     most_ranks: 32
     largest_bytes: 16777216
     points: 2
-    spread: {small: 0.172, large: 0.129}
+    spread: {small: 0.162, large: 0.116}
   - op: allreduce
     executor: "AllReduceFastDoubleRingFor91093Executor"
     levels: ["level1:NHR"]
@@ -50,7 +52,7 @@ covered:
     most_ranks: 32
     largest_bytes: 536870912
     points: 25
-    spread: {small: 0.166, large: 0.0597}
+    spread: {small: 0.156, large: 0.0587}
   - op: allreduce
     executor: "AllReduceMeshAivExecutor"
     levels: []
@@ -59,7 +61,7 @@ covered:
     most_ranks: 16
     largest_bytes: 16777216
     points: 1
-    spread: {small: 0.145, large: 0.163}
+    spread: {small: 0.135, large: 0.146}
   - op: allreduce
     executor: "AllReduceMeshAivSmallCountExecutor"
     levels: []
@@ -68,7 +70,7 @@ covered:
     most_ranks: 16
     largest_bytes: 9185280
     points: 125
-    spread: {small: 0.152, large: 0.141}
+    spread: {small: 0.138, large: 0.123}
   - op: allreduce
     executor: "AllReduceMeshSmallCountExecutor"
     levels: []
@@ -77,7 +79,7 @@ covered:
     most_ranks: 16
     largest_bytes: 1048576
     points: 7
-    spread: {small: 0.199, large: 0.141}
+    spread: {small: 0.194, large: 0.123}
   - op: allreduce
     executor: "AllReduceRingFor91093Executor"
     levels: []
@@ -86,7 +88,7 @@ covered:
     most_ranks: 2
     largest_bytes: 536870912
     points: 10
-    spread: {small: 0.131, large: 0.0543}
+    spread: {small: 0.127, large: 0.0502}
   - op: allgather
     executor: "AlignedAllGatherDoubleRingFor91093Executor"
     levels: ["level1:NHR"]
@@ -95,7 +97,7 @@ covered:
     most_ranks: 32
     largest_bytes: 17179869184
     points: 59
-    spread: {small: 0.119, large: 0.0886}
+    spread: {small: 0.117, large: 0.0864}
   - op: allgather
     executor: "AllGatherMeshAivFor91093Executor"
     levels: ["level1:fullmesh"]
@@ -104,7 +106,7 @@ covered:
     most_ranks: 32
     largest_bytes: 1048576
     points: 9
-    spread: {small: 0.0949, large: 0.141}
+    spread: {small: 0.0781, large: 0.123}
   - op: allgather
     executor: "AllGatherMeshAivSmallCountExecutor"
     levels: []
@@ -113,7 +115,7 @@ covered:
     most_ranks: 16
     largest_bytes: 8388608
     points: 86
-    spread: {small: 0.119, large: 0.141}
+    spread: {small: 0.109, large: 0.123}
   - op: allgather
     executor: "AllGatherRingFor91093Executor"
     levels: []
@@ -122,7 +124,7 @@ covered:
     most_ranks: 2
     largest_bytes: 1073741824
     points: 13
-    spread: {small: 0.0703, large: 0.0599}
+    spread: {small: 0.0709, large: 0.0554}
   - op: allgather
     executor: "AllGatherSmallCount"
     levels: ["level1:H-D_R"]
@@ -131,7 +133,7 @@ covered:
     most_ranks: 32
     largest_bytes: 16777216
     points: 4
-    spread: {small: 0.11, large: 0.116}
+    spread: {small: 0.106, large: 0.106}
   - op: reducescatter
     executor: "ReduceScatterFastDoubleRingFor91093Executor"
     levels: []
@@ -140,7 +142,7 @@ covered:
     most_ranks: 16
     largest_bytes: 8589934592
     points: 40
-    spread: {small: 0.155, large: 0.0257}
+    spread: {small: 0.149, large: 0.0231}
   - op: reducescatter
     executor: "ReduceScatterMeshAivSmallCountExecutor"
     levels: []
@@ -149,7 +151,7 @@ covered:
     most_ranks: 16
     largest_bytes: 16777216
     points: 97
-    spread: {small: 0.122, large: 0.0981}
+    spread: {small: 0.12, large: 0.0937}
   - op: reducescatter
     executor: "ReduceScatterRingFor91093Executor"
     levels: []
@@ -158,7 +160,7 @@ covered:
     most_ranks: 2
     largest_bytes: 1073741824
     points: 11
-    spread: {small: 0.0839, large: 0.0651}
+    spread: {small: 0.0817, large: 0.0615}
   - op: broadcast
     executor: "BroadCastComm"
     levels: ["level1:NHR"]
@@ -167,7 +169,7 @@ covered:
     most_ranks: 32
     largest_bytes: 16777216
     points: 20
-    spread: {small: 0.156, large: 0.183}
+    spread: {small: 0.155, large: 0.168}
   - op: broadcast
     executor: "BroadCastRingFor91093Executor"
     levels: ["level1:NHR"]
@@ -176,7 +178,7 @@ covered:
     most_ranks: 32
     largest_bytes: 536870912
     points: 16
-    spread: {small: 0.145, large: 0.124}
+    spread: {small: 0.135, large: 0.116}
   - op: broadcast
     executor: "BroadCastSmallCountExecutor"
     levels: []
@@ -185,7 +187,7 @@ covered:
     most_ranks: 16
     largest_bytes: 8388608
     points: 18
-    spread: {small: 0.0667, large: 0.141}
+    spread: {small: 0.0662, large: 0.123}
   - op: broadcast
     executor: "BroadcastMeshAivExecutor"
     levels: []
@@ -194,7 +196,7 @@ covered:
     most_ranks: 8
     largest_bytes: 536870912
     points: 69
-    spread: {small: 0.182, large: 0.531}
+    spread: {small: 0.184, large: 0.226}
   - op: alltoall
     executor: "AlltoAllMeshAivExecutor"
     levels: []
@@ -203,7 +205,7 @@ covered:
     most_ranks: 16
     largest_bytes: 536870912
     points: 92
-    spread: {small: 0.141, large: 0.174}
+    spread: {small: 0.129, large: 0.18}
   - op: alltoall
     executor: "AlltoAllMeshAivFor91093Executor"
     levels: ["level1:fullmesh"]
@@ -212,7 +214,7 @@ covered:
     most_ranks: 32
     largest_bytes: 536870912
     points: 23
-    spread: {small: 0.0617, large: 0.223}
+    spread: {small: 0.0482, large: 0.213}
   - op: sendrecv
     executor: "SendExecutor"
     levels: []
@@ -221,7 +223,7 @@ covered:
     most_ranks: 2
     largest_bytes: 268435456
     points: 6
-    spread: {small: 0.145, large: 0.0659}
+    spread: {small: 0.135, large: 0.063}
 kernels:
   - kernel: "MoE low-latency combine"
     links: [sio, hccs]
@@ -230,7 +232,7 @@ kernels:
     smallest_bytes: 14680064
     largest_bytes: 14680064
     points: 3
-    spread: 0.0658
+    spread: 0.0648
   - kernel: "MoE low-latency dispatch"
     links: [sio, hccs]
     fewest_ranks: 8
@@ -238,7 +240,7 @@ kernels:
     smallest_bytes: 7340032
     largest_bytes: 7340032
     points: 3
-    spread: 0.0996
+    spread: 0.101
   - kernel: "MoE normal combine"
     links: [sio, hccs]
     fewest_ranks: 8
@@ -246,4 +248,4 @@ kernels:
     smallest_bytes: 469762048
     largest_bytes: 469762048
     points: 4
-    spread: 0.0486
+    spread: 0.0553
