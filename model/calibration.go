@@ -1,5 +1,7 @@
 package model
 
+import "strings"
+
 // Calibration is what a fit to measurements found: the content of a costs file.
 type Calibration struct {
 	Product Product      `json:"product"`
@@ -10,10 +12,22 @@ type Calibration struct {
 	Covered []Coverage   `json:"covered"`
 	// Kernels is to MoE kernels what Covered is to collectives.
 	Kernels []KernelCoverage `json:"kernels,omitempty"`
+	// Tested names the costs that set a good part of some measured time. It is empty if the file does not say.
+	Tested []string `json:"tested"`
+	// Accepted are the doubts about the measurements that the user overrode.
+	Accepted []string `json:"accepted,omitempty"`
 	// Version1 says that the file is of that version, in which a handshake included its latency.
 	Version1 bool `json:"-"`
 	// QuotedPrior says that the other costs were held at the preset's values from before its own fit, and must stay there.
 	QuotedPrior bool `json:"quoted_prior"`
+}
+
+// Warning is what a user of these costs must know about their measurements, if anything.
+func (c *Calibration) Warning() string {
+	if c == nil || len(c.Accepted) == 0 {
+		return ""
+	}
+	return "These costs were fitted with --accept, to measurements that the fit doubted: " + strings.Join(c.Accepted, "; ") + "."
 }
 
 // FittedCost is the value of one entry of CostTable.

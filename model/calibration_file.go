@@ -12,15 +12,17 @@ import (
 
 // CostsFile is the format of a costs file. ParseCalibration turns it into a Calibration.
 type CostsFile struct {
-	Version int               `yaml:"version,omitempty" min:"1" max:"2" form:"version" doc:"The file's format."`
-	Product Product           `yaml:"product" required:"a costs file is written by 'hcclsim calibrate fit'" doc:"The product that was measured."`
-	Release Release           `yaml:"cann,omitempty" doc:"The release of CANN under whose rules the measurements were fitted."`
-	Sources []string          `yaml:"sources,omitempty" doc:"The measurements that were fitted."`
-	Prior   string            `yaml:"prior,omitempty" enum:"preset,quoted" doc:"What the fit started from: the preset, or its quoted values from before its fit to public measurements."`
-	Costs   ByCost[CostEntry] `yaml:"costs" required:"a costs file is written by 'hcclsim calibrate fit'" doc:"Costs that are not listed keep the prior's value."`
-	Spread  Spread            `yaml:"spread,omitempty" doc:"The spread of all measurements."`
-	Covered []Coverage        `yaml:"covered,omitempty" doc:"What was measured of each executor."`
-	Kernels []KernelCoverage  `yaml:"kernels,omitempty" doc:"What was measured of each MoE kernel."`
+	Version  int               `yaml:"version,omitempty" min:"1" max:"2" form:"version" doc:"The file's format."`
+	Product  Product           `yaml:"product" required:"a costs file is written by 'hcclsim calibrate fit'" doc:"The product that was measured."`
+	Release  Release           `yaml:"cann,omitempty" doc:"The release of CANN under whose rules the measurements were fitted."`
+	Sources  []string          `yaml:"sources,omitempty" doc:"The measurements that were fitted."`
+	Prior    string            `yaml:"prior,omitempty" enum:"preset,quoted" doc:"What the fit started from: the preset, or its quoted values from before its fit to public measurements."`
+	Costs    ByCost[CostEntry] `yaml:"costs" required:"a costs file is written by 'hcclsim calibrate fit'" doc:"Costs that are not listed keep the prior's value."`
+	Spread   Spread            `yaml:"spread,omitempty" doc:"The spread of all measurements."`
+	Tested   []string          `yaml:"tested,omitempty" doc:"The costs that set a good part of some measured time, whether or not the fit could tell them apart."`
+	Accepted []string          `yaml:"accepted,omitempty" doc:"The doubts about the measurements that --accept overrode."`
+	Covered  []Coverage        `yaml:"covered,omitempty" doc:"What was measured of each executor."`
+	Kernels  []KernelCoverage  `yaml:"kernels,omitempty" doc:"What was measured of each MoE kernel."`
 }
 
 // CostEntry is a FittedCost as the file writes it.
@@ -33,19 +35,6 @@ type CostEntry struct {
 type Spread struct {
 	Small float64 `json:"small" yaml:"small,omitempty" min:"0" max:"10" doc:"Four in five held-out measurements under 16 MiB were within this relative distance."`
 	Large float64 `json:"large" yaml:"large,omitempty" min:"0" max:"10" doc:"The same, from 16 MiB."`
-}
-
-// Coverage is what the measurements held of one executor. V ops count as their plain form.
-type Coverage struct {
-	Op        Op       `json:"op" yaml:"op" required:"each entry says what was measured of one executor" doc:"The collective."`
-	Executor  string   `json:"executor" yaml:"executor,omitempty" doc:"The name that HCCL logs."`
-	Levels    []string `json:"levels" yaml:"levels,omitempty" doc:"The algorithms that ran at its levels."`
-	Links     []Link   `json:"links" yaml:"links,omitempty" doc:"The kinds of link that were used."`
-	Timings   []Timing `json:"timings" yaml:"timings,omitempty" doc:"What the times included."`
-	MostRanks int      `json:"most_ranks" yaml:"most_ranks" min:"1" required:"each entry says what was measured of one executor" doc:"The largest group."`
-	Largest   Bytes    `json:"largest_bytes" yaml:"largest_bytes" examples:"512MiB" required:"each entry says what was measured of one executor" doc:"The largest size."`
-	Points    int      `json:"points" yaml:"points,omitempty" min:"1" doc:"The number of measurements."`
-	Spread    Spread   `json:"spread" yaml:"spread" required:"each entry says what was measured of one executor" doc:"The spread of these measurements."`
 }
 
 // ByCost is a mapping in a YAML file whose keys are those of CostTable.
@@ -100,7 +89,7 @@ func (c *Calibration) YAML() []byte {
 	var text strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&text, format+"\n", args...) }
 	line("# Costs fitted by `hcclsim calibrate fit`. Give this file to any command as --costs.")
-	line("version: %d\nproduct: %q\nsources: %s", calibrationVersion, c.Product, flowList(c.Sources, strconv.Quote))
+	line("version: %d\nproduct: %q\nsources: %s", calibrationVersion, c.Product, quotedList(c.Sources))
 	if c.Release.Named() {
 		line("cann: %q", c.Release)
 	}
@@ -109,6 +98,12 @@ func (c *Calibration) YAML() []byte {
 		prior = quotedPrior
 	}
 	line("prior: %s", prior)
+	if len(c.Accepted) > 0 {
+		line("# The fit doubted its measurements, and went on because of --accept.\naccepted:")
+	}
+	for _, doubt := range c.Accepted {
+		line("  - %q", doubt)
+	}
 	line("# An uncertainty is relative, at one standard deviation. Costs that are not listed keep the prior's value.")
 	line("costs:%s", emptyAs(c.Costs, " {}"))
 	for _, cost := range CostTable() {
@@ -118,15 +113,13 @@ func (c *Calibration) YAML() []byte {
 			}
 		}
 	}
+	line("# A time that is mostly set by other costs than these counts as assumed.")
+	line("tested: %s", flowList(c.Tested, func(key string) string { return key }))
 	line("# Four in five held-out measurements were within this relative distance: under %v, and from it.", LargeCall)
 	line("spread: %s", c.Spread.yaml())
 	line("covered:%s", emptyAs(c.Covered, " []"))
 	for _, covered := range c.Covered {
-		line("  - op: %v\n    executor: %q", covered.Op, covered.Executor)
-		line("    levels: %s", flowList(covered.Levels, strconv.Quote))
-		line("    links: %s\n    timings: %s", flowList(covered.Links, Link.String), flowList(covered.Timings, Timing.String))
-		line("    most_ranks: %d\n    largest_bytes: %d\n    points: %d", covered.MostRanks, covered.Largest, covered.Points)
-		line("    spread: %s", covered.Spread.yaml())
+		line("%s", covered.yaml())
 	}
 	return []byte(text.String() + kernelsYAML(c.Kernels))
 }
@@ -139,6 +132,8 @@ func emptyAs[T any](items []T, empty string) string {
 	}
 	return ""
 }
+
+func quotedList(items []string) string { return flowList(items, strconv.Quote) }
 
 func flowList[T any](items []T, format func(T) string) string {
 	texts := make([]string, len(items))
@@ -157,6 +152,7 @@ func ParseCalibration(file string, data []byte, product Product) (*Calibration, 
 	}
 	c := &Calibration{
 		Product: f.Product, Release: f.Release, Sources: f.Sources, Spread: f.Spread, Covered: f.Covered, Kernels: f.Kernels,
+		Tested: f.Tested, Accepted: f.Accepted,
 		Version1: f.Version <= 1, QuotedPrior: f.Prior == quotedPrior,
 	}
 	for cost, entry := range f.Costs.All() {

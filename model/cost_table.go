@@ -77,6 +77,14 @@ func CostKeys() []string {
 // IsEfficiency reports whether the cost is a share of a link's bandwidth, which cannot exceed 1.
 func (c Cost) IsEfficiency() bool { return c.Link != NoLink && c.Unit == ShareUnit }
 
+// Worsen moves the cost by a factor, in the direction that makes calls slower.
+func (c Cost) Worsen(costs *Costs, factor float64) {
+	if c.Unit == RateUnit || c.IsEfficiency() {
+		factor = 1 / factor
+	}
+	*c.In(costs) *= factor
+}
+
 // EfficiencyKey is the key of the link's efficiency in the table of costs.
 func (l Link) EfficiencyKey() string { return l.String() + ".efficiency" }
 

@@ -2,13 +2,19 @@ package fit
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"hcclsim/internal/lists"
 	"hcclsim/model"
 )
+
+// heldShare is the share of measurements that a range should hold.
+const heldShare = 0.8
 
 // unknownSpread is taken where there are no measurements of a range of sizes at all.
 var unknownSpread = model.Spread{Small: 0.35, Large: 0.15}
@@ -40,9 +46,27 @@ func (f *fitting) coverage() (model.Spread, []model.Coverage) {
 			c.Timings = lists.AppendNew(c.Timings, o.Timing)
 			c.MostRanks, c.Largest = max(c.MostRanks, o.Ranks), max(c.Largest, o.Bytes)
 		}
+		c.Sweeps, c.Misses = f.sweeps(members), f.misses(members, c.Spread)
 		covered = append(covered, c)
 	}
 	return pooled, covered
+}
+
+// findTested lists the costs that were fitted, and those that set a good part of some measured time.
+// The latter may only occur in a sum with others, which the measurements then vouch for.
+func (f *fitting) findTested(ctx context.Context) error {
+	const goodPart = 0.15
+	all := f.solver
+	if all.free = f.read(); len(all.free) == 0 {
+		return nil
+	}
+	jacobian, err := all.jacobian(ctx, f.best)
+	for column, k := range all.free {
+		if slices.Contains(f.free, k) || mat.Norm(jacobian.ColView(column), math.Inf(1)) >= goodPart {
+			f.tested = append(f.tested, f.parameters[k].Key)
+		}
+	}
+	return err
 }
 
 func (f *fitting) spread(members []int, otherwise model.Spread) model.Spread {
@@ -60,10 +84,10 @@ func (f *fitting) spread(members []int, otherwise model.Spread) model.Spread {
 // shrunk is the distance that holds four in five residuals. A few residuals say little, so it is pulled
 // towards the distance of a wider set of measurements, which weighs as much as four residuals.
 func shrunk(residuals []float64, otherwise float64) float64 {
-	const held, lean, least = 0.8, 4, 0.01
+	const lean, least = 4, 0.01
 	if len(residuals) == 0 {
 		return otherwise
 	}
 	trust := float64(len(residuals)) / float64(len(residuals)+lean)
-	return math.Pow(max(least, absQuantile(held, residuals)), trust) * math.Pow(otherwise, 1-trust)
+	return math.Pow(max(least, absQuantile(heldShare, residuals)), trust) * math.Pow(otherwise, 1-trust)
 }

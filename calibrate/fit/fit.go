@@ -21,16 +21,20 @@ const (
 )
 
 // Costs fits the costs to the cases, with the basis as the prior. Progress may be nil.
+// It refuses impossible times. Whether to go on despite the result's Doubts is the caller's choice.
 func Costs(ctx context.Context, product model.Product, cases []calibrate.Case, basis model.CostBasis, progress predict.Progress) (*Result, error) {
 	if len(cases) == 0 {
 		return nil, &input.Error{Problem: "there are no measurements to fit", Fix: "give a file with at least one row that did not fail"}
+	}
+	if err := refuseImpossible(cases); err != nil {
+		return nil, err
 	}
 	p, err := newProblem(ctx, cases, basis)
 	if err != nil {
 		return nil, err
 	}
 	f := &fitting{solver: solver{problem: p, free: p.read()}, progress: progress}
-	for _, stage := range []func(context.Context) error{f.search, f.dropUnneeded, f.dropUndetermined, f.crossValidate} {
+	for _, stage := range []func(context.Context) error{f.search, f.dropUnneeded, f.dropUndetermined, f.crossValidate, f.findTested} {
 		if err := stage(ctx); err != nil {
 			return nil, err
 		}
@@ -46,6 +50,7 @@ type fitting struct {
 	before, best point
 	deviations   []float64 // of the free parameters
 	unseen       []float64 // each observation's residual under a fit that did not see it
+	tested       []string
 
 	progress predict.Progress
 	done     int

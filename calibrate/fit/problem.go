@@ -22,6 +22,7 @@ type observation struct {
 	*calibrate.Case
 	prepared *predict.Prepared
 	weight   float64
+	expected bool // it lies in the range that the prior gives it, which holds the model's known misses
 	curve    int   // neighbours on one curve are held out together, since they predict each other too well
 	reads    []int // the parameters that its time depends on
 }
@@ -60,6 +61,11 @@ func newProblem(ctx context.Context, cases []calibrate.Case, basis model.CostBas
 		if o.prepared, err = o.Predictor.Prepare(ctx, o.Call, o.Run); err != nil {
 			return fmt.Errorf("%s:%d: %w", o.File, o.Line, err)
 		}
+		prior, err := o.Predictor.Estimate(ctx, o.prepared, o.Timing)
+		if err != nil {
+			return err
+		}
+		o.expected = prior.Low <= o.Time && o.Time <= prior.High
 		return p.findReads(ctx, o)
 	})
 	p.weigh()

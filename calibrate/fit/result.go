@@ -23,8 +23,10 @@ type Result struct {
 	CrossValidated Errors `json:"cross_validated"`
 	// Outliers are far from the fit, which gave them little weight. The worst is first.
 	Outliers []Outlier `json:"outliers"`
-	Warnings []string  `json:"warnings"`
-	Points   int       `json:"points"` // how many measurements were fitted
+	// Doubts are reasons not to use the costs. The command stops at them unless it is given --accept.
+	Doubts   []Doubt  `json:"doubts"`
+	Warnings []string `json:"warnings"`
+	Points   int      `json:"points"` // how many measurements were fitted
 }
 
 // Change is one fitted cost. Values are in microseconds, bytes per second or shares.
@@ -80,6 +82,7 @@ func (f *fitting) result(product model.Product) *Result {
 	}
 	r.Calibration.Spread, r.Calibration.Covered = f.coverage()
 	r.Calibration.Kernels = f.kernelCoverage()
+	r.Calibration.Tested, r.Doubts = f.tested, f.doubts(r.Costs)
 	return r
 }
 
@@ -109,9 +112,11 @@ const poorFit = 0.15
 
 func (r *Result) warnings() []string {
 	warnings := []string{}
-	if r.CrossValidated.Median > r.Before.Median {
+	// Where the prior was right already, a fit is a little worse by chance.
+	const chance, floor = 1.25, 0.02
+	if r.CrossValidated.Median > chance*r.Before.Median+floor {
 		warnings = append(warnings,
-			"on measurements that it did not see, the fit is no better than the costs it started from. Measure more sizes, ops and groups.")
+			"on measurements that it did not see, the fit is worse than the costs it started from. Measure more sizes, ops and groups.")
 	}
 	if r.After.Median > poorFit {
 		warnings = append(warnings,

@@ -18,6 +18,7 @@ type fitFlags struct {
 	cluster      clusterFlags
 	out          string
 	quotedPrior  bool
+	accept       bool
 	output       outputFlags
 	measurements measurementFlags
 }
@@ -29,7 +30,11 @@ func newFitCommand() *cobra.Command {
 		Short: "Fit the costs to measurements of your cluster",
 		Long: `fit finds the costs under which the engine best reproduces the measurements: campaign folders,
 hccl_test logs or CSV files. Costs that they do not determine keep the prior's value. Give the
-file that it writes to any command as --costs.`,
+file that it writes to any command as --costs.
+
+It refuses a time below the physical limit. It stops with exit status 1, and writes nothing, if a
+link's efficiency falls under 0.6 of the preset's, a cost moves implausibly far, or one group of
+rows contradicts the rest. --accept goes on, and the costs file records that.`,
 		Example: `  hcclsim calibrate fit --topo a2.yaml points.csv --out costs.yaml
   hcclsim calibrate fit --topo a2.yaml points.csv --prior quoted --out costs.yaml`,
 		RunE: flags.run,
@@ -40,6 +45,7 @@ file that it writes to any command as --costs.`,
 	set.StringVar(&flags.out, "out", "", "write the costs to `FILE`; only an earlier costs file for the same product is replaced")
 	valueVar(set, &flags.quotedPrior, model.IsQuotedPrior, "prior", "preset",
 		"start from `COSTS`: preset, or quoted for the preset before its fit to public measurements")
+	set.BoolVar(&flags.accept, "accept", false, "go on although the fit doubts the measurements, and record that in the costs")
 	flags.measurements.register(set)
 	flags.output.register(set)
 	return command
@@ -71,6 +77,10 @@ func (f *fitFlags) run(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if len(result.Doubts) > 0 && !f.accept {
+		return &fit.DoubtError{Doubts: result.Doubts}
+	}
+	result.Accept()
 	result.Calibration.Release = cluster.CANN().Rules
 	if f.out == "" {
 		note(command, "the costs were not saved; add --out costs.yaml")

@@ -105,6 +105,9 @@ func (f *clusterFlags) read(command *cobra.Command) (read topoFile, err error) {
 	if err == nil {
 		read.spec.Calibration, err = model.ParseCalibration(f.costs, text, read.spec.Product)
 	}
+	if warning := read.spec.Calibration.Warning(); warning != "" {
+		note(command, f.costs+": "+warning)
+	}
 	return read, err
 }
 

@@ -11,6 +11,9 @@ import (
 // Caveats say, a sentence each, how far predictions with these kinds of evidence can be trusted.
 func (p *Predictor) Caveats(kinds ...Evidence) []string {
 	var caveats []string
+	if warning := p.basis.Own.Warning(); warning != "" {
+		caveats = append(caveats, warning)
+	}
 	if slices.Contains(kinds, Calibrated) {
 		caveats = append(caveats, fmt.Sprintf("Calibrated: the costs were fitted to your measurements of this executor and its links (%s).",
 			strings.Join(p.basis.Own.Sources, ", ")))
@@ -23,7 +26,7 @@ func (p *Predictor) Caveats(kinds ...Evidence) []string {
 	case p.basis.Public == nil && p.basis.Own == nil:
 		caveats = append(caveats, fmt.Sprintf("Assumed: no public measurement covers product %v, so the range is a judgement too.", p.group.Product()))
 	default:
-		caveats = append(caveats, "Assumed: no measurement covers this executor on these links.")
+		caveats = append(caveats, "Assumed: no measurement covers this executor near these ranks, size and links, or the costs that set its time.")
 	}
 	if p.basis.Own == nil && p.spansServers() && !p.group.Product().RunsNCCL() {
 		caveats = append(caveats, "No public measurement compares HCCL_ALGO settings, or covers a collective over RoCE on more than two ranks.")

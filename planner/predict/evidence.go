@@ -1,6 +1,7 @@
 package predict
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -12,7 +13,7 @@ type Evidence string
 
 // The kinds of evidence.
 const (
-	Calibrated Evidence = "calibrated" // the user's own measurements cover the executor and its links
+	Calibrated Evidence = "calibrated" // the user's own measurements cover the executor near these ranks, size and links
 	Public     Evidence = "public"     // published measurements of other clusters do
 	Assumed    Evidence = "assumed"    // none do
 )
@@ -44,63 +45,97 @@ const (
 	unseenExecutor  = 0.15
 	unseenAlgorithm = 0.08
 	unseenLink      = 0.2
+	untestedCosts   = 0.4 // for a time that they alone set
+	farFromMeasured = 0.1
 	moreRanks       = 0.06 // for each doubling beyond the most measured
 	moreBytes       = 0.02 // likewise
 )
 
-func (p *Predictor) estimate(c *Prepared, times Times, timing model.Timing, bound model.Time) Estimate {
-	evidence, distance := p.doubt(c, times, timing)
-	if c.launch.captured {
-		distance = norm(distance, capturedStartUp*c.launch.capturedShare(times, &p.basis.Costs))
-	}
-	factor := model.Time(math.Exp(distance))
-	return Estimate{Time: times.Total, Low: min(times.Total, max(bound, times.Total/factor)), High: times.Total * factor, Evidence: evidence}
+// verdict is what one fit's measurements say of a prediction.
+type verdict struct {
+	evidence Evidence
+	distance float64
+	covered  *model.Coverage // of the call's executor, if it was measured
 }
 
-func (p *Predictor) doubt(c *Prepared, times Times, timing model.Timing) (Evidence, float64) {
-	links, size := c.Links(), c.call.Bytes
+func (p *Predictor) estimate(ctx context.Context, c *Prepared, times Times, timing model.Timing, bound model.Time) (Estimate, error) {
+	v, err := p.doubt(ctx, c, times, timing)
+	if c.launch.captured {
+		v.distance = norm(v.distance, capturedStartUp*c.launch.capturedShare(times, &p.basis.Costs))
+	}
+	low, high := math.Exp(-v.distance), math.Exp(v.distance)
+	if v.covered != nil {
+		const margin = 1.05
+		if least, most := knownMiss(v.covered, p.Ranks(), c.call.Bytes, timing); least < most {
+			low, high = min(low, least/margin), max(high, most*margin)
+		}
+	}
+	return Estimate{
+		Time: times.Total, Low: min(times.Total, max(bound, times.Total*model.Time(low))), High: times.Total * model.Time(high), Evidence: v.evidence,
+	}, err
+}
+
+// doubt asks the user's fit and then the preset's. If neither covers the call, the first that measured its executor gives the range.
+func (p *Predictor) doubt(ctx context.Context, c *Prepared, times Times, timing model.Timing) (verdict, error) {
 	host := otherHost * c.launch.hostShare(times, &p.basis.Costs, timing)
 	if c.call.IsMoEKernel() {
-		return p.moeDoubt(c, host)
+		evidence, distance := p.moeDoubt(c, host)
+		return verdict{evidence: evidence, distance: distance}, nil
 	}
-	if own := p.covering(p.basis.Own, c, links); own != nil {
-		if slices.Contains(own.Timings, timing) {
-			host = 0
+	var distant verdict
+	for _, fit := range [...]*model.Calibration{p.basis.Own, p.basis.Public} {
+		covered := p.coverageOf(fit, c)
+		if covered == nil {
+			continue
 		}
-		return Calibrated, norm(own.Spread.At(size), host, p.beyond(own, c))
+		v, err := p.judge(ctx, fit, covered, c, times, timing)
+		if err != nil || v.evidence != Assumed {
+			return v, err
+		}
+		if distant.covered == nil {
+			distant = v
+		}
 	}
-	if public := p.covering(p.basis.Public, c, links); public != nil {
-		return Public, norm(public.Spread.At(size), otherCluster, host, p.beyond(public, c))
+	if distant.covered != nil {
+		return distant, nil
 	}
+	return verdict{evidence: Assumed, distance: p.unmeasured(c, host)}, nil
+}
+
+// judge holds a call against what a fit measured of its executor.
+func (p *Predictor) judge(
+	ctx context.Context, fit *model.Calibration, covered *model.Coverage, c *Prepared, times Times, timing model.Timing,
+) (verdict, error) {
+	v := verdict{Calibrated, norm(covered.Spread.At(c.call.Bytes), p.beyond(covered, c)), covered}
+	if fit != p.basis.Own {
+		v.evidence, v.distance = Public, norm(v.distance, otherCluster)
+	}
+	if fit != p.basis.Own || !slices.Contains(covered.Timings, timing) {
+		v.distance = norm(v.distance, otherHost*c.launch.hostShare(times, &p.basis.Costs, timing))
+	}
+	if !near(covered, p.Ranks(), c.call.Bytes, c.Links()) {
+		return verdict{Assumed, norm(v.distance, farFromMeasured), covered}, nil
+	}
+	untested, err := p.untestedShare(ctx, fit, c, times, timing)
+	if untested > mostUntested {
+		v.evidence, v.distance = Assumed, norm(v.distance, untestedCosts*min(1, untested))
+	}
+	return v, err
+}
+
+// unmeasured is the doubt about a call whose executor nobody measured on its links.
+func (p *Predictor) unmeasured(c *Prepared, host float64) float64 {
 	var spread float64
 	var measured []model.Coverage
 	for _, fit := range [...]*model.Calibration{p.basis.Public, p.basis.Own} {
 		if fit != nil && len(fit.Covered) > 0 {
-			spread, measured = fit.Spread.At(size), append(measured, fit.Covered...)
+			spread, measured = fit.Spread.At(c.call.Bytes), append(measured, fit.Covered...)
 		}
 	}
 	if measured == nil {
-		return Assumed, norm(noMeasurements, host)
+		return norm(noMeasurements, host)
 	}
-	return Assumed, norm(spread, unseenExecutor, host, p.beyondAll(measured, links))
-}
-
-// covering finds what a fit measured of the call's executor, if that covers the call. Two ranks alone
-// say too little of a collective on more.
-func (p *Predictor) covering(fit *model.Calibration, c *Prepared, links []model.Link) *model.Coverage {
-	if fit == nil || c.launch.driver == model.NoDriver {
-		return nil
-	}
-	for i := range fit.Covered {
-		if covered := &fit.Covered[i]; covered.Op == c.call.Op.Plain() && covered.Executor == c.run.Executor && p.speaksOf(covered, links) {
-			return covered
-		}
-	}
-	return nil
-}
-
-func (p *Predictor) speaksOf(covered *model.Coverage, links []model.Link) bool {
-	return includes(covered.Links, links) && (covered.MostRanks > 2 || p.Ranks() <= 2)
+	return norm(spread, unseenExecutor, host, p.beyondAll(measured, c.Links()))
 }
 
 // beyond is the doubt of going past what was measured of the executor.

@@ -183,5 +183,5 @@ func (p *Predictor) Estimate(ctx context.Context, prepared *Prepared, timing mod
 	if err != nil {
 		return Estimate{}, err
 	}
-	return p.estimate(prepared, times, timing, p.Bound(prepared.call)), nil
+	return p.estimate(ctx, prepared, times, timing, p.Bound(prepared.call))
 }

@@ -107,19 +107,23 @@ func (p *Predictor) predict(ctx context.Context, call model.Call, run algorithms
 	if err != nil {
 		return Prediction{}, err
 	}
+	bound, rate := p.Bound(call), model.RateOf(call.Bytes, times.Total)
+	estimate, err := p.estimate(ctx, prepared, times, timing, bound)
+	if err != nil {
+		return Prediction{}, err
+	}
 	why, err := p.why(ctx, prepared, times)
 	var timeline *Timeline
 	if err == nil && traced {
 		timeline, err = p.Timeline(ctx, prepared)
 	}
-	bound, rate := p.Bound(call), model.RateOf(call.Bytes, times.Total)
 	var terms algorithms.Terms
 	if library, err := p.library(); err == nil && run.Driver != model.NoDriver {
 		terms = library.Terms()
 	}
 	return Prediction{
 		Op: call.Op, Ranks: p.Ranks(), Bytes: call.Bytes,
-		Estimate: p.estimate(prepared, times, timing, bound), Bound: bound,
+		Estimate: estimate, Bound: bound,
 		Choice: run.Choice, Loops: run.Loops, Retries: run.Retries, Terms: terms,
 		AlgorithmRate: rate, BusRate: rate * model.Rate(call.Op.BusFactor(p.Ranks())),
 		Why: why, Notes: append([]string{}, run.Notes...), Timeline: timeline,
