@@ -35,7 +35,7 @@ func (e *DoubtError) Error() string {
 
 const (
 	slowLink  = "a slow link: measure pairs of ranks to find it, then repair it or list it under `degraded` in the topology"
-	otherRate = "another NIC rate, or fewer NICs, than the topology says: check its `links` and NIC count"
+	otherRate = "another NIC rate or fewer NICs than the topology says, or TCP in place of RDMA: check its `links` and NIC count"
 	otherUnit = "other units: times must be in microseconds"
 	elements  = "elements for bytes: sizes must be in bytes"
 	perRank   = "per-rank sizes: the size of an allgather, reducescatter or alltoall is the whole buffer, over all ranks"

@@ -53,7 +53,7 @@ func edited(points []calibrate.Point, edit func(*calibrate.Point)) []calibrate.P
 func TestMistakesAreDoubted(t *testing.T) {
 	clean := campaign(fourServers(""), 1, 0.03)
 	slowNIC := campaign(fourServers("degraded: [{rank: 3, link: roce, factor: 0.5}]"), 1, 0.03)
-	healthyPair := campaign(fourServers(""), 2, 0.03, calibrate.Point{Ranks: 2, Servers: 2})
+	healthyPair := campaign(fourServers(""), 2, 0.03, calibrate.Point{Ranks: 2, Servers: 2})[:5] // its allreduce
 	for name, c := range map[string]struct {
 		points []calibrate.Point
 		cause  string

@@ -38,9 +38,9 @@ func (p *Predictor) speaksOf(covered *model.Coverage, links []model.Link) bool {
 	return includes(covered.Links, links) && (covered.MostRanks > 2 || p.Ranks() <= 2)
 }
 
-// near reports whether the call lies among the measurements on its links, or close to them. Its size
+// isNear reports whether the call lies among the measurements on its links, or close to them. Its size
 // must have been measured on nearly as many ranks or more, and some group must have been nearly as small.
-func near(covered *model.Coverage, ranks int, size model.Bytes, links []model.Link) bool {
+func isNear(covered *model.Coverage, ranks int, size model.Bytes, links []model.Link) bool {
 	sweeps := covered.Sweeps
 	if len(sweeps) == 0 {
 		sweeps = []model.Sweep{{Ranks: min(ranks, covered.MostRanks), Links: covered.Links, To: covered.Largest}}

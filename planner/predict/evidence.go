@@ -113,7 +113,7 @@ func (p *Predictor) judge(
 	if fit != p.basis.Own || !slices.Contains(covered.Timings, timing) {
 		v.distance = norm(v.distance, otherHost*c.launch.hostShare(times, &p.basis.Costs, timing))
 	}
-	if !near(covered, p.Ranks(), c.call.Bytes, c.Links()) {
+	if !isNear(covered, p.Ranks(), c.call.Bytes, c.Links()) {
 		return verdict{Assumed, norm(v.distance, farFromMeasured), covered}, nil
 	}
 	untested, err := p.untestedShare(ctx, fit, c, times, timing)
