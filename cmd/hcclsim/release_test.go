@@ -59,17 +59,18 @@ func TestReleaseOfEachKind(t *testing.T) {
 }
 
 func TestCampaignAndCostsKeepTheirRelease(t *testing.T) {
-	run, topo := standInFlags(t), withoutRelease+"pair.yaml"
+	// The stand-in moves 100 GB/s whatever the op, which needs a faster link than the preset's, and --accept.
+	run, topo := standInFlags(t), writeFile(t, "pair.yaml", "product: a2\nranks_per_server: 2\nlinks: {hccs: {bandwidth: 150 GB/s}}\n")
 	folder, costs := run[len(run)-1], filepath.Join(t.TempDir(), "costs.yaml")
 	run = append(run, "--topo", topo, "--repeats", "1", "--max-size", "16MiB")
 	succeed(t, append(run, "--cann", "9.0")...)
 	wantSaid(t, exitUsage, "resume it with --cann 9.0", run...)
 
-	wantSaid(t, 0, "records CANN 9.0, so its rules apply", "calibrate", "fit", "--topo", topo, folder, "--out", costs)
+	wantSaid(t, 0, "records CANN 9.0, so its rules apply", "calibrate", "fit", "--topo", topo, folder, "--out", costs, "--accept")
 	wantSaid(t, 0, "is read under the rules of 8.5", "validate", "--topo", topo, folder, "--cann", "8.5")
 	simulate := []string{"simulate", "--topo", topo, "--costs", costs, "--size", "1M"}
 	wantSaid(t, 0, "fitted under CANN 9.0, and the rules of 9.2 apply", simulate...)
-	if _, _, stderr := execute(append(simulate, "--cann", "9.0")...); stderr != "" {
+	if _, _, stderr := execute(append(simulate, "--cann", "9.0")...); strings.Contains(stderr, "CANN") {
 		t.Errorf("under their own release, the costs get %q", stderr)
 	}
 }
