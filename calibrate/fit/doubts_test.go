@@ -28,7 +28,7 @@ func campaign(truth *topology.Cluster, seed uint64, noise float64, groups ...cal
 	}
 	var points []calibrate.Point
 	for _, point := range groups {
-		for _, point.Op = range []model.Op{model.AllReduce, model.AllGather, model.ReduceScatter, model.Broadcast} {
+		for _, point.Op = range []model.Op{model.AllReduce, model.AllGather, model.ReduceScatter, model.Broadcast, model.AllToAll} {
 			for _, point.Bytes = range []model.Bytes{8 * model.KiB, 2 * model.MiB, 16 * model.MiB, 128 * model.MiB, model.GiB} {
 				point.File, point.Line = "points.csv", len(points)+2
 				points = append(points, point)
@@ -69,7 +69,7 @@ func TestMistakesAreDoubted(t *testing.T) {
 				p.Bytes /= model.Bytes(p.Ranks)
 			}
 		}), perRank},
-		"one file in elements": {slices.Concat(clean, edited(clean[:20], func(p *calibrate.Point) { p.File, p.Bytes = "b.csv", p.Bytes/2 })), elements},
+		"one file in elements": {slices.Concat(clean, edited(clean[:25], func(p *calibrate.Point) { p.File, p.Bytes = "b.csv", p.Bytes/2 })), elements},
 	} {
 		t.Run(name, func(t *testing.T) {
 			result := fitTo(fourServers(""), c.points)
