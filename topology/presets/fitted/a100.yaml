@@ -5,13 +5,13 @@ sources: ["a100-single-node.csv"]
 prior: quoted
 # An uncertainty is relative, at one standard deviation. Costs that are not listed keep the prior's value.
 costs:
-  nvlink.efficiency: {value: 0.577405, uncertainty: 0.0277}
+  nvlink.efficiency: {value: 0.577404, uncertainty: 0.0277}
   nvlink.latency: {value: 0.752003 us, uncertainty: 0.121}
-  ll.start: {value: 9.30876 us, uncertainty: 0.0425}
+  ll.start: {value: 9.30875 us, uncertainty: 0.0425}
   ll.channel_rate: {value: 6.59025 GB/s, uncertainty: 0.21}
-  ll128.start: {value: 16.4012 us, uncertainty: 0.252}
+  ll128.start: {value: 16.4011 us, uncertainty: 0.252}
   simple.start: {value: 6.68362 us, uncertainty: 0.213}
-  simple.local_hop: {value: 9.31511, uncertainty: 0.22}
+  simple.local_hop: {value: 9.31517, uncertainty: 0.22}
 # A time that is mostly set by other costs than these counts as assumed.
 tested: [nvlink.efficiency, nvlink.latency, ll.start, ll.channel_rate, ll128.start, ll128.local_hop, simple.start, simple.local_hop]
 # Four in five held-out measurements were within this relative distance: under 16 MiB, and from it.

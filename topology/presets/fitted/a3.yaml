@@ -32,6 +32,8 @@ costs:
   moe_dispatch: {value: 48.9399 us, uncertainty: 0.154}
   moe_combine_rate: {value: 760.199 GB/s, uncertainty: 0.261}
   moe_normal_peers: {value: 0.0786933, uncertainty: 0.225}
+# A time that is mostly set by other costs than these counts as assumed.
+tested: [memory.efficiency, sio.efficiency, sio.latency, hccs.efficiency, hccs.latency, fork, inflow, vector_flag, vector_alltoall, vector_alltoall_servers, vector_hop, vector_rate, vector_rate_sio, vector_bulk, vector_total, vector_launch, aicpu_launch, aicpu_hidden, aicpu_task, rank_jitter, server_jitter, server_drift, host_sync, exposed_task, moe_dispatch, moe_combine, moe_dispatch_rate, moe_combine_rate, moe_normal_peers]
 # Four in five held-out measurements were within this relative distance: under 16 MiB, and from it.
 spread: {small: 0.135, large: 0.123}
 covered:
@@ -44,6 +46,8 @@ covered:
     largest_bytes: 16777216
     points: 2
     spread: {small: 0.162, large: 0.116}
+    sweeps:
+      - {ranks: 32, links: [sio, hccs], from_bytes: 1048576, to_bytes: 16777216}
   - op: allreduce
     executor: "AllReduceFastDoubleRingFor91093Executor"
     levels: ["level1:NHR"]
@@ -53,6 +57,13 @@ covered:
     largest_bytes: 536870912
     points: 25
     spread: {small: 0.156, large: 0.0587}
+    sweeps:
+      - {ranks: 4, links: [sio, hccs], from_bytes: 8388608, to_bytes: 536870912}
+      - {ranks: 8, links: [sio, hccs], from_bytes: 16777216, to_bytes: 536870912}
+      - {ranks: 16, links: [sio, hccs], from_bytes: 16777216, to_bytes: 536870912}
+      - {ranks: 32, links: [sio, hccs], from_bytes: 67108864, to_bytes: 268435456}
+    misses:
+      - {ranks: 4, timing: device, from_bytes: 8388608, to_bytes: 16777216, ratio: 1.23}
   - op: allreduce
     executor: "AllReduceMeshAivExecutor"
     levels: []
@@ -62,6 +73,10 @@ covered:
     largest_bytes: 16777216
     points: 1
     spread: {small: 0.135, large: 0.146}
+    sweeps:
+      - {ranks: 16, links: [sio, hccs], from_bytes: 16777216, to_bytes: 16777216}
+    misses:
+      - {ranks: 16, timing: device, from_bytes: 16777216, to_bytes: 16777216, ratio: 1.35}
   - op: allreduce
     executor: "AllReduceMeshAivSmallCountExecutor"
     levels: []
@@ -71,6 +86,16 @@ covered:
     largest_bytes: 9185280
     points: 125
     spread: {small: 0.138, large: 0.123}
+    sweeps:
+      - {ranks: 2, links: [sio], from_bytes: 128, to_bytes: 2097152}
+      - {ranks: 4, links: [sio, hccs], from_bytes: 128, to_bytes: 4194304}
+      - {ranks: 8, links: [sio, hccs], from_bytes: 128, to_bytes: 8388608}
+      - {ranks: 16, links: [sio, hccs], from_bytes: 128, to_bytes: 9185280}
+    misses:
+      - {ranks: 2, timing: device, from_bytes: 128, to_bytes: 1152, ratio: 1.26}
+      - {ranks: 4, timing: device, from_bytes: 32768, to_bytes: 524288, ratio: 0.843}
+      - {ranks: 8, timing: device, from_bytes: 131072, to_bytes: 262144, ratio: 0.805}
+      - {ranks: 8, timing: synced, from_bytes: 147456, to_bytes: 147456, ratio: 0.838}
   - op: allreduce
     executor: "AllReduceMeshSmallCountExecutor"
     levels: []
@@ -80,6 +105,12 @@ covered:
     largest_bytes: 1048576
     points: 7
     spread: {small: 0.194, large: 0.123}
+    sweeps:
+      - {ranks: 4, links: [sio, hccs], from_bytes: 147456, to_bytes: 147456}
+      - {ranks: 8, links: [sio, hccs], from_bytes: 147456, to_bytes: 147456}
+      - {ranks: 16, links: [sio, hccs], from_bytes: 147456, to_bytes: 1048576}
+    misses:
+      - {ranks: 16, timing: synced, from_bytes: 1048576, to_bytes: 1048576, ratio: 1.37}
   - op: allreduce
     executor: "AllReduceRingFor91093Executor"
     levels: []
@@ -89,6 +120,8 @@ covered:
     largest_bytes: 536870912
     points: 10
     spread: {small: 0.127, large: 0.0502}
+    sweeps:
+      - {ranks: 2, links: [sio], from_bytes: 147456, to_bytes: 536870912}
   - op: allgather
     executor: "AlignedAllGatherDoubleRingFor91093Executor"
     levels: ["level1:NHR"]
@@ -98,6 +131,13 @@ covered:
     largest_bytes: 17179869184
     points: 59
     spread: {small: 0.117, large: 0.0864}
+    sweeps:
+      - {ranks: 4, links: [sio, hccs], from_bytes: 3145728, to_bytes: 2147483648}
+      - {ranks: 8, links: [sio, hccs], from_bytes: 4767744, to_bytes: 4294967296}
+      - {ranks: 16, links: [sio, hccs], from_bytes: 9420032, to_bytes: 8589934592}
+      - {ranks: 32, links: [sio, hccs], from_bytes: 33554432, to_bytes: 17179869184}
+    misses:
+      - {ranks: 16, timing: device, from_bytes: 9420032, to_bytes: 21135360, ratio: 0.337}
   - op: allgather
     executor: "AllGatherMeshAivFor91093Executor"
     levels: ["level1:fullmesh"]
@@ -107,6 +147,8 @@ covered:
     largest_bytes: 1048576
     points: 9
     spread: {small: 0.0781, large: 0.123}
+    sweeps:
+      - {ranks: 32, links: [sio, hccs], from_bytes: 4096, to_bytes: 1048576}
   - op: allgather
     executor: "AllGatherMeshAivSmallCountExecutor"
     levels: []
@@ -116,6 +158,15 @@ covered:
     largest_bytes: 8388608
     points: 86
     spread: {small: 0.109, large: 0.123}
+    sweeps:
+      - {ranks: 2, links: [sio], from_bytes: 256, to_bytes: 1048576}
+      - {ranks: 4, links: [sio, hccs], from_bytes: 512, to_bytes: 2097152}
+      - {ranks: 8, links: [sio, hccs], from_bytes: 1024, to_bytes: 4194304}
+      - {ranks: 16, links: [sio, hccs], from_bytes: 2048, to_bytes: 8388608}
+    misses:
+      - {ranks: 2, timing: device, from_bytes: 2048, to_bytes: 2304, ratio: 1.7}
+      - {ranks: 2, timing: device, from_bytes: 524288, to_bytes: 589824, ratio: 1.17}
+      - {ranks: 4, timing: device, from_bytes: 1048576, to_bytes: 2097152, ratio: 1.21}
   - op: allgather
     executor: "AllGatherRingFor91093Executor"
     levels: []
@@ -125,6 +176,8 @@ covered:
     largest_bytes: 1073741824
     points: 13
     spread: {small: 0.0709, large: 0.0554}
+    sweeps:
+      - {ranks: 2, links: [sio], from_bytes: 1572864, to_bytes: 1073741824}
   - op: allgather
     executor: "AllGatherSmallCount"
     levels: ["level1:H-D_R"]
@@ -134,6 +187,8 @@ covered:
     largest_bytes: 16777216
     points: 4
     spread: {small: 0.106, large: 0.106}
+    sweeps:
+      - {ranks: 32, links: [sio, hccs], from_bytes: 2097152, to_bytes: 16777216}
   - op: reducescatter
     executor: "ReduceScatterFastDoubleRingFor91093Executor"
     levels: []
@@ -143,6 +198,10 @@ covered:
     largest_bytes: 8589934592
     points: 40
     spread: {small: 0.149, large: 0.0231}
+    sweeps:
+      - {ranks: 4, links: [sio, hccs], from_bytes: 7454720, to_bytes: 2147483648}
+      - {ranks: 8, links: [sio, hccs], from_bytes: 14909440, to_bytes: 4294967296}
+      - {ranks: 16, links: [sio, hccs], from_bytes: 21135360, to_bytes: 8589934592}
   - op: reducescatter
     executor: "ReduceScatterMeshAivSmallCountExecutor"
     levels: []
@@ -152,6 +211,14 @@ covered:
     largest_bytes: 16777216
     points: 97
     spread: {small: 0.12, large: 0.0937}
+    sweeps:
+      - {ranks: 2, links: [sio], from_bytes: 256, to_bytes: 2097152}
+      - {ranks: 4, links: [sio, hccs], from_bytes: 512, to_bytes: 4194304}
+      - {ranks: 8, links: [sio, hccs], from_bytes: 1024, to_bytes: 8388608}
+      - {ranks: 16, links: [sio, hccs], from_bytes: 2048, to_bytes: 16777216}
+    misses:
+      - {ranks: 8, timing: device, from_bytes: 1034240, to_bytes: 8388608, ratio: 1.21}
+      - {ranks: 16, timing: device, from_bytes: 2048, to_bytes: 8192, ratio: 1.2}
   - op: reducescatter
     executor: "ReduceScatterRingFor91093Executor"
     levels: []
@@ -161,6 +228,8 @@ covered:
     largest_bytes: 1073741824
     points: 11
     spread: {small: 0.0817, large: 0.0615}
+    sweeps:
+      - {ranks: 2, links: [sio], from_bytes: 3727360, to_bytes: 1073741824}
   - op: broadcast
     executor: "BroadCastComm"
     levels: ["level1:NHR"]
@@ -170,6 +239,10 @@ covered:
     largest_bytes: 16777216
     points: 20
     spread: {small: 0.155, large: 0.168}
+    sweeps:
+      - {ranks: 32, links: [sio, hccs], from_bytes: 128, to_bytes: 16777216}
+    misses:
+      - {ranks: 32, timing: device, from_bytes: 131072, to_bytes: 262144, ratio: 0.835}
   - op: broadcast
     executor: "BroadCastRingFor91093Executor"
     levels: ["level1:NHR"]
@@ -179,6 +252,9 @@ covered:
     largest_bytes: 536870912
     points: 16
     spread: {small: 0.135, large: 0.116}
+    sweeps:
+      - {ranks: 16, links: [sio, hccs], from_bytes: 16777216, to_bytes: 536870912}
+      - {ranks: 32, links: [sio, hccs], from_bytes: 33554432, to_bytes: 536870912}
   - op: broadcast
     executor: "BroadCastSmallCountExecutor"
     levels: []
@@ -188,6 +264,8 @@ covered:
     largest_bytes: 8388608
     points: 18
     spread: {small: 0.0662, large: 0.123}
+    sweeps:
+      - {ranks: 16, links: [sio, hccs], from_bytes: 128, to_bytes: 8388608}
   - op: broadcast
     executor: "BroadcastMeshAivExecutor"
     levels: []
@@ -197,6 +275,15 @@ covered:
     largest_bytes: 536870912
     points: 69
     spread: {small: 0.184, large: 0.226}
+    sweeps:
+      - {ranks: 2, links: [sio], from_bytes: 128, to_bytes: 536870912}
+      - {ranks: 4, links: [sio, hccs], from_bytes: 128, to_bytes: 536870912}
+      - {ranks: 8, links: [sio, hccs], from_bytes: 128, to_bytes: 536870912}
+    misses:
+      - {ranks: 2, timing: device, from_bytes: 134217728, to_bytes: 536870912, ratio: 0.79}
+      - {ranks: 2, timing: device, from_bytes: 128, to_bytes: 256, ratio: 1.66}
+      - {ranks: 8, timing: device, from_bytes: 2097152, to_bytes: 536870912, ratio: 0.755}
+      - {ranks: 8, timing: device, from_bytes: 256, to_bytes: 2048, ratio: 1.23}
   - op: alltoall
     executor: "AlltoAllMeshAivExecutor"
     levels: []
@@ -206,6 +293,18 @@ covered:
     largest_bytes: 536870912
     points: 92
     spread: {small: 0.129, large: 0.18}
+    sweeps:
+      - {ranks: 2, links: [sio], from_bytes: 128, to_bytes: 536870912}
+      - {ranks: 4, links: [sio, hccs], from_bytes: 128, to_bytes: 536870912}
+      - {ranks: 8, links: [sio, hccs], from_bytes: 128, to_bytes: 536870912}
+      - {ranks: 16, links: [sio, hccs], from_bytes: 128, to_bytes: 536870912}
+    misses:
+      - {ranks: 2, timing: device, from_bytes: 128, to_bytes: 256, ratio: 0.812}
+      - {ranks: 4, timing: device, from_bytes: 128, to_bytes: 512, ratio: 0.762}
+      - {ranks: 4, timing: device, from_bytes: 134217728, to_bytes: 268435456, ratio: 1.25}
+      - {ranks: 8, timing: device, from_bytes: 134217728, to_bytes: 268435456, ratio: 1.22}
+      - {ranks: 16, timing: device, from_bytes: 1048576, to_bytes: 2097152, ratio: 0.845}
+      - {ranks: 16, timing: device, from_bytes: 134217728, to_bytes: 268435456, ratio: 1.27}
   - op: alltoall
     executor: "AlltoAllMeshAivFor91093Executor"
     levels: ["level1:fullmesh"]
@@ -215,6 +314,10 @@ covered:
     largest_bytes: 536870912
     points: 23
     spread: {small: 0.0482, large: 0.213}
+    sweeps:
+      - {ranks: 32, links: [sio, hccs], from_bytes: 128, to_bytes: 536870912}
+    misses:
+      - {ranks: 32, timing: device, from_bytes: 134217728, to_bytes: 536870912, ratio: 1.38}
   - op: sendrecv
     executor: "SendExecutor"
     levels: []
@@ -224,6 +327,8 @@ covered:
     largest_bytes: 268435456
     points: 6
     spread: {small: 0.135, large: 0.063}
+    sweeps:
+      - {ranks: 2, links: [hccs], from_bytes: 16777216, to_bytes: 268435456}
 kernels:
   - kernel: "MoE low-latency combine"
     links: [sio, hccs]

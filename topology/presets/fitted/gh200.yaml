@@ -6,15 +6,15 @@ prior: quoted
 # An uncertainty is relative, at one standard deviation. Costs that are not listed keep the prior's value.
 costs:
   roce.efficiency: {value: 0.946738, uncertainty: 0.0448}
-  roce.latency: {value: 6.93296 us, uncertainty: 0.0319}
+  roce.latency: {value: 6.93295 us, uncertainty: 0.0319}
   nvlink.efficiency: {value: 0.750871, uncertainty: 0.0654}
-  ll.start: {value: 4.91489 us, uncertainty: 0.0986}
-  ll.channel_rate: {value: 8.89581 GB/s, uncertainty: 0.343}
-  ll.network_rate: {value: 3.10901 GB/s, uncertainty: 0.112}
-  ll128.network_hop: {value: 4.98721, uncertainty: 0.0679}
-  ll128.channel_rate: {value: 10.1837 GB/s, uncertainty: 0.0736}
-  simple.channel_rate: {value: 18.4369 GB/s, uncertainty: 0.108}
-  duplex_channel: {value: 0.845225, uncertainty: 0.186}
+  ll.start: {value: 4.91485 us, uncertainty: 0.0985}
+  ll.channel_rate: {value: 8.89508 GB/s, uncertainty: 0.343}
+  ll.network_rate: {value: 3.10764 GB/s, uncertainty: 0.112}
+  ll128.network_hop: {value: 4.98772, uncertainty: 0.0679}
+  ll128.channel_rate: {value: 10.1803 GB/s, uncertainty: 0.0736}
+  simple.channel_rate: {value: 18.4297 GB/s, uncertainty: 0.108}
+  duplex_channel: {value: 0.844501, uncertainty: 0.186}
 # A time that is mostly set by other costs than these counts as assumed.
 tested: [roce.efficiency, roce.latency, nvlink.efficiency, nvlink.latency, ll.start, ll.channel_rate, ll.network_rate, ll128.start, ll128.local_hop, ll128.network_hop, ll128.channel_rate, simple.local_hop, simple.channel_rate, duplex_channel]
 # Four in five held-out measurements were within this relative distance: under 16 MiB, and from it.
