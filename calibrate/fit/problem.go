@@ -22,7 +22,7 @@ type observation struct {
 	*calibrate.Case
 	prepared *predict.Prepared
 	weight   float64
-	expected bool // it lies in the range that the prior gives it, which holds the model's known misses
+	expected bool  // it lies in the range that the prior gives it, which holds the model's known misses
 	curve    int   // neighbours on one curve are held out together, since they predict each other too well
 	reads    []int // the parameters that its time depends on
 }
