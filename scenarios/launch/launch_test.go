@@ -20,7 +20,7 @@ const (
 	served = "framework: vllm\nmodel: deepseek-v3\nfirst_ranks: true\n"
 	shape  = "num_hidden_layers: 8, hidden_size: 1024, num_attention_heads: 16, vocab_size: 32000, tie_word_embeddings: true"
 	gpt    = "framework: mindspeed\nranks: 32\nfirst_ranks: true\ndtype: bf16\nmodel_config: {intermediate_size: 4096, ungated: true, " + shape
-	step   = "training: {sequence: 4096, micro_batch: 1, global_batch: 64"
+	step   = "training: {sequence: 4096, micro_batch: 1, global_batch: 64, unfused: [attention, rope, loss], dropout: [attention, hidden]"
 )
 
 // commands pairs a command with the workload that someone would write for it.

@@ -27,13 +27,14 @@ var megatronDialect = dialect{
 		moe-token-dispatcher-type moe-tp-extend-ep moe-(alltoall|allgather|fb)-overlap(-comm)? overlap-moe-expert-parallel-comm
 		moe-permutation-async-comm use-cp-send-recv-overlap cp-attention-mask-type hccl-group-buffer(-adaptive)?
 		hccl-ep-group-buffer-adaptive-factor distributed-(backend|timeout-minutes) enable-recompute-layers-per-pp-rank use-tp-pp-dp-mapping
-		ckpt-fully-parallel-.* no-ckpt-fully-parallel-.*`),
+		use-(ascend-)?mc2 use-ascend-coc tp-comm-overlap ckpt-fully-parallel-.* no-ckpt-fully-parallel-.*`),
 	communicates: regexp.MustCompile(`parallel|pipe|overlap|hccl|nccl|fsdp|zero3|mc2|coc|alltoall|all2all|allgather|allreduce|dispatcher|deepep|` +
 		`(^|-)(tp|pp|cp|ep|dp|vpp|ddp|p2p|comm|communication|mtp|lora)(-|$)|schedules-method|capacity-factor|distributed|rampup|moe-zero-memory|` +
 		`hybrid-(override|attention|mlp)|variable-seq|pad-to-seq|fp8`),
 	flagOfKey: map[string]string{
 		"parallel.tp": "--tensor-model-parallel-size", "parallel.pp": "--pipeline-model-parallel-size", "parallel.cp": "--context-parallel-size",
 		"parallel.ep": "--expert-model-parallel-size", "training.global_batch": "--global-batch-size", "training.stage_layers": "--num-layer-list",
+		"training.noop_layers": "--noop-layers",
 	},
 }
 
@@ -79,6 +80,9 @@ func (r *reading) readMegatron() {
 	r.readTrainingExperts()
 	r.readOptimizer()
 	r.readRecomputation()
+	r.readAttention()
+	r.readKernels()
+	r.readMemorySavers()
 	r.readBuffers()
 }
 
@@ -144,6 +148,11 @@ func (r *reading) readStages() {
 		t.StageLayers = slices.Repeat([]int{max(layers-first-last, 0) / others}, p.PP)
 		t.StageLayers[0], t.StageLayers[p.PP-1] = cmp.Or(first, t.StageLayers[0]), cmp.Or(last, t.StageLayers[p.PP-1])
 	}
+	if t.StageLayers == nil && p.VirtualStages == 0 && layers > p.PP && layers%p.PP != 0 {
+		t.StageLayers = workload.EvenStages(layers, p.PP)
+		r.notef("pp %d does not divide the %d layers, which Megatron refuses unless the stages' sizes are given. They are taken as --num-layer-list %s.",
+			p.PP, layers, strings.Trim(strings.ReplaceAll(fmt.Sprint(t.StageLayers), " ", ","), "[]"))
+	}
 }
 
 func ones(is bool) int {
@@ -199,9 +208,7 @@ func (r *reading) readTrainingExperts() {
 	} else if extended {
 		p.EP, p.ETP = product(p.TP, p.EP), 1
 	}
-	if slices.ContainsFunc([]string{
-		"--moe-alltoall-overlap-comm", "--moe-allgather-overlap-comm", "--moe-fb-overlap", "--overlap-moe-expert-parallel-comm",
-	}, func(name string) bool { return r.on(name) }) {
+	if r.anyOn("--moe-alltoall-overlap-comm", "--moe-allgather-overlap-comm", "--moe-fb-overlap", "--overlap-moe-expert-parallel-comm") {
 		t.Overlap = append(t.Overlap, "experts")
 	}
 }
@@ -224,23 +231,4 @@ func (r *reading) readOptimizer() {
 			}
 		}
 	}
-}
-
-// readRecomputation keeps full recomputation, the only kind that repeats calls.
-func (r *reading) readRecomputation() {
-	f := r.result.File
-	if r.text("--recompute-granularity") != "full" {
-		return
-	}
-	chunk := cmp.Or(r.count("--num-layers"), r.result.shape.Layers()) / product(f.Parallel.PP, f.Parallel.VirtualStages)
-	if r.on("--enable-recompute-layers-per-pp-rank") {
-		chunk *= max(f.Parallel.VirtualStages, 1)
-	}
-	repeated := r.number("--recompute-num-layers")
-	if r.text("--recompute-method") != "block" || repeated >= chunk {
-		f.Training.Recompute = true
-		return
-	}
-	f.Training.Recompute = 2*repeated >= chunk
-	r.notef("The command recomputes %d of every %d layers; that is counted as %s.", repeated, chunk, []string{"none", "all"}[ones(f.Training.Recompute)])
 }

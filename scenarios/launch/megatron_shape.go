@@ -3,6 +3,7 @@ package launch
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -30,6 +31,7 @@ func (r *reading) readShape() {
 	if !r.has("--hidden-size") || !r.has("--num-layers") {
 		if r.openModel(r.tokenizerFolder()); r.count("--num-layers") > r.result.shape.Layers() {
 			f.Training.PaddedLayers = r.count("--num-layers")
+			f.Training.NoopLayers = r.counts(0, "--noop-layers")
 		}
 		return
 	}
@@ -59,8 +61,8 @@ func (r *reading) readShape() {
 	r.readVocabulary(c)
 	r.readExpertShape(c)
 	// MindSpeed's --num-layers counts the empty layers that even out the stages.
-	if empty := len(r.counts(0, "--noop-layers")); empty > 0 && empty < c.Layers {
-		f.Training.PaddedLayers, c.Layers = c.Layers, c.Layers-empty
+	if empty := slices.Compact(slices.Sorted(slices.Values(r.counts(0, "--noop-layers")))); len(empty) > 0 && len(empty) < c.Layers {
+		f.Training.PaddedLayers, f.Training.NoopLayers, c.Layers = c.Layers, empty, c.Layers-len(empty)
 	}
 }
 

@@ -79,7 +79,25 @@ type TrainingSpec struct {
 	Accumulation int   `yaml:"accumulation,omitempty" min:"1" doc:"The micro-batches in one step, in place of global_batch."`
 	PaddedLayers int   `yaml:"padded_layers,omitempty" min:"1" doc:"The layer count, raised to a multiple of the stages."`
 	StageLayers  []int `yaml:"stage_layers,omitempty,flow" min:"0" doc:"The layers of each pipeline stage, if they differ."`
-	Recompute    bool  `yaml:"recompute,omitempty" doc:"Full recomputation, which repeats each layer's forward calls."`
+	NoopLayers   []int `yaml:"noop_layers,omitempty,flow" min:"0" doc:"Which of padded_layers are empty, from 0. If left out, all count as real ones."`
+
+	Recompute                 bool     `yaml:"recompute,omitempty" doc:"Full recomputation, which repeats each layer's forward calls."`
+	RecomputeLayers           int      `yaml:"recompute_layers,omitempty" min:"1" doc:"Only the first so many layers of each virtual stage are recomputed: the block method."`
+	RecomputeUnit             int      `yaml:"recompute_unit,omitempty" min:"1" doc:"The layers that are recomputed from one stored input: the uniform method."`
+	RecomputeParts            []string `yaml:"recompute_parts,omitempty,flow" enum:"attention,activation,norm" doc:"What the other layers recompute; attention is selective recomputation."`
+	RecomputeActivationLayers int      `yaml:"recompute_activation_layers,omitempty" min:"1" doc:"Only so many layers recompute their activation function."`
+	RecomputeNormLayers       int      `yaml:"recompute_norm_layers,omitempty" min:"1" doc:"Only so many layers recompute their norms."`
+	RecomputePerStage         bool     `yaml:"recompute_per_stage,omitempty" doc:"These counts are for a whole stage, and not for each virtual one."`
+
+	Unfused    []string  `yaml:"unfused,omitempty,flow" enum:"attention,norm,swiglu,rope,loss,accumulation" doc:"What runs without a fused kernel; nothing if left out."`
+	Dropout    []string  `yaml:"dropout,omitempty,flow" enum:"attention,hidden" doc:"Where dropout is above 0."`
+	Positions  string    `yaml:"positions,omitempty" enum:"rope,alibi,learned" doc:"The position embedding; rope if left out."`
+	Mask       string    `yaml:"mask,omitempty" enum:"causal,general" doc:"The attention mask; causal if left out."`
+	Window     int       `yaml:"window,omitempty" min:"1" doc:"The tokens of a sliding attention window."`
+	TPOverlap  TPOverlap `yaml:"tp_overlap,omitempty" doc:"What fuses TP's collectives with their matrix products; userbuffers is Megatron's --tp-comm-overlap."`
+	ReuseFP32  bool      `yaml:"reuse_fp32,omitempty" doc:"MindSpeed's --reuse-fp32-param."`
+	Swap       []string  `yaml:"swap,omitempty,flow" enum:"attention,optimizer" doc:"What MindSpeed keeps in the host's memory."`
+	Unmodelled []string  `yaml:"unmodelled,omitempty,flow" doc:"Flags that change compute or memory and have no key. Estimates name them."`
 
 	CPAlgorithm       string   `yaml:"cp_algorithm,omitempty" enum:"ring,ulysses,hybrid" doc:"How context parallelism works."`
 	Ulysses           int      `yaml:"ulysses,omitempty" min:"2" doc:"The Ulysses degree under hybrid."`

@@ -36,11 +36,14 @@ func (f *File) buildJob(product model.Product, clusterRanks int) (Workload, erro
 	if err != nil {
 		return Workload{}, err
 	}
-	addTraffic := j.train
 	if j.framework.serves() {
-		addTraffic = j.serve
+		return j.workload(j.serve())
 	}
-	activations, err := addTraffic()
+	return j.train()
+}
+
+// workload gathers the traffic that has been added, unless that failed.
+func (j *job) workload(activations tensor, err error) (Workload, error) {
 	if err = cmp.Or(err, j.assignBuffers()); err != nil {
 		return Workload{}, err
 	}
@@ -73,7 +76,11 @@ func (f *File) newJob(product model.Product, clusterRanks int) (*job, error) {
 		}
 	}
 	j.dtype = dtypeOr(f.DType, j.dtype)
+	return j, j.divideRanks(clusterRanks)
+}
 
+func (j *job) divideRanks(clusterRanks int) error {
+	f := j.file
 	p, ranks := f.Parallel, f.Ranks
 	j.tp, j.cp, j.pp, j.ep = max(p.TP, 1), max(p.CP, 1), max(p.PP, 1), max(p.EP, 1)
 	j.etp, j.virtual, j.sp, j.dp = cmp.Or(p.ETP, j.tp), max(p.VirtualStages, 1), p.SP, p.DP
@@ -82,7 +89,7 @@ func (f *File) newJob(product model.Product, clusterRanks int) (*job, error) {
 		j.dp = max(ranks/(j.tp*j.cp*j.pp), 1)
 	}
 	j.stage = valueOr(f.Stage, j.pp/2)
-	return j, j.checkDegrees(ranks)
+	return j.checkDegrees(ranks)
 }
 
 // dtypeOr is the data type of that name, or the fallback if the key is left out.

@@ -23,7 +23,7 @@ type training struct {
 	microBatches         int // in one step
 	globalBatch          int // 0 if the file gives the micro-batches instead
 	layers               int // the model's, with any padding
-	recompute            bool
+	recompute            Recompute
 	ulysses              int // the part of cp that exchanges heads; the rest passes keys and values round a ring
 	dispatcher           string
 	splitShared          bool
@@ -32,14 +32,24 @@ type training struct {
 	reduction            gradientSettings
 }
 
-// train adds one step's traffic, and returns a micro-batch's activations.
-func (j *job) train() (tensor, error) {
+// train counts one step's traffic.
+func (j *job) train() (Workload, error) {
 	t := newTraining(j, j.file.Training)
-	for _, check := range []func() error{t.checkKeys, t.checkBatch, t.checkShape, t.checkScheme} {
-		if err := check(); err != nil {
-			return tensor{}, err
-		}
+	if err := t.checkKeys(); err != nil {
+		return Workload{}, err
 	}
+	if err := cmp.Or(t.checkLayout(), t.checkScheme()); err != nil {
+		return Workload{}, err
+	}
+	w, err := j.workload(t.addTraffic(), nil)
+	w.Training = t.resolved()
+	return w, err
+}
+
+func (t *training) checkLayout() error { return cmp.Or(t.checkBatch(), t.checkShape()) }
+
+// addTraffic returns a micro-batch's activations.
+func (t *training) addTraffic() tensor {
 	t.addTensorParallel()
 	t.addContextParallel()
 	t.addExpertParallel()
@@ -47,7 +57,7 @@ func (j *job) train() (tensor, error) {
 	t.addDataParallel()
 	t.addScalars()
 	t.adaptBuffers()
-	return t.hiddenStates(t.microBatch * t.sequence), nil
+	return t.hiddenStates(t.microBatch * t.sequence)
 }
 
 // newTraining fills in the defaults.
@@ -60,7 +70,7 @@ func newTraining(j *job, spec *TrainingSpec) *training {
 		microBatches: max(spec.Accumulation, 1),
 		globalBatch:  spec.GlobalBatch,
 		layers:       cmp.Or(spec.PaddedLayers, j.model.layers),
-		recompute:    spec.Recompute,
+		recompute:    spec.recompute(),
 		ulysses:      max(spec.Ulysses, 1),
 		dispatcher:   cmp.Or(spec.Dispatcher, allToAllDispatcher),
 		splitShared:  valueOr(spec.SplitSharedExpert, true),
@@ -99,6 +109,7 @@ func (t *training) checkBatch() error {
 
 func (t *training) checkShape() error {
 	stages, experts := t.pp*t.virtual, t.model.Experts > 0
+	noops := slices.Sorted(slices.Values(t.file.Training.NoopLayers))
 	uneven, listed := t.file.Training.StageLayers, 0
 	for _, count := range uneven {
 		listed += count
@@ -107,6 +118,11 @@ func (t *training) checkShape() error {
 		rule{
 			uneven != nil && (len(uneven) != t.pp || listed != t.layers), "training.stage_layers",
 			fmt.Sprintf("has %d layers in %d stages, but the job has %d in %d", listed, len(uneven), t.layers, t.pp), "give one count for each stage",
+		},
+		rule{
+			noops != nil && (len(slices.Compact(noops)) != t.layers-t.model.layers || slices.Max(noops) >= t.layers), "training.noop_layers",
+			fmt.Sprintf("does not leave the model's %d layers among the %d that the stages share", t.model.layers, t.layers),
+			"list each empty layer by its place, from 0, and count it in the padded layers",
 		},
 		rule{t.virtual > 1 && t.pp == 1, "parallel.virtual_stages", "needs a pipeline, and pp is 1", "raise pp, or remove it"},
 		rule{
@@ -158,29 +174,5 @@ func (t *training) withPipeline(inner, replicas layout) layout {
 	return slices.Concat(inner, replicas, stages)
 }
 
-// chunks lists the layers of each of this rank's virtual stages: an interleaved pipeline assigns them to the ranks in turn.
-func (t *training) chunks() [][]int {
-	chunks, next := make([][]int, t.virtual), 0
-	for chunk := range t.pp * t.virtual {
-		stage, turn := chunk%t.pp, chunk/t.pp
-		count := t.layers / t.pp
-		if counts := t.file.Training.StageLayers; counts != nil {
-			count = counts[stage]
-		}
-		for range (count + turn) / t.virtual { // the shares of all turns add up to the count
-			if stage == t.stage {
-				chunks[turn] = append(chunks[turn], next)
-			}
-			next++
-		}
-	}
-	return chunks
-}
-
-func (t *training) stageLayers() []int { return slices.Concat(t.chunks()...) }
-
 // tokens is those of one micro-batch on one cp rank.
 func (t *training) tokens() int { return t.microBatch * t.sequence / t.cp }
-
-// forwardPasses is how often a step runs each layer forwards.
-func (t *training) forwardPasses() int { return t.microBatches + countIf(t.recompute, t.microBatches) }

@@ -26,26 +26,13 @@ func (t *training) units(layers []int, first, last bool) (dense, experts []int64
 		return []int64{t.parameters}, nil
 	}
 	for _, layer := range layers {
-		w := t.model.layerWeights(layer)
-		own, routed := ceilDiv(w.split, int64(t.tp))+w.replicated, ceilDiv(w.experts, int64(t.ep*t.etp))
-		if t.expertsReduceApart() {
-			dense, experts = append(dense, own), append(experts, routed)
+		if w := t.heldWeights(layer); t.expertsReduceApart() {
+			dense, experts = append(dense, w.Dense), append(experts, w.Routed)
 		} else {
-			dense = append(dense, own+routed)
+			dense = append(dense, w.Dense+w.Routed)
 		}
 	}
-	var outside int64
-	embedding := ceilDiv(t.model.embedding(), int64(t.tp))
-	if first {
-		outside += embedding
-	}
-	if last {
-		outside += int64(t.model.Hidden)
-		if !t.model.tied || t.pp > 1 { // a later stage keeps its own copy of a tied embedding
-			outside += embedding
-		}
-	}
-	return append(dense, outside), experts
+	return append(dense, t.outerWeights(first, last)), experts
 }
 
 // addDataParallel reduces each of Megatron's virtual stages apart, since each has its own gradient buffer.

@@ -7,8 +7,8 @@ import "hcclsim/model"
 func (t *training) addTensorParallel() {
 	tp := t.group("tp", t.denseLayout().groups(tensorAxis))
 	states, m := t.hiddenStates(t.tokens()), t.microBatches
-	blocks := t.tensorBlocks(t.mixOf(t.stageLayers()), t.splitShared)
-	forward, backward := blocks*t.forwardPasses(), blocks*m
+	forward := m * t.tensorBlocks(t.mixOf(t.forwardLayers()), t.splitShared)
+	backward := m * t.tensorBlocks(t.mixOf(t.stageLayers()), t.splitShared)
 	first, last := countIf(t.isFirstStage(), m), countIf(t.isLastStage(), m)
 	if t.sp {
 		// Backwards, a block gathers its output's gradient, and gathers its input again.
@@ -34,14 +34,14 @@ func (t *training) addContextParallel() {
 		ulyssesName, ringName = "cp_ulysses", "cp_ring"
 	}
 	mix, widths := t.mixOf(t.stageLayers()), t.model.headWidths()
-	layers := mix.attention
+	forward, backward := t.microBatches*t.mixOf(t.forwardLayers()).attention, t.microBatches*mix.attention
 	if t.cp > 1 && mix.mamba > 0 {
 		t.notef("What the Mamba layers exchange under cp is not counted.")
 	}
 	heads := func(width int64) tensor { return tensor{width, t.dtype}.times(t.tokens()).over(t.tp) }
 	if t.ulysses > 1 {
 		g := t.group(ulyssesName, t.denseLayout().groups(ulyssesAxis))
-		passes := layers * (t.forwardPasses() + t.microBatches)
+		passes := forward + backward
 		g.add("queries and output", model.AllToAll, heads(widths.query), passes, 0)
 		g.add("queries and output", model.AllToAll, heads(widths.output), passes, 0)
 		g.add("keys and values", model.AllToAll, heads(widths.key), passes, 0)
@@ -49,7 +49,7 @@ func (t *training) addContextParallel() {
 	}
 	if ring := t.cp / t.ulysses; ring > 1 {
 		// Each pass sends keys and values round the ring; the backward one also sends their gradients back to their owners.
-		hops := layers * ((ring-1)*t.forwardPasses() + (2*ring-1)*t.microBatches)
+		hops := (ring-1)*forward + (2*ring-1)*backward
 		t.group(ringName, t.denseLayout().groups(ringAxis)).add("ring attention", model.SendRecv, heads(widths.key+widths.value), hops, hops)
 	}
 }
@@ -59,7 +59,7 @@ func (t *training) addExpertParallel() {
 	if moeLayers == 0 {
 		return
 	}
-	passes := moeLayers * (t.forwardPasses() + t.microBatches)
+	passes := t.microBatches * (t.mixOf(t.forwardLayers()).moe + moeLayers)
 	hidden := countIf(t.overlap.experts, passes)
 	tokens := t.tokens() / t.tp
 	if t.dispatcher == allGatherDispatcher {

@@ -171,6 +171,14 @@ func (t *training) checkKeys() error {
 		atMost("training.imbalance", spec.Imbalance, largestFactor),
 		f.refused(spec.GlobalBatch > 0, "follows from global_batch", "training.accumulation"),
 
+		f.refused(!spec.Recompute, "applies only with `recompute: true`", "training.recompute_layers", "training.recompute_unit"),
+		f.refused(spec.RecomputeLayers > 0, "belongs to the uniform method, and recompute_layers to the block method", "training.recompute_unit"),
+		f.refused(!t.recompute.Activation, "applies only with `recompute_parts: [activation]`", "training.recompute_activation_layers"),
+		f.refused(!t.recompute.Norm, "applies only with `recompute_parts: [norm]`", "training.recompute_norm_layers"),
+		f.refused(!t.framework.isMegatron(), "applies only to Megatron and MindSpeed", "training.recompute_unit", "training.recompute_parts",
+			"training.unfused", "training.dropout", "training.positions", "training.mask", "training.window", "training.tp_overlap",
+			"training.reuse_fp32", "training.swap", "training.unmodelled"),
+
 		f.refused(t.cp == 1, "applies only with cp above 1", "training.cp_algorithm", "training.ulysses"),
 		f.required(t.cp > 1, "training.cp_algorithm", "say how cp works: ring, ulysses or hybrid"),
 		f.required(spec.CPAlgorithm == "hybrid", "training.ulysses", "give the Ulysses part of cp, such as `ulysses: 2`"),

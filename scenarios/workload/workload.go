@@ -12,8 +12,9 @@ type Workload struct {
 	Framework     Framework // empty for a list of calls and a profile
 	Serves        bool      // it is inference, and not training. A list of calls and a profile do not tell
 	Communicators []Communicator
-	MoE           *MoE        // nil if no operator sets a floor for the buffer
-	RuleOfThumb   model.Bytes // the vendor's advice for HCCL_BUFFSIZE: one micro-batch's activations
+	Training      *TrainingJob // nil unless Megatron or MindSpeed trains a model
+	MoE           *MoE         // nil if no operator sets a floor for the buffer
+	RuleOfThumb   model.Bytes  // the vendor's advice for HCCL_BUFFSIZE: one micro-batch's activations
 	Notes         []string
 }
 
