@@ -35,7 +35,7 @@ func Build(spec Spec) (*Cluster, error) {
 	if c.servers, err = layOut(&spec, &c.preset); err != nil {
 		return nil, err
 	}
-	for _, apply := range []func(*Spec) error{c.applyPorts, c.applyLinks, c.applyNICs, c.applyFabric, c.applyDegraded, c.applyNCCL, c.applyCosts} {
+	for _, apply := range []func(*Spec) error{c.applyChip, c.applyPorts, c.applyLinks, c.applyNICs, c.applyFabric, c.applyDegraded, c.applyNCCL, c.applyCosts} {
 		if err := apply(&spec); err != nil {
 			return nil, err
 		}

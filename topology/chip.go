@@ -1,7 +1,11 @@
 package topology
 
 import (
+	"fmt"
 	"slices"
+	"strings"
+
+	"hcclsim/internal/input"
 )
 
 // Chip is the compute units of one rank. A product is sold with several.
@@ -15,3 +19,30 @@ type Chip struct {
 
 // Chips lists the product's chips, the default first. It is empty where no command needs them.
 func (c *Cluster) Chips() []Chip { return slices.Clone(c.preset.chips) }
+
+// Chip is the one that the topology names, if it names one.
+func (c *Cluster) Chip() (chip Chip, named bool) { return c.chip, c.chip != Chip{} }
+
+// FindChip finds one of the product's chips by its name, such as 910B3, or by npu-smi's, such as Ascend910_9392.
+func (c *Cluster) FindChip(name string) (Chip, error) {
+	short := strings.TrimPrefix(strings.TrimSpace(strings.TrimPrefix(strings.ToLower(name), "ascend")), "910_")
+	var names []string
+	for _, chip := range c.preset.chips {
+		if strings.EqualFold(short, chip.Name) {
+			return chip, nil
+		}
+		names = append(names, chip.Name)
+	}
+	fix := "use one of " + strings.Join(names, ", ")
+	if names == nil {
+		fix = "leave it out, as hcclsim knows no grades of " + c.product.String()
+	}
+	return Chip{}, &input.Error{Field: "chip", Problem: fmt.Sprintf("this product has no chip %q", name), Fix: fix}
+}
+
+func (c *Cluster) applyChip(spec *Spec) (err error) {
+	if spec.Chip != "" {
+		c.chip, err = c.FindChip(spec.Chip)
+	}
+	return spec.Source.At(err, "chip")
+}

@@ -15,6 +15,7 @@ type Cluster struct {
 	spec          Spec // what it was built from
 	product       model.Product
 	release       model.Release
+	chip          Chip   // zero unless the spec names one
 	preset        preset // with the spec laid over it
 	basis         model.CostBasis
 	devices       Devices

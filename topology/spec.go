@@ -12,6 +12,7 @@ type Spec struct {
 	Version int           `yaml:"version,omitempty" min:"1" max:"1" form:"version" doc:"The file's format."`
 	Product model.Product `yaml:"product" required:"add a line such as 'product: a3'" doc:"The product, or a trade name such as 910B."`
 	Release model.Release `yaml:"cann,omitempty" doc:"The release of CANN whose rules apply, such as 9.0 or 8.3.RC1. The default is the newest."`
+	Chip    string        `yaml:"chip,omitempty" type:"string,number" examples:"910B2,910B3,9392" doc:"The chip's grade on A2 and A3, as npu-smi names it. It sets the speed of compute."`
 
 	Servers                   int   `yaml:"servers,omitempty" min:"1" doc:"The servers of a product without superpods, or of a single superpod."`
 	Superpods                 int   `yaml:"superpods,omitempty" min:"1" doc:"The number of superpods."`

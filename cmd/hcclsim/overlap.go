@@ -48,7 +48,7 @@ pick their own tiles, which it predicts. Times are the device's.`,
 	registerDType(flags, &request.DType)
 	flags.IntSliceVar(&request.Turns, "turns", nil, "for allgatheradd, a `LIST` of commTurn values; 1 is always tried (default twelve from 1 to 64)")
 	flags.StringVar(&request.Chip, "chip", "", "the chip's `NAME`: 910B1 to 910B4 on a2; 9362, 9372, 9381, 9382, 9391 or 9392 on a3 "+
-		"(default 910B3 on a2, 910B2C on a2-box16, 9382 on a3)")
+		"(default the topology's chip, or 910B3 on a2, 910B2C on a2-box16, 9382 on a3)")
 	valueVar(flags, &request.MatmulTime, model.ParseTime, "matmul-time", "",
 		"the measured `TIME` of the unfused matmul, such as 800us; it scales each tile's matmul, and changes no tile (default modelled)")
 	registerStepShare(flags, &request.StepShare, "")

@@ -27,20 +27,17 @@ func newProblem(group *topology.Group, request Request) (problem, error) {
 		return problem{}, refuse("topology", "use an a2 or a3 topology",
 			"%v is modelled only for Atlas A2 and A3, not %v", request.Operator, group.Product())
 	}
-	chip, err := findChip(group.Cluster().Chips(), request.Chip)
+	chip, err := findChip(group.Cluster(), request.Chip)
 	p := problem{Request: request, family: family, chip: chip, ranks: int64(group.Ranks())}
 	return p, cmp.Or(err, p.checkRanks(), p.checkShape(), p.checkOptions())
 }
 
-func findChip(chips []topology.Chip, name string) (topology.Chip, error) {
-	var names []string
-	for _, chip := range chips {
-		if name == "" || strings.EqualFold(name, chip.Name) {
-			return chip, nil
-		}
-		names = append(names, chip.Name)
+func findChip(cluster *topology.Cluster, name string) (topology.Chip, error) {
+	if name != "" {
+		return cluster.FindChip(name)
 	}
-	return topology.Chip{}, refuse("chip", "use one of "+strings.Join(names, ", "), "this product has no chip %q", name)
+	named, _ := cluster.Chip()
+	return cmp.Or(named, cluster.Chips()[0]), nil
 }
 
 func (p problem) checkRanks() error {
