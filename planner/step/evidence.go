@@ -7,6 +7,7 @@ import (
 
 	"hcclsim/model"
 	"hcclsim/planner/predict"
+	"hcclsim/scenarios/workload"
 )
 
 // A range starts from the spread of held-out runs, and these doubts join it in quadrature. They are judgements.
@@ -16,7 +17,7 @@ const (
 	moreRanks      = 0.03 // for each doubling beyond the most measured
 	withExperts    = 0.35
 	withContext    = 0.12
-	withLeftOut = 0.2 // for each thing that changes the time, and that the model lacks
+	withLeftOut    = 0.2  // for each thing that changes the time, and that the model lacks
 	repeatedRun    = 0.03 // the anchor's own job, run again
 	anchorNeighbor = 0.1  // another layout of the anchor's job
 )

@@ -56,10 +56,10 @@ type Options struct {
 
 // Estimator estimates jobs on one cluster. It remembers the collectives that it has timed, and is for one goroutine.
 type Estimator struct {
-	cluster *topology.Cluster
-	options Options
-	device  *Device // nil if the product's compute is not modelled
-	groups  map[string]*groups
+	cluster  *topology.Cluster
+	options  Options
+	device   *Device // nil if the product's compute is not modelled
+	groups   map[string]*groups
 	sketches map[degrees]*channels
 }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"hcclsim/internal/input"
@@ -104,7 +105,7 @@ const (
 var roleNames = [roleCount][]string{
 	tensorRole: {"tp"}, ulyssesRole: {"cp_ulysses", "cp"}, ringRole: {"cp_ring", "cp"},
 	expertRole: {"ep", "tp_ep_mp"}, expertTensorRole: {"ep_tp"},
-	onwardRole: {workload.NextPeer, "pp"}, backRole: {workload.PreviousPeer, "pp"},
+	onwardRole: {"pp_next", "pp"}, backRole: {"pp_previous", "pp"},
 	dataRole: {"dp_cp"}, expertDataRole: {"ep_dp"}, embeddingRole: {"embd"},
 }
 
