@@ -104,10 +104,6 @@ func static(job *workload.TrainingJob, held workload.Weights) Stage {
 	)
 	weight, gradient := float64(job.DType.Size()), float64(job.Gradients.Size())
 	all := float64(held.Dense + held.Routed)
-	shard := all
-	if job.DistributedOptimizer {
-		shard = float64(held.Dense)/float64(job.DP*job.CP) + float64(held.Routed)/float64(job.ExpertDP())
-	}
 	state := 3 * fp32 // a master copy and two moments
 	if job.ReuseFP32 {
 		state -= weight // the weight is the upper half of its master copy
@@ -121,8 +117,16 @@ func static(job *workload.TrainingJob, held workload.Weights) Stage {
 	return Stage{
 		Weights:   bytesOf(weight * all),
 		Gradients: bytesOf(gradient * all * job.TrainableShare),
-		Optimizer: bytesOf(state * shard * job.TrainableShare),
+		Optimizer: bytesOf(state * shardOf(job, held) * job.TrainableShare),
 	}
+}
+
+// shardOf is the parameters that one rank updates.
+func shardOf(job *workload.TrainingJob, held workload.Weights) float64 {
+	if !job.DistributedOptimizer {
+		return float64(held.Dense + held.Routed)
+	}
+	return float64(held.Dense)/float64(job.DP*job.CP) + float64(held.Routed)/float64(job.ExpertDP())
 }
 
 func assumed(job *workload.TrainingJob) (what []string) {
