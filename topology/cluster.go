@@ -15,8 +15,9 @@ type Cluster struct {
 	spec          Spec // what it was built from
 	product       model.Product
 	release       model.Release
-	chip          Chip   // zero unless the spec names one
-	preset        preset // with the spec laid over it
+	chip          Chip        // zero unless the spec names one
+	deviceMemory  model.Bytes // 0 unless the spec gives it
+	preset        preset      // with the spec laid over it
 	basis         model.CostBasis
 	devices       Devices
 	nccl          NCCLGraph

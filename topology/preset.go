@@ -13,6 +13,7 @@ type preset struct {
 	ranksPerModule    int // HCCL uses NICs only in a group that spans modules; a whole server unless stated
 	largestSuperpod   int // in servers, of those built; 0 if the product has no superpods
 	tiers             []tier
+	deviceMemory      model.Bytes // 0 if no size is the usual one
 	chips             []Chip
 	bandwidth         [model.LinkCount]figure // zero for a link that the product lacks
 	costs             map[string]figure       // by the keys of model.CostTable

@@ -18,6 +18,7 @@ type presetFile struct {
 	RanksPerModule    int                       `yaml:"ranks_per_module" min:"1"`
 	LargestSuperpod   int                       `yaml:"largest_superpod" min:"1"`
 	Tiers             []tierEntry               `yaml:"tiers"`
+	DeviceMemory      model.Bytes               `yaml:"device_memory"`
 	Chips             []Chip                    `yaml:"chips"`
 	Bandwidth         input.Map[figureEntry]    `yaml:"bandwidth"` // by link
 	BorrowCostsFrom   *model.Product            `yaml:"borrow_costs_from"`
@@ -55,6 +56,7 @@ func loadQuoted(product model.Product) preset {
 		maxRanksPerServer: cmp.Or(file.MaxRanksPerServer, file.RanksPerServer),
 		ranksPerModule:    cmp.Or(file.RanksPerModule, file.MaxRanksPerServer, file.RanksPerServer),
 		largestSuperpod:   file.LargestSuperpod,
+		deviceMemory:      file.DeviceMemory,
 		chips:             file.Chips,
 		costs:             map[string]figure{},
 	}

@@ -14,6 +14,8 @@ type Spec struct {
 	Release model.Release `yaml:"cann,omitempty" doc:"The release of CANN whose rules apply, such as 9.0 or 8.3.RC1. The default is the newest."`
 	Chip    string        `yaml:"chip,omitempty" type:"string,number" examples:"910B2,910B3,9392" doc:"The chip's grade on A2 and A3, as npu-smi names it. It sets the speed of compute."`
 
+	DeviceMemory model.Bytes `yaml:"device_memory,omitempty" examples:"64GiB" doc:"One rank's memory, against which a training job is held; the usual one of the product and grade if left out."`
+
 	Servers                   int   `yaml:"servers,omitempty" min:"1" doc:"The servers of a product without superpods, or of a single superpod."`
 	Superpods                 int   `yaml:"superpods,omitempty" min:"1" doc:"The number of superpods."`
 	ServersPerSuperpod        []int `yaml:"servers_per_superpod,omitempty" min:"1" form:"one-or-list" doc:"A number, or a list with one for each superpod."`

@@ -18,7 +18,7 @@ const (
 	Fits       Verdict = "fits"         // the whole range does
 	Tight      Verdict = "tight"        // the device's memory lies within the range
 	DoesNotFit Verdict = "does not fit" // none of the range does
-	NotChecked Verdict = "not checked"  // the device's memory is not known
+	NotChecked Verdict = "not checked"  // the device's memory is not known, or the job saves memory in a way that is not modelled
 )
 
 // Stage is the peak of one rank of a pipeline stage. Its parts add up to Total.
@@ -43,9 +43,10 @@ func (s Stage) Allocated() model.Bytes { return s.Static() + s.Activations + s.L
 type Memory struct {
 	Device  Device
 	Stages  []Stage
-	Fullest int     // the stage with the largest Total
-	Verdict Verdict // the worst of any stage
-	Assumed []string
+	Fullest int      // the stage with the largest Total
+	Verdict Verdict  // the worst of any stage
+	Assumed []string // each to follow "assuming"
+	Savers  []string // the flags that lower the need by an amount that is not modelled
 }
 
 // Peak is the fullest stage.
@@ -62,8 +63,15 @@ const runtimeMemory = 3 * model.GiB
 
 // Estimate gives each stage's memory, in microseconds. Buffers is what each rank's communicators take: see Buffers.
 func Estimate(job *workload.TrainingJob, device Device, buffers model.Bytes) Memory {
-	m := Memory{Device: device, Stages: make([]Stage, len(job.Stages)), Assumed: assumed(job)}
+	m := Memory{Device: device, Stages: make([]Stage, len(job.Stages))}
+	m.Assumed, m.Savers = unmodelled(job)
 	sizes := newSizes(job)
+	judge := func(low, high model.Bytes) Verdict {
+		if verdict := device.judge(low, high); verdict == Fits || m.Savers == nil {
+			return verdict
+		}
+		return NotChecked
+	}
 	var low, high model.Bytes
 	for i, stage := range job.Stages {
 		s := static(job, stage.Weights())
@@ -72,13 +80,13 @@ func Estimate(job *workload.TrainingJob, device Device, buffers model.Bytes) Mem
 		s.Total = s.Allocated() + s.Buffers + s.Runtime
 		doubt := bytesOf(staticDoubt*float64(s.Static()) + dynamicDoubt*float64(s.Activations+s.Logits+s.Runtime))
 		s.Low, s.High = s.Total-doubt, s.Total+doubt
-		s.Verdict = device.judge(s.Low, s.High)
+		s.Verdict = judge(s.Low, s.High)
 		if m.Stages[i] = s; s.Total > m.Peak().Total {
 			m.Fullest = i
 		}
 		low, high = max(low, s.Low), max(high, s.High)
 	}
-	m.Verdict = device.judge(low, high)
+	m.Verdict = judge(low, high)
 	return m
 }
 
@@ -129,12 +137,18 @@ func shardOf(job *workload.TrainingJob, held workload.Weights) float64 {
 	return float64(held.Dense)/float64(job.DP*job.CP) + float64(held.Routed)/float64(job.ExpertDP())
 }
 
-func assumed(job *workload.TrainingJob) (what []string) {
+func unmodelled(job *workload.TrainingJob) (assumed, savers []string) {
 	for _, flag := range job.Unmodelled {
-		what = append(what, "that "+flag+" changes no memory")
+		switch flag {
+		case "--use-deter-comp":
+		case "--mtp-num-layers", "--schedules-method", "--recompute-in-advance":
+			assumed = append(assumed, "that "+flag+" adds no memory")
+		default:
+			savers = append(savers, flag)
+		}
 	}
 	if job.Shape.Experts > 0 && job.Imbalance == 1 {
-		what = append(what, "that tokens are spread evenly over the experts")
+		assumed = append(assumed, "that tokens are spread evenly over the experts")
 	}
-	return what
+	return assumed, savers
 }

@@ -131,7 +131,11 @@ func (r *reading) readStages() {
 	if each := r.count("--num-layers-per-virtual-pipeline-stage"); each > 0 {
 		if p.VirtualStages = layers / (p.PP * each); layers%(p.PP*each) != 0 {
 			given, _ := r.find("--num-layers-per-virtual-pipeline-stage")
-			r.fail(given, fmt.Sprintf("%d x pp %d does not divide the %d layers", each, p.PP, layers), "use a number that does")
+			fix := fmt.Sprintf("pad the model to %d layers with --noop-layers", (layers/(p.PP*each)+1)*p.PP*each)
+			if layers%p.PP == 0 {
+				fix = "use " + workload.NearestDivisors(each, layers/p.PP)
+			}
+			r.fail(given, fmt.Sprintf("%d x pp %d does not divide the %d layers", each, p.PP, layers), fix)
 		}
 	}
 	p.VirtualStages = aboveOne(p.VirtualStages)

@@ -92,6 +92,9 @@ func (r *reading) readMemorySavers() {
 	t := r.result.File.Training
 	t.ReuseFP32 = r.on("--reuse-fp32-param")
 	t.Swap = asked(option{"attention", r.on("--swap-attention")}, option{"optimizer", r.on("--swap-optimizer")})
+	if r.on("--swap-attention") && !t.Recompute && r.has("--recompute-num-layers") { // it then recomputes the FFN alone
+		t.Unmodelled = append(t.Unmodelled, "--recompute-num-layers")
+	}
 	for _, f := range r.flags {
 		if unmodelled.MatchString(strings.TrimPrefix(f.name, "--")) && f.isOn() && !slices.Contains(t.Unmodelled, f.name) {
 			t.Unmodelled = append(t.Unmodelled, f.name)

@@ -88,7 +88,9 @@ func (r *reading) readExpertShape(c *workload.ModelConfig) {
 	}
 	c.TopK, c.ExpertFFN = cmp.Or(r.count("--moe-router-topk"), 2), cmp.Or(r.count("--moe-ffn-hidden-size"), c.FFN)
 	c.SharedFFN = cmp.Or(r.number("--moe-shared-expert-intermediate-size"), r.number("--n-shared-experts")*c.ExpertFFN)
-	c.FirstDense, c.Latent = r.number("--first-k-dense-replace"), r.count("--moe-latent-size")
+	if c.Latent = r.count("--moe-latent-size"); r.text("--first-k-dense-replace") != "-1" { // MindSpeed's word for none
+		c.FirstDense = r.number("--first-k-dense-replace")
+	}
 	frequency := r.text("--moe-layer-freq")
 	if every, err := strconv.Atoi(cmp.Or(frequency, "1")); err == nil {
 		c.ExpertEvery = aboveOne(every) // MindSpeed writes -1 beside --first-k-dense-replace

@@ -99,7 +99,8 @@ func (t *training) checkBatch() error {
 	return t.file.check(
 		rule{
 			t.globalBatch%samples != 0, "training.global_batch",
-			fmt.Sprintf("%d is not a multiple of micro_batch %d x dp %d", t.globalBatch, t.microBatch, t.dp), fmt.Sprintf("use a multiple of %d", samples),
+			fmt.Sprintf("%d is not a multiple of micro_batch %d x dp %d", t.globalBatch, t.microBatch, t.dp),
+			fmt.Sprintf("use a multiple of %d, such as %s", samples, nearestMultiples(t.globalBatch, samples)),
 		},
 		rule{t.microBatch*t.sequence > mostTokens, "training.micro_batch", fmt.Sprintf("holds more than %d tokens", mostTokens), "check it and the sequence"},
 		divides("parallel.cp", t.cp, t.sequence, "tokens of a sequence"),
@@ -128,7 +129,7 @@ func (t *training) checkShape() error {
 		rule{
 			uneven == nil && t.layers%stages != 0, "parallel.pp",
 			fmt.Sprintf("pp %d x virtual_stages %d does not divide the %d layers", t.pp, t.virtual, t.layers),
-			fmt.Sprintf("change them, or set `padded_layers: %d` under training", ceilDiv(t.layers, stages)*stages),
+			fmt.Sprintf("make their product %s, or set `padded_layers: %d` under training", NearestDivisors(stages, t.layers), ceilDiv(t.layers, stages)*stages),
 		},
 		rule{t.overlap.pipeline && t.virtual == 1, "training.overlap", "only an interleaved pipeline overlaps its messages", "set virtual_stages, or remove `pipeline`"},
 		rule{t.overlap.experts && !experts, "training.overlap", "names experts, but the model has none", "remove `experts`"},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"hcclsim/internal/input"
@@ -61,8 +62,39 @@ func atMost[N int | float64](field string, value, highest N) rule {
 }
 
 func divides(field string, degree, count int, things string) rule {
-	return rule{count%degree != 0, field, fmt.Sprintf("%d does not divide the %d %s", degree, count, things), "use a degree that does"}
+	if count%degree == 0 {
+		return rule{}
+	}
+	return rule{true, field, fmt.Sprintf("%d does not divide the %d %s", degree, count, things), "use " + NearestDivisors(degree, count)}
 }
+
+// NearestDivisors names the divisors of count on either side of a number that is none, as in "4 or 8".
+func NearestDivisors(number, count int) string {
+	below, above := 1, count
+	for small := 1; small*small <= count; small++ {
+		for _, divisor := range []int{small, count / small} {
+			switch {
+			case count%small != 0:
+			case divisor < number:
+				below = max(below, divisor)
+			default:
+				above = min(above, divisor)
+			}
+		}
+	}
+	return either(below, countIf(above > number, above))
+}
+
+// either names two numbers, of which 0 is none.
+func either(first, second int) string {
+	if first == 0 || second == 0 || first == second {
+		return strconv.Itoa(max(first, second))
+	}
+	return fmt.Sprintf("%d or %d", first, second)
+}
+
+// nearestMultiples names the multiples of unit on either side of a number that is none.
+func nearestMultiples(number, unit int) string { return either(number/unit*unit, (number/unit+1)*unit) }
 
 // checkKind makes sure that the file is either a list of calls or a job.
 func (f *File) checkKind() error {
@@ -141,7 +173,7 @@ func (j *job) checkDegrees(expected int) error {
 		rule{j.tp*j.cp*j.pp > mostRanks || j.ranks() > mostRanks, "parallel", fmt.Sprintf("%s is more than %d ranks", product, mostRanks), "check the degrees"},
 		rule{
 			expected > 0 && j.ranks() != expected, "parallel", fmt.Sprintf("%s is %d ranks, but the job has %d", product, j.ranks(), expected),
-			"make the degrees multiply to the ranks; ep and sp reuse ranks and do not count",
+			j.fitDegrees(expected) + "; ep and sp reuse ranks and do not count",
 		},
 		rule{j.ranks() == 1, "parallel", "the job has one rank", "give it a degree above 1, such as `parallel: {dp: 8}`"},
 		atMost("stage", j.stage, j.pp-1),
@@ -151,6 +183,21 @@ func (j *job) checkDegrees(expected int) error {
 		rule{j.sp && j.tp == 1, "parallel.sp", "splits the sequence over the tp group, and tp is 1", "raise tp, or remove sp"},
 		divides("parallel.tp", j.tp, j.model.heads, "attention heads"),
 	)
+}
+
+// fitDegrees names the smallest change that makes the degrees multiply to the ranks.
+func (j *job) fitDegrees(ranks int) string {
+	replica := j.tp * j.cp * j.pp
+	if ranks%replica == 0 {
+		return fmt.Sprintf("use dp %d", ranks/replica)
+	}
+	fix := "run on " + nearestMultiples(ranks, replica) + " ranks"
+	for i, degree := range []int{j.pp, j.cp, j.tp} {
+		if others := replica / degree; ranks%others == 0 {
+			return fmt.Sprintf("use %s %s, or %s", []string{"pp", "cp", "tp"}[i], NearestDivisors(degree, ranks/others), fix)
+		}
+	}
+	return fix
 }
 
 // checkKeys refuses the keys of `training` that are missing, out of range or of no effect.

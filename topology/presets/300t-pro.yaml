@@ -4,6 +4,7 @@ ranks_per_module: 1
 tiers:
   - {link: pcie, within: server, per: port}
   - {link: roce, within: cluster, per: port}
+device_memory: 32 GiB # the usual size
 bandwidth:
   memory: {value: 1200 GB/s, origin: guessed, source: "as on 910"}
   pcie: {value: 32 GB/s, origin: quoted, source: "Yunion's gpudb: PCIe 4.0 x16"}

@@ -5,6 +5,7 @@ tiers:
   - {link: hccs, within: mesh, span: 4, per: pair}
   - {link: pcie, within: server, per: port}
   - {link: roce, within: cluster, per: port}
+device_memory: 32 GiB # the usual size
 bandwidth:
   memory: {value: 1200 GB/s, origin: quoted, source: "Huawei product pages, at second hand"}
   hccs: {value: 240 Gb/s, origin: quoted, source: "Hot Chips 2019, at second hand; the direction is not stated"}

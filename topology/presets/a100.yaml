@@ -3,6 +3,7 @@ ranks_per_server: 8
 tiers:
   - {link: nvlink, within: server, per: port}
   - {link: roce, within: cluster, per: port}
+device_memory: 80 GiB # the usual size
 bandwidth:
   memory: {value: 2039 GB/s, origin: quoted, source: "ai-dynamo/aiconfigurator, system files"}
   nvlink: {value: 300 GB/s, origin: quoted, source: "NVIDIA's nominal rate, one way"}

@@ -6,6 +6,7 @@ tiers:
   - {link: pcie, within: server, per: port}
   - {link: roce, within: cluster, per: port}
 # The first chip is the default.
+device_memory: 64 GiB # Ascend/msmodeling, device.py
 chips:
   - {name: "910B2C", cube_cores: 24, vector_cores: 48, clock_mhz: 1800, source: &ini "hicann/runtime at 681ef761, Ascend*.ini; two vector cores for each cube core"}
 bandwidth:

@@ -4,11 +4,12 @@ tiers:
   - {link: hccs, within: server, per: pair}
   - {link: roce, within: cluster, per: port}
 # The first chip is the default.
+device_memory: 64 GiB # Ascend/msmodeling, device.py
 chips:
   - {name: "910B3", cube_cores: 20, vector_cores: 40, clock_mhz: 1800, source: &ini "hicann/runtime at 681ef761, Ascend*.ini; two vector cores for each cube core"}
   - {name: "910B1", cube_cores: 24, vector_cores: 48, clock_mhz: 1850, source: *ini}
   - {name: "910B2", cube_cores: 24, vector_cores: 48, clock_mhz: 1800, source: *ini}
-  - {name: "910B4", cube_cores: 20, vector_cores: 40, clock_mhz: 1500, source: *ini}
+  - {name: "910B4", cube_cores: 20, vector_cores: 40, clock_mhz: 1500, memory: 32 GiB, source: *ini}
 bandwidth:
   memory: {value: 1600 GB/s, origin: quoted, source: "Ascend/msmodeling, device.py"}
   hccs: {value: 28 GB/s, origin: quoted, source: "Ascend/msprof, number_constant.py"}

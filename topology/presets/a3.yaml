@@ -7,6 +7,7 @@ tiers:
   - {link: hccs, within: superpod, per: port, ports: 7, shares_inflow: true}
   - {link: roce, within: cluster, per: port}
 # The first chip is the default.
+device_memory: 64 GiB # Ascend/msmodeling, device.py
 chips:
   - {name: "9382", cube_cores: 24, vector_cores: 48, clock_mhz: 1800, source: &ini "hicann/runtime at 681ef761, Ascend*.ini; two vector cores for each cube core"}
   - {name: "9381", cube_cores: 24, vector_cores: 48, clock_mhz: 1800, source: *ini}

@@ -3,6 +3,7 @@ ranks_per_server: 8
 tiers:
   - {link: nvlink, within: server, per: port}
   - {link: roce, within: cluster, per: port}
+device_memory: 180 GiB # the usual size
 bandwidth:
   memory: {value: 7700 GB/s, origin: quoted, source: "ai-dynamo/aiconfigurator, system files"}
   nvlink: {value: 900 GB/s, origin: quoted, source: "NVIDIA's nominal rate, one way"}

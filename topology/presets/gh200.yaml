@@ -3,6 +3,7 @@ ranks_per_server: 4
 tiers:
   - {link: nvlink, within: server, per: pair}
   - {link: roce, within: cluster, per: port}
+device_memory: 96 GiB # the usual size
 bandwidth:
   memory: {value: 4000 GB/s, origin: guessed, source: "general knowledge"}
   nvlink: {value: 150 GB/s, origin: quoted, source: "NVIDIA's nominal rate, one way"}
