@@ -40,7 +40,8 @@ func runsOf(t *testing.T, set string, product model.Product) (runs []run) {
 	device := DeviceOf(testenv.Must(topology.Build(topology.Spec{Product: product})))
 	scripts := strings.Split(string(printed), "\x00")
 	for i, row := range testenv.ReadCSV(t, path) {
-		if row["mla"] == "1" || row["vocab"] == "" || strings.Contains(row["other_flags"], "script_ranks") {
+		otherRanks := strings.Contains(row["other_flags"], "script_ranks") || number(row["tp"])*number(row["pp"])*number(row["cp"]) > number(row["ranks"])
+		if row["mla"] == "1" || row["vocab"] == "" || otherRanks {
 			continue
 		}
 		text := strings.Replace(scripts[i], "--lr", expertFlags(row)+" --lr", 1)

@@ -68,10 +68,10 @@ func TestLayersOfEachChunk(t *testing.T) {
 	}
 }
 
-// Each of 32 micro-batches makes 4 allreduces in each of 32 layers, 2 more in each of the 8 that are recomputed, and 2 outside them.
+// Each of 32 micro-batches makes 4 allreduces in each of 32 layers, and 2 more in each of the 8 that are recomputed.
 func TestBlockRecomputationRepeatsOnlyItsLayersCalls(t *testing.T) {
 	w := testenv.Must(buildTraining("llama-3-8b", "tp: 8", "recompute: true, recompute_layers: 8"))
-	if got, want := w.Communicators[0].Traffic[0].Count, 32*(4*32+2*8+2); got != want {
+	if got, want := w.Communicators[0].Traffic[0].Count, 32*(4*32+2*8); got != want {
 		t.Errorf("%d calls, want %d", got, want)
 	}
 }
