@@ -20,9 +20,9 @@ func (p *Predictor) Skew() Skew { return skewOf(p.Ranks(), p.servers(), &p.basis
 
 func skewOf(ranks, servers int, costs *model.Costs) Skew {
 	return Skew{
-		Ranks:   ExpectedLast(ranks, costs.RankJitter),
-		Servers: ExpectedLast(servers, costs.ServerJitter),
-		Drift:   ExpectedLast(servers, costs.ServerDrift),
+		Ranks:   expectedLast(ranks, costs.RankJitter),
+		Servers: expectedLast(servers, costs.ServerJitter),
+		Drift:   expectedLast(servers, costs.ServerDrift),
 	}
 }
 
@@ -35,8 +35,8 @@ func (s Skew) BackToBack(call model.Time) model.Time {
 	return s.Drift * call / (s.Drift + call)
 }
 
-// ExpectedLast is how far the last of n normally distributed arrivals lies behind their mean, by Blom's approximation.
-func ExpectedLast(n int, deviation model.Time) model.Time {
+// expectedLast is how far the last of n normally distributed arrivals lies behind their mean, by Blom's approximation.
+func expectedLast(n int, deviation model.Time) model.Time {
 	if n < 2 || deviation == 0 {
 		return 0
 	}

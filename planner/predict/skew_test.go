@@ -26,7 +26,7 @@ func TestExpectedValuesMatchSampling(t *testing.T) {
 			}
 			return last
 		})
-		if got := float64(ExpectedLast(n, deviation)); math.Abs(got-want) > 0.05*deviation {
+		if got := float64(expectedLast(n, deviation)); math.Abs(got-want) > 0.05*deviation {
 			t.Errorf("the last of %d is %.1f late, and %.1f by sampling", n, got, want)
 		}
 	}

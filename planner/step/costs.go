@@ -18,8 +18,9 @@ const (
 	attentionRate
 	vectorRate
 	operatorTime
+	lossBytes
 	fusedHiding
-	serverSpread
+	straggling
 	stepOverhead
 	costCount
 )
@@ -31,8 +32,9 @@ var costTable = [costCount]struct{ name, unit, meaning string }{
 	attentionRate: {"attention", "TFLOPS", "fused attention on a long sequence"},
 	vectorRate:    {"vector", "GB/s", "the memory traffic of norms, activations and the optimiser"},
 	operatorTime:  {"operator", "us", "what each operator adds, however small"},
+	lossBytes:     {"loss", "B", "the memory traffic of an unfused loss for each logit, forwards and backwards"},
 	fusedHiding:   {"fused_hiding", "", "the share of the shorter that is saved by fusing a matmul with its collective"},
-	serverSpread:  {"server_spread", "", "the deviation of the servers' paces, of which the slowest sets the step"},
+	straggling:    {"straggling", "", "the share that each further server adds to a step, up to eight, as the slowest rank sets the pace"},
 	stepOverhead:  {"step_overhead", "ms", "what each step adds: loading data, logging and waiting for the hosts"},
 }
 
@@ -72,7 +74,7 @@ const (
 )
 
 func presetOf(product model.Product) (p preset, known bool) {
-	ascend := costs{322, 180, 1060, 10, 0.5, 0.01, 50}
+	ascend := costs{322, 180, 1060, 10, 40, 0.5, 0.005, 50}
 	switch product {
 	case model.A2:
 		return preset{"a2", "910B2", 353.9, ascend, ascendKernels}, true
@@ -81,11 +83,11 @@ func presetOf(product model.Product) (p preset, known bool) {
 	case model.A3:
 		return preset{"a3", "9392", 363.7, ascend, ascendKernels}, true
 	case model.A100:
-		return preset{"a100", "", 312, costs{270, 200, 1400, 7, 0.5, 0.01, 50}, dataSheet}, true
+		return preset{"a100", "", 312, costs{270, 200, 1400, 7, 40, 0.5, 0.005, 50}, dataSheet}, true
 	case model.H100, model.GH200:
-		return preset{"h100", "", 989, costs{700, 520, 2400, 7, 0.5, 0.01, 50}, dataSheet}, true
+		return preset{"h100", "", 989, costs{700, 520, 2400, 7, 40, 0.5, 0.005, 50}, dataSheet}, true
 	case model.B200:
-		return preset{"b200", "", 2250, costs{1400, 1000, 5000, 7, 0.5, 0.01, 20}, dataSheet}, true
+		return preset{"b200", "", 2250, costs{1400, 1000, 5000, 7, 40, 0.5, 0.005, 20}, dataSheet}, true
 	default:
 		return preset{}, false
 	}

@@ -171,7 +171,8 @@ func (j *job) embedding() (p passes) {
 func (j *job) output() (p passes) {
 	hidden, vocabulary := float64(j.Shape.Hidden), j.split(j.Shape.Vocabulary)
 	j.addColumn(&p, j.costs.linear(j.tokens(), hidden, vocabulary))
-	j.elementwise(&p, either(j.FusedLoss && j.Framework != workload.MindSpeed, kernel{4, 6}, kernel{15, 16}), j.tokens()*vocabulary)
+	// Megatron fuses the loss by PyTorch's compiler, which is taken to do nothing on Ascend.
+	j.elementwise(&p, either(j.FusedLoss && j.Framework != workload.MindSpeed, kernel{4, 6}, kernel{j.costs[lossBytes] / (1 + vectorBackward), 16}), j.tokens()*vocabulary)
 	p.backward.compute += j.accumulation(int64(hidden * vocabulary))
 	p.addExposed(tensorRole, 3*j.time(tensorRole, model.AllReduce, j.tokens(), model.FP32), 0)
 	return p

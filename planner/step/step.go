@@ -85,6 +85,8 @@ func (e *Estimator) Unmodelled(j *workload.TrainingJob) string {
 		return fmt.Sprintf("hcclsim has no compute costs for %v", e.cluster.Product())
 	case j.Ranks > e.cluster.Ranks():
 		return fmt.Sprintf("the job has %d ranks, and the cluster only %d", j.Ranks, e.cluster.Ranks())
+	case passesInRound(j) > mostPasses/sketchRounds:
+		return fmt.Sprintf("a pipeline of %d x %d stages is too long to replay", j.PP, j.VirtualStages)
 	case j.VirtualStages > 1 && j.MicroBatches%j.PP != 0:
 		return fmt.Sprintf("an interleaved pipeline needs a multiple of its %d stages in micro-batches, and the job has %d", j.PP, j.MicroBatches)
 	default:
@@ -106,7 +108,7 @@ func (e *Estimator) EstimateUnder(ctx context.Context, j *workload.TrainingJob, 
 	if err != nil {
 		return Step{}, err
 	}
-	return e.estimate(j, timer{ctx: ctx, channels: open})
+	return e.estimate(j, timer{ctx: ctx, channels: open}, max(sketchRounds, min(exactRounds, mostPasses/passesInRound(j))))
 }
 
 // Sketch is Estimate for a search among the layouts of one job. It interpolates collectives between a few sizes, and replays
@@ -119,7 +121,7 @@ func (e *Estimator) Sketch(ctx context.Context, j *workload.TrainingJob) (Step, 
 	if err != nil {
 		return Step{}, err
 	}
-	return e.estimate(j, timer{ctx: ctx, channels: open, sketch: true})
+	return e.estimate(j, timer{ctx: ctx, channels: open, sketch: true}, sketchRounds)
 }
 
 func (e *Estimator) refuse(j *workload.TrainingJob) error {
@@ -137,20 +139,26 @@ func (e *Estimator) present(c workload.Communicator) env.Settings {
 	return settings
 }
 
+// stragglingServers is as far as measured runs show a step to slow with each further server.
+const stragglingServers = 8
+
 // The rounds of a pipeline that are replayed.
 const (
 	exactRounds  = 512
 	sketchRounds = 4
+	mostPasses   = 4_000_000 // each way, in all the rounds
 )
 
-func (e *Estimator) estimate(training *workload.TrainingJob, t timer) (s Step, err error) {
+func passesInRound(j *workload.TrainingJob) int { return j.PP * j.PP * j.VirtualStages }
+
+func (e *Estimator) estimate(training *workload.TrainingJob, t timer, mostRounds int) (s Step, err error) {
 	j := job{TrainingJob: training, timer: t, costs: &e.device.costs, layers: map[workload.Layer]passes{}}
-	if s.Parts, s.Stage = j.parts(either(t.sketch, sketchRounds, exactRounds)); j.err != nil {
+	if s.Parts, s.Stage = j.parts(mostRounds); j.err != nil {
 		return Step{}, j.err
 	}
 	busy := s.Parts.Compute + s.Parts.Communication + s.Parts.Bubble + s.Parts.Optimizer
 	servers := e.cluster.All().Place(j.Ranks-1).Server + 1
-	s.Parts.Hosts = predict.ExpectedLast(servers, busy*model.Time(j.costs[serverSpread])) + model.Time(j.costs[stepOverhead])*model.Millisecond
+	s.Parts.Hosts = busy*model.Time(j.costs[straggling]*float64(min(servers, stragglingServers)-1)) + model.Time(j.costs[stepOverhead])*model.Millisecond
 	s.Time = busy + s.Parts.Hosts
 	s.TokensPerSecond = float64(j.GlobalBatch) * float64(j.Sequence) / float64(s.Time/model.Second)
 	s.MFU = s.TokensPerSecond * j.tokenFLOPs() / (float64(j.Ranks) * e.device.Peak * 1e12)
