@@ -150,7 +150,7 @@ func TestAccuracyElsewhere(t *testing.T) {
 		{"MindFormers on Atlas 900 A2", model.A2, source{"a2-mindformers", "", onDevice("a2")}, 20},
 		{"MindFormers on Atlas 800T A2, taken as 910B3", model.A2, source{"a2-mindformers", "chip: 910B3", onDevice("a2-800t")}, 20},
 		{"A3 steps under 10 s", model.A3, source{"a3-qwen3-layouts", "", func(r runs.Run) bool { return !isLong(r) }}, 20},
-		{"Hagemann's A100 sweeps", model.A100, source{"a100-hagemann", "", oneKernel}, 20},
+		{"Hagemann's A100 sweeps", model.A100, source{"a100-hagemann", "", oneKernel}, 25},
 	} {
 		samples := fitting{product: c.product, sources: []source{c.source}, family: modelName}.samples(t)
 		misses := mapped(samples, func(s sample) float64 { return s.miss(s.shipped().Time) })

@@ -15,11 +15,12 @@ const (
 	noRuns         = 0.3  // of this product at all
 	otherCluster   = 0.08 // with its own releases of the framework and its kernels
 	moreRanks      = 0.03 // for each doubling beyond the most measured
+	unfittedCost   = 0.15 // for a kernel that no fitted run used
 	withExperts    = 0.35
 	withContext    = 0.12
 	withLeftOut    = 0.2  // for each thing that changes the time, and that the model lacks
 	repeatedRun    = 0.03 // the anchor's own job, run again
-	anchorNeighbor = 0.1  // another layout of the anchor's job
+	anchorNeighbor = 0.12 // another layout of the anchor's job
 )
 
 // doubt is the distances between logarithms that make a range.
@@ -40,6 +41,13 @@ func (e *Estimator) judge(s *Step, j *workload.TrainingJob) {
 		s.doubt.device = math.Hypot(math.Hypot(fit.Spread, otherCluster), moreRanks*beyond)
 		if beyond > 1 {
 			assume(fmt.Sprintf("jobs far above %d ranks", fit.MostRanks))
+		}
+		if j.FlashAttention && e.device.Costs[attentionRate].Origin != model.Fitted {
+			s.doubt.device = math.Hypot(s.doubt.device, unfittedCost)
+			assume("fused attention on this product")
+		}
+		if j.TPOverlap != "" && j.TP > 1 && e.device.Costs[fusedHiding].Origin != model.Fitted {
+			assume(string(j.TPOverlap) + " on this product")
 		}
 	}
 	if j.Shape.Experts > 0 {

@@ -66,7 +66,8 @@ var fittings = []fitting{
 	{model.A3, "Qwen3 runs in Kingsley-Yoimiya/lab-workspace, 2026", []source{{"a3-qwen3-layouts", "", isLong}}, degreesOf},
 	{
 		model.A100, "VIA-Research/vTrain, and Korthikanti et al. 2022",
-		[]source{{"a100-vtrain-multi", "nics_per_server: 4", nil}, {"a100-megatron-2022", "", nil}}, modelName,
+		[]source{{"a100-vtrain-multi", "nics_per_server: 4", nil}, {"a100-megatron-2022", "", nil}},
+		func(r runs.Run) string { return either(r["framework"] == "Megatron-DeepSpeed", r["model"], "2022") },
 	},
 	{model.B200, "MooreThreads/SimuMax, release 1.2", []source{{"b200-simumax", "", nil}}, modelName},
 }
@@ -123,6 +124,9 @@ func fitCosts(start costs, samples []sample) (fitted costs, determined [costCoun
 		for _, s := range samples {
 			miss, slopes := s.miss(s.under(fitted, sketchRounds).Time), mat.NewVecDense(n, nil)
 			for c := range n {
+				if frozen[c] {
+					continue
+				}
 				nudged := fitted
 				nudged[c] *= math.Exp(nudge)
 				slopes.SetVec(c, (s.miss(s.under(nudged, sketchRounds).Time)-miss)/nudge)

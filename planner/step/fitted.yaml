@@ -29,7 +29,7 @@ a100:
         operator: 7.3
         straggling: 0.00341
         vector: 1670
-    spread: 0.0897
+    spread: 0.0911
     most_ranks: 512
 b200:
     source: '31 runs: MooreThreads/SimuMax, release 1.2'

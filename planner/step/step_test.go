@@ -52,7 +52,7 @@ func TestOptionsMoveTheirOwnPart(t *testing.T) {
 		part           func(Step) model.Time
 	}{
 		{"interleaving", llama(layout, ""), llama(layout+", virtual_stages: 4", ""), bubble},
-		{"a lighter last stage", llama(layout, ""), llama(layout, "stage_layers: [17, 15]"), bubble},
+		{"a lighter last stage", llama("pp: 4", ""), llama("pp: 4", "stage_layers: [9, 9, 9, 5]"), compute},
 		{"no recomputation", llama(layout, "recompute: true, recompute_layers: 4"), llama(layout, ""), compute},
 		{"less recomputation", llama(layout, "recompute: true"), llama(layout, "recompute: true, recompute_layers: 4"), communication},
 		{"fused attention", llama(layout, "unfused: [attention]"), llama(layout, ""), compute},
