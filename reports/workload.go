@@ -9,6 +9,7 @@ import (
 	"hcclsim/model"
 	"hcclsim/planner/job"
 	"hcclsim/planner/predict"
+	"hcclsim/planner/step"
 	"hcclsim/reports/chart"
 )
 
@@ -31,26 +32,45 @@ func (in JobInputs) addQuestion(b builder) {
 // Workload is the report of `workload`.
 type Workload struct {
 	Inputs JobInputs `json:"inputs"`
+	// Step is a training step's time and memory, for a job whose compute is modelled.
+	Step   *step.Forecast `json:"step,omitempty"`
+	NoStep string         `json:"no_step,omitempty"` // why there is no step
 	*job.Cost
 }
 
 func (r Workload) build(b builder) {
 	b.title("Communication of %s", r.Inputs.Workload)
 	r.Inputs.addQuestion(b)
+	if r.Step != nil {
+		b.title("A step of %s", r.Inputs.Workload)
+		addForecast(b, r.Step)
+	}
 	b.section("Calls")
 	r.addCalls(b)
-	b.leadSection("Summary")
-	b.prose("Communication per step: %v (%v to %v), of which %v is never hidden behind compute. Compute time is not included.",
-		r.Total, r.Low, r.High, r.NeverHidden)
+	r.addSums(b)
 	r.addFindings(b)
 	b.warnings(r.Warnings)
 	b.chart("communicators", r.totals())
 	r.chartObserved(b)
+	if r.Step != nil {
+		addComputeCosts(b.only(webPage), r.Step.Device)
+	}
 	b.only(webPage).section("Assumptions")
 	b.notes(r.Notes)
 	addEvidence(b, weakestOf(r.Communicators, func(g job.GroupCost) predict.Evidence {
 		return weakestOf(g.Calls, func(c job.CallCost) predict.Evidence { return c.Evidence })
 	}), r.Caveats)
+}
+
+func (r Workload) addSums(b builder) {
+	sums := fmt.Sprintf("Communication per step: %v (%v to %v), of which %v is never hidden behind compute.", r.Total, r.Low, r.High, r.NeverHidden)
+	if r.Step != nil {
+		b.section("Communication")
+		b.prose("%s These are sums of one rank's calls; the step above also counts what compute fails to hide.", sums)
+		return
+	}
+	b.leadSection("Summary")
+	b.prose("%s Compute time is not included, as %s.", sums, r.NoStep)
 }
 
 func (r Workload) addCalls(b builder) {
@@ -183,21 +203,26 @@ func (r Workload) data() *table {
 		"communicator", "size", "stride", "groups_at_once", "buffsize_mb", "source", "op", "bytes", "dtype", "count", "hidden", "links",
 		"executor", "level1", "level2", "time_us", "low_us", "high_us", "alone_us", "total_us", "never_hidden_us", "evidence",
 		"observed_total_us", "observed_median_us", "observed_shortest_us", "waiting_us", "finding",
+		"step_time_us", "step_low_us", "step_high_us", "step_memory_mib", "step_memory_verdict",
 	)
+	whole := make([]cell, 5)
+	if s := r.Step; s != nil {
+		whole = []cell{timeCell(s.Time), timeCell(s.Low), timeCell(s.High), countCell(s.MemoryMiB), textCell(s.Memory.Verdict)}
+	}
 	for _, g := range r.Communicators {
 		for _, c := range g.Calls {
 			observed := make([]cell, 5)
 			if o := c.Observed; o != nil {
 				observed = []cell{timeCell(o.Total), timeCell(o.Median), timeCell(o.Shortest), timeCell(o.Waiting), textCell(o.Finding)}
 			}
-			rows.add(append([]cell{
+			rows.add(slices.Concat([]cell{
 				textCell(g.Name), countCell(g.Size), countCell(g.Stride), countCell(g.AtOnce), countCell(g.BufferMB),
 				textCell(c.Source), nameCell(c.Op), bytesCell(c.Bytes), nameCell(c.DType), countCell(c.Count),
 				countCell(c.Hidden), textCell(linkNames(c.Links)),
 				textCell(c.Executor), textCell(c.Level1), textCell(c.Level2), timeCell(c.Time),
 				timeCell(c.Estimate.Low), timeCell(c.Estimate.High), timeCell(c.Alone),
 				timeCell(c.Total), timeCell(c.NeverHidden), textCell(c.Evidence),
-			}, observed...)...)
+			}, observed, whole)...)
 		}
 	}
 	return rows

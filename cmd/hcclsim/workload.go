@@ -2,6 +2,8 @@ package main
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,16 +17,20 @@ import (
 
 type workloadFlags struct {
 	questionFlags
-	job jobFlags
-	out string
+	job  jobFlags
+	step stepFlags
+	out  string
 }
 
 func newWorkloadCommand() *cobra.Command {
 	var f workloadFlags
 	command := &cobra.Command{
 		Use:   "workload {SCRIPT | FILE | PROFILE} [--topo FILE]",
-		Short: "List the collectives that a job issues, and what they cost",
-		Long: `workload lists a job's collectives by communicator, with their links, sizes, counts and times. All the
+		Short: "Estimate a job's step and memory, and list its collectives",
+		Long: `For a Megatron or MindSpeed training job, workload estimates the step's time, what it is made of, and
+each pipeline stage's memory. The topology's chip and device_memory say which device it runs on.
+
+For any job, it lists the collectives by communicator, with their links, sizes, counts and times. All the
 groups of a communicator run at once. Given an Ascend profile (a folder or a .json file), it sets the
 observed times against the predicted ones, to tell waiting from slow transfer; --timing is then
 device by default. Without --topo, the workload's own topology is used.
@@ -34,6 +40,7 @@ and nothing is run. --out writes its job as a workload file to edit.
 
 Built-in workloads: ` + strings.Join(workload.Names(), ", "),
 		Example: `  hcclsim workload llama3-70b-train
+  hcclsim workload llama3-70b-train --measured-step 40s
   hcclsim workload deepseek-v3-decode --env HCCL_BUFFSIZE=512 --format json`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: f.run,
@@ -43,6 +50,7 @@ Built-in workloads: ` + strings.Join(workload.Names(), ", "),
 	f.job.register(flags)
 	f.job.registerModel(flags)
 	flags.StringVar(&f.out, "out", "", "write a launch script's job to a new workload `FILE`, and list nothing")
+	f.step.register(flags)
 	f.cluster.registerWithCosts(flags)
 	f.env.register(flags)
 	registerCapture(flags, &f.calls.Capture)
@@ -65,18 +73,37 @@ func (f *workloadFlags) run(command *cobra.Command, args []string) error {
 	}
 	progress, stop := showProgress(command.ErrOrStderr())
 	request.Progress = progress
-	cost, err := job.Price(command.Context(), request)
+	report, err := f.answer(command.Context(), request)
 	stop()
 	if err != nil {
 		return err
 	}
-	return f.output.write(command, reports.Workload{Inputs: inputs, Cost: cost})
+	report.Inputs = inputs
+	return f.output.write(command, report)
+}
+
+func (f *workloadFlags) answer(ctx context.Context, request job.Request) (report reports.Workload, err error) {
+	estimator, anchor, err := f.step.open(ctx, request)
+	if err != nil {
+		return report, err
+	}
+	if report.Cost, err = job.Price(ctx, request); err != nil {
+		return report, err
+	}
+	if report.NoStep = estimator.Unmodelled(request.Workload.Training); report.NoStep != "" {
+		return report, nil
+	}
+	report.Step, err = estimator.Forecast(ctx, request.Workload, anchor)
+	if refusal, refused := errors.AsType[*input.Error](err); refused { // another stage's call; this stage's sums still hold
+		report.NoStep, err = "a call of the step cannot be timed: "+refusal.Problem, nil
+	}
+	return report, err
 }
 
 // writeJob also writes a job that cannot be counted yet, since the file is where a user mends it.
 func (f *workloadFlags) writeJob(command *cobra.Command) error {
 	source, err := f.job.source(command)
-	unused := refuseFlags(command, "does not go with --out", leaveOut, "format", "report", "env", "env-file", "capture", "timing")
+	unused := refuseFlags(command, "does not go with --out", leaveOut, "format", "report", "env", "env-file", "capture", "timing", "measured-step")
 	if err := cmp.Or(err, unused); err != nil {
 		return err
 	}

@@ -40,7 +40,7 @@ type Cost struct {
 
 // Sum adds up calls. Neither time is that of a step, which also computes.
 type Sum struct {
-	Total model.Time `json:"total_us"` // each call's time by its count; no step time, as compute is not modelled
+	Total model.Time `json:"total_us"` // each call's time by its count; no step time, as it leaves out compute
 	// Low and High add up the ends of the calls' ranges, since their errors tend the same way.
 	Low  model.Time `json:"total_low_us"`
 	High model.Time `json:"total_high_us"`

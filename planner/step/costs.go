@@ -3,6 +3,7 @@ package step
 import (
 	_ "embed"
 	"fmt"
+	"slices"
 
 	"gopkg.in/yaml.v3"
 
@@ -50,10 +51,11 @@ type Cost struct {
 
 // Device is what one rank computes with.
 type Device struct {
-	Chip      string  `json:"chip,omitempty"` // its grade, on Ascend
-	ChipGiven bool    `json:"chip_given"`     // if not, it is the grade that the costs were fitted on
-	Peak      float64 `json:"peak_tflops"`    // dense bf16, against which MFU is counted
-	Costs     []Cost  `json:"costs"`
+	Chip      string   `json:"chip,omitempty"`   // its grade, on Ascend
+	ChipGiven bool     `json:"chip_given"`       // if not, it is the grade that the costs were fitted on
+	Peak      float64  `json:"peak_tflops"`      // dense bf16, against which MFU is counted
+	Grades    []string `json:"grades,omitempty"` // those that a topology's `chip` can name
+	Costs     []Cost   `json:"costs"`
 
 	costs costs
 	fit   fit // zero if no run of the product was fitted
@@ -119,6 +121,10 @@ func deviceOf(cluster *topology.Cluster, p preset) Device {
 		const cubeFLOPs = 2 * 16 * 16 * 16 // in each cycle
 		d.Chip, d.ChipGiven, d.Peak = chip.Name, true, float64(cubeFLOPs*chip.CubeCores*chip.ClockMHz)/1e6
 	}
+	for _, chip := range cluster.Chips() {
+		d.Grades = append(d.Grades, chip.Name)
+	}
+	slices.Sort(d.Grades)
 	for c, row := range costTable {
 		origin, source := model.Guessed, "an order of magnitude"
 		if value, fitted := d.fit.Costs[row.name]; fitted {

@@ -122,7 +122,6 @@ func (t Timeline) layout() layout {
 }
 
 func (t Timeline) draw(c draw.Canvas, hueOf map[string]hue) {
-	const half = float64(barHeight / rowHeight / 2)
 	var labels []string
 	var ends []float64
 	p := newPlot(false)
@@ -131,12 +130,19 @@ func (t Timeline) draw(c draw.Canvas, hueOf map[string]hue) {
 		for _, span := range track.Spans {
 			from, to, y := float64(span.From), float64(span.To), -float64(i)
 			colour := hueOf[span.Name].colour()
-			p.Add(area(colour, XY{X: from, Y: y - half}, XY{X: to, Y: y - half}, XY{X: to, Y: y + half}, XY{X: from, Y: y + half}))
+			p.Add(stretch(colour, i, from, to))
 			p.Add(span.name(y, inkOn(colour)))
 			ends = append(ends, to)
 		}
 	}
 	drawRows(draw.Crop(c, 0, -margin, 0, 0), p, labels, Time, ends)
+}
+
+// stretch fills a part of a row.
+func stretch(colour color.NRGBA, row int, from, to float64) plot.Plotter {
+	const half = float64(barHeight / rowHeight / 2)
+	y := -float64(row)
+	return area(colour, XY{X: from, Y: y - half}, XY{X: to, Y: y - half}, XY{X: to, Y: y + half}, XY{X: from, Y: y + half})
 }
 
 // name writes a span's name inside it, if it fits.

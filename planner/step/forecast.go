@@ -1,0 +1,68 @@
+package step
+
+import (
+	"context"
+
+	"hcclsim/model"
+	"hcclsim/planner/memory"
+	"hcclsim/scenarios/workload"
+)
+
+// Forecast is a job's step with its memory, and the device that both are for.
+type Forecast struct {
+	Step
+	MemoryMiB int    `json:"memory_mib"` // the peak of a rank of the fullest stage
+	Memory    Memory `json:"memory"`
+	Device    Device `json:"device"`
+}
+
+// Memory is each pipeline stage's peak, against the device's memory.
+type Memory struct {
+	Verdict     memory.Verdict `json:"verdict"`      // the worst of any stage
+	DeviceMiB   int            `json:"device_mib"`   // 0 if it is not known
+	DeviceGiven bool           `json:"device_given"` // by the topology; if not, it is the usual size
+	Fullest     int            `json:"fullest"`      // the stage with the largest peak
+	Stages      []StageMemory  `json:"stages"`
+	Assumed     []string       `json:"assumed"` // what the sizes take for granted
+	Savers      []string       `json:"savers"`  // flags that lower the need by an amount that is not modelled
+}
+
+// StageMemory is the peak of one rank of a pipeline stage.
+type StageMemory struct {
+	Weights     int            `json:"weights_mib"`     // the stage's share of the model
+	Gradients   int            `json:"gradients_mib"`   // of those weights
+	Optimizer   int            `json:"optimizer_mib"`   // the master weights and Adam's moments
+	Activations int            `json:"activations_mib"` // those kept for the backward pass, and one layer's working set
+	Logits      int            `json:"logits_mib"`      // the output layer's and the loss's
+	Buffers     int            `json:"buffers_mib"`     // HCCL's, for all the communicators
+	Runtime     int            `json:"runtime_mib"`     // a guess at the driver's, the workspace and the allocator's gaps
+	Total       int            `json:"total_mib"`       // all of these
+	Low         int            `json:"low_mib"`         // the total's range starts here
+	High        int            `json:"high_mib"`        // and ends here
+	Verdict     memory.Verdict `json:"verdict"`
+}
+
+// Forecast estimates a workload's Training. The anchor may be nil. The errors are those of Estimate.
+func (e *Estimator) Forecast(ctx context.Context, w workload.Workload, anchor *Anchor) (*Forecast, error) {
+	s, err := e.Estimate(ctx, w.Training)
+	if err != nil {
+		return nil, err
+	}
+	need := memory.Estimate(w.Training, memory.DeviceOf(e.cluster), memory.Buffers(w, e.cluster.Product(), e.options.Settings))
+	return &Forecast{Step: anchor.Apply(s), MemoryMiB: need.Peak().Total.MiBs(), Memory: inMiB(need), Device: *e.device}, nil
+}
+
+func inMiB(need memory.Memory) Memory {
+	m := Memory{
+		Verdict: need.Verdict, DeviceMiB: need.Device.Memory.MiBs(), DeviceGiven: need.Device.Given, Fullest: need.Fullest,
+		Assumed: append([]string{}, need.Assumed...), Savers: append([]string{}, need.Savers...),
+	}
+	mib := model.Bytes.MiBs
+	for _, s := range need.Stages {
+		m.Stages = append(m.Stages, StageMemory{
+			mib(s.Weights), mib(s.Gradients), mib(s.Optimizer), mib(s.Activations), mib(s.Logits), mib(s.Buffers), mib(s.Runtime),
+			mib(s.Total), mib(s.Low), mib(s.High), s.Verdict,
+		})
+	}
+	return m
+}
