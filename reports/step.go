@@ -6,13 +6,14 @@ import (
 
 	"hcclsim/internal/lists"
 	"hcclsim/model"
+	"hcclsim/planner/forecast"
 	"hcclsim/planner/memory"
 	"hcclsim/planner/step"
 	"hcclsim/reports/chart"
 )
 
 // addForecast gives the answer in two sentences, and then what the time and the memory are made of.
-func addForecast(b builder, f *step.Forecast) {
+func addForecast(b builder, f *forecast.Forecast) {
 	b.leadSection("Step")
 	b.item("Step:   ", "%v (%v to %v); %.0f tokens/s; MFU %s.", f.Time, f.Low, f.High, f.TokensPerSecond, model.Percent(f.MFU))
 	b.item("Memory: ", "%s", memoryVerdict(f.Memory))
@@ -38,7 +39,7 @@ func addAnchor(b builder, a *step.Anchor) {
 
 func gibibytes(mib int) string { return fmt.Sprintf("%.1f", float64(mib)/1024) }
 
-func memoryVerdict(m step.Memory) string {
+func memoryVerdict(m forecast.Memory) string {
 	peak, who := m.Stages[m.Fullest], "A rank"
 	if len(m.Stages) > 1 {
 		who = fmt.Sprintf("A rank of stage %d", m.Fullest)
@@ -75,7 +76,7 @@ func addStepParts(b builder, s step.Step) {
 	b.chart("step", bars)
 }
 
-func addStageMemory(b builder, m step.Memory) {
+func addStageMemory(b builder, m forecast.Memory) {
 	names := []string{"weights", "gradients", "optimiser", "activations", "logits", "buffers", "runtime"}
 	rows := newTable(append(append([]string{"GiB on"}, names...), "total", "verdict")...)
 	stacks := chart.Stacks{
@@ -98,7 +99,7 @@ func addStageMemory(b builder, m step.Memory) {
 	b.chart("memory", stacks)
 }
 
-func forecastNotes(f *step.Forecast) (notes []string) {
+func forecastNotes(f *forecast.Forecast) (notes []string) {
 	switch d := f.Device; {
 	case d.ChipGiven:
 		notes = append(notes, fmt.Sprintf("The chip is a %s, of %.0f TFLOPS.", d.Chip, d.Peak))

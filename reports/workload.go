@@ -7,9 +7,9 @@ import (
 
 	"hcclsim/internal/lists"
 	"hcclsim/model"
+	"hcclsim/planner/forecast"
 	"hcclsim/planner/job"
 	"hcclsim/planner/predict"
-	"hcclsim/planner/step"
 	"hcclsim/reports/chart"
 )
 
@@ -33,8 +33,8 @@ func (in JobInputs) addQuestion(b builder) {
 type Workload struct {
 	Inputs JobInputs `json:"inputs"`
 	// Step is a training step's time and memory, for a job whose compute is modelled.
-	Step   *step.Forecast `json:"step,omitempty"`
-	NoStep string         `json:"no_step,omitempty"` // why there is no step
+	Step   *forecast.Forecast `json:"step,omitempty"`
+	NoStep string             `json:"no_step,omitempty"` // why there is no step
 	*job.Cost
 }
 

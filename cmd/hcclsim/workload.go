@@ -10,6 +10,7 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/model/env"
+	"hcclsim/planner/forecast"
 	"hcclsim/planner/job"
 	"hcclsim/reports"
 	"hcclsim/scenarios/workload"
@@ -93,7 +94,7 @@ func (f *workloadFlags) answer(ctx context.Context, request job.Request) (report
 	if report.NoStep = estimator.Unmodelled(request.Workload.Training); report.NoStep != "" {
 		return report, nil
 	}
-	report.Step, err = estimator.Forecast(ctx, request.Workload, anchor)
+	report.Step, err = forecast.Of(ctx, request, estimator, anchor)
 	if refusal, refused := errors.AsType[*input.Error](err); refused { // another stage's call; this stage's sums still hold
 		report.NoStep, err = "a call of the step cannot be timed: "+refusal.Problem, nil
 	}

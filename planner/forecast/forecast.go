@@ -1,19 +1,21 @@
-package step
+// Package forecast joins a training job's step and its memory into one answer.
+package forecast
 
 import (
 	"context"
 
 	"hcclsim/model"
+	"hcclsim/planner/job"
 	"hcclsim/planner/memory"
-	"hcclsim/scenarios/workload"
+	"hcclsim/planner/step"
 )
 
 // Forecast is a job's step with its memory, and the device that both are for.
 type Forecast struct {
-	Step
-	MemoryMiB int    `json:"memory_mib"` // the peak of a rank of the fullest stage
-	Memory    Memory `json:"memory"`
-	Device    Device `json:"device"`
+	step.Step
+	MemoryMiB int         `json:"memory_mib"` // the peak of a rank of the fullest stage
+	Memory    Memory      `json:"memory"`
+	Device    step.Device `json:"device"`
 }
 
 // Memory is each pipeline stage's peak, against the device's memory.
@@ -42,14 +44,16 @@ type StageMemory struct {
 	Verdict     memory.Verdict `json:"verdict"`
 }
 
-// Forecast estimates a workload's Training. The anchor may be nil. The errors are those of Estimate.
-func (e *Estimator) Forecast(ctx context.Context, w workload.Workload, anchor *Anchor) (*Forecast, error) {
-	s, err := e.Estimate(ctx, w.Training)
+// Of forecasts a request's training job, with an estimator of the same request. The anchor may be nil.
+// The errors are those of the estimator's Estimate.
+func Of(ctx context.Context, request job.Request, estimator *step.Estimator, anchor *step.Anchor) (*Forecast, error) {
+	w, cluster := request.Workload, request.Cluster
+	s, err := estimator.Estimate(ctx, w.Training)
 	if err != nil {
 		return nil, err
 	}
-	need := memory.Estimate(w.Training, memory.DeviceOf(e.cluster), memory.Buffers(w, e.cluster.Product(), e.options.Settings))
-	return &Forecast{Step: anchor.Apply(s), MemoryMiB: need.Peak().Total.MiBs(), Memory: inMiB(need), Device: *e.device}, nil
+	need := memory.Estimate(w.Training, memory.DeviceOf(cluster), memory.Buffers(w, cluster.Product(), request.Settings))
+	return &Forecast{Step: anchor.Apply(s), MemoryMiB: need.Peak().Total.MiBs(), Memory: inMiB(need), Device: *estimator.Device()}, nil
 }
 
 func inMiB(need memory.Memory) Memory {
