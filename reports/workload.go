@@ -57,9 +57,17 @@ func (r Workload) build(b builder) {
 	}
 	b.only(webPage).section("Assumptions")
 	b.notes(r.Notes)
-	addEvidence(b, weakestOf(r.Communicators, func(g job.GroupCost) predict.Evidence {
+	addEvidence(b, r.evidence(), r.Caveats)
+}
+
+func (r Workload) evidence() predict.Evidence {
+	weakest := weakestOf(r.Communicators, func(g job.GroupCost) predict.Evidence {
 		return weakestOf(g.Calls, func(c job.CallCost) predict.Evidence { return c.Evidence })
-	}), r.Caveats)
+	})
+	if r.Step != nil {
+		return weakest.Weaker(r.Step.Evidence)
+	}
+	return weakest
 }
 
 func (r Workload) addSums(b builder) {

@@ -38,7 +38,9 @@ func parseStep(text string) (model.Time, error) {
 
 // open makes the estimator of a job's cluster and variables. The anchor is nil without --measured-step.
 func (f stepFlags) open(ctx context.Context, request job.Request) (*step.Estimator, *step.Anchor, error) {
-	estimator := step.New(request.Cluster, step.Options{Settings: request.Settings, Timing: request.Timing, Predict: request.Options})
+	estimator := step.New(request.Cluster, step.Options{
+		Settings: request.Settings, Timing: request.Timing, Captured: request.Workload.Captured(), Predict: request.Options,
+	})
 	if f.measured == 0 {
 		return estimator, nil, nil
 	}
@@ -48,6 +50,13 @@ func (f stepFlags) open(ctx context.Context, request job.Request) (*step.Estimat
 	own, err := estimator.Estimate(ctx, request.Workload.Training)
 	if err != nil {
 		return nil, nil, err
+	}
+	if shortest := own.Time * model.Time(own.MFU); f.measured < shortest {
+		return nil, nil, &input.Error{
+			Field:   measuredStepFlag,
+			Problem: fmt.Sprintf("%v is too short for this job, whose arithmetic takes %v at the devices' peak rate", f.measured, shortest),
+			Fix:     "check its unit, and that the run had this job's global batch and ranks",
+		}
 	}
 	return estimator, step.NewAnchor(own, f.measured), nil
 }

@@ -31,9 +31,9 @@ func newWorkloadCommand() *cobra.Command {
 		Long: `For a Megatron or MindSpeed training job, workload estimates the step's time, what it is made of, and
 each pipeline stage's memory. The topology's chip and device_memory say which device it runs on.
 
-For any job, it lists the collectives by communicator, with their links, sizes, counts and times. All the
-groups of a communicator run at once. Given an Ascend profile (a folder or a .json file), it sets the
-observed times against the predicted ones, to tell waiting from slow transfer; --timing is then
+For any job, it lists the collectives by communicator, with their links, sizes, counts and times. All
+the groups of a communicator run at once. Given an Ascend profile (a folder or a .json file), it sets
+the observed times against the predicted ones, to tell waiting from slow transfer; --timing is then
 device by default. Without --topo, the workload's own topology is used.
 
 A SCRIPT starts vLLM, SGLang, Megatron or MindSpeed. Its flags, variables and --config file are read,

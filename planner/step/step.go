@@ -51,6 +51,7 @@ type Exposed struct {
 type Options struct {
 	Settings env.Settings // the job's variables; a communicator with a buffer size of its own keeps that
 	Timing   model.Timing
+	Captured bool // the calls are replayed from a captured graph
 	Predict  predict.Options
 }
 

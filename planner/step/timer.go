@@ -18,8 +18,9 @@ import (
 
 // groups times calls on all the groups of a communicator at once, so that they contend for links.
 type groups struct {
-	cache *predict.Cache
-	rungs map[rung]model.Time
+	cache    *predict.Cache
+	rungs    map[rung]model.Time
+	captured bool
 }
 
 // rung is a call that sketches interpolate from. Their settings differ only in the buffer.
@@ -42,11 +43,12 @@ func (e *Estimator) groupsOf(ranks [][]int) (*groups, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.groups[string(key)] = &groups{predictor.NewCache(e.options.Timing, nil), map[rung]model.Time{}}
+	e.groups[string(key)] = &groups{predictor.NewCache(e.options.Timing, nil), map[rung]model.Time{}, e.options.Captured}
 	return e.groups[string(key)], nil
 }
 
 func (g *groups) exact(ctx context.Context, call model.Call, settings env.Settings) (model.Time, error) {
+	call.Captured = g.captured
 	answer := g.cache.Ask(predict.Query{Call: call, Settings: settings})
 	err := g.cache.Time(ctx, answer)
 	return answer.Time, cmp.Or(err, answer.Refusal)

@@ -27,6 +27,18 @@ func (w *Workload) Capture() {
 	}
 }
 
+// Captured reports whether all of a job's calls are replayed from a captured graph.
+func (w *Workload) Captured() (captured bool) {
+	for _, c := range w.Communicators {
+		for _, traffic := range c.Traffic {
+			if captured = traffic.Call.Captured; !captured {
+				return false
+			}
+		}
+	}
+	return captured
+}
+
 // Communicator is one group that a rank belongs to, with its own buffer.
 type Communicator struct {
 	Name         string
