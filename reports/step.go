@@ -14,7 +14,7 @@ import (
 
 // addForecast gives the answer in two sentences, and then what the time and the memory are made of.
 func addForecast(b builder, f *forecast.Forecast) {
-	b.leadSection("Step")
+	b.leadSection("Summary")
 	b.item("Step:   ", "%v (%v to %v); %.0f tokens/s; MFU %s.", f.Time, f.Low, f.High, f.TokensPerSecond, model.Percent(f.MFU))
 	b.item("Memory: ", "%s", memoryVerdict(f.Memory))
 	addAnchor(b, f.Anchor)
