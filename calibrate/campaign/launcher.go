@@ -83,14 +83,20 @@ const (
 
 // NameLauncher is the launcher of a kind, which need not be installed here. The program may be empty.
 func NameLauncher(kind, program string) (Launcher, error) {
-	var known []string
 	for _, k := range launcherKinds {
 		if k.name == kind {
 			return Launcher{k, cmp.Or(program, k.program)}, nil
 		}
-		known = append(known, k.name)
 	}
-	return Launcher{}, input.InFlag(input.Unknown("launcher", kind, append(known, Torchrun)), "--launcher")
+	return Launcher{}, input.InFlag(input.Unknown("launcher", kind, LauncherNames()), "--launcher")
+}
+
+// LauncherNames lists what --launcher takes.
+func LauncherNames() (names []string) {
+	for _, k := range launcherKinds {
+		names = append(names, k.name)
+	}
+	return append(names, Torchrun)
 }
 
 // FindLauncher finds an installed launcher and asks it what it is. Either argument may be empty. With neither,

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"hcclsim/algorithms"
+	"hcclsim/calibrate/campaign"
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner/overlap"
@@ -133,7 +134,7 @@ func choicesOf(command *cobra.Command, flag *pflag.Flag) []string {
 	case "read-as":
 		return kindsOfFile()
 	case "launcher":
-		return []string{"mpich", "openmpi", "srun"}
+		return campaign.LauncherNames()
 	case "prior":
 		return []string{"preset", "quoted"}
 	case "chip":

@@ -1,5 +1,6 @@
 # Qwen3-235B-A22B training on 256 A3 dies, seen from a middle pipeline stage.
 # The degrees, batch and overlaps are those of MindSpeed-LLM's recipe, without its recomputation.
+# So it does not fit the devices; `hcclsim layout` finds layouts that do.
 version: 1
 topology: a3-16x16.yaml
 framework: mindspeed
