@@ -47,6 +47,8 @@ type Comparison struct {
 	// Kernel is "dispatch" or "combine" where a MoE kernel was measured.
 	Kernel string `json:"kernel,omitempty"`
 	algorithms.Choice
+
+	caveats []string // of its range
 }
 
 // Name is the op, or a MoE kernel's role.
@@ -108,7 +110,7 @@ func compare(c Case, estimate predict.Estimate) Comparison {
 		DType: c.DType, Env: predict.VariablesOf(c.settings), Timing: c.Timing,
 		Measured: c.Time, Predicted: estimate.Time, Low: estimate.Low, High: estimate.High,
 		Error: float64(estimate.Time/c.Time) - 1, InRange: estimate.Low <= c.Time && c.Time <= estimate.High,
-		Evidence: estimate.Evidence, Kernel: c.Call.MoE.Role(), Choice: c.Run.Choice,
+		Evidence: estimate.Evidence, Kernel: c.Call.MoE.Role(), Choice: c.Run.Choice, caveats: estimate.MissCaveats(),
 	}
 }
 
@@ -118,6 +120,7 @@ func remarks(cases []Case, points []Comparison) (notes, caveats []string) {
 	for i, c := range cases {
 		notes = lists.AppendNew(lists.AppendNew(notes, c.ignored...), c.Run.Notes...)
 		caveats = lists.AppendNew(caveats, c.Predictor.Caveats(points[i].Evidence)...)
+		caveats = lists.AppendNew(caveats, points[i].caveats...)
 	}
 	return notes, caveats
 }

@@ -19,7 +19,7 @@ func TestAccuracyOnPublicMeasurements(t *testing.T) {
 		median, p90 float64
 	}{
 		{"a2-hccltest-2to8", model.A2, 0, 0.037, 0.175},
-		{"a3-kernel-2to32", model.A3, 0, 0.058, 0.19},
+		{"a3-kernel-2to32", model.A3, 0, 0.058, 0.18},
 		{"a2-hccltest-2to8", model.A2, 4, 0.07, 0.46},
 		{"a3-kernel-2to32", model.A3, 16, 0.1, 0.17},
 	} {
@@ -34,6 +34,9 @@ func TestAccuracyOnPublicMeasurements(t *testing.T) {
 		t.Logf("%s, fitted up to %d ranks: %+v", c.set, c.fitUpTo, got.Accuracy)
 		if got.MedianError > c.median || got.P90Error > c.p90 {
 			t.Errorf("%s, fitted up to %d ranks: errors of %.3f and %.3f exceed %g and %g", c.set, c.fitUpTo, got.MedianError, got.P90Error, c.median, c.p90)
+		}
+		if got.InRange < 0.75 {
+			t.Errorf("%s, fitted up to %d ranks: only %.2f of the points are in range", c.set, c.fitUpTo, got.InRange)
 		}
 	}
 }

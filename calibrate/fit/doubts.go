@@ -50,6 +50,8 @@ const (
 	farthestMove = 20
 	// contradiction is the factor between the errors of a group of rows and those of the rest.
 	contradiction = 1.6
+	// fewestRows make a group. Fewer may be spikes.
+	fewestRows = 3
 )
 
 // refuseImpossible refuses times that the links' nominal rates rule out. No costs could explain them.
@@ -81,7 +83,7 @@ func (f *fitting) doubts(changes []Change) []Doubt {
 	if doubts := f.doubtScale(); doubts != nil {
 		return doubts // all else follows from it
 	}
-	return slices.Concat([]Doubt{}, doubtCosts(changes), f.doubtGroups())
+	return slices.Concat([]Doubt{}, doubtCosts(changes), f.slowNICs, f.doubtGroups())
 }
 
 // doubtScale catches what no single cost takes up: most rows are far from the prior.
@@ -119,10 +121,8 @@ func doubtCosts(changes []Change) (doubts []Doubt) {
 	return doubts
 }
 
-// doubtGroups looks for an op, a group of ranks or a file whose large calls the fit cannot reconcile with the
-// others. Small calls are left out: hosts differ, and the model is loose there.
-func (f *fitting) doubtGroups() (doubts []Doubt) {
-	var large []int
+// largeCalls are the rows by which groups are compared. Small calls are left out: hosts differ, and the model is loose there.
+func (f *fitting) largeCalls() (large []int) {
 	for i, o := range f.observations {
 		// The model is known to miss NCCL's sends between servers, which is no fault of the data.
 		looseSend := o.Op == model.SendRecv && o.Predictor.Group().Product().RunsNCCL()
@@ -130,6 +130,12 @@ func (f *fitting) doubtGroups() (doubts []Doubt) {
 			large = append(large, i)
 		}
 	}
+	return large
+}
+
+// doubtGroups looks for an op, a group of ranks or a file whose large calls the fit cannot reconcile with the others.
+func (f *fitting) doubtGroups() (doubts []Doubt) {
+	large := f.largeCalls()
 	for _, way := range []struct {
 		name   func(o *observation) string
 		causes []string
@@ -160,11 +166,10 @@ func groupName(o *observation) string {
 
 // oddest is the group whose median error is furthest from that of the other rows, and its time over what those imply.
 func (f *fitting) oddest(all []int, groups [][]int) (oddest []int, ratio float64) {
-	const fewest = 3 // fewer rows may be spikes
 	median := func(members []int) float64 { return calibrate.Quantile(0.5, pick(f.best.residuals, members)) }
 	var widest, oddness float64
 	for _, group := range groups {
-		if len(group) < fewest || len(all)-len(group) < fewest {
+		if len(group) < fewestRows || len(all)-len(group) < fewestRows {
 			continue
 		}
 		rest := slices.DeleteFunc(slices.Clone(all), func(i int) bool { _, in := slices.BinarySearch(group, i); return in })

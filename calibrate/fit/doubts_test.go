@@ -80,6 +80,19 @@ func TestMistakesAreDoubted(t *testing.T) {
 	}
 }
 
+// An alltoall shows a slow NIC at once. Without one, a healthy pair must not hide it.
+func TestAHealthyPairDoesNotHideASlowNIC(t *testing.T) {
+	pair := campaign(fourServers(""), 2, 0.03, calibrate.Point{Ranks: 2, Servers: 2})
+	for _, rank := range []string{"3", "30"} {
+		points := slices.Concat(campaign(fourServers("degraded: [{rank: "+rank+", link: roce, factor: 0.5}]"), 1, 0.03), pair)
+		points = slices.DeleteFunc(points, func(p calibrate.Point) bool { return p.Op == model.AllToAll })
+		doubts := fitTo(fourServers(""), points).Doubts
+		if !slices.ContainsFunc(doubts, func(d Doubt) bool { return slices.Contains(d.Causes, slowLink) }) {
+			t.Errorf("with a slow NIC on rank %s, the doubts are %q", rank, doubts)
+		}
+	}
+}
+
 func TestImpossibleTimesAreRefused(t *testing.T) {
 	for name, points := range map[string][]calibrate.Point{
 		"milliseconds":           edited(campaign(fourServers(""), 1, 0.03), func(p *calibrate.Point) { p.Time /= 1000 }),

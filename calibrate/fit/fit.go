@@ -34,7 +34,7 @@ func Costs(ctx context.Context, product model.Product, cases []calibrate.Case, b
 		return nil, err
 	}
 	f := &fitting{solver: solver{problem: p, free: p.read()}, progress: progress}
-	for _, stage := range []func(context.Context) error{f.search, f.dropUnneeded, f.dropUndetermined, f.crossValidate, f.findTested} {
+	for _, stage := range []func(context.Context) error{f.search, f.dropUnneeded, f.dropUndetermined, f.crossValidate, f.findTested, f.findSlowNICs} {
 		if err := stage(ctx); err != nil {
 			return nil, err
 		}
@@ -51,6 +51,7 @@ type fitting struct {
 	deviations   []float64 // of the free parameters
 	unseen       []float64 // each observation's residual under a fit that did not see it
 	tested       []string
+	slowNICs     []Doubt
 
 	progress predict.Progress
 	done     int

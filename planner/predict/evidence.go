@@ -33,6 +33,8 @@ type Estimate struct {
 	Low      model.Time `json:"low_us"`  // the range that should hold four in five measurements starts here
 	High     model.Time `json:"high_us"` // and ends here
 	Evidence Evidence   `json:"evidence"`
+
+	misses missSet // that widened the range
 }
 
 // A range is a distance between logarithms, each way. It starts from the spread of held-out measurements,
@@ -70,8 +72,13 @@ func (p *Predictor) estimate(ctx context.Context, c *Prepared, times Times, timi
 			low, high = min(low, least/margin), max(high, most*margin)
 		}
 	}
+	var misses missSet
+	if !c.call.IsMoEKernel() {
+		low, high, misses = missedCall{v, c.launch, p.group.Product(), &p.basis, c.call.Bytes, timing, times.Total}.stretch(low, high)
+	}
 	return Estimate{
 		Time: times.Total, Low: min(times.Total, max(bound, times.Total*model.Time(low))), High: times.Total * model.Time(high), Evidence: v.evidence,
+		misses: misses,
 	}, err
 }
 

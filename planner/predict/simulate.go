@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"hcclsim/algorithms"
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
 )
@@ -84,6 +85,9 @@ func (p *Predictor) Simulate(ctx context.Context, request Request) (*Simulation,
 			kinds[i] = result.Evidence
 		}
 		simulation.Caveats = append(p.Caveats(kinds...), CaptureCaveats(request.Calls...)...)
+		for _, result := range simulation.Results {
+			simulation.Caveats = lists.AppendNew(simulation.Caveats, result.MissCaveats()...)
+		}
 		if request.Cliffs {
 			simulation.Cliffs, err = p.NewCache(request.Timing, request.Progress).Cliffs(ctx, request.Calls, request.Settings)
 		}
