@@ -110,6 +110,7 @@ func TestReadLog(t *testing.T) {
 		},
 	} {
 		want.library, want.Line, want.Stride, want.Bytes, want.Time = "HCCL", 4, 1, 19992, 100
+		want.byHCCLTest = true
 		m, err := readText(t, command+"\n"+madeUpLog, flags)
 		if err != nil || !reflect.DeepEqual(m.Points, []Point{want}) || len(m.Failed) != 1 || m.Failed[0].Line != 5 {
 			t.Errorf("%q: got %+v, %v", command, m, err)
