@@ -33,7 +33,7 @@ func (f *jobFlags) register(flags *pflag.FlagSet) {
 	flags.Lookup("workload").Usage = "a launch script or a workload `FILE`, or a built-in workload such as llama3-70b-train"
 	registerArgs(flags, &f.args)
 	flags.StringVar(&f.profile, "profile", "",
-		"the `PATH` of an Ascend profile: one rank's folder, or its trace_view.json; --timing is then device unless given")
+		"the `PATH` of an Ascend profile: a folder with one rank or all, a trace_view.json or a database; --timing is then device unless given")
 	valueVar(flags, &f.group, parseGroup, "profile-group", "", "the `SIZE[:STRIDE]` of each group that the profile does not describe")
 }
 
@@ -47,7 +47,7 @@ func isProfile(path string) bool {
 		return false
 	}
 	info, err := os.Stat(path)
-	return err == nil && info.IsDir() || strings.EqualFold(filepath.Ext(path), ".json")
+	return err == nil && info.IsDir() || strings.EqualFold(filepath.Ext(path), ".json") || profile.Holds(path)
 }
 
 // take lets a command's argument stand for --workload.
@@ -138,7 +138,7 @@ func (f jobFlags) read(command *cobra.Command, source jobSource, where *clusterF
 		return w, nil, err
 	}
 	if f.profile != "" {
-		w, err = profile.Read(f.profile, profile.Options{GroupSize: f.group.size, Stride: f.group.stride})
+		w, err = profile.Read(command.Context(), f.profile, profile.Options{GroupSize: f.group.size, Stride: f.group.stride})
 	} else {
 		w, err = source.build(cluster.Product(), cluster.Ranks())
 	}

@@ -36,7 +36,7 @@ func BenchmarkGigabyte(b *testing.B) {
 	}
 	b.SetBytes(int64(size))
 	for b.Loop() {
-		w, err := Read(path, Options{GroupSize: 8})
+		w, err := Read(b.Context(), path, Options{GroupSize: 8})
 		if err != nil {
 			b.Fatal(err)
 		}

@@ -3,13 +3,15 @@ package profile
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"os"
+	"strconv"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/transform"
 
 	"hcclsim/internal/input"
@@ -18,114 +20,169 @@ import (
 
 const exportAgain = "export the profile again"
 
-// largestEvent keeps a file that is no trace, or one with a lost quote, from being read into memory whole.
+// largestEvent keeps a file that is no profile, or one with a lost quote, from being read into memory whole.
 const largestEvent = 16 * model.MiB
 
 var (
-	errNotTrace  = errors.New("not a list of events")
+	errShape     = errors.New("not the expected kind of value")
 	errHugeEvent = errors.New("event too large")
-	errTrailing  = errors.New("text after the events")
+	errTrailing  = errors.New("text after the end")
 )
 
-// eventReader decodes a trace one event at a time.
+// eventReader streams a JSON file that is a long run of small events. What it returns is valid until it reads again.
 type eventReader struct {
-	decoder *json.Decoder
-	limit   *eventLimit
-	events  int
+	*jsontext.Decoder
+	limit  eventLimit
+	events int
 }
 
 // eventLimit is a reader that fails rather than run more than largestEvent ahead of the last event.
 type eventLimit struct {
-	reader io.Reader
-	left   model.Bytes
+	reader      io.Reader
+	left        model.Bytes
+	interrupted func() error
 }
 
 func (l *eventLimit) Read(buffer []byte) (int, error) {
 	if l.left <= 0 {
 		return 0, errHugeEvent
 	}
+	if err := l.interrupted(); err != nil {
+		return 0, err
+	}
 	n, err := l.reader.Read(buffer)
 	l.left -= model.Bytes(n)
 	return n, err
 }
 
-// readEvents calls visit for each event of a trace. The event is valid only during the call.
-func readEvents(path string, visit func(*event) error) error {
+// streamJSON has read take a file's one value. Its shape names what the file should be, for the message if it is not.
+func streamJSON(ctx context.Context, path, shape string, read func(*eventReader) error) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return input.Unreadable(path, err)
 	}
 	defer func() { _ = file.Close() }()
-	text := transform.NewReader(bufio.NewReaderSize(file, 1<<20), input.Decoder())
-	r := eventReader{limit: &eventLimit{reader: text, left: largestEvent}}
-	r.decoder = json.NewDecoder(r.limit)
-	if err := r.each(visit); err != nil {
-		return input.At(r.explain(path, err), path, lineAt(file, r.decoder.InputOffset()), "")
+	r := &eventReader{limit: eventLimit{reader: decoded(file), left: largestEvent, interrupted: ctx.Err}}
+	r.Decoder = jsontext.NewDecoder(&r.limit, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if err = read(r); err == nil {
+		if _, end := r.ReadToken(); errors.Is(end, io.EOF) {
+			return nil
+		}
+		err = errTrailing
 	}
-	return nil
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return input.At(r.explain(path, shape, err), path, lineAt(file, r.InputOffset()), "")
 }
 
-func (r *eventReader) each(visit func(*event) error) error {
-	wrapped, err := r.enter()
+// decoded gives a file as UTF-8. Only one with a byte-order mark pays for the conversion.
+func decoded(file io.Reader) io.Reader {
+	text := bufio.NewReaderSize(file, 1<<16)
+	if head, err := text.Peek(1); err == nil && head[0] >= 0x80 {
+		return transform.NewReader(text, input.Decoder())
+	}
+	return text
+}
+
+// counted marks the end of an event.
+func (r *eventReader) counted() { r.events, r.limit.left = r.events+1, largestEvent }
+
+func (r *eventReader) enter(bracket jsontext.Kind) error {
+	token, err := r.ReadToken()
+	if r.InputOffset() == 0 && err != nil && !isCut(err) || err == nil && token.Kind() != bracket {
+		return errShape
+	}
+	return err
+}
+
+// object calls visit with each key of an object. visit must read or skip the value.
+func (r *eventReader) object(visit func(key []byte) error) error {
+	if err := r.enter('{'); err != nil {
+		return err
+	}
+	for r.PeekKind() != '}' {
+		key, err := r.ReadValue()
+		if err != nil {
+			return err
+		}
+		if err := visit(bare(key)); err != nil {
+			return err
+		}
+	}
+	_, err := r.ReadToken()
+	return err
+}
+
+// list calls visit for each value of a list. visit must read or skip it.
+func (r *eventReader) list(visit func() error) error {
+	if err := r.enter('['); err != nil {
+		return err
+	}
+	for r.PeekKind() != ']' {
+		if err := visit(); err != nil {
+			return err
+		}
+	}
+	_, err := r.ReadToken()
+	return err
+}
+
+// skip passes over a small value, which it does faster than SkipValue.
+func (r *eventReader) skip() error {
+	_, err := r.ReadValue()
+	return err
+}
+
+// text copies a value without its quotes: the profiler writes some numbers as strings.
+func (r *eventReader) text(into *[]byte) error {
+	value, err := r.ReadValue()
+	*into = append((*into)[:0], bare(value)...)
+	return err
+}
+
+// number reads a number, and gives NaN for any other value.
+func (r *eventReader) number(into *float64) error {
+	value, err := r.ReadValue()
+	*into = decimal(bare(value))
+	return err
+}
+
+func decimal(text []byte) float64 {
+	n, err := strconv.ParseFloat(string(text), 64)
 	if err != nil {
-		return err
+		return math.NaN()
 	}
-	var e event
-	for r.decoder.More() {
-		e.reset()
-		r.limit.left = largestEvent
-		if err := r.decoder.Decode(&e); err != nil {
-			return err
-		}
-		if err := visit(&e); err != nil {
-			return err
-		}
-		r.events++
-	}
-	if _, err := r.decoder.Token(); err != nil || wrapped {
-		return err
-	}
-	if _, err := r.decoder.Token(); !errors.Is(err, io.EOF) {
-		return errTrailing
-	}
-	return nil
+	return n
 }
 
-// enter reads up to the first event. Trace viewers save the list wrapped in an object, as traceEvents.
-func (r *eventReader) enter() (wrapped bool, err error) {
-	token, err := r.decoder.Token()
-	if wrapped = token == json.Delim('{'); wrapped {
-		for token, err = r.decoder.Token(); err == nil && token != "traceEvents"; token, err = r.decoder.Token() {
-			if token == json.Delim('}') || r.decoder.Decode(new(json.RawMessage)) != nil {
-				return false, errNotTrace
-			}
-		}
-		if err == nil {
-			token, err = r.decoder.Token()
-		}
+func bare(value []byte) []byte {
+	if len(value) >= 2 && value[0] == '"' {
+		return value[1 : len(value)-1]
 	}
-	if errors.Is(err, io.EOF) || token == json.Delim('[') {
-		return wrapped, err
-	}
-	return false, errNotTrace
+	return value
 }
+
+func isCut(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) }
 
 // explain names the cause of a failure in the user's terms.
-func (r *eventReader) explain(path string, err error) error {
-	_, mismatch := errors.AsType[*json.UnmarshalTypeError](err)
-	_, syntax := errors.AsType[*json.SyntaxError](err)
+func (r *eventReader) explain(path, shape string, err error) error {
+	syntax, malformed := errors.AsType[*jsontext.SyntacticError](err)
 	_, explained := errors.AsType[*input.Error](err)
 	switch {
 	case explained:
 		return err
-	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+	case isCut(err):
 		return &input.Error{Problem: fmt.Sprintf("is truncated: it ends after %d whole events, before its closing bracket", r.events),
 			Fix: "the export or the copy was cut short, so repeat it"}
-	case errors.Is(err, errNotTrace) || mismatch:
-		return &input.Error{Problem: "is not a list of trace events", Fix: "give " + traceName + ", uncompressed, or the rank's folder"}
+	case errors.Is(err, errShape):
+		return &input.Error{Problem: "is not " + shape, Fix: "give the file as the profiler wrote it, uncompressed, or the rank's folder"}
 	case errors.Is(err, errHugeEvent):
 		return &input.Error{Problem: fmt.Sprintf("is damaged: event %d is longer than %s", r.events+1, largestEvent), Fix: exportAgain}
-	case errors.Is(err, errTrailing) || syntax:
+	case malformed:
+		err = syntax.Err
+		fallthrough
+	case errors.Is(err, errTrailing):
 		return &input.Error{Problem: fmt.Sprintf("is damaged after event %d: %v", r.events, err), Fix: exportAgain}
 	}
 	return input.Unreadable(path, err)
@@ -133,7 +190,7 @@ func (r *eventReader) explain(path string, err error) error {
 
 // lineAt is the line on which an offset into the decoded text lies, or 0 if the file cannot be read again.
 func lineAt(file io.ReaderAt, offset int64) int {
-	text := io.LimitReader(transform.NewReader(io.NewSectionReader(file, 0, math.MaxInt64), input.Decoder()), offset)
+	text := io.LimitReader(decoded(io.NewSectionReader(file, 0, math.MaxInt64)), offset)
 	buffer := make([]byte, 1<<16)
 	for line := 1; ; {
 		n, err := text.Read(buffer)

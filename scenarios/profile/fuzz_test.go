@@ -19,7 +19,7 @@ func FuzzProfile(f *testing.F) {
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, trace, metadata string) {
 		testenv.WriteIn(t, dir, "profiler_metadata.json", metadata)
-		if w, err := profile.Read(testenv.WriteIn(t, dir, "trace_view.json", trace), profile.Options{GroupSize: 2}); testenv.Accepted(t, err) {
+		if w, err := profile.Read(t.Context(), testenv.WriteIn(t, dir, "trace_view.json", trace), profile.Options{GroupSize: 2}); testenv.Accepted(t, err) {
 			testenv.CheckEncodes(t, w)
 			for _, c := range w.Communicators {
 				if c.Size < 1 {

@@ -1,8 +1,9 @@
-// Package profile turns one rank's Ascend profile into a workload, with the times that were observed.
+// Package profile reads Ascend profiles: all the ranks of a job as a Run, or one rank's calls as a workload.
 package profile
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,28 +22,8 @@ type Options struct {
 	GroupSize int
 	// Stride is the distance between the ranks of each communicator whose members it does not give. 0 means 1.
 	Stride int
-}
-
-// Read reads a trace_view.json, given the file or the rank's folder, and the profiler_metadata.json that
-// belongs to it. The trace is streamed. Every Traffic of the result has its Observed times.
-func Read(path string, options Options) (workload.Workload, error) {
-	if err := options.check(); err != nil {
-		return workload.Workload{}, err
-	}
-	tracePath, err := findTrace(path)
-	if err != nil {
-		return workload.Workload{}, err
-	}
-	meta, err := readMetadata(findMetadata(tracePath))
-	if err != nil {
-		return workload.Workload{}, err
-	}
-	trace, err := readTrace(tracePath)
-	if err != nil {
-		return workload.Workload{}, err
-	}
-	b := builder{path: tracePath, options: options, meta: meta, trace: trace}
-	return b.workload(path)
+	// Progress, if set, is called after each rank is read, by one goroutine at a time.
+	Progress func(done, total int)
 }
 
 func (o Options) check() error {
@@ -52,29 +33,53 @@ func (o Options) check() error {
 	return nil
 }
 
-// builder joins a trace with its metadata.
-type builder struct {
-	path    string
-	options Options
-	meta    metadata
-	trace   *trace
-	notes   []string
+// Read reads a profile as ReadRun does, and gives the calls of its lowest undamaged rank. Every Traffic of the result
+// has its Observed times.
+func Read(ctx context.Context, path string, options Options) (workload.Workload, error) {
+	j, err := readJob(ctx, []string{path}, options)
+	if err != nil {
+		return workload.Workload{}, err
+	}
+	i := slices.IndexFunc(j.recordings, func(r *recording) bool { return !r.cut && !r.metaLost })
+	if i < 0 {
+		return workload.Workload{}, j.recordings[0].faults[0]
+	}
+	j.nameFaults()
+	b := builder{job: j, lead: j.recordings[i], leftOut: map[string]int{}}
+	return b.workload(path)
 }
 
-func (b *builder) notef(format string, args ...any) {
-	b.notes = lists.AppendNew(b.notes, fmt.Sprintf(format, args...))
+// builder makes a workload of one rank's calls.
+type builder struct {
+	*job
+	lead    *recording
+	leftOut map[string]int // calls, by the reason
+}
+
+// group is a communicator of the lead rank, with its calls.
+type group struct {
+	name   string
+	ranks  []int // ascending
+	series []*series
 }
 
 func (b *builder) workload(name string) (workload.Workload, error) {
-	series, err := b.deviceSeries()
+	groups, err := b.groups()
 	if err != nil {
 		return workload.Workload{}, err
 	}
-	groups, err := b.groups(series)
-	if err != nil {
-		return workload.Workload{}, err
+	reasons := slices.Sorted(maps.Keys(b.leftOut))
+	if len(groups) == 0 {
+		return workload.Workload{}, &input.Error{File: b.lead.path, Problem: "no call can be used: " + lists.And(reasons),
+			Fix: "export " + traceName + " with a newer CANN, or list the calls in a workload file"}
 	}
-	w := workload.Workload{Name: name, Ranks: b.meta.ranks}
+	for _, reason := range reasons {
+		b.notef("Calls left out because %s: %d.", reason, b.leftOut[reason])
+	}
+	w := workload.Workload{Name: name, Ranks: b.lead.meta.ranks}
+	if len(b.recordings) > 1 {
+		w.Ranks = b.ranks
+	}
 	for _, g := range groups {
 		w.Ranks = max(w.Ranks, slices.Max(g.ranks)+1)
 	}
@@ -86,46 +91,65 @@ func (b *builder) workload(name string) (workload.Workload, error) {
 			Traffic: b.traffic(g, steps),
 		})
 	}
-	b.notef("Observed times are one rank's, and include its wait for late ranks.")
+	if len(b.recordings) == 1 {
+		b.notef("Observed times are one rank's, and include its wait for late ranks.")
+	} else {
+		b.notef("The calls and observed times are rank %d's, and include its wait for late ranks. The shortest is that on any of the %d profiled ranks.", b.lead.rank, len(b.recordings))
+	}
 	b.notef("Which calls ran behind compute is not read from the profile, so none counts as hidden.")
-	w.Notes = b.notes
+	w.Notes = slices.Concat(b.unseen, b.notes)
 	return w, nil
 }
 
-// deviceSeries lists the usable calls of one device, in the order of their first appearance. Only the
-// communication process counts: the same calls also appear among the device's kernels.
-func (b *builder) deviceSeries() ([]*series, error) {
-	all := slices.SortedFunc(maps.Values(b.trace.series), func(x, y *series) int { return cmp.Compare(x.order, y.order) })
-	all = slices.DeleteFunc(all, func(s *series) bool { return !b.trace.communication[s.thread.process] })
-	if len(all) == 0 {
-		return nil, &input.Error{File: b.path, Problem: "holds no hcom_ call in a process named HCCL or Communication",
-			Fix: "profile a step that communicates, with the NPU activity on"}
-	}
-	var usable []*series
-	leftOut := map[string]int{}
-	for _, s := range all {
-		switch reason := s.unusable(); {
-		case s.thread.process != all[0].thread.process:
-			b.notef("The trace holds several devices; only the first is read.")
-		case reason != "":
-			leftOut[reason] += s.calls
-		default:
-			usable = append(usable, s)
+// groups lists the lead's communicators that have usable calls, in the order of their first calls.
+func (b *builder) groups() ([]*group, error) {
+	of := map[*stream]*communicator{}
+	for _, c := range b.communicators {
+		for _, s := range c.streams {
+			of[s] = c
 		}
 	}
-	for _, reason := range slices.Sorted(maps.Keys(leftOut)) {
-		b.notef("Calls left out because %s: %d.", reason, leftOut[reason])
+	var groups []*group
+	names := uniqueNames{}
+	for _, s := range b.lead.streams {
+		c := of[s]
+		if c.fault != nil {
+			return nil, c.fault
+		}
+		all, err := b.series(c, slices.Index(c.streams, s))
+		if err != nil {
+			return nil, err
+		}
+		if len(all) == 0 {
+			continue
+		}
+		g := &group{name: names.next(c.shortTitle()), ranks: slices.Sorted(slices.Values(c.members)), series: all}
+		switch c.certainty {
+		case partial:
+			return nil, &input.Error{File: b.lead.path, Problem: fmt.Sprintf("the size of %s is unknown: %s", g.name, c.why), Fix: "give it with " + GroupSizeFlag}
+		case assumed:
+			for i, rank := range c.members {
+				g.ranks[i] = rank - c.members[0]
+			}
+			b.notef("The members of %s are unknown (%s): it is taken as %d ranks, %d apart.", g.name, c.why, len(g.ranks), max(lists.Stride(g.ranks), 1))
+		case certain:
+		}
+		groups = append(groups, g)
 	}
-	if len(usable) == 0 {
-		return nil, &input.Error{File: b.path, Problem: "no call can be used: " + all[0].unusable(),
-			Fix: "export the profile with a newer CANN, or list the calls in a workload file"}
-	}
-	return usable, nil
+	return groups, nil
 }
 
-// steps is what counts are divided by: the number of ProfilerStep marks, if every call can recur in each of those steps.
+// shortTitle leaves out a name that no metadata lists, which may be an address and a time.
+func (c *communicator) shortTitle() string {
+	if c.why != "" {
+		return fmt.Sprintf("group-%03d", c.digits)
+	}
+	return cmp.Or(c.label, c.title())
+}
+
+// steps is what counts are divided by: the number of steps, if every call can recur in each of them.
 func (b *builder) steps(groups []*group) int {
-	steps := len(b.trace.steps)
+	steps := len(b.lead.steps)
 	if steps < 2 {
 		if steps == 0 {
 			b.notef("The trace marks no steps, so all of it counts as one.")
@@ -133,11 +157,37 @@ func (b *builder) steps(groups []*group) int {
 		return 1
 	}
 	for _, g := range groups {
-		if slices.ContainsFunc(g.series, func(s *series) bool { return s.calls%steps != 0 }) {
+		if slices.ContainsFunc(g.series, func(s *series) bool { return len(s.durations)%steps != 0 }) {
 			b.notef("The trace's %d steps differ in their calls, so counts and totals are for all of them together.", steps)
 			return 1
 		}
 	}
 	b.notef("Counts and totals are for one step: the mean of the trace's %d.", steps)
 	return steps
+}
+
+// siblings lists the groups that run at once with this one. A profile names only its own rank's, so the
+// others are its shifted copies, if those fill the job exactly. Otherwise the group stands alone.
+func siblings(ranks []int, jobRanks int) [][]int {
+	alone := [][]int{ranks}
+	var all [][]int
+	used := make([]bool, jobRanks)
+	for first := range jobRanks {
+		if used[first] {
+			continue
+		}
+		shifted := make([]int, len(ranks))
+		for i, rank := range ranks {
+			shifted[i] = rank - ranks[0] + first
+			if shifted[i] >= jobRanks || used[shifted[i]] {
+				return alone
+			}
+			used[shifted[i]] = true
+		}
+		all = append(all, shifted)
+	}
+	if !slices.ContainsFunc(all, func(g []int) bool { return g[0] == ranks[0] }) {
+		return alone
+	}
+	return all
 }

@@ -3,7 +3,6 @@ package profile
 import (
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -48,7 +47,7 @@ func folder(t *testing.T, trace, meta string) string {
 
 func read(t *testing.T, path string, options Options) workload.Workload {
 	t.Helper()
-	w, err := Read(path, options)
+	w, err := Read(t.Context(), path, options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -57,16 +56,21 @@ func read(t *testing.T, path string, options Options) workload.Workload {
 
 func wantFault(t *testing.T, path string, options Options, text string) {
 	t.Helper()
-	_, err := Read(path, options)
+	_, err := Read(t.Context(), path, options)
 	if _, ok := errors.AsType[*input.Error](err); !ok || !strings.Contains(err.Error(), text) {
 		t.Errorf("got %v, want an input error with %q", err, text)
 	}
 }
 
 func TestPublishedTraces(t *testing.T) {
-	for _, sample := range []string{"ddp-8rank-level0", "ddp-8rank-level1/rank0", "ddp-8rank-level1/rank0/" + outputFolder + "/" + traceName} {
+	for _, sample := range []string{"ddp-8rank-level0", "ddp-8rank-db", "ddp-8rank-level1/rank0", "ddp-8rank-level1/rank0/" + outputFolder + "/" + traceName} {
 		path := testenv.Shared(t, "samples/profiles/"+sample)
-		w := read(t, path, Options{GroupSize: 8})
+		var options Options
+		if sample == "ddp-8rank-level0" { // it has no tasks to show the peers
+			wantFault(t, path, options, GroupSizeFlag)
+			options.GroupSize = 8
+		}
+		w := read(t, path, options)
 		if len(w.Communicators) != 1 || w.Ranks != 8 || len(w.Communicators[0].Traffic) != 4 {
 			t.Fatalf("%s: %+v", sample, w)
 		}
@@ -77,13 +81,11 @@ func TestPublishedTraces(t *testing.T) {
 				t.Errorf("%s: call %d is %+v, want one %+v", sample, i, got, want)
 			}
 		}
-		wantFault(t, path, Options{}, GroupSizeFlag)
 	}
-	wantFault(t, testenv.Shared(t, "samples/profiles/ddp-8rank-db/rank0"), Options{}, "export the profile as text")
 }
 
 func TestGroupsComeFromMetadata(t *testing.T) {
-	if got := groupHash("group_name_0"); got != 5862276093215481612 {
+	if got := GroupHash("group_name_0"); got != 5862276093215481612 {
 		t.Errorf("hash %d", got)
 	}
 	trace := list(call("allReduce", 612, 1, halves(8)), call("allGather", 691, 1, halves(8)), call("allReduce", 346, 1, halves(8)), process)
@@ -100,7 +102,7 @@ func TestGroupsComeFromMetadata(t *testing.T) {
 
 func TestGroupsWithTheSameDigits(t *testing.T) {
 	twin := 1
-	for groupHash(fmt.Sprint("group_name_", twin))%1000 != 612 {
+	for GroupHash(fmt.Sprint("group_name_", twin))%1000 != 612 {
 		twin++
 	}
 	meta := fmt.Sprintf(`{"parallel_group_info": {"group_name_0": {"global_ranks": [0, 1, 2, 3]}, "group_name_%d": {"group_name": "tp", "global_ranks": [0, 1]}}}`, twin)
@@ -198,19 +200,6 @@ func TestFaultsNameTheirCause(t *testing.T) {
 	}
 	wantFault(t, filepath.Join(t.TempDir(), "absent"), Options{}, "cannot be read")
 	wantFault(t, folder(t, good, ""), Options{GroupSize: -1}, GroupSizeFlag)
-}
-
-func TestManyCallsKeepAFairSample(t *testing.T) {
-	const calls = 20 * largestSample
-	var d durations
-	random := rand.New(rand.NewPCG(3, 4))
-	for i := range calls {
-		d.add(model.Time(i+1), random)
-	}
-	got := d.observed(1)
-	if len(d.sample) != largestSample || got.Shortest != 1 || got.Total != calls*(calls+1)/2 || got.Median < 0.48*calls || got.Median > 0.52*calls {
-		t.Errorf("kept %d, observed %+v", len(d.sample), got)
-	}
 }
 
 func TestUnevenGroupHasNoStride(t *testing.T) {
