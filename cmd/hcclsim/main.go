@@ -108,7 +108,7 @@ of the links, and says which settings would help. It needs no NPU.`,
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(
 		newPlanCommand(), newSimulateCommand(), newWorkloadCommand(), newBuffsizeCommand(), newOverlapCommand(), newRetryCommand(),
-		newCheckCommand(), newValidateCommand(), newTopoCommand(), newCalibrateCommand(), newSchemaCommand(), newCompletionCommand(),
+		newCheckCommand(), newDiagnoseCommand(), newValidateCommand(), newTopoCommand(), newCalibrateCommand(), newSchemaCommand(), newCompletionCommand(),
 	)
 	root.Flags().Bool("version", false, "print the version") // cobra would also take -v, which reads as verbose
 	recordValues(root)

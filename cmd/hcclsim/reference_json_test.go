@@ -72,6 +72,7 @@ var outputs = []struct {
 	{"check", reports.Check{}, "check --product a3 --env HCCL_BUFFSIZE=400"},
 	{"check, for logs alone", reports.CheckLog{LogResult: &check.LogResult{}}, ""},
 	{"validate", reports.Validation{}, "validate --topo a2.yaml points.csv"},
+	{"diagnose", reports.Diagnosis{}, ""},
 	{"calibrate fit", reports.Fit{}, "calibrate fit --topo a2.yaml points.csv"},
 	{"calibrate run", reports.Campaign{}, ""},
 	{"calibrate run --verify", reports.Verification{}, ""},

@@ -1,0 +1,107 @@
+package reports
+
+import (
+	"fmt"
+	"strings"
+
+	"hcclsim/calibrate/diagnose"
+	"hcclsim/planner/predict"
+)
+
+// DiagnosisInputs records what a diagnosis was computed from.
+type DiagnosisInputs struct {
+	*predict.ClusterInputs
+	Files    []string `json:"files"`
+	Baseline []string `json:"baseline,omitempty"` // the earlier profiles or measurements
+}
+
+// Diagnosis is the report of `diagnose`.
+type Diagnosis struct {
+	Inputs DiagnosisInputs `json:"inputs"`
+	diagnose.Result
+}
+
+func (d Diagnosis) build(b builder) {
+	b.title("Diagnosis of %s", someFiles(d.Inputs.Files))
+	if c := d.Inputs.ClusterInputs; c != nil {
+		b.prose("%s: %s", c.Topology, under(c.Layout, c.CANN))
+	}
+	d.addVerdict(b)
+	b.section("How far to trust this")
+	b.notes(d.Notes)
+	b.prose("The method is tested on planted faults. It has met no real fault yet.")
+}
+
+func someFiles(paths []string) string {
+	if len(paths) > 2 {
+		return fmt.Sprintf("%s and %d more", paths[0], len(paths)-1)
+	}
+	return strings.Join(paths, " and ")
+}
+
+func (d Diagnosis) addVerdict(b builder) {
+	b.leadSection("Verdict")
+	switch {
+	case len(d.Suspects) > 1:
+		b.prose("%d suspects, worst first:", len(d.Suspects))
+	case len(d.Suspects) == 1:
+		b.prose("1 suspect:")
+	case len(d.Unseen) > 0:
+		b.prose("No suspect in what could be checked. That is no all-clear:")
+	default:
+		b.prose("No suspect.")
+	}
+	for i, s := range d.Suspects {
+		b.indented(2).item(fmt.Sprintf("%d. ", i+1), "%s", s.Evidence)
+		if len(s.Alike) > 0 {
+			b.indented(5).item("Fits as well: ", "%s.", strings.Join(s.Alike, "; "))
+		}
+		b.indented(5).item("Next: ", "%s", s.Next)
+	}
+	if len(d.Suspects) > 0 {
+		b.gap()
+	}
+	for _, text := range d.Unseen {
+		b.item("Not seen: ", "%s", text)
+	}
+	d.addDegraded(b)
+}
+
+func (d Diagnosis) addDegraded(b builder) {
+	var lines []string
+	for _, s := range d.Suspects {
+		for _, line := range s.Degraded {
+			lines = append(lines, fmt.Sprintf("  - {rank: %d, link: %v, factor: %.2g}", line.Rank, line.Link, line.Factor))
+		}
+	}
+	if len(lines) == 0 {
+		return
+	}
+	b.gap()
+	b.prose("To predict and plan with the slow links, add to the topology:")
+	b.code("degraded:")
+	for _, line := range lines {
+		b.code(line)
+	}
+}
+
+func (d Diagnosis) data() *table {
+	rows := newTable("kind", "rank", "server", "host", "link", "factor", "cost_us", "evidence")
+	for _, s := range d.Suspects {
+		var rank, server, link, factor cell
+		if s.Rank != nil {
+			rank = countCell(*s.Rank)
+		}
+		if s.Server != nil {
+			server = countCell(*s.Server)
+		}
+		if s.Link != nil {
+			link = nameCell(*s.Link)
+		}
+		if s.Factor > 0 {
+			factor = shareCell(s.Factor)
+		}
+		rows.add(textCell(s.Kind), rank, server, textCell(s.Host), link, factor, timeCell(s.Cost), textCell(s.Evidence))
+	}
+	return rows
+}
