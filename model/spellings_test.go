@@ -25,6 +25,7 @@ func TestUsualSpellings(t *testing.T) {
 		{spelt(ParseTime), (7 * Microsecond).String(), []string{"7µs", "7 μs", "7US", "0.007 ms"}},
 		{spelt(ParseBytes), (64 * MiB).String(), []string{"64M", "64mb", "67108864 Bytes", "67108864.0", "６４Ｍ"}},
 		{spelt(ParseOp), "allreduce", []string{"all_reduce", "AllReduce", "ALL-REDUCE", "ａｌｌｒｅｄｕｃｅ"}},
+		{spelt(ParseDType), "fp8e4m3", []string{"FP8E4M3", "fp8_e4m3", "f8e4m3"}},
 		{spelt(ParseDType), "bf16", []string{"bfloat16", "BF16"}},
 		{spelt(ParseProduct), "a2", []string{"910B", "Ascend910B3", "Atlas 800T A2"}},
 		{spelt(ParseProduct), "a3", []string{"910C"}},

@@ -41,7 +41,9 @@ func ncclTestsFirstSize(op model.Op, ranks int, size model.Bytes) model.Bytes {
 
 // ncclTestsFlags give each process one GPU, so that the launcher decides the ranks.
 func ncclTestsFlags(run Run) []string {
-	dtype, renamed := map[model.DType]string{model.FP16: "half", model.BF16: "bfloat16", model.FP32: "float", model.FP64: "double"}[run.DType]
+	dtype, renamed := map[model.DType]string{
+		model.FP16: "half", model.BF16: "bfloat16", model.FP32: "float", model.FP64: "double", model.FP8E4M3: "f8e4m3", model.FP8E5M2: "f8e5m2",
+	}[run.DType]
 	if !renamed {
 		dtype = run.DType.String()
 	}

@@ -142,7 +142,8 @@ func TestCommandLines(t *testing.T) {
 		"mpirun -f hosts ./scatter_test -n 50":                                     {Op: model.Scatter, DType: model.FP32},
 		"mpirun -n 8 ./bin/all_reduce_test":                                        {Op: model.AllReduce, Ranks: 8, DType: model.FP32},
 		"mpirun -n $N ./bin/all_reduce_test -p 8":                                  nil,
-		"mpirun -n 8 ./bin/all_reduce_test -d hif8":                                nil,
+		"mpirun -n 8 ./bin/all_reduce_test -d int128":                              nil,
+		"mpirun -n 8 ./bin/all_gather_test -d hif8":                                {Op: model.AllGather, Ranks: 8, DType: model.HiF8},
 	} {
 		log := ParseHCCLTest([]byte(line + "\n" + goodRun + goodRun))
 		if got := log.Rows[0].Command; !reflect.DeepEqual(got, want) {

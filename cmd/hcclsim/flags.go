@@ -20,7 +20,7 @@ func registerRelease(flags *pflag.FlagSet, release *model.Release) {
 }
 
 func registerDType(flags *pflag.FlagSet, dtype *model.DType) {
-	valueVar(flags, dtype, model.ParseDType, "dtype", "fp16", "the elements' `TYPE`: fp16, bf16, fp32, fp64, or int8 to uint64")
+	valueVar(flags, dtype, model.ParseDType, "dtype", "fp16", "the elements' `TYPE`: fp16, bf16, fp32, fp64, int8 to uint64, or the 950's hif8, fp8e4m3, fp8e5m2 or fp8e8m0")
 }
 
 func registerTiming(flags *pflag.FlagSet, timing *model.Timing) {

@@ -163,7 +163,7 @@ func (j *job) noteOtherReductions(typical []answer) {
 			kinds, reasons = append(kinds, kind), lists.AppendNew(reasons, a.refusal.Problem)
 		}
 	}
-	for _, dtype := range model.DTypes() {
+	for _, dtype := range slices.DeleteFunc(model.DTypes(), model.DType.Float8) {
 		try(dtype.String(), model.Call{Op: model.AllReduce, Bytes: model.MiB, DType: dtype})
 	}
 	for _, reduction := range []model.Reduction{model.Prod, model.Max, model.Min} {

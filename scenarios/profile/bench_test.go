@@ -9,8 +9,8 @@ import (
 	"testing"
 )
 
-// BenchmarkGigabyte reads the trace that takes most memory for its size: nothing but calls, of so many kinds that
-// nearly every duration is kept, and a tenth of them alltoallvs with ever new counts. /usr/bin/time -v gives the peak.
+// BenchmarkGigabyte reads the trace that takes most memory for its size: nothing but calls, and a tenth of them
+// alltoallvs with ever new counts. /usr/bin/time -v gives the peak.
 func BenchmarkGigabyte(b *testing.B) {
 	path := filepath.Join(b.TempDir(), traceName)
 	file, err := os.Create(path)

@@ -174,7 +174,7 @@ func (d *database) readSteps(ctx context.Context) error {
 	})
 }
 
-func fromNanoseconds(n int64) model.Time { return model.Time(n) / 1000 }
+func fromNanoseconds(n int64) model.Time { return model.Time(n/1000) + model.Time(n%1000)/1000 }
 
 // optional selects a column of the calls as a whole number, with -1 where it is missing.
 func (d *database) optional(column string) string {

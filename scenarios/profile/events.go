@@ -149,6 +149,12 @@ func (r *eventReader) number(into *float64) error {
 }
 
 func decimal(text []byte) float64 {
+	// A timestamp has more digits than a float64, which sends ParseFloat on its slow path.
+	if point := bytes.IndexByte(text, '.'); point > 12 {
+		if whole := natural(text[:point], 1e17); whole != unknown && natural(text[point+1:], 1e17) != unknown {
+			return float64(whole) + decimal(text[point:])
+		}
+	}
 	n, err := strconv.ParseFloat(string(text), 64)
 	if err != nil {
 		return math.NaN()

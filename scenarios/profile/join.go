@@ -82,6 +82,8 @@ type tally struct {
 	unknownOps       map[string]int
 	doubtful         map[certainty][]string // groups' titles
 	unpaired, noSize int
+	spans            int      // so far, in all groups
+	overflowing      []string // the titles of groups that are cut at the limit
 	inferred, digits bool
 }
 
@@ -102,25 +104,25 @@ func (c *communicator) group(t *tally) Group {
 	t.digits = t.digits || c.hash == 0 && c.why != "" && recorded > 1
 	g.Calls = make([]Call, 0, most)
 	for row := range c.calls() {
+		if t.spans += len(row); t.spans+max(most-len(g.Calls)-1, 0)*len(row) > mostCallsInAll {
+			t.overflowing = append(t.overflowing, c.title())
+			break
+		}
 		lead := c.settle(row, func(place int) { t.dissenting[c.members[place]]++ })
 		k := c.streams[lead].kindOf(row[lead])
 		if !k.opKnown {
 			t.unknownOps[k.word]++
 			continue
 		}
-		call, inferred, spans := Call{Op: k.op, Sequence: int(row[lead].sequence), Spans: make([]Span, len(row))}, false, 0
-		for i, r := range row {
-			if r != nil {
-				call.Spans[i], spans = Span{Start: r.start - c.streams[i].owner.first, Duration: r.duration}, spans+1
-			}
-		}
-		if call.Size, call.DType, inferred = c.size(row, lead); call.Size == 0 {
+		size, dtype, inferred := c.size(row, lead)
+		spans, known := c.spans(row)
+		g.Calls = append(g.Calls, Call{Op: k.op, DType: dtype, Size: size, Sequence: int(row[lead].sequence), Spans: spans})
+		if t.inferred = t.inferred || inferred; size == 0 {
 			t.noSize++
 		}
-		if t.inferred = t.inferred || inferred; spans == 1 && recorded > 1 {
+		if known == 1 && recorded > 1 {
 			t.unpaired++
 		}
-		g.Calls = append(g.Calls, call)
 	}
 	for _, s := range c.streams {
 		if s != nil {
@@ -128,6 +130,16 @@ func (c *communicator) group(t *tally) Group {
 		}
 	}
 	return g
+}
+
+func (c *communicator) spans(row []*record) (spans []Span, known int) {
+	spans = make([]Span, len(row))
+	for i, call := range row {
+		if call != nil {
+			spans[i], known = Span{Start: call.start - c.streams[i].owner.first, Duration: call.duration}, known+1
+		}
+	}
+	return spans, known
 }
 
 // links needs the members' places, which a partial group lacks.
@@ -156,8 +168,11 @@ func (j *job) report(t *tally) {
 		}
 		j.unseenf("Calls of %s differ in op or count from the rest of their group, as in a different run. Left out: %d.", rankList(slices.Collect(maps.Keys(t.dissenting))), total)
 	}
+	if len(t.overflowing) > 0 {
+		j.unseenf("Calls of %s are left out: over all groups, calls times members may not exceed %d. Profile fewer steps.", someOf(t.overflowing), mostCallsInAll)
+	}
 	if t.unpaired > 0 {
-		j.unseenf("Calls that are known on one rank only: %d. The others are cut short, or are sends and receives whose peers only a trace or database of Level1 names.", t.unpaired)
+		j.unseenf("Calls that are known on one rank only: %d. Either the other ranks' profiles lack them, or they are messages whose peers are not recorded, which takes a trace or a database of Level1.", t.unpaired)
 	}
 	if titles := t.doubtful[partial]; len(titles) > 0 {
 		j.unseenf("The size of %s is unknown, so only the ranks that recorded calls count as members. Give every rank's profile, %s or %s.", someOf(titles), metadataName, GroupSizeFlag)

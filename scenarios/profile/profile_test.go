@@ -209,3 +209,28 @@ func TestUnevenGroupHasNoStride(t *testing.T) {
 		t.Errorf("ranks 0, 1, 4 and 5 have stride %d", got)
 	}
 }
+
+func TestCallsOfThe950(t *testing.T) {
+	event := func(name, dtype string, thread int) string {
+		return fmt.Sprintf(`{"name": %q, "pid": 7, "tid": %d, "dur": 5, "args": {"count": 64, "data_type": %q}, "ph": "X"}`, name, thread, dtype)
+	}
+	events := []string{process,
+		`{"name": "thread_name", "pid": 7, "tid": 1, "args": {"name": "Group group_name_0 Communication"}, "ph": "M"}`,
+		`{"name": "thread_name", "pid": 7, "tid": 2, "args": {"name": "Group group_name_0 Aicpu Communication"}, "ph": "M"}`,
+		event("hcom_allGather__612_0_1", "FP16", 1), event("hcom_allReduce_AicpuKernel_612_-1_1", "FP16", 2),
+		event("allreduceAicpuKernel", "FP16", 2), event("hcom_allReduce_Novel_612_9_1", "FP16", 2), event("hcom_allReduce", "FP16", 2)}
+	for i, dtype := range []string{"HIF8", "FP8E4M3", "FP8E5M2", "FP8E8M0"} {
+		events = append(events, event(fmt.Sprintf("hcom_broadcast_AicpuKernel_612_%d_1", i+1), dtype, 2))
+	}
+	w := read(t, folder(t, list(events...), fourRanks), Options{})
+	var got []string
+	for _, traffic := range w.Communicators[0].Traffic {
+		got = append(got, fmt.Sprint(traffic.Call.DType, " ", int64(traffic.Call.Bytes)))
+	}
+	if want := []string{"fp16 512", "hif8 64", "fp8e4m3 64", "fp8e5m2 64", "fp8e8m0 64"}; len(w.Communicators) != 1 || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %q in %d groups, want %q in one", got, len(w.Communicators), want)
+	}
+	if !strings.Contains(strings.Join(w.Notes, "\n"), "not understood: 2.") {
+		t.Errorf("notes %q", w.Notes)
+	}
+}

@@ -24,8 +24,8 @@ type Group struct {
 	Name    string // as HCCL knows it, or its hash
 	Label   string // the framework's, such as tp; may be empty
 	Members []int  // global ranks, in the group's order
-	Calls   []Call // by sequence
-	Links   []Link // empty without a matrix
+	Calls   []Call // by sequence, which may repeat where only some members take part in a call
+	Links   []Link // empty without a matrix or tasks
 }
 
 // Call is one collective of a group, or one send with its receive.
@@ -45,7 +45,8 @@ type Span struct {
 	Duration model.Time
 }
 
-// Link is what one rank sent to another over the whole profile.
+// Link is what one rank moved between itself and another over the whole profile. From is the rank whose tasks did it:
+// over HCCS they often read, and the data then flows towards From.
 type Link struct {
 	From, To int // global ranks
 	Kind     model.Link

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"hcclsim/internal/testenv"
 	"hcclsim/model"
 	"hcclsim/scenarios/profile"
 	"hcclsim/scenarios/profile/profiletest"
@@ -125,6 +126,74 @@ func TestEveryFormatGivesTheRunBack(t *testing.T) {
 					t.Errorf("ranks %+v, %d steps, dp %+v", got.Ranks, got.Steps, dp)
 				}
 			})
+		}
+	}
+}
+
+// A middle stage makes twice the calls of an end, so one message has different sequences on its two sides.
+func TestPipelineMessagesArePaired(t *testing.T) {
+	for _, op := range []model.Op{model.SendRecv, model.BatchSendRecv} {
+		g := profile.Group{Members: []int{0, 1, 2, 3}}
+		for i := range 10 {
+			call := profile.Call{Op: op, Size: model.MiB, Spans: make([]profile.Span, 4)}
+			for place := range call.Spans {
+				if i == 0 || i == 9 {
+					call.Op = model.AllReduce
+				} else if place != i%3 && place != i%3+1 {
+					continue
+				}
+				call.Spans[place] = profile.Span{Start: model.Time(1000 * i), Duration: model.Time(100 + 10*i + place)}
+			}
+			g.Calls = append(g.Calls, call)
+		}
+		want := profile.Run{Ranks: madeUp(1, 0).Ranks[:4], Groups: []profile.Group{g}}
+		for _, format := range formats[:2] {
+			got := readRun(t, write(t, t.TempDir(), want, profiletest.Options{Format: format}))
+			start := func(c profile.Call) model.Time { return max(c.Spans[1].Start, c.Spans[2].Start) }
+			slices.SortFunc(got.Groups[0].Calls, func(a, b profile.Call) int { return int(start(a) - start(b)) })
+			wantCalls(t, got, want)
+		}
+		// communication.json names no peers: the collectives are still matched, and no message is guessed.
+		got := readRun(t, write(t, t.TempDir(), want, profiletest.Options{Format: profiletest.Communication}))
+		wantSaid(t, got.Unseen, "on one rank only: 16")
+	}
+}
+
+func TestSiblingsWithOneName(t *testing.T) {
+	want := madeUp(1, 3)
+	want.Groups[1].Name = want.Groups[0].Name
+	wantCalls(t, readRun(t, write(t, t.TempDir(), want, profiletest.Options{})), want)
+
+	// Without metadata, the matrix shows that two ranks have the same place.
+	want.Groups[0].Links = []profile.Link{{From: 0, To: 1, Kind: model.HCCS, Bytes: 1e6, Time: 50}}
+	want.Groups[1].Links = []profile.Link{{From: 4, To: 5, Kind: model.HCCS, Bytes: 1e6, Time: 50}}
+	dir := write(t, t.TempDir(), want, profiletest.Options{NoMetadata: true})
+	wantSaid(t, readRun(t, dir).Unseen, "cannot be told apart", profile.GroupSizeFlag)
+	wantCalls(t, testenv.Must(profile.ReadRun(t.Context(), []string{dir}, profile.Options{GroupSize: 4})), want)
+}
+
+func TestGroupsWithTheSameDigitsStayApart(t *testing.T) {
+	want := madeUp(1, 3)
+	for n := 100; profile.GroupHash(want.Groups[2].Name)%1000 != profile.GroupHash(want.Groups[0].Name)%1000; n++ {
+		want.Groups[2].Name = fmt.Sprint("group_name_", n)
+	}
+	for _, format := range formats {
+		wantCalls(t, readRun(t, write(t, t.TempDir(), want, profiletest.Options{Format: format, NoMetadata: true})), want)
+	}
+}
+
+func TestWorkloadTakesTheShortestOfAllRanks(t *testing.T) {
+	run := madeUp(1, 3)
+	for _, format := range formats {
+		w := testenv.Must(profile.Read(t.Context(), write(t, t.TempDir(), run, profiletest.Options{Format: format}), profile.Options{}))
+		if len(w.Communicators) != 2 || w.Ranks != 8 {
+			t.Fatalf("%s: %+v", format, w)
+		}
+		for i, got := range w.Communicators[0].Traffic {
+			want := run.Groups[0].Calls[i]
+			if got.Call.Bytes != want.Size || math.Round(float64(got.Observed.Shortest)) != 500 || math.Abs(float64(got.Observed.Total-want.Spans[0].Duration)) > 1e-3 {
+				t.Errorf("%s: got %+v, observed %+v", format, got, got.Observed)
+			}
 		}
 	}
 }
