@@ -203,7 +203,7 @@ func (j *job) infer(id identity, streams []*stream, complete bool) *communicator
 	switch {
 	case mixed(streams):
 		c.certainty, c.fault = partial, &input.Error{File: streams[0].owner.path, Fix: "give their shape with " + GroupSizeFlag,
-			Problem: fmt.Sprintf("several groups of %s are named %s, and cannot be told apart", rankList(c.members), c.title())}
+			Problem: fmt.Sprintf("several groups of %s are named %s, and cannot be told apart", RankList(c.members), c.title())}
 	case size == len(streams):
 		if !slices.ContainsFunc(streams, func(s *stream) bool { return s.place() == unknown }) {
 			slices.SortFunc(streams, func(a, b *stream) int { return cmp.Compare(a.place(), b.place()) })

@@ -131,8 +131,8 @@ func (j *job) nameFaults() {
 	}
 }
 
-// rankList names ranks in a sentence, as in "ranks 0 to 7 and 12".
-func rankList(ranks []int) string {
+// RankList names ranks in a sentence, as in "ranks 0 to 7 and 12".
+func RankList(ranks []int) string {
 	ranks = slices.Compact(slices.Sorted(slices.Values(ranks)))
 	if len(ranks) == 1 {
 		return fmt.Sprint("rank ", ranks[0])

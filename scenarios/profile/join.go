@@ -63,7 +63,7 @@ func (j *job) rankTable() []Rank {
 		}
 	}
 	if len(missing) > 0 {
-		j.unseenf("There is no usable profile of %s.", rankList(missing))
+		j.unseenf("There is no usable profile of %s.", RankList(missing))
 	}
 	return ranks
 }
@@ -166,7 +166,7 @@ func (j *job) report(t *tally) {
 		for _, calls := range t.dissenting {
 			total += calls
 		}
-		j.unseenf("Calls of %s differ in op or count from the rest of their group, as in a different run. Left out: %d.", rankList(slices.Collect(maps.Keys(t.dissenting))), total)
+		j.unseenf("Calls of %s differ in op or count from the rest of their group, as in a different run. Left out: %d.", RankList(slices.Collect(maps.Keys(t.dissenting))), total)
 	}
 	if len(t.overflowing) > 0 {
 		j.unseenf("Calls of %s are left out: over all groups, calls times members may not exceed %d. Profile fewer steps.", someOf(t.overflowing), mostCallsInAll)

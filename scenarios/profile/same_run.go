@@ -73,11 +73,11 @@ func (j *job) oneRun(all []*recording) []*recording {
 		}
 	}
 	if len(skewed) > 0 {
-		j.notef("The clock of %s is more than a minute off the others'. The calls end in step with theirs, so the run is taken to be the same.", rankList(ranksOf(skewed)))
+		j.notef("The clock of %s is more than a minute off the others'. The calls end in step with theirs, so the run is taken to be the same.", RankList(ranksOf(skewed)))
 	}
 	for _, b := range others[:min(len(others), mostNamed)] {
 		why := cmp.Or(run.differs(b.recordings[0]), "recorded at another time")
-		j.unseenf("Left out as of a different run (%s): %s, as in %s.", why, rankList(ranksOf(b.recordings)), b.recordings[0].path)
+		j.unseenf("Left out as of a different run (%s): %s, as in %s.", why, RankList(ranksOf(b.recordings)), b.recordings[0].path)
 	}
 	if more := len(others) - mostNamed; more > 0 {
 		j.unseenf("Further runs that are left out: %d.", more)
@@ -154,7 +154,7 @@ func (j *job) distinct(all []*recording) []*recording {
 		}
 	}
 	if len(repeated) > 0 {
-		j.unseenf("There is more than one profile of %s. The latest is used, and not %s.", rankList(ranksOf(repeated)), repeated[0].path)
+		j.unseenf("There is more than one profile of %s. The latest is used, and not %s.", RankList(ranksOf(repeated)), repeated[0].path)
 	}
 	return kept
 }
