@@ -10,6 +10,7 @@ import (
 	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/planner/algo"
+	"hcclsim/planner/forecast"
 	"hcclsim/planner/job"
 	"hcclsim/planner/predict"
 	"hcclsim/reports/chart"
@@ -19,6 +20,8 @@ import (
 type JobPlan struct {
 	Inputs JobInputs `json:"inputs"`
 	*job.Plan
+	Step   *forecast.Effect `json:"step,omitempty"`    // what the plan does to a training step
+	NoStep string           `json:"no_step,omitempty"` // why the step is not estimated
 }
 
 // build ends with the settings to deploy, which the page shows first.
@@ -26,6 +29,8 @@ func (r JobPlan) build(b builder) {
 	b.title("HCCL plan for %s", r.Inputs.Workload)
 	r.Inputs.addQuestion(b)
 	b.only(webPage).warnings(r.Warnings)
+	b.leadSection("What it is worth")
+	r.addStep(b)
 	b.section("What it changes")
 	r.addSummary(b)
 	r.addCharts(b)
@@ -53,8 +58,7 @@ func (r JobPlan) addSummary(b builder) {
 	}
 	b.table(rows)
 	b.gap()
-	b.prose("Communication per step: %s, a gain of %s; never hidden behind compute: %s. "+
-		"Compute time is not included. Buffers per rank: %s MiB.",
+	b.prose("Communication per step: %s, a gain of %s; never hidden behind compute: %s. Buffers per rank: %s MiB.",
 		becomes(r.Now.Total, r.Planned.Total), model.Percent(r.Gain),
 		becomes(r.Now.NeverHidden, r.Planned.NeverHidden), becomes(r.Now.MemoryMiB, r.Planned.MemoryMiB))
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"path/filepath"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 	"hcclsim/internal/atomicfile"
 	"hcclsim/internal/input"
 	"hcclsim/planner/algo"
+	"hcclsim/planner/forecast"
 	"hcclsim/planner/job"
 	"hcclsim/planner/vary"
 	"hcclsim/reports"
@@ -21,6 +23,7 @@ import (
 type planFlags struct {
 	questionFlags
 	job                      jobFlags
+	step                     stepFlags
 	minGain                  float64
 	explain, inference       bool
 	rulesFile, rulesRevision string
@@ -38,7 +41,8 @@ NVIDIA products it does the same with NCCL_ALGO and NCCL_PROTO. There and on the
 also writes a choice per size.
 
 With --workload or --profile, it chooses the algorithms, buffer size and expansion mode of each of
-a job's communicators, and prints the variables and PyTorch options that set them.`,
+a job's communicators, and prints the variables, flags or PyTorch options that set them. For a Megatron
+or MindSpeed job it says what share of a step that saves.`,
 		Example: `  hcclsim plan --topo a3.yaml
   hcclsim plan --topo a2.yaml --op allreduce,allgather --size 16MiB..1GiB --dtype bf16
   hcclsim plan --topo a2.yaml --op allreduce --vary servers=2,4,8
@@ -52,6 +56,7 @@ a job's communicators, and prints the variables and PyTorch options that set the
 	f.registerVary(flags)
 	f.job.register(flags)
 	f.job.registerModel(flags)
+	f.step.register(flags)
 	flags.BoolVar(&f.inference, "inference", false, "a profile or a list of calls is of a job that serves a model, so the plan may choose AIV")
 	flags.StringVar(&f.rulesFile, "tuner-rules", "",
 		"also write a choice per size to `FILE`, for the tuner plugin of the 950 or of NCCL; only hcclsim's own rule file is replaced")
@@ -69,6 +74,9 @@ func (f *planFlags) run(command *cobra.Command) error {
 	}
 	if f.job.given() || f.inference {
 		return f.runJob(command)
+	}
+	if err := refuseFlags(command, "is the step of a job", "give the job with --workload", "measured-step"); err != nil {
+		return err
 	}
 	flags := command.Flags()
 	request := algo.Request{MinGain: f.minGain, Rules: rules, AnyOp: !flags.Changed("op"), AnySize: !flags.Changed("size") && f.calls.Counts == ""}
@@ -138,13 +146,29 @@ func (f *planFlags) runJob(command *cobra.Command) error {
 	request.Workload.Serves = request.Workload.Serves || f.inference
 	progress, stop := showProgress(command.ErrOrStderr())
 	request.Progress = progress
-	result, err := job.Make(command.Context(), request, f.minGain)
+	report, err := f.planJob(command.Context(), request)
 	stop()
 	if err != nil {
 		return err
 	}
 	inputs.MinGain, inputs.Inference = &f.minGain, request.Workload.Serves
-	return f.output.write(command, reports.JobPlan{Inputs: inputs, Plan: result})
+	report.Inputs = inputs
+	return f.output.write(command, report)
+}
+
+func (f *planFlags) planJob(ctx context.Context, request job.Request) (report reports.JobPlan, err error) {
+	estimator, anchor, err := f.step.open(ctx, request)
+	if err != nil {
+		return report, err
+	}
+	if report.NoStep = estimator.Unmodelled(request.Workload.Training); report.NoStep == "" {
+		report.Plan, report.Step, err = forecast.Plan(ctx, request, f.minGain, estimator, anchor)
+		if report.NoStep = untimedCall(err); report.NoStep == "" {
+			return report, err
+		}
+	}
+	report.Plan, err = job.Make(ctx, request, f.minGain)
+	return report, err
 }
 
 // parsePercent reads "3" or "3%" as the share 0.03. It refuses a bare "0.03", which may mean either.

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -95,8 +94,8 @@ func (f *workloadFlags) answer(ctx context.Context, request job.Request) (report
 		return report, nil
 	}
 	report.Step, err = forecast.Of(ctx, request, estimator, anchor)
-	if refusal, refused := errors.AsType[*input.Error](err); refused { // another stage's call; this stage's sums still hold
-		report.NoStep, err = "a call of the step cannot be timed: "+refusal.Problem, nil
+	if report.NoStep = untimedCall(err); report.NoStep != "" {
+		return report, nil
 	}
 	return report, err
 }

@@ -47,13 +47,18 @@ type StageMemory struct {
 // Of forecasts a request's training job, with an estimator of the same request. The anchor may be nil.
 // The errors are those of the estimator's Estimate.
 func Of(ctx context.Context, request job.Request, estimator *step.Estimator, anchor *step.Anchor) (*Forecast, error) {
-	w, cluster := request.Workload, request.Cluster
-	s, err := estimator.Estimate(ctx, w.Training)
+	s, err := estimator.Estimate(ctx, request.Workload.Training)
 	if err != nil {
 		return nil, err
 	}
-	need := memory.Estimate(w.Training, memory.DeviceOf(cluster), memory.Buffers(w, cluster.Product(), request.Settings))
+	need := needOf(request, 0)
 	return &Forecast{Step: anchor.Apply(s), MemoryMiB: need.Peak().Total.MiBs(), Memory: inMiB(need), Device: *estimator.Device()}, nil
+}
+
+// needOf is the job's memory, with so much more for its buffers than they take now.
+func needOf(request job.Request, more model.Bytes) memory.Memory {
+	w, cluster := request.Workload, request.Cluster
+	return memory.Estimate(w.Training, memory.DeviceOf(cluster), memory.Buffers(w, cluster.Product(), request.Settings)+more)
 }
 
 func inMiB(need memory.Memory) Memory {

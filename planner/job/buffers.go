@@ -81,9 +81,9 @@ func (s *search) sizeFor(ctx context.Context, p pool) (size model.Bytes, reason 
 		}
 		reason = fmt.Sprintf("A buffer of %d would save %s, which is within the uncertainty of the costs.", point.SizeMB, gain)
 	} else if best, _ := sweep.At(sweep.RecommendedMB); model.Saving(now.Time, best.Time) >= max(s.minGain, buffer.Tolerance) {
-		reason = fmt.Sprintf("A buffer of %d would save %s of its time, but only %s of the job's, for %d MiB more.",
+		reason = fmt.Sprintf("A buffer of %d would save %s of its time and %s of the job's communication, for %d MiB more.",
 			best.SizeMB, model.PercentTo(model.Saving(now.Time, best.Time), 1),
-			model.PercentTo(float64((now.Time-best.Time)/s.total), 2), best.MemoryMiB-now.MemoryMiB)
+			model.PercentTo(float64((now.Time-best.Time)/s.total), 1), best.MemoryMiB-now.MemoryMiB)
 	}
 	smaller := model.Bytes(sweep.RecommendedMB) * model.MiB
 	if smaller >= present {
@@ -115,7 +115,8 @@ func (s *search) worthItsMemory(sweep *buffer.Result, now buffer.Point) (best bu
 		onTheWay := point.SizeMB == sweep.RecommendedMB || point.SizeMB > now.SizeMB && point.SizeMB < sweep.RecommendedMB
 		added := float64(max(0, point.MemoryMiB-now.MemoryMiB)) * float64(model.MiB) / float64(model.GiB)
 		net := now.Time - point.Time - s.total*model.Time(memoryPrice*added)
-		if onTheWay && net > most && model.Saving(now.Time, point.Time) >= s.minGain {
+		allowed := added == 0 || !s.NoLargerBuffers
+		if onTheWay && allowed && net > most && model.Saving(now.Time, point.Time) >= s.minGain {
 			best, most, ok = point, net, true
 		}
 	}

@@ -24,6 +24,8 @@ type Request struct {
 	Timing   model.Timing
 	Options  predict.Options
 	Progress predict.Progress
+	// NoLargerBuffers keeps a plan from raising a buffer for speed. A MoE floor still raises one.
+	NoLargerBuffers bool
 }
 
 // Cost is the communication of one step, as one rank sees it.

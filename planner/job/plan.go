@@ -137,7 +137,7 @@ func (s *search) chooseAlgorithms(ctx context.Context, m *member) error {
 
 // report times what each communicator really gets from the variables and its own config.
 func (s *search) report(ctx context.Context, variables env.Settings) (*Plan, error) {
-	plan := &Plan{Env: predict.VariablesOf(variables), Unset: []string{}}
+	plan := &Plan{Env: predict.VariablesOf(variables), Unset: []string{}, variables: variables}
 	for _, v := range s.Settings.Vars() {
 		if _, kept := plan.Env[v.Name]; !kept {
 			plan.Unset = append(plan.Unset, v.Name)
@@ -157,7 +157,7 @@ func (s *search) report(ctx context.Context, variables env.Settings) (*Plan, err
 		}
 		plan.Communicators = append(plan.Communicators, GroupPlan{
 			Name: m.Name, Size: m.Size, Stride: m.Stride, Now: now, Planned: planned, Gain: model.Saving(now.Total, planned.Total),
-			Config: config, Ops: m.advice, Reasons: m.reasons,
+			Config: config, Ops: m.advice, Reasons: m.reasons, effective: effective,
 		})
 		if name := m.Buffer.Variable; name != "" && (m.Buffer.Size > 0 || effective.Buffer() != variables.Buffer()) {
 			plan.Env[name] = strconv.Itoa(planned.BufferMB)

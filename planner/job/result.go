@@ -5,6 +5,8 @@ import (
 	"hcclsim/model/env"
 	"hcclsim/planner/algo"
 	"hcclsim/planner/predict"
+	"hcclsim/scenarios/workload"
+	"slices"
 )
 
 // Plan is the settings for a job, and what they change.
@@ -26,6 +28,16 @@ type Plan struct {
 	Warnings      []string    `json:"warnings"`
 	Notes         []string    `json:"notes"`
 	Caveats       []string    `json:"caveats"`
+
+	variables env.Settings
+}
+
+// SettingsOf is what a communicator runs under once the plan is deployed. One of another pipeline stage gets the variables.
+func (p *Plan) SettingsOf(c workload.Communicator) env.Settings {
+	if i := slices.IndexFunc(p.Communicators, func(g GroupPlan) bool { return g.Name == c.Name }); i >= 0 {
+		return p.Communicators[i].effective
+	}
+	return (&group{Communicator: c}).present(p.variables)
 }
 
 // Flag is one flag of a launch line.
@@ -67,6 +79,8 @@ type GroupPlan struct {
 	Ops []algo.Advice `json:"ops"`
 	// Reasons say, a sentence each, why the buffer and the expansion mode are as planned.
 	Reasons []string `json:"reasons"`
+
+	effective env.Settings
 }
 
 // Setup is what a communicator runs under, and what comes of it.

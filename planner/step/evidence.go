@@ -23,13 +23,16 @@ const (
 	anchorNeighbor = 0.12 // another layout of the anchor's job
 )
 
+// decisiveShare is the share of a step from which a communicator's unmeasured calls make the step assumed.
+const decisiveShare = 0.2
+
 // doubt is the distances between logarithms that make a range.
 type doubt struct {
 	device   float64 // what a measured run removes
 	features float64 // what it removes only for its own layout
 }
 
-func (e *Estimator) judge(s *Step, j *workload.TrainingJob) {
+func (e *Estimator) judge(s *Step, j *workload.TrainingJob, t *timer) {
 	fit := e.device.fit
 	s.Evidence, s.Assumed = predict.Public, []string{}
 	assume := func(what string) { s.Evidence, s.Assumed = predict.Assumed, append(s.Assumed, what) }
@@ -61,6 +64,12 @@ func (e *Estimator) judge(s *Step, j *workload.TrainingJob) {
 	for _, what := range leftOut(j) {
 		s.doubt.features = math.Hypot(s.doubt.features, withLeftOut)
 		assume(what)
+	}
+	for _, c := range s.Parts.Communicators {
+		if call, share := t.longestOn(c.Name), float64(c.Time/s.Time); call.Evidence == predict.Assumed && share > decisiveShare {
+			s.doubt.features = math.Hypot(s.doubt.features, share*math.Log(float64(call.High/call.Time)))
+			assume(fmt.Sprintf("the calls of %s, which take %s of the step", c.Name, model.Percent(share)))
+		}
 	}
 	s.setRange(math.Hypot(s.doubt.device, s.doubt.features))
 }

@@ -163,7 +163,7 @@ func (e *Estimator) estimate(training *workload.TrainingJob, t timer, mostRounds
 	s.Time = busy + s.Parts.Hosts
 	s.TokensPerSecond = float64(j.GlobalBatch) * float64(j.Sequence) / float64(s.Time/model.Second)
 	s.MFU = s.TokensPerSecond * j.tokenFLOPs() / (float64(j.Ranks) * e.device.Peak * 1e12)
-	e.judge(&s, training)
+	e.judge(&s, training, &j.timer)
 	return s, nil
 }
 

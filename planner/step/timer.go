@@ -47,11 +47,11 @@ func (e *Estimator) groupsOf(ranks [][]int) (*groups, error) {
 	return e.groups[string(key)], nil
 }
 
-func (g *groups) exact(ctx context.Context, call model.Call, settings env.Settings) (model.Time, error) {
+func (g *groups) exact(ctx context.Context, call model.Call, settings env.Settings) (predict.Estimate, error) {
 	call.Captured = g.captured
 	answer := g.cache.Ask(predict.Query{Call: call, Settings: settings})
 	err := g.cache.Time(ctx, answer)
-	return answer.Time, cmp.Or(err, answer.Refusal)
+	return answer.Estimate, cmp.Or(err, answer.Refusal)
 }
 
 // The ladder of sizes. Below it a call takes the lowest rung's time, and above it time grows with size.
@@ -66,8 +66,9 @@ func (g *groups) sketched(ctx context.Context, call model.Call, settings env.Set
 		key := rung{call.Op, call.DType, size, settings.BuffSize}
 		if time = g.rungs[key]; time == 0 {
 			whole := size.RoundUp(model.Bytes(g.cache.Ranks()) * 512)
-			if time, err = g.exact(ctx, model.Call{Op: call.Op, Bytes: whole, DType: call.DType}, settings); err == nil {
-				time *= model.Time(size) / model.Time(whole)
+			var timed predict.Estimate
+			if timed, err = g.exact(ctx, model.Call{Op: call.Op, Bytes: whole, DType: call.DType}, settings); err == nil {
+				time = timed.Time * model.Time(size) / model.Time(whole)
 				g.rungs[key] = time
 			}
 		}
@@ -173,6 +174,7 @@ type timer struct {
 	channels *channels
 	sketch   bool
 	err      error
+	longest  [roleCount]predict.Estimate // of each role's calls; a sketch keeps none
 }
 
 func (t *timer) time(r role, op model.Op, elements float64, dtype model.DType) model.Time {
@@ -181,9 +183,26 @@ func (t *timer) time(r role, op model.Op, elements float64, dtype model.DType) m
 		return 0
 	}
 	call := model.Call{Op: op, Bytes: model.Bytes(math.Ceil(elements)) * dtype.Size(), DType: dtype}
-	time, err := either(t.sketch, (*groups).sketched, (*groups).exact)(c.groups, t.ctx, call, c.settings)
-	t.err = inCommunicator(err, c.name)
-	return time
+	if t.sketch {
+		time, err := c.groups.sketched(t.ctx, call, c.settings)
+		t.err = inCommunicator(err, c.name)
+		return time
+	}
+	timed, err := c.groups.exact(t.ctx, call, c.settings)
+	if t.err = inCommunicator(err, c.name); timed.Time > t.longest[r].Time {
+		t.longest[r] = timed
+	}
+	return timed.Time
+}
+
+// longestOn is the longest call that was timed on a communicator.
+func (t *timer) longestOn(name string) (longest predict.Estimate) {
+	for r, call := range t.longest {
+		if t.channels[r].name == name && call.Time > longest.Time {
+			longest = call
+		}
+	}
+	return longest
 }
 
 func inCommunicator(err error, communicator string) error {
