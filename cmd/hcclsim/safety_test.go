@@ -144,17 +144,18 @@ func TestTunerRulesAreSafeForAWholeJob(t *testing.T) {
 		Default      bool
 	}
 	departures := 0
-	for _, topo := range []string{"h100.yaml", "950dt.yaml", "950-pod.yaml"} {
+	for _, c := range [][2]string{{"h100.yaml", "allreduce"}, {"950dt.yaml", "allreduce"}, {"950dt.yaml", "allgather"}, {"950-pod.yaml", "allreduce"}} {
+		topo, op := c[0], c[1]
 		plan := decode[struct {
 			Rules struct{ Ranges []rule } `json:"tuner_rules"`
-		}](t, "plan", "--topo", topo, "--op", "allreduce", "--size", "64K,4M,256M", "--tuner-rules", filepath.Join(t.TempDir(), "rules"))
+		}](t, "plan", "--topo", topo, "--op", op, "--size", "64K,4M,256M", "--tuner-rules", filepath.Join(t.TempDir(), "rules"))
 		for _, r := range plan.Rules.Ranges {
 			for _, size := range []int{max(r.From, 1), min(r.To, max(r.From, 1<<32))} {
 				row := decode[struct {
 					Rows []struct{ Candidates []option }
 				}](t, "plan", "--topo", topo, "--op", r.Op, "--size", strconv.Itoa(size)).Rows[0]
 				i := slices.IndexFunc(row.Candidates, func(o option) bool { return o.Executor == r.Executor })
-				if i < 0 || i > 0 && r.Op != "allreduce" || row.Candidates[i].Time > 1.1*row.Candidates[0].Time {
+				if i < 0 || i > 0 && r.Op != op || row.Candidates[i].Time > 1.1*row.Candidates[0].Time {
 					t.Errorf("%s: %+v at %d, among %+v", topo, r, size, row.Candidates)
 				}
 			}
