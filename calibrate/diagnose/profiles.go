@@ -37,6 +37,11 @@ func Profiles(ctx context.Context, request Request) (Result, error) {
 		}
 	}
 	result := Result{Unseen: slices.Clone(run.Unseen), Notes: slices.Clone(run.Notes), Job: &Job{Ranks: len(run.Ranks)}}
+	if cluster != nil {
+		if err := slowLinks(ctx, request, &result); err != nil {
+			return Result{}, err
+		}
+	}
 	result.finish()
 	return result, ctx.Err()
 }
