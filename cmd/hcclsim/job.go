@@ -138,7 +138,9 @@ func (f jobFlags) read(command *cobra.Command, source jobSource, where *clusterF
 		return w, nil, err
 	}
 	if f.profile != "" {
-		w, err = profile.Read(command.Context(), f.profile, profile.Options{GroupSize: f.group.size, Stride: f.group.stride})
+		progress, stop := showProgress(command.ErrOrStderr())
+		defer stop()
+		w, err = profile.Read(command.Context(), f.profile, profile.Options{GroupSize: f.group.size, Stride: f.group.stride, Progress: progress})
 	} else {
 		w, err = source.build(cluster.Product(), cluster.Ranks())
 	}

@@ -152,8 +152,8 @@ func (c *communicator) agree(row []*record, i, j int) bool {
 	case x.word != y.word:
 		return false
 	}
-	comparable := a.counted && b.counted && row[i].amount > 0 && row[j].amount > 0 && !x.op.TakesCounts()
-	return !comparable || row[i].amount == row[j].amount
+	counted := a.counted && b.counted && row[i].amount > 0 && row[j].amount > 0 && !x.op.TakesCounts()
+	return !counted || row[i].amount == row[j].amount
 }
 
 // settle takes the records that disagree with the majority out of a row, and calls dissent with their places. It returns

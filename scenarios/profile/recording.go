@@ -144,9 +144,9 @@ func (s *stream) add(name callName, dtype, algorithm []byte, call record) error 
 	case name.sequence == unknown:
 		return nil
 	case !(call.duration >= 0 && call.duration < 1e15):
-		return &input.Error{Field: "dur", Problem: fmt.Sprintf("call %d of group %03d has no valid duration", name.sequence, name.digits), Fix: exportAgain}
+		return &input.Error{Field: "duration", Problem: fmt.Sprintf("that of call %d in group %03d is not valid", name.sequence, name.digits), Fix: exportAgain}
 	case !(call.start >= 0 && call.start < 1e17):
-		return &input.Error{Field: "ts", Problem: fmt.Sprintf("call %d of group %03d has no valid start", name.sequence, name.digits), Fix: exportAgain}
+		return &input.Error{Field: "start", Problem: fmt.Sprintf("that of call %d in group %03d is not valid", name.sequence, name.digits), Fix: exportAgain}
 	case r.calls == mostCalls:
 		return &input.Error{Problem: fmt.Sprintf("holds more than %d calls", mostCalls), Fix: "profile fewer steps"}
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -180,6 +182,17 @@ func TestGroupsWithTheSameDigitsStayApart(t *testing.T) {
 	for _, format := range formats {
 		wantCalls(t, readRun(t, write(t, t.TempDir(), want, profiletest.Options{Format: format, NoMetadata: true})), want)
 	}
+
+	// Older traces number their groups, so that only the first collective tells the two apart.
+	want.Groups[2].Calls[0].Size *= 3
+	dir := write(t, t.TempDir(), want, profiletest.Options{NoMetadata: true})
+	for rank := range want.Ranks {
+		name := profiletest.File(want, rank, profiletest.Trace)
+		testenv.WriteIn(t, dir, name, strings.ReplaceAll(string(testenv.Must(os.ReadFile(filepath.Join(dir, name)))), "Group group_name_", "Group "))
+	}
+	got := readRun(t, dir)
+	wantCalls(t, got, want)
+	wantSaid(t, got.Notes, "only by three digits")
 }
 
 func TestWorkloadTakesTheShortestOfAllRanks(t *testing.T) {
