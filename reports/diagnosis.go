@@ -26,7 +26,15 @@ func (d Diagnosis) build(b builder) {
 	if c := d.Inputs.ClusterInputs; c != nil {
 		b.prose("%s: %s", c.Topology, under(c.Layout, c.CANN))
 	}
+	if d.Job != nil {
+		addJobSummary(b, d.Job)
+	}
 	d.addVerdict(b)
+	if d.Job != nil {
+		b.chart("ranks", rankMap(d.Job, d.Suspects))
+		addJobChanges(b, d.Job)
+		addJobGroups(b, d.Job)
+	}
 	b.section("How far to trust this")
 	b.notes(d.Notes)
 	b.prose("The method is tested on planted faults. It has met no real fault yet.")

@@ -22,11 +22,6 @@ type Request struct {
 	Progress predict.Progress
 }
 
-// Job is what the profiles of a run show.
-type Job struct {
-	Ranks int `json:"ranks"`
-}
-
 // Profiles diagnoses a job.
 func Profiles(ctx context.Context, request Request) (Result, error) {
 	run, cluster := request.Run, request.Cluster
@@ -36,12 +31,38 @@ func Profiles(ctx context.Context, request Request) (Result, error) {
 			Fix: "give the topology that the job ran on, or leave it out to look for late ranks alone",
 		}
 	}
-	result := Result{Unseen: slices.Clone(run.Unseen), Notes: slices.Clone(run.Notes), Job: &Job{Ranks: len(run.Ranks)}}
-	if cluster != nil {
-		if err := slowLinks(ctx, request, &result); err != nil {
-			return Result{}, err
-		}
+	late, servers := findLate(newLedger(run)), serversOf(run, cluster)
+	result := Result{
+		Suspects: late.suspects(servers), Unseen: slices.Concat(run.Unseen, late.unseen()), Notes: slices.Concat(run.Notes, late.stalls()),
+		Job: late.job(servers),
+	}
+	if cluster == nil {
+		result.Unseen = append(result.Unseen, "Links are not checked, since no topology is given (--topo).")
+	} else if err := slowLinks(ctx, request, &result); err != nil {
+		return Result{}, err
+	}
+	result.Suspects = mergeServers(result.Suspects)
+	if request.Baseline != nil {
+		var unseen []string
+		result.Job.Baseline, unseen = compareRuns(newLedger(*request.Baseline), late.ledger)
+		result.Unseen = append(result.Unseen, unseen...)
 	}
 	result.finish()
 	return result, ctx.Err()
+}
+
+// mergeServers makes one suspect of a server that is both late and has slow links. The later of the two has the links.
+func mergeServers(suspects []Suspect) (merged []Suspect) {
+	for _, s := range suspects {
+		at := slices.IndexFunc(merged, func(late Suspect) bool {
+			return late.Kind == SlowServer && s.Kind == SlowServer && late.Degraded == nil && late.Server != nil && s.Server != nil && *late.Server == *s.Server
+		})
+		if at < 0 {
+			merged = append(merged, s)
+			continue
+		}
+		s.Cost, s.Evidence = s.Cost+merged[at].Cost, s.Evidence+" "+merged[at].Evidence
+		merged[at] = s
+	}
+	return merged
 }

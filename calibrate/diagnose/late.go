@@ -1,0 +1,275 @@
+package diagnose
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"hcclsim/model"
+)
+
+// In a job whose ranks meet in collectives, every rank's step is as long. A rank that comes late to one group has therefore
+// either worked longer than the other members, or been held longer in its other groups. What the second does not account
+// for is its own lateness. That takes durations alone, holds for groups of two, and clears a rank that passes on a delay,
+// whether it came from a late rank, from a slow link, or from a rank that has no profile.
+
+const (
+	// healthyNoise is by how much a healthy rank's work, or a call's duration, is taken to vary.
+	healthyNoise = 0.03
+	// leastLateness is the share of its work below which no rank is a suspect, however steadily it is late.
+	leastLateness = 0.04
+	// falseAlarms is the chance of a suspect in a healthy job that the thresholds aim at.
+	falseAlarms = 0.001
+	// earlyBand is how close, as a share of their work, members come that count as on time together.
+	earlyBand = 0.1
+	// mostAbsorbed is how many times its lateness at a collective a rank may also lose in its pipeline's bubble.
+	mostAbsorbed = 3
+	leastJitters = 12
+	leastCrowd   = 16 // ranks whose spread says how uneven the job is
+)
+
+// lateness is how late a rank comes to one group, over the whole profile.
+type lateness struct {
+	group  *groupSums
+	place  int        // among the group's members
+	late   model.Time // after the members that are on time
+	own    model.Time // of that, what its other groups do not account for
+	waited model.Time // how much longer than those members it waited in its other groups
+	work   model.Time // that own is a share of
+	chance float64    // the standard deviation of that share in a healthy job
+}
+
+func (a lateness) share() float64 { return float64(a.own / a.work) }
+
+// cost is the time for which the group waits for the rank's own lateness.
+func (a lateness) cost() model.Time { return max(0, min(a.own, a.late)) }
+
+// latenesses gives each rank's lateness in every group where it has a peer of its own stage.
+func (l *ledger) latenesses(v view) [][]lateness {
+	byRank := make([][]lateness, len(l.ranks))
+	for i := range l.groups {
+		g, peers := &l.groups[i], map[int][]int{}
+		for place, rank := range g.Members {
+			if m := g.members[place]; m.shared > 0 && m.spent[v].all > 0 && (v == steady || m.calls == len(g.Calls)) {
+				peers[l.ranks[rank].stage] = append(peers[l.ranks[rank].stage], place)
+			}
+		}
+		for _, stage := range slices.Sorted(maps.Keys(peers)) {
+			if len(peers[stage]) > 1 {
+				for _, a := range l.compare(g, peers[stage], v) {
+					byRank[g.Members[a.place]] = append(byRank[g.Members[a.place]], a)
+				}
+			}
+		}
+	}
+	return byRank
+}
+
+// confirm cuts a steady lateness down to what the whole profile bears out. The typical windows of two groups need not
+// be the same steps, so a delay that is passed on may seem a rank's own.
+func confirm(typical, recorded [][]lateness) {
+	for rank, all := range typical {
+		for i, a := range all {
+			at := slices.IndexFunc(recorded[rank], func(b lateness) bool { return b.group == a.group })
+			if at >= 0 && a.own > 0 && recorded[rank][at].late > -a.own { // else another member's stall hides it
+				all[i].own = min(a.own, max(0, 2*recorded[rank][at].own))
+			}
+		}
+	}
+}
+
+// onTime lists the members that come early together. Half of a group or more may be late, so its median will not do.
+func (l *ledger) onTime(g *groupSums, places []int, v view, band model.Time) []int {
+	wait := func(place int) model.Time {
+		return g.members[place].spent[v].wait + l.ranks[g.Members[place]].spent[v].p2p
+	}
+	sorted := slices.SortedStableFunc(slices.Values(places), func(a, b int) int { return cmp.Compare(wait(b), wait(a)) })
+	least := wait(sorted[len(sorted)/4]) - band
+	return slices.DeleteFunc(sorted, func(place int) bool { return wait(place) < least })
+}
+
+// norm is what is usual among some members of a group.
+type norm struct {
+	wait, gaps model.Time
+	elsewhere  spent
+}
+
+func (l *ledger) normOf(g *groupSums, places []int, v view) norm {
+	var waits, gaps []model.Time
+	var elsewhere []spent
+	for _, place := range places {
+		r, here := l.ranks[g.Members[place]], g.members[place].spent[v]
+		r.spent[v].add(here, -1)
+		waits, gaps, elsewhere = append(waits, here.wait), append(gaps, r.gaps), append(elsewhere, r.spent[v])
+	}
+	return norm{quantileOf(waits, 0.5), quantileOf(gaps, 0.5), typicalSpent(elsewhere)}
+}
+
+// compare holds some members of a group against those of them that are on time.
+func (l *ledger) compare(g *groupSums, places []int, v view) []lateness {
+	work := cmp.Or(l.ranks[g.Members[places[0]]].typicalWork, l.impliedWork, g.transfer)
+	onTime := l.onTime(g, places, v, earlyBand*work)
+	common, found := l.normOf(g, onTime, v), make([]lateness, len(places))
+	for i, place := range places {
+		usual, its := common, l.normOf(g, []int{place}, v)
+		if at := slices.Index(onTime[:min(2, len(onTime))], place); len(onTime) == 2 && at >= 0 {
+			usual = l.normOf(g, onTime[1-at:][:1], v)
+		}
+		held := its.elsewhere
+		held.add(usual.elsewhere, -1)
+		a := lateness{group: g, place: place, late: usual.wait - its.wait, waited: held.wait, work: work}
+		// A pipeline's bubble absorbs lateness: the rank then waits less for its messages.
+		absorbed := min(-held.all, -held.p2p, max(mostAbsorbed*a.late, its.gaps-usual.gaps-a.late))
+		a.own = max(min(a.late, 0), a.late-max(held.all, 0)) + max(0, absorbed)
+		a.chance = math.Sqrt(1+1/float64(len(onTime))) * l.noise(g, place, v, work)
+		found[i] = a
+	}
+	return found
+}
+
+// noise is the standard deviation of a healthy member's waits in a group, as a share of its work.
+func (l *ledger) noise(g *groupSums, place int, v view, work model.Time) float64 {
+	m := g.members[place]
+	ofWork := healthyNoise / math.Sqrt(float64(l.ranks[g.Members[place]].shared))
+	if jitter, measured := l.jitters[g.kind()]; measured {
+		return max(ofWork, float64(jitter/work)*math.Sqrt(float64(m.shared)))
+	}
+	withoutStalls := min(1, m.spent[v].all/m.spent[whole].all)
+	return max(ofWork, healthyNoise*math.Sqrt(m.squares)*float64(withoutStalls/work))
+}
+
+// groupKind is what the groups of one dimension of a job have in common.
+type groupKind struct {
+	label        string
+	ranks, calls int
+}
+
+func (g *groupSums) kind() groupKind { return groupKind{g.Label, len(g.Members), len(g.Calls)} }
+
+// findJitters finds the standard deviation of a rank's arrival at one call, for each kind of group that has calls enough.
+// As that is taken to be healthyNoise of the work before the call, it also implies the work.
+func (l *ledger) findJitters() {
+	const medianChange = 2 * 0.6745 // of the sum of four normal deviates
+	l.jitters = map[groupKind]model.Time{}
+	rough := map[groupKind]model.Time{}
+	// A steady fault repeats with the calls' pattern, so the lag at which durations change least shows the noise alone.
+	for _, lag := range []int{0, 1, 2} {
+		changes := map[groupKind][]float64{}
+		for i := range l.groups {
+			g := &l.groups[i]
+			if lag > 0 {
+				changes[g.kind()] = append(changes[g.kind()], g.jitters(lag)...)
+			} else if period := len(g.Calls) / max(1, l.run.Steps); period > 0 {
+				changes[g.kind()] = append(changes[g.kind()], g.jitters(period)...)
+			}
+		}
+		for kind, values := range changes {
+			jitter := model.Time(typical(values) / medianChange)
+			if least, known := l.jitters[kind]; len(values) >= leastJitters && (!known || jitter < least) {
+				l.jitters[kind] = jitter
+			}
+			if least, known := rough[kind]; len(values) > 1 && (!known || jitter < least) {
+				rough[kind] = jitter
+			}
+		}
+	}
+	transfers := map[groupKind][]model.Time{}
+	for i := range l.groups {
+		transfers[l.groups[i].kind()] = append(transfers[l.groups[i].kind()], l.groups[i].transfer)
+	}
+	for kind, times := range transfers {
+		l.impliedWork = max(l.impliedWork, typical(times), model.Time(kind.calls)*cmp.Or(l.jitters[kind], rough[kind])/healthyNoise)
+	}
+}
+
+// verdict is a rank's lateness in the group that shows it best.
+type verdict struct {
+	lateness
+	compared  bool
+	threshold float64 // the share from which it is late
+}
+
+func (v verdict) isLate() bool { return v.compared && v.share() >= v.threshold }
+
+// judge finds each rank's own lateness, and the threshold that chance and the spread of the other ranks set for it.
+func judge(byRank [][]lateness) []verdict {
+	verdicts := make([]verdict, len(byRank))
+	var shares []float64
+	for _, all := range byRank {
+		if len(all) > 0 {
+			share := math.Inf(-1)
+			for _, a := range all {
+				share = max(share, a.share())
+			}
+			shares = append(shares, share)
+		}
+	}
+	if len(shares) == 0 {
+		return verdicts
+	}
+	z := distuv.UnitNormal.Quantile(1 - falseAlarms/float64(len(shares)))
+	common := commonThreshold(shares, z)
+	for rank, all := range byRank {
+		for _, a := range all {
+			v := verdict{a, true, max(common, z*a.chance)}
+			if best := verdicts[rank]; !best.compared || v.share()/v.threshold > best.share()/best.threshold {
+				verdicts[rank] = v
+			}
+		}
+	}
+	return verdicts
+}
+
+// commonThreshold is how late a rank must be to stand out from the others. Few ranks say little of their spread, so
+// between the least and the most that they leave likely, healthyNoise decides.
+func commonThreshold(shares []float64, z float64) float64 {
+	const quartile, tenthToFortieth = 0.6745, 1.028 // of the normal distribution
+	threshold := healthyNoise * (z + 0.5)
+	var ordinary []float64
+	for _, share := range shares {
+		if share < threshold {
+			ordinary = append(ordinary, max(0, share))
+		}
+	}
+	// A quartile of values of which half are 0 has few degrees of freedom.
+	if freedom := float64(len(ordinary)) / 4; freedom >= 1 {
+		t := distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(distuv.UnitNormal.CDF(z))
+		threshold = min(threshold, t*max(quantileOf(ordinary, 0.75)/quartile, healthyNoise/100))
+	}
+	if len(shares) >= leastCrowd { // the early ranks show the spread even if many are late
+		spread := (quantileOf(shares, 0.4) - quantileOf(shares, 0.1)) / tenthToFortieth
+		threshold = max(threshold, quantileOf(shares, 0.25)+z*spread)
+	}
+	return max(threshold, leastLateness)
+}
+
+// clearFollowers clears a rank that waits for a late one, where the members that it keeps waiting do not. It passes that
+// delay on, even if the sums leave some of it over. It returns the ranks that follow each late rank in this way.
+func clearFollowers(verdicts []verdict, byRank [][]lateness) map[int][]int {
+	followers, cleared := map[int][]int{}, []int{}
+	for source, v := range verdicts {
+		if !v.isLate() {
+			continue
+		}
+		for _, rank := range v.group.Members {
+			i := slices.IndexFunc(byRank[rank], func(a lateness) bool { return a.group == v.group })
+			if i < 0 || byRank[rank][i].late > v.late/2 {
+				continue
+			}
+			passes := func(a lateness) bool { return a.group != v.group && a.waited >= v.late/2 && a.late >= v.late/4 }
+			if slices.ContainsFunc(byRank[rank], passes) {
+				followers[source] = append(followers[source], rank)
+			}
+			if w := verdicts[rank]; w.isLate() && passes(w.lateness) {
+				cleared = append(cleared, rank)
+			}
+		}
+	}
+	for _, rank := range cleared {
+		verdicts[rank].own = 0
+	}
+	return followers
+}

@@ -1,0 +1,133 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"hcclsim/calibrate/diagnose"
+	"hcclsim/model"
+	"hcclsim/reports/chart"
+	"hcclsim/scenarios/profile"
+)
+
+const (
+	mostListedGroups  = 8
+	mostListedChanges = 10
+	ranksInRow        = 8
+	darkestLateness   = 0.2
+)
+
+func addJobSummary(b builder, job *diagnose.Job) {
+	text := fmt.Sprintf("Profiles of %d of %s", len(job.Ranks), counted(job.Size, "rank"))
+	switch {
+	case job.Steps > 0 && job.Step > 0:
+		text += fmt.Sprintf("; %s of %v", counted(job.Steps, "step"), job.Step)
+	case job.Steps > 0:
+		text += "; " + counted(job.Steps, "step")
+	}
+	b.prose("%s; %s.", text, counted(len(job.Groups), "communicator"))
+}
+
+func perStepOf(job *diagnose.Job) string {
+	if job.Steps == 0 {
+		return "over the profile"
+	}
+	return "a step"
+}
+
+func addJobChanges(b builder, job *diagnose.Job) {
+	since := job.Baseline
+	if since == nil || !since.SameJob {
+		return
+	}
+	b.titledSection("Since the baseline")
+	if since.Before > 0 {
+		b.indented(2).prose("The job took %v %s, and now takes %v (%s).", since.Before, perStepOf(job), job.Step, signedPercent(float64(job.Step/since.Before-1)))
+	}
+	if len(since.Changes) == 0 {
+		b.indented(2).prose("No part that was compared changed by more than runs vary.")
+		return
+	}
+	rows := newTable("what", "in", "on", "before", "now", "change "+perStepOf(job))
+	for _, c := range since.Changes[:min(len(since.Changes), mostListedChanges)] {
+		change := "+" + (c.After - c.Before).String()
+		if c.After < c.Before {
+			change = "-" + (c.Before - c.After).String()
+		}
+		rows.add(textCell(c.Part), textCell(cmp.Or(c.Group, "between calls")), textCell(profile.RankList(c.Ranks)), timeCell(c.Before), timeCell(c.After), amountCell(change))
+	}
+	b.indented(2).table(rows)
+	if more := len(since.Changes) - mostListedChanges; more > 0 {
+		b.indented(2).prose("JSON has %s.", counted(more, "smaller change"))
+	}
+}
+
+func signedPercent(share float64) string {
+	if share > 0 {
+		return "+" + model.Percent(share)
+	}
+	return model.Percent(share)
+}
+
+func addJobGroups(b builder, job *diagnose.Job) {
+	if len(job.Groups) == 0 {
+		return
+	}
+	groups := slices.SortedStableFunc(slices.Values(job.Groups), func(a, b diagnose.GroupTimes) int {
+		return cmp.Or(cmp.Compare(b.Waiting, a.Waiting), cmp.Compare(b.Transfer, a.Transfer))
+	})
+	b.titledSection(fmt.Sprintf("Time in calls, %s, most waiting first", perStepOf(job)))
+	rows := newTable("communicator", "of", "transfer", "waiting", "mostly for")
+	for _, g := range groups[:min(len(groups), mostListedGroups)] {
+		var waitedFor cell
+		if g.WaitedFor != nil {
+			waitedFor = textCell(fmt.Sprint("rank ", *g.WaitedFor))
+		}
+		rows.add(textCell(cmp.Or(g.Label, g.Name)), textCell(profile.RankList(g.Members)), timeCell(g.Transfer), timeCell(g.Waiting), waitedFor)
+	}
+	rows.dropEmptyColumns()
+	b.indented(2).table(rows)
+	if more := len(groups) - mostListedGroups; more > 0 {
+		b.indented(2).prose("JSON has %d more.", more)
+	}
+	if slices.ContainsFunc(groups, func(g diagnose.GroupTimes) bool { return g.WaitedFor != nil }) {
+		b.indented(2).prose("A rank that is waited for may only pass a delay on, or belong to a longer pipeline stage.")
+	} else {
+		b.indented(2).prose("Waiting counts as transfer where a call is known on one rank only.")
+	}
+}
+
+// rankMap shades each rank by its own lateness, and marks the suspects.
+func rankMap(job *diagnose.Job, suspects []diagnose.Suspect) chart.Ranks {
+	tiles := make([]chart.RankTile, job.Size)
+	for rank := range tiles {
+		tiles[rank] = chart.RankTile{Rank: rank, Share: math.NaN()}
+	}
+	for _, r := range job.Ranks {
+		if r.Lateness != nil {
+			tiles[r.Rank].Share = *r.Lateness
+		}
+	}
+	marks := map[diagnose.Kind]string{diagnose.LateRank: "late rank", diagnose.SlowLink: "slow link", diagnose.SlowServer: "slow server"}
+	for _, s := range slices.Backward(suspects) {
+		for _, rank := range job.RanksOf(s) {
+			tiles[rank].Mark = marks[s.Kind]
+		}
+	}
+	picture := chart.Ranks{Title: "Each rank's own lateness, without the delays that it passes on", Full: darkestLateness}
+	for i, server := range job.Servers {
+		block := chart.RankBlock{Label: cmp.Or(server.Host, fmt.Sprint("server ", i))}
+		for _, rank := range server.Ranks {
+			block.Tiles = append(block.Tiles, tiles[rank])
+		}
+		picture.Blocks = append(picture.Blocks, block)
+	}
+	if len(job.Servers) == 0 {
+		for row := range slices.Chunk(tiles, ranksInRow) {
+			picture.Blocks = append(picture.Blocks, chart.RankBlock{Label: fmt.Sprint("from ", row[0].Rank), Tiles: row})
+		}
+	}
+	return picture
+}
