@@ -26,7 +26,7 @@ type Case struct {
 // Place puts each point on its ranks of the cluster, and finds what the library runs for it.
 // Its errors name the point's file and line.
 func Place(cluster *topology.Cluster, options predict.Options, points []Point) ([]Case, error) {
-	p := placer{cluster: cluster, servers: serversOf(cluster), options: options, sites: map[shape]site{}}
+	p := placer{cluster: cluster, servers: serversOf(cluster), options: options, sites: map[string]site{}}
 	cases := make([]Case, len(points))
 	for i, point := range points {
 		var err error
@@ -41,10 +41,10 @@ type placer struct {
 	cluster *topology.Cluster
 	servers servers
 	options predict.Options
-	sites   map[shape]site
+	sites   map[string]site // by their ranks
 }
 
-// shape identifies a group.
+// shape is how a group lies on its servers.
 type shape struct{ ranks, servers, stride int }
 
 type site struct {
@@ -57,15 +57,22 @@ func (p *placer) place(point Point) (Case, error) {
 		return Case{}, err
 	}
 	point.Stride = max(point.Stride, 1)
-	ranks, err := p.servers.ranksOf(shape{point.Ranks, point.Servers, point.Stride})
+	among, err := p.servers.named(&point)
 	if err != nil {
 		return Case{}, err
 	}
-	point.Servers = p.cluster.All().Place(ranks[len(ranks)-1]).Server + 1
-	at, err := p.siteOf(shape{point.Ranks, point.Servers, point.Stride}, ranks)
+	if among, err = among.from(point.FirstDevice); err != nil {
+		return Case{}, err
+	}
+	ranks, err := among.ranksOf(shape{point.Ranks, point.Servers, point.Stride})
 	if err != nil {
 		return Case{}, err
 	}
+	at, err := p.siteOf(ranks)
+	if err != nil {
+		return Case{}, err
+	}
+	point.Servers = len(at.group.Layout().Servers())
 	implied := point.addImpliedMode(p.cluster.Product())
 	c := Case{Point: point, group: at.group, Predictor: at.predictor, Call: model.Call{
 		Op: point.Op, Bytes: point.Bytes + point.padding, DType: point.DType,
@@ -84,10 +91,11 @@ func (p *placer) place(point Point) (Case, error) {
 	return c, err
 }
 
-func (p *placer) siteOf(s shape, ranks []int) (site, error) {
-	if s.ranks == s.servers {
-		s.stride = 1 // a stride means nothing with one rank in each server
-	}
+// Query is the case's call, under its settings.
+func (c *Case) Query() predict.Query { return predict.Query{Call: c.Call, Settings: c.settings} }
+
+func (p *placer) siteOf(ranks []int) (site, error) {
+	s := fmt.Sprint(ranks)
 	if _, known := p.sites[s]; !known {
 		group, err := p.cluster.GroupOf(ranks)
 		if err != nil {
@@ -109,6 +117,47 @@ func serversOf(cluster *topology.Cluster) servers {
 		list = append(list, server{firstRank: places[0].Rank, ranks: len(places)})
 	}
 	return list
+}
+
+// named is the servers that the point names, whose number it then has, or else all.
+func (list servers) named(point *Point) (servers, error) {
+	on := point.OnServers
+	switch {
+	case len(on) == 0:
+		return list, nil
+	case slices.Max(on) >= len(list):
+		return nil, &input.Error{
+			Field: "on_servers", Problem: fmt.Sprintf("names server %d, but the topology's are 0 to %d", slices.Max(on), len(list)-1),
+			Fix: "count the servers from 0, or " + topologyFix,
+		}
+	case point.Servers != 0 && point.Servers != len(on):
+		return nil, &input.Error{
+			Field: "on_servers", Problem: fmt.Sprintf("is %v, but servers is %d", on, point.Servers), Fix: "name every server that it ran on, as in 3+8",
+		}
+	}
+	point.Servers = len(on)
+	named := make(servers, len(on))
+	for i, number := range on {
+		named[i] = list[number]
+	}
+	return named, nil
+}
+
+// from leaves out each server's devices below the first.
+func (list servers) from(first int) (servers, error) {
+	if first == 0 {
+		return list, nil
+	}
+	rest := make(servers, len(list))
+	for i, one := range list {
+		if first >= one.ranks {
+			return nil, &input.Error{
+				Field: "first_device", Problem: fmt.Sprintf("is %d, but a server's devices are 0 to %d", first, one.ranks-1), Fix: topologyFix,
+			}
+		}
+		rest[i] = server{one.firstRank + first, one.ranks - first}
+	}
+	return rest, nil
 }
 
 // holds is how many ranks fit on the server, stride apart.
@@ -141,7 +190,7 @@ func (list servers) ranksOf(s shape) ([]int, error) {
 		return used.take(s, s.ranks), nil
 	default:
 		return nil, &input.Error{
-			Field: "servers", Problem: fmt.Sprintf("%d ranks cannot be shared equally among the first %d servers", s.ranks, s.servers),
+			Field: "servers", Problem: fmt.Sprintf("%d ranks cannot be shared equally among %d servers", s.ranks, s.servers),
 			Fix: "correct the number, or leave it out to fill one server after another",
 		}
 	}

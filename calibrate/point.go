@@ -19,21 +19,23 @@ type Point struct {
 	// byHCCLTest says that hccl_test measured it, and modeChosen that it was given -a.
 	byHCCLTest, modeChosen bool
 
-	Op        model.Op
-	Ranks     int
-	Servers   int         // 0 for the fewest that hold the ranks
-	Stride    int         // between the ranks of a server; 0 means 1
-	Bytes     model.Bytes // as the file gives it
-	padding   model.Bytes // what the benchmark moved beyond Bytes
-	DType     model.DType
-	reduction model.Reduction
-	root      int
-	zeroCopy  bool
-	Vars      []env.Var
-	Timing    model.Timing
-	Time      model.Time
-	forced    forcing   // zero unless the file says what ran
-	kernel    kernelRow // zero unless a MoE kernel was measured
+	Op      model.Op
+	Ranks   int
+	Servers int // 0 for the fewest that hold the ranks
+	Where
+	Stride      int         // between the ranks of a server; 0 means 1
+	FirstDevice int         // of each server
+	Bytes       model.Bytes // as the file gives it
+	padding     model.Bytes // what the benchmark moved beyond Bytes
+	DType       model.DType
+	reduction   model.Reduction
+	root        int
+	zeroCopy    bool
+	Vars        []env.Var
+	Timing      model.Timing
+	Time        model.Time
+	forced      forcing   // zero unless the file says what ran
+	kernel      kernelRow // zero unless a MoE kernel was measured
 
 	wrong bool // only while its row is read
 }
@@ -43,6 +45,7 @@ type Failure struct {
 	File   string `json:"file"`
 	Line   int    `json:"line"` // 0 if it is about the whole file
 	Reason string `json:"reason"`
+	Where
 }
 
 func (f Failure) String() string {
@@ -57,6 +60,7 @@ type Measurements struct {
 	Points []Point
 	Failed []Failure
 	Notes  []string
+	Names  map[int]string // the hosts, by their number in the topology, where known
 	// releases are those that the campaigns among the files record.
 	releases []recordedRelease
 }

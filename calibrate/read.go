@@ -86,7 +86,11 @@ func (m *Measurements) readPath(path string, defaults Defaults, readFolder Folde
 	var names []string
 	for _, f := range formats {
 		if f.matches(text) {
-			return f.takesDefaults, f.read(m, path, text, defaults)
+			points, failures := len(m.Points), len(m.Failed)
+			if err = f.read(m, path, text, defaults); err == nil && f.takesDefaults {
+				m.addHosts(text, points, failures)
+			}
+			return f.takesDefaults, err
 		}
 		names = append(names, f.name)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"hcclsim/calibrate/logs"
 	"hcclsim/internal/input"
@@ -111,8 +112,15 @@ func (m *Measurements) describeCommand(file string, c logs.Command, d Defaults) 
 			m.Note(file, "%s is not used where a command line in the log says otherwise", flag.name)
 		}
 	}
-	if d.Stride == 0 && slices.ContainsFunc(c.Vars, func(v env.Var) bool { return v.Name == "HCCL_TEST_USE_DEVS" }) {
-		m.Note(file, "HCCL_TEST_USE_DEVS chose the devices; give --stride unless they are neighbours")
+	if at := slices.IndexFunc(c.Vars, func(v env.Var) bool { return v.Name == "HCCL_TEST_USE_DEVS" }); at >= 0 {
+		var devices []int
+		for word := range strings.SplitSeq(c.Vars[at].Value, ",") {
+			device, _ := input.Count(word, 0) // hccl_test has checked it
+			devices = append(devices, device)
+		}
+		if point.FirstDevice = slices.Min(devices); d.Stride == 0 {
+			m.Note(file, "HCCL_TEST_USE_DEVS chose the devices; give --stride unless they are neighbours")
+		}
 	}
 	return point, nil
 }

@@ -23,15 +23,18 @@ type Validation struct {
 	Points  []Comparison `json:"points"` // one for each case, in their order
 	Notes   []string     `json:"notes"`  // on settings that were ignored or replaced
 	Caveats []string     `json:"caveats"`
+	// Slow lists where large calls took a tenth longer than the same calls elsewhere, worst first.
+	Slow []SlowSite `json:"slow,omitempty"`
 }
 
 // Comparison is one measurement and its prediction.
 type Comparison struct {
-	File      string            `json:"file"`
-	Line      int               `json:"line"`
-	Op        model.Op          `json:"op"`
-	Ranks     int               `json:"ranks"`
-	Servers   int               `json:"servers"`
+	File    string   `json:"file"`
+	Line    int      `json:"line"`
+	Op      model.Op `json:"op"`
+	Ranks   int      `json:"ranks"`
+	Servers int      `json:"servers"`
+	Where
 	Stride    int               `json:"stride"` // the distance between a server's ranks
 	Bytes     model.Bytes       `json:"bytes"`
 	DType     model.DType       `json:"dtype"`
@@ -87,7 +90,7 @@ func Validate(ctx context.Context, cases []Case, progress predict.Progress) (*Va
 	}
 	batch, answers := predict.NewBatch(), make([]predict.Answer, len(cases))
 	for i, c := range cases {
-		answers[i] = batch.Ask(c.Predictor, c.Timing, predict.Query{Call: c.Call, Settings: c.settings})
+		answers[i] = batch.Ask(c.Predictor, c.Timing, c.Query())
 	}
 	if err := batch.Time(ctx, progress, answers...); err != nil {
 		return nil, err
@@ -101,12 +104,13 @@ func Validate(ctx context.Context, cases []Case, progress predict.Progress) (*Va
 	}
 	v := summarise(points)
 	v.Notes, v.Caveats = remarks(cases, points)
+	v.Slow = slowSites(cases, points)
 	return v, nil
 }
 
 func compare(c Case, estimate predict.Estimate) Comparison {
 	return Comparison{
-		File: c.File, Line: c.Line, Op: c.Op, Ranks: c.Ranks, Servers: c.Servers, Stride: c.Stride, Bytes: c.Bytes,
+		File: c.File, Line: c.Line, Op: c.Op, Ranks: c.Ranks, Servers: c.Servers, Where: c.Where, Stride: c.Stride, Bytes: c.Bytes,
 		DType: c.DType, Env: predict.VariablesOf(c.settings), Timing: c.Timing,
 		Measured: c.Time, Predicted: estimate.Time, Low: estimate.Low, High: estimate.High,
 		Error: float64(estimate.Time/c.Time) - 1, InRange: estimate.Low <= c.Time && c.Time <= estimate.High,

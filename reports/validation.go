@@ -36,6 +36,7 @@ func (v Validation) build(b builder) {
 	b.notes(v.Notes)
 	addEvidence(b, evidenceOfPoints(v.Validation), v.Caveats)
 	b.prose("Errors on measurements that the costs were fitted to understate those on others.")
+	v.addSlow(b.only(anyText))
 }
 
 func (v Validation) addSummary(b builder) {
@@ -49,6 +50,20 @@ func (v Validation) addSummary(b builder) {
 	if len(v.Failed) > 0 {
 		b.prose("Left out: %s, listed on standard error.", counted(len(v.Failed), "failure"))
 	}
+	v.addSlow(b.only(webPage))
+}
+
+func (v Validation) addSlow(b builder) {
+	if len(v.Slow) == 0 {
+		return
+	}
+	others := ""
+	if len(v.Slow) > 1 {
+		others = fmt.Sprintf(", and %d more are slow", len(v.Slow)-1)
+	}
+	b.gap()
+	b.item("Warning: ", "the cluster is not even, whatever lies inside the range. Large calls of %s took %.2f times as long as the same calls "+
+		"elsewhere%s. Give `hcclsim diagnose` the same arguments to find the cause.", v.Slow[0].Site, v.Slow[0].Ratio, others)
 }
 
 // addWorst numbers the files in a terminal, where their names would make the table too wide.
@@ -73,14 +88,14 @@ func (v Validation) addWorst(b builder) {
 func (v Validation) data() *table {
 	rows := newTable(
 		"op", "ranks", "servers", "stride", "bytes", "dtype", "timing", "measured_us", "predicted_us", "low_us", "high_us",
-		"error", "in_range", "evidence", "executor", "level1", "level2", "env", "file", "line",
+		"error", "in_range", "evidence", "executor", "level1", "level2", "env", "file", "line", "on_servers",
 	)
 	for _, c := range v.Points {
 		rows.add(
 			nameCell(c.Op), countCell(c.Ranks), countCell(c.Servers), countCell(c.Stride), bytesCell(c.Bytes),
 			nameCell(c.DType), nameCell(c.Timing), timeCell(c.Measured), timeCell(c.Predicted), timeCell(c.Low), timeCell(c.High),
 			shareCell(c.Error), boolCell(c.InRange), textCell(c.Evidence), textCell(c.Executor), textCell(c.Level1), textCell(c.Level2),
-			textCell(assignments(c.Env)), pathCell(c.File), countCell(c.Line),
+			textCell(assignments(c.Env)), pathCell(c.File), countCell(c.Line), textCell(c.OnServers.String()),
 		)
 	}
 	return rows

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -48,7 +49,7 @@ data_size(Bytes): | aveg_time(us): | alg_bandwidth(GB/s): | check_result:
 		t.Errorf("got %+v", p)
 	}
 	failed := []calibrate.Failure{{File: log, Reason: "has only 1 of its 2 rows"}, {File: filepath.Join(dir, "x.log"), Reason: "ran out of time"}}
-	if !slices.Equal(m.Failed, failed) || !slices.Equal(m.Notes, []string{dir + ": only 1 of the campaign's 3 runs have finished"}) {
+	if !reflect.DeepEqual(m.Failed, failed) || !slices.Equal(m.Notes, []string{dir + ": only 1 of the campaign's 3 runs have finished"}) {
 		t.Errorf("failures %v, notes %q", m.Failed, m.Notes)
 	}
 }

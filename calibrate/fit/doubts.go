@@ -158,6 +158,9 @@ func groupName(o *observation) string {
 	if o.Servers > 1 {
 		name = fmt.Sprintf("on %d ranks of %d servers", o.Ranks, o.Servers)
 	}
+	if len(o.OnServers)+len(o.Hosts) > 0 {
+		name = fmt.Sprintf("on %d ranks of %s", o.Ranks, o.Site())
+	}
 	if o.Stride > 1 && o.Ranks > o.Servers {
 		name += fmt.Sprintf(" with stride %d", o.Stride)
 	}

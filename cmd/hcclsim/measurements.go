@@ -17,6 +17,7 @@ import (
 type measurementFlags struct {
 	defaults calibrate.Defaults
 	env      variableFlags
+	hostFile string
 }
 
 func (f *measurementFlags) register(flags *pflag.FlagSet) {
@@ -28,6 +29,7 @@ func (f *measurementFlags) register(flags *pflag.FlagSet) {
 	valueVar(flags, &d.DType, optional(model.ParseDType), "dtype", "", "for a log: the elements' `TYPE` (default fp32, as hccl_test)")
 	f.env.registerAs(flags, "for a log: an HCCL or NCCL variable that was set, as `NAME=VALUE`; repeatable")
 	valueVar(flags, &d.Timing, optional(model.ParseTiming), "timing", "", "for a log: `TIMING` is device if it ran with -t 1 (default queued)")
+	flags.StringVar(&f.hostFile, "hostfile", "", "a `FILE` of the servers in the topology's order, to place the hosts that logs name")
 }
 
 // read reads files and campaign folders, and tells the user of every failed row. The result has at least one point.
@@ -48,6 +50,15 @@ func (f *measurementFlags) read(command *cobra.Command, spec *topology.Spec, pat
 	defaults.Vars = environment.Vars
 	if measured, err = calibrate.Read(paths, defaults, campaign.Read); err != nil {
 		return measured, nil, err
+	}
+	if f.hostFile != "" {
+		hosts, err := campaign.ReadHosts(f.hostFile)
+		if err != nil {
+			return measured, nil, input.InFlag(err, "--hostfile")
+		}
+		if err := measured.NumberHosts(hosts); err != nil {
+			return measured, nil, err
+		}
 	}
 	if spec.Release, err = measured.Release(spec.Release); err != nil {
 		return measured, nil, err
