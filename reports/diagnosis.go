@@ -31,6 +31,9 @@ func (d Diagnosis) build(b builder) {
 	}
 	d.addVerdict(b)
 	if d.Job != nil {
+		if len(d.Suspects) == 0 {
+			addLatest(b, d.Job)
+		}
 		b.chart("ranks", rankMap(d.Job, d.Suspects))
 		addJobChanges(b, d.Job)
 		addJobGroups(b, d.Job)

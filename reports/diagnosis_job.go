@@ -37,6 +37,21 @@ func perStepOf(job *diagnose.Job) string {
 	return "a step"
 }
 
+// addLatest says how near the latest rank comes to being a suspect.
+func addLatest(b builder, job *diagnose.Job) {
+	var latest *diagnose.RankTimes
+	for i, r := range job.Ranks {
+		if r.Lateness != nil && (latest == nil || *r.Lateness > *latest.Lateness) {
+			latest = &job.Ranks[i]
+		}
+	}
+	if latest != nil && *latest.Lateness > 0 {
+		b.gap()
+		b.prose("Rank %d is the latest: it works %s longer between calls than its peers, and would be a suspect from %s.",
+			latest.Rank, model.Percent(*latest.Lateness), model.Percent(latest.Threshold))
+	}
+}
+
 func addJobChanges(b builder, job *diagnose.Job) {
 	since := job.Baseline
 	if since == nil || !since.SameJob {
@@ -81,11 +96,14 @@ func addJobGroups(b builder, job *diagnose.Job) {
 	b.titledSection(fmt.Sprintf("Time in calls, %s, most waiting first", perStepOf(job)))
 	rows := newTable("communicator", "of", "transfer", "waiting", "mostly for")
 	for _, g := range groups[:min(len(groups), mostListedGroups)] {
-		var waitedFor cell
+		var waiting, waitedFor cell
+		if g.Waiting > 0 {
+			waiting = timeCell(g.Waiting)
+		}
 		if g.WaitedFor != nil {
 			waitedFor = textCell(fmt.Sprint("rank ", *g.WaitedFor))
 		}
-		rows.add(textCell(cmp.Or(g.Label, g.Name)), textCell(profile.RankList(g.Members)), timeCell(g.Transfer), timeCell(g.Waiting), waitedFor)
+		rows.add(textCell(cmp.Or(g.Label, g.Name)), textCell(profile.RankList(g.Members)), timeCell(g.Transfer), waiting, waitedFor)
 	}
 	rows.dropEmptyColumns()
 	b.indented(2).table(rows)

@@ -13,7 +13,7 @@ type Job struct {
 	Ranks    []RankTimes  `json:"ranks"`              // those that have a profile
 	Size     int          `json:"size"`               // the job's number of ranks
 	Servers  []JobServer  `json:"servers,omitempty"`  // if the topology or the profiles give them
-	Groups   []GroupTimes `json:"groups"`             // the communicators of two ranks or more
+	Groups   []GroupTimes `json:"groups"`             // the communicators that made calls
 	Baseline *JobChanges  `json:"baseline,omitempty"` // what changed since the earlier profile
 }
 
@@ -77,13 +77,12 @@ func (f lateRanks) job(servers []server) *Job {
 		}
 	}
 	for i := range f.groups {
-		if g := &f.groups[i]; len(g.Members) > 1 {
-			mean := g.mean(whole)
-			job.Groups = append(job.Groups, GroupTimes{
-				Name: g.Name, Label: g.Label, Members: g.Members, Calls: len(g.Calls),
-				Transfer: f.perStep(mean.transfer()), Waiting: f.perStep(mean.idle), WaitedFor: g.waitedFor(),
-			})
-		}
+		g := &f.groups[i]
+		mean := g.mean(whole)
+		job.Groups = append(job.Groups, GroupTimes{
+			Name: g.Name, Label: g.Label, Members: g.Members, Calls: len(g.Calls),
+			Transfer: f.perStep(mean.transfer()), Waiting: f.perStep(mean.idle), WaitedFor: g.waitedFor(),
+		})
 	}
 	return job
 }

@@ -93,19 +93,20 @@ func (l *ledger) onTime(g *groupSums, places []int, v view, band model.Time) []i
 
 // norm is what is usual among some members of a group.
 type norm struct {
-	wait, gaps model.Time
+	wait, gaps, stalled model.Time
 	elsewhere  spent
 }
 
 func (l *ledger) normOf(g *groupSums, places []int, v view) norm {
-	var waits, gaps []model.Time
+	var waits, gaps, stalls []model.Time
 	var elsewhere []spent
 	for _, place := range places {
 		r, here := l.ranks[g.Members[place]], g.members[place].spent[v]
+		stalls = append(stalls, r.spent[whole].all-r.spent[v].all)
 		r.spent[v].add(here, -1)
 		waits, gaps, elsewhere = append(waits, here.wait), append(gaps, r.gaps), append(elsewhere, r.spent[v])
 	}
-	return norm{quantileOf(waits, 0.5), quantileOf(gaps, 0.5), typicalSpent(elsewhere)}
+	return norm{quantileOf(waits, 0.5), quantileOf(gaps, 0.5), quantileOf(stalls, 0.5), typicalSpent(elsewhere)}
 }
 
 // compare holds some members of a group against those of them that are on time.
@@ -121,9 +122,16 @@ func (l *ledger) compare(g *groupSums, places []int, v view) []lateness {
 		held := its.elsewhere
 		held.add(usual.elsewhere, -1)
 		a := lateness{group: g, place: place, late: usual.wait - its.wait, waited: held.wait, work: work}
-		// A pipeline's bubble absorbs lateness: the rank then waits less for its messages.
-		absorbed := min(-held.all, -held.p2p, max(mostAbsorbed*a.late, its.gaps-usual.gaps-a.late))
-		a.own = max(min(a.late, 0), a.late-max(held.all, 0)) + max(0, absorbed)
+		a.own = max(min(a.late, 0), a.late-max(held.all, 0))
+		// A pipeline's bubble absorbs lateness: the rank then waits less for its messages. As bubbles also shift by
+		// themselves, that counts only if it is large.
+		most := mostAbsorbed * a.late
+		if usual.stalled < earlyBand*work {
+			most = max(most, its.gaps-usual.gaps-a.late)
+		}
+		if absorbed := min(-held.all, -held.p2p, most); absorbed > 0 && a.own+absorbed > earlyBand*work {
+			a.own += absorbed
+		}
 		a.chance = math.Sqrt(1+1/float64(len(onTime))) * l.noise(g, place, v, work)
 		found[i] = a
 	}
@@ -194,6 +202,14 @@ type verdict struct {
 
 func (v verdict) isLate() bool { return v.compared && v.share() >= v.threshold }
 
+// showsMoreThan prefers, of two groups in which a rank is late, the one to which it comes last more often.
+func (v verdict) showsMoreThan(w verdict) bool {
+	if v.isLate() && w.isLate() {
+		return v.group.members[v.place].last > w.group.members[w.place].last
+	}
+	return !w.compared || v.share()/v.threshold > w.share()/w.threshold
+}
+
 // judge finds each rank's own lateness, and the threshold that chance and the spread of the other ranks set for it.
 func judge(byRank [][]lateness) []verdict {
 	verdicts := make([]verdict, len(byRank))
@@ -215,7 +231,7 @@ func judge(byRank [][]lateness) []verdict {
 	for rank, all := range byRank {
 		for _, a := range all {
 			v := verdict{a, true, max(common, z*a.chance)}
-			if best := verdicts[rank]; !best.compared || v.share()/v.threshold > best.share()/best.threshold {
+			if v.showsMoreThan(verdicts[rank]) {
 				verdicts[rank] = v
 			}
 		}

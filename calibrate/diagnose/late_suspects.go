@@ -101,10 +101,13 @@ func (f lateRanks) rankSuspect(s server, rank int) Suspect {
 	if where := s.String(); where != "" {
 		who += ", on " + where + ","
 	}
-	m := v.group.members[v.place]
-	evidence := fmt.Sprintf("%s is late: it comes last to %d of %d calls of %s, %s.", who, m.last, m.shared, v.group.title(), f.effect(v))
+	calls := "the calls"
+	if m := v.group.members[v.place]; 2*m.last >= m.shared {
+		calls = fmt.Sprintf("%d of %d calls", m.last, m.shared)
+	}
+	evidence := fmt.Sprintf("%s comes late to %s of %s, %s.", who, calls, v.group.title(), f.effect(v))
 	if followers := f.followers[rank]; len(followers) > 0 {
-		evidence += fmt.Sprintf(" The delay spreads through %s, which only wait for it.", profile.RankList(followers))
+		evidence += fmt.Sprintf(" The delay is passed on by %s, and not caused there.", profile.RankList(followers))
 	}
 	return Suspect{
 		Kind: LateRank, Rank: &rank, Server: s.number, Host: s.host, Cost: f.perStep(v.cost()), Evidence: evidence,

@@ -10,7 +10,7 @@ import (
 
 const (
 	mostWindows = 15
-	// leastUnmarked is how many calls a group needs to be cut into three windows where no steps are marked.
+	// leastUnmarked is how many mixed calls a group needs to be cut into three windows where no steps are marked.
 	leastUnmarked = 6
 	// stallRatio is how many times longer than any that recurs a wait must be to count as a stall.
 	stallRatio  = 3
@@ -59,7 +59,7 @@ type groupSums struct {
 }
 
 func sumGroup(run profile.Run, g *profile.Group) groupSums {
-	s := groupSums{Group: g, members: make([]memberSums, len(g.Members)), windows: windowsOf(run.Steps, len(g.Calls))}
+	s := groupSums{Group: g, members: make([]memberSums, len(g.Members)), windows: windowsOf(run.Steps, g.Calls)}
 	for _, call := range g.Calls {
 		transfer, recorded := transferOf(call)
 		if synchronises(call.Op) {
@@ -97,11 +97,12 @@ func spentIn(op model.Op, span profile.Span, transfer model.Time) spent {
 	return s
 }
 
-func windowsOf(steps, calls int) int {
+func windowsOf(steps int, calls []profile.Call) int {
+	differs := func(c profile.Call) bool { return c.Op != calls[0].Op || c.Size != calls[0].Size }
 	switch {
 	case steps > 1:
-		return max(1, min(steps, calls, mostWindows))
-	case calls >= leastUnmarked:
+		return max(1, min(steps, len(calls), mostWindows))
+	case len(calls) >= leastUnmarked, steps == 0 && len(calls) >= 3 && !slices.ContainsFunc(calls, differs):
 		return 3
 	}
 	return 1
