@@ -94,7 +94,7 @@ func (l *ledger) onTime(g *groupSums, places []int, v view, band model.Time) []i
 // norm is what is usual among some members of a group.
 type norm struct {
 	wait, gaps, stalled model.Time
-	elsewhere  spent
+	elsewhere           spent
 }
 
 func (l *ledger) normOf(g *groupSums, places []int, v view) norm {
@@ -129,7 +129,7 @@ func (l *ledger) compare(g *groupSums, places []int, v view) []lateness {
 		if usual.stalled < earlyBand*work {
 			most = max(most, its.gaps-usual.gaps-a.late)
 		}
-		if absorbed := min(-held.all, -held.p2p, most); absorbed > 0 && a.own+absorbed > earlyBand*work {
+		if absorbed := min(-held.all, -held.p2p, most); absorbed > 0 && a.own+absorbed > max(earlyBand*work, 2*healthyNoise*usual.elsewhere.p2p) {
 			a.own += absorbed
 		}
 		a.chance = math.Sqrt(1+1/float64(len(onTime))) * l.noise(g, place, v, work)
@@ -142,11 +142,9 @@ func (l *ledger) compare(g *groupSums, places []int, v view) []lateness {
 func (l *ledger) noise(g *groupSums, place int, v view, work model.Time) float64 {
 	m := g.members[place]
 	ofWork := healthyNoise / math.Sqrt(float64(l.ranks[g.Members[place]].shared))
-	if jitter, measured := l.jitters[g.kind()]; measured {
-		return max(ofWork, float64(jitter/work)*math.Sqrt(float64(m.shared)))
-	}
+	ofJitter := float64(l.jitters[g.kind()]/work) * math.Sqrt(float64(m.shared))
 	withoutStalls := min(1, m.spent[v].all/m.spent[whole].all)
-	return max(ofWork, healthyNoise*math.Sqrt(m.squares)*float64(withoutStalls/work))
+	return max(ofWork, ofJitter, healthyNoise*math.Sqrt(m.squares)*float64(withoutStalls/work))
 }
 
 // groupKind is what the groups of one dimension of a job have in common.
@@ -160,7 +158,7 @@ func (g *groupSums) kind() groupKind { return groupKind{g.Label, len(g.Members),
 // findJitters finds the standard deviation of a rank's arrival at one call, for each kind of group that has calls enough.
 // As that is taken to be healthyNoise of the work before the call, it also implies the work.
 func (l *ledger) findJitters() {
-	const medianChange = 2 * 0.6745 // of the sum of four normal deviates
+	const upperQuartile = 2 * 1.15 // of the size of a sum of four normal deviates
 	l.jitters = map[groupKind]model.Time{}
 	rough := map[groupKind]model.Time{}
 	// A steady fault repeats with the calls' pattern, so the lag at which durations change least shows the noise alone.
@@ -175,7 +173,7 @@ func (l *ledger) findJitters() {
 			}
 		}
 		for kind, values := range changes {
-			jitter := model.Time(typical(values) / medianChange)
+			jitter := model.Time(quantileOf(values, 0.75) / upperQuartile)
 			if least, known := l.jitters[kind]; len(values) >= leastJitters && (!known || jitter < least) {
 				l.jitters[kind] = jitter
 			}

@@ -33,7 +33,7 @@ func newDiagnoseCommand() *cobra.Command {
 a CSV), and names what is slow, with the time that it costs. Without --topo it looks for late ranks
 alone. It exits with 1 if there is a suspect.`,
 		Example: `  hcclsim diagnose --topo a2.yaml profiles/
-  hcclsim diagnose --topo a2.yaml --baseline yesterday/ today/`,
+  hcclsim diagnose --topo a2.yaml --baseline yesterday/ profiles/`,
 		RunE: f.run,
 	}
 	flags := command.Flags()

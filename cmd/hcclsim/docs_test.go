@@ -93,6 +93,9 @@ func TestManual(t *testing.T) {
 			}
 			writeExampleMeasurements(t)
 			writeExampleRankTable(t)
+			if strings.Contains(readPage(t, path), "hcclsim diagnose") {
+				writeExampleProfiles(t)
+			}
 			checkPage(t, path)
 		})
 	}
@@ -181,6 +184,9 @@ func TestHelpExamples(t *testing.T) {
 		t.Chdir(t.TempDir())
 		writeExampleMeasurements(t)
 		writeExampleRankTable(t)
+		if command.Name() == "diagnose" {
+			writeExampleProfiles(t)
+		}
 		if command.Example == "" {
 			t.Errorf("%s has no example", command.CommandPath())
 		}
