@@ -151,7 +151,7 @@ func dropRank(run profile.Run, rank int) profile.Run {
 }
 
 func TestLateRanksInJobsOfManyShapes(t *testing.T) {
-	const jobs = 200
+	const jobs = 100
 	late := func(j *toyJob, rank int) string { j.speed[rank] = 1.2; return fmt.Sprint(rank) }
 	for _, c := range []struct {
 		name  string

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -75,7 +76,7 @@ func TestDiagnoseProfiles(t *testing.T) {
 		t.Errorf("a healthy job: %+v, %+v", healthy, healthy.Job.Baseline)
 	}
 	found := diagnosis(t, "--topo", "a2.yaml", "today").Suspects
-	if len(found) != 2 || found[0].Kind != diagnose.LateRank || *found[0].Rank != 13 || *found[0].Server != 1 || found[1].Kind != diagnose.SlowLink {
+	if len(found) != 2 || found[0].Kind != diagnose.SlowLink || *found[0].Rank != 26 || found[1].Kind != diagnose.LateRank || *found[1].Rank != 13 {
 		t.Errorf("a late rank and a slow NIC: %+v", found)
 	}
 	alone := diagnosis(t, "today")
@@ -150,10 +151,14 @@ func rawDurations(t *testing.T, folder string, ranks int) map[string]map[int]flo
 func TestDiagnoseAgreesWithTheFourRankSample(t *testing.T) {
 	folder := testenv.Shared(t, "samples/profiles/pp2-dp2-4rank")
 	var transfer, waiting [4]float64
+	var behind float64 // of rank 0, in the calls that it shares with rank 1 alone
 	for _, durations := range rawDurations(t, folder, 4) {
 		shortest := math.Inf(1)
 		for _, duration := range durations {
 			shortest = min(shortest, duration)
+		}
+		if len(durations) == 2 && durations[0] > 0 && durations[1] > 0 {
+			behind += 1000 * (durations[1] - durations[0])
 		}
 		for rank, duration := range durations {
 			transfer[rank], waiting[rank] = transfer[rank]+1000*shortest, waiting[rank]+1000*(duration-shortest)
@@ -168,9 +173,9 @@ func TestDiagnoseAgreesWithTheFourRankSample(t *testing.T) {
 			t.Errorf("got %+v, want %v us of transfer and %v us of waiting", r, transfer[rank], waiting[rank])
 		}
 	}
-	// In the second stage rank 2 waits 16 ms longer than rank 3, of some 500 ms of work.
-	latest := slices.MaxFunc(result.Job.Ranks, func(a, b diagnose.RankTimes) int { return int(1e6 * (*a.Lateness - *b.Lateness)) })
-	if latest.Rank != 3 || *latest.Lateness < 0.005 || *latest.Lateness > 0.04 {
-		t.Errorf("rank %d is the latest, by %v", latest.Rank, *latest.Lateness)
+	work := float64(result.Job.Step) - transfer[1] - waiting[1]
+	latest := slices.MaxFunc(result.Job.Ranks, func(a, b diagnose.RankTimes) int { return cmp.Compare(*a.Lateness, *b.Lateness) })
+	if latest.Rank != 0 || math.Abs(*latest.Lateness*work/behind-1) > 0.2 {
+		t.Errorf("rank %d is the latest, by %v; want rank 0 by %v", latest.Rank, *latest.Lateness, behind/work)
 	}
 }
