@@ -14,6 +14,8 @@ import (
 type Simulation struct {
 	Inputs predict.Inputs `json:"inputs"`
 	*predict.Simulation
+	// Siblings is the largest calls when every group of the shape of --group runs at once. All other times are of the group alone.
+	Siblings *predict.Siblings `json:"siblings,omitempty"`
 }
 
 func (s Simulation) build(b builder) {
@@ -33,6 +35,7 @@ func (s Simulation) build(b builder) {
 		b.gap()
 		b.prose("Bandwidths are in GB/s. The limit is the physical one, for any algorithm. Give one size, or --explain, for the phases.")
 	}
+	s.addSiblings(b)
 	if len(s.Cliffs) > 0 {
 		b.gap()
 		addCliffs(b, s.Cliffs)
@@ -43,6 +46,27 @@ func (s Simulation) build(b builder) {
 		addEvidence(b, weakestOf(s.Results, func(r predict.Prediction) predict.Evidence { return r.Evidence }), s.Caveats)
 	}
 	s.addCharts(b.only(webPage))
+}
+
+// addSiblings is silent where the other groups are known to cost nothing.
+func (s Simulation) addSiblings(b builder) {
+	if s.Siblings == nil {
+		return
+	}
+	var slowed []string
+	for _, call := range s.Siblings.Calls {
+		if call.Slowed() {
+			slowed = append(slowed, fmt.Sprintf("%v of %v takes %v (%.2f times as long)", call.Op, call.Bytes, call.Time, call.Contention))
+		}
+	}
+	switch alone := fmt.Sprintf("this group runs alone here. In a job, all %d groups of its shape run at once", s.Siblings.Groups); {
+	case slowed != nil:
+		b.gap()
+		b.item("Warning: ", "%s and share links: then %s. `workload` times a job that way.", alone, lists.And(slowed))
+	case len(s.Siblings.Calls) < len(s.Inputs.Ops):
+		b.gap()
+		b.item("Note: ", "%s and may share links, which is not timed.", alone)
+	}
 }
 
 func (s Simulation) addCharts(b builder) {

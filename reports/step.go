@@ -31,6 +31,10 @@ func addAnchor(b builder, a *step.Anchor) {
 		return
 	}
 	b.prose("The step is your measured one. Without it the estimate is %v, so every part is scaled by %.3g.", a.Estimated, float64(a.Measured/a.Estimated))
+	addSurprise(b, a)
+}
+
+func addSurprise(b builder, a *step.Anchor) {
 	if a.Surprising {
 		b.item("Warning: ", "the measured step is far outside the estimate's range, so do not trust the parts. "+
 			"Check its unit, the chip, and that it is a step of this job after warm-up.")

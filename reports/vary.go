@@ -2,9 +2,7 @@ package reports
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"hcclsim/internal/lists"
@@ -20,36 +18,37 @@ type WhatIf struct {
 }
 
 const (
-	longestLabel    = 18 // a case whose values are longer goes by its number
-	mostSizeRows    = 8
-	casesAcrossPage = 8
+	mostSizeRows = 8
+	pageWidth    = 140 // in letters of a table
 )
 
 func (r WhatIf) build(b builder) {
-	b.title("What if: %s on %s", r.keys(), filepath.Base(r.Inputs.Topology))
-	r.addHeading(b)
-	b.gap()
-	for i, c := range r.Cases {
-		b.item(fmt.Sprintf("Case %d: ", i+1), "%s", r.describe(c))
-	}
-	labels := r.labels()
+	names := namesOf(r.Axes, r.Variants())
+	b.title("%s", names.title(r.subject()))
+	r.addHeading(b.only(anyText))
+	short := names.forTerminal(b.only(anyText))
 	for _, op := range r.Inputs.Ops {
 		b.titledSection(r.opTitle(op))
-		r.addCharts(b, op, labels)
-		r.addTables(b.only(anyText).indented(2), op, labels, casesThatFit(labels))
-		r.addTables(b.only(webPage), op, labels, casesAcrossPage)
+		r.addCharts(b, op, names.labels)
+		r.addTables(b.only(anyText).indented(2), op, short, textWidth)
+		r.addTables(b.only(webPage), op, names.labels, pageWidth)
 	}
+	b.section("What was compared")
+	r.addCalls(b.only(webPage))
+	names.addClusters(b.only(webPage))
 	b.section("How to read this")
-	b.prose("%s", r.key())
-	b.notes(r.remarks())
+	b.prose("%s", r.key(names))
+	b.notes(append(names.remarks(func(i int) []string { return append(refusals(r.Cases[i]), r.Cases[i].Notes...) }), r.Notes...))
 	addEvidence(b, weakestOf(r.Cases, evidenceOfCase), r.Caveats)
+	b.leadSection("Conclusion")
+	r.addConclusions(b, names)
 	if r.Advised {
 		b.leadSection("Advice")
 	}
 	for i, c := range r.Cases {
 		if c.Plan != nil { // the reasons are left to a plan of the case alone
 			b.gap()
-			b.item(fmt.Sprintf("Advice for case %d: ", i+1), "%s", c.Name)
+			b.prose("Advice for %s:", names.labels[i])
 			b.indented(2).prose("%s", adviceSummary(c))
 			b.warnings(c.Plan.Warnings)
 			b.exports(c.Plan.Change)
@@ -57,15 +56,72 @@ func (r WhatIf) build(b builder) {
 	}
 }
 
+func (r WhatIf) subject() string {
+	if len(r.Inputs.Ops) > 2 {
+		return "collectives"
+	}
+	return lists.And(r.Inputs.Ops)
+}
+
 func (r WhatIf) addHeading(b builder) {
 	inputs := r.Inputs
-	if r.layoutsDiffer() {
+	if slices.ContainsFunc(r.Cases, func(c *vary.Case) bool { return c.Topology != inputs.Topology }) {
+		inputs.Topology = "Several topologies"
+	}
+	if slices.ContainsFunc(r.Cases, func(c *vary.Case) bool { return c.Cluster != nil && Layout(c.Cluster.Describe()) != r.Inputs.Layout }) {
 		inputs.Layout = "a layout for each case"
 	}
 	if slices.ContainsFunc(r.Cases, func(c *vary.Case) bool { return c.Rules.Named() && c.CANN != inputs.CANN }) {
 		inputs.CANN = model.CANN{} // each case's name has its own
 	}
 	addQuestion(b, inputs)
+}
+
+func (r WhatIf) addCalls(b builder) {
+	ranks := "all ranks"
+	if r.Inputs.Group != "" {
+		ranks = "one group of " + counted(r.Inputs.Ranks, "rank")
+	}
+	sizes := span(slices.Min(r.Inputs.Sizes).String(), slices.Max(r.Inputs.Sizes).String())
+	b.item("The calls: ", "%s of %s, on %s; %s.", lists.And(r.Inputs.Ops), sizes, ranks, strings.Join(callOptions(r.Inputs), "; "))
+	b.item("With ", "%s", assignments(r.Inputs.Env))
+}
+
+func (r WhatIf) addConclusions(b builder, names caseNames) {
+	if slices.ContainsFunc(r.Conclusions, func(c vary.Conclusion) bool { return c.Together != nil }) {
+		b.item("Warning: ", "the tables and plots time one group alone. In a job, all the groups of its shape run at once and share links.")
+	}
+	for _, c := range r.Conclusions {
+		call := fmt.Sprintf("%v of %v", c.Op, c.Bytes)
+		words := names.ranking(c.Ranking, r.Cases[c.Fastest].Points[c.Point].Time.String())
+		if c.Upset != nil {
+			words += fmt.Sprintf(" At %v, %s is clearly faster than %s.", c.Upset.Bytes, names.inProse(c.Upset.Case), names.inProse(c.Fastest))
+		}
+		ranking, alone := c.Ranking, words
+		if c.Together != nil {
+			ranking, call = *c.Together, call+", with all groups at once"
+			words = names.ranking(ranking, r.Cases[ranking.Fastest].Together(c.Point).Time.String())
+		}
+		b.prose("For %s: %s", call, words)
+		if len(r.Conclusions) == 1 {
+			names.addEffects(b, ranking, "the call")
+		}
+		if c.Together != nil && len(r.Cases) > 1 {
+			b.prose("With one group alone: %s", alone)
+		}
+		b.gap()
+	}
+	if slices.ContainsFunc(r.Cases, func(c *vary.Case) bool { return c.Siblings != nil && len(c.Siblings.Calls) == 0 }) {
+		b.item("Note: ", "the group runs alone here. In a job, all the groups of its shape run at once and may share links, which is not timed.")
+	}
+	for i, c := range r.Cases {
+		if c.Refusal != "" {
+			b.only(webPage).prose("Cannot run: %s.", names.labels[i])
+		}
+	}
+	if slices.ContainsFunc(r.Cases, func(c *vary.Case) bool { return c.Refusal == "" && c.Ranks != r.Inputs.Ranks }) {
+		b.prose("The cases differ in their number of ranks, so the faster call need not mean the faster job. `workload --vary` compares a job.")
+	}
 }
 
 func adviceSummary(c *vary.Case) string {
@@ -81,58 +137,16 @@ func adviceSummary(c *vary.Case) string {
 	return "Mean gain over the default: " + lists.And(gains) + "."
 }
 
-func (r WhatIf) layoutsDiffer() bool {
-	return slices.ContainsFunc(r.Cases, func(c *vary.Case) bool { return c.Cluster != nil && Layout(c.Cluster.Describe()) != r.Inputs.Layout })
-}
-
-func (r WhatIf) describe(c *vary.Case) string {
-	if c.Cluster == nil || !r.layoutsDiffer() {
-		return c.Name
-	}
-	return fmt.Sprintf("%s (%s)", c.Name, Layout(c.Cluster.Describe()))
-}
-
-// labels name the cases in headings and legends: all by their values, or all by their numbers.
-func (r WhatIf) labels() []string {
-	values, numbers := make([]string, len(r.Cases)), make([]string, len(r.Cases))
-	for i, c := range r.Cases {
-		values[i], numbers[i] = strings.Join(c.Values, ", "), fmt.Sprintf("case %d", i+1)
-	}
-	if slices.ContainsFunc(values, func(label string) bool { return len(label) > longestLabel }) {
-		return numbers
-	}
-	return values
-}
-
-func (r WhatIf) keys() string {
-	keys := make([]string, len(r.Axes))
-	for i, axis := range r.Axes {
-		keys[i] = axis.Key
-	}
-	return strings.Join(keys, ", ")
-}
-
-// pointsOf gives the indices of an op's points, which are the same in every case.
-func (r WhatIf) pointsOf(op model.Op) []int {
-	var indices []int
-	for i, point := range r.Cases[0].Points {
-		if point.Op == op {
-			indices = append(indices, i)
-		}
-	}
-	return indices
-}
-
 func (r WhatIf) opTitle(op model.Op) string {
-	if points := r.pointsOf(op); len(points) == 1 {
-		return fmt.Sprintf("%v of %v, by %s", op, r.Cases[0].Points[points[0]].Bytes, r.keys())
+	if points := r.PointsOf(op); len(points) == 1 {
+		return fmt.Sprintf("%v of %v", op, r.Cases[0].Points[points[0]].Bytes)
 	}
-	return fmt.Sprintf("%v, by %s", op, r.keys())
+	return op.String()
 }
 
 // key says how to read the tables.
-func (r WhatIf) key() string {
-	words := fmt.Sprintf("A ratio is a time over that of case %d, so below 1 is faster.", r.Baseline+1)
+func (r WhatIf) key(names caseNames) string {
+	words := names.ratioKey(r.Baseline)
 	if r.Advised {
 		words = "Times are under each case's own advice. " + words
 	}
@@ -142,30 +156,6 @@ func (r WhatIf) key() string {
 		words += " Means are geometric."
 	}
 	return words
-}
-
-// remarks gives each refusal and note once, with the cases that it is about.
-func (r WhatIf) remarks() []string {
-	var sentences []string
-	cases := map[string][]string{}
-	for i, c := range r.Cases {
-		for _, sentence := range append(refusals(c), c.Notes...) {
-			if cases[sentence] == nil {
-				sentences = append(sentences, sentence)
-			}
-			cases[sentence] = append(cases[sentence], strconv.Itoa(i+1))
-		}
-	}
-	for i, sentence := range sentences {
-		switch numbers := cases[sentence]; len(numbers) {
-		case len(r.Cases):
-		case 1:
-			sentences[i] = "case " + numbers[0] + ": " + sentence
-		default:
-			sentences[i] = "cases " + lists.And(numbers) + ": " + sentence
-		}
-	}
-	return append(sentences, r.Notes...)
 }
 
 // refusals gives the case's reason, or else the first of each op. A plan's own notes name the ops that it left out.
@@ -220,18 +210,18 @@ func outcomeCells(o *vary.Outcome) []cell {
 	}
 }
 
-// casesThatFit is how many pairs of columns a terminal has room for.
-func casesThatFit(labels []string) int {
+// casesThatFit is how many pairs of columns there is room for.
+func casesThatFit(labels []string, room int) int {
 	width := len("1.23 ms")
 	for _, label := range labels {
 		width = max(width, len(label))
 	}
-	return (textWidth - len("  1023.5 MiB")) / (width + len("0.012x") + 2*len(gutter))
+	return max(1, (room-len("  1023.5 MiB"))/(width+len("0.012x")+2*len(gutter)))
 }
 
 // addTables gives an op of one size a row for each case, and an op of several sizes a pair of columns.
-func (r WhatIf) addTables(b builder, op model.Op, labels []string, across int) {
-	points := r.pointsOf(op)
+func (r WhatIf) addTables(b builder, op model.Op, labels []string, room int) {
+	points, across := r.PointsOf(op), casesThatFit(labels, room)
 	if len(points) == 1 {
 		b.table(r.byCase(points[0], labels))
 		return
@@ -244,10 +234,19 @@ func (r WhatIf) addTables(b builder, op model.Op, labels []string, across int) {
 
 func (r WhatIf) byCase(index int, labels []string) *table {
 	rows := newTable("case", "time", "range", "ratio", "evidence", "runs")
+	shared := slices.ContainsFunc(r.Conclusions, func(c vary.Conclusion) bool { return c.Point == index && c.Together != nil })
+	if shared {
+		rows.titles[4] = "all groups"
+	}
 	for i, c := range r.Cases {
 		if o := c.Points[index].Outcome; o != nil {
-			rows.add(textCell(labels[i]), timeCell(o.Time), rangeCell(o.Low, o.High), ratioCell(o.Ratio),
-				textCell(o.Evidence), textCell(shortChoice(o.Choice)))
+			fifth := textCell(o.Evidence)
+			if together := c.Together(index).Time; shared && together > 0 {
+				fifth = timeCell(together)
+			} else if shared {
+				fifth = amountCell("not timed")
+			}
+			rows.add(textCell(labels[i]), timeCell(o.Time), rangeCell(o.Low, o.High), ratioCell(o.Ratio), fifth, textCell(shortChoice(o.Choice)))
 		} else {
 			rows.add(textCell(labels[i]), amountCell("refused"), cell{}, cell{}, cell{}, cell{})
 		}

@@ -12,7 +12,7 @@ import (
 )
 
 func (r WhatIf) addCharts(b builder, op model.Op, labels []string) {
-	switch points := r.pointsOf(op); {
+	switch points := r.PointsOf(op); {
 	case !r.hasTime(op):
 	case len(points) == 1:
 		b.chart(op.String()+"-time", r.bars(op, points[0], labels))
@@ -45,7 +45,7 @@ func (r WhatIf) curves(op model.Op, points []int, labels []string) (times, ratio
 	const wideRatio = 4 // beyond it, a linear axis would flatten the other cases
 	times = chart.Lines{Title: r.opTitle(op), X: bytesAxis(), Y: chart.Axis{Label: "time", Unit: chart.Time, Log: true}}
 	ratios = chart.Lines{
-		Title: fmt.Sprintf("%v, against %s", op, r.Cases[r.Baseline].Name), X: bytesAxis(),
+		Title: fmt.Sprintf("%v, against %s", op, labels[r.Baseline]), X: bytesAxis(),
 		Y: chart.Axis{Label: "time ratio"},
 	}
 	for i, c := range r.Cases {

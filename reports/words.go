@@ -11,7 +11,11 @@ import (
 
 // addQuestion says what was asked, in one paragraph.
 func addQuestion(b builder, inputs predict.Inputs) {
-	parts := []string{under(inputs.Layout, inputs.CANN)}
+	b.prose("%s: %s; %s", inputs.Topology, under(inputs.Layout, inputs.CANN), strings.Join(callOptions(inputs), "; "))
+	b.item("With ", "%s", assignments(inputs.Env))
+}
+
+func callOptions(inputs predict.Inputs) (parts []string) {
 	if inputs.Group != "" {
 		parts = append(parts, "group "+inputs.Group)
 	}
@@ -36,8 +40,7 @@ func addQuestion(b builder, inputs predict.Inputs) {
 	} else {
 		parts = append(parts, inputs.Timing.String()+" timing")
 	}
-	b.prose("%s: %s", inputs.Topology, strings.Join(parts, "; "))
-	b.item("With ", "%s", assignments(inputs.Env))
+	return parts
 }
 
 // under adds to a heading the release whose rules applied, if the product has releases.

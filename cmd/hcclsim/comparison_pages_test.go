@@ -21,7 +21,7 @@ func TestComparisonPages(t *testing.T) {
 		{"validate --topo a2.yaml <i>测.csv", "allgather-time", "&lt;i&gt;测.csv:2"},
 		{"calibrate fit --topo a2.yaml points.csv", "allreduce-time", "cross-validated"},
 		{"plan --topo a2.yaml --op allreduce --size 1M,1G --vary servers=1,2", "allreduce-ratio", "Leave HCCL_ALGO unset"},
-		{"simulate --topo a2.yaml --size 1M" + clash, "allreduce-time", "case 1: refused"},
+		{"simulate --topo a2.yaml --size 1M" + clash, "allreduce-time", "HCCL_INTRA_ROCE_ENABLE=1: refused"},
 		{"simulate --topo 910.yaml --op allreduce,allgatherv --size 1M --vary servers=1,2", "allreduce-time", "is refused"},
 		{"simulate --topo a2.yaml --size 1G,1M" + clash, "allreduce-ratio", "(refused)"},
 	} {

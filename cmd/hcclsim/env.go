@@ -43,16 +43,25 @@ func (f *variableFlags) read(command *cobra.Command, product model.Product, also
 	return environment, err
 }
 
-// settings reads the variables as the product's library does, and tells the user of those that it would ignore.
-func (f *variableFlags) settings(command *cobra.Command, product model.Product) (env.Settings, error) {
+// withScript lays the flags over the script's own variables.
+func (f *variableFlags) withScript(command *cobra.Command, product model.Product) (check.Environment, error) {
 	environment, err := f.read(command, product)
 	if err != nil {
-		return env.Settings{}, input.InFlag(err, "--env-file")
+		return environment, input.InFlag(err, "--env-file")
 	}
 	for _, v := range f.inScript {
 		if !slices.ContainsFunc(environment.Vars, func(given env.Var) bool { return given.Name == v.Name }) {
 			environment.Vars = append(slices.Clip(environment.Vars), v)
 		}
+	}
+	return environment, nil
+}
+
+// settings reads the variables as the product's library does, and tells the user of those that it would ignore.
+func (f *variableFlags) settings(command *cobra.Command, product model.Product) (env.Settings, error) {
+	environment, err := f.withScript(command, product)
+	if err != nil {
+		return env.Settings{}, err
 	}
 	settings, notes, err := env.Parse(product, environment.Vars)
 	note(command, notes...)

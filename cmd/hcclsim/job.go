@@ -86,10 +86,7 @@ func (f jobFlags) openFrom(command *cobra.Command, source jobSource, shared ques
 	if source.line != nil {
 		source.line.Override(shared.env.vars)
 	}
-	request = job.Request{Timing: shared.timing, Options: shared.options}
-	if f.profile != "" && !command.Flags().Changed("timing") {
-		request.Timing = model.Device // which is what a profiler records
-	}
+	request = job.Request{Timing: f.timing(command, shared.timing), Options: shared.options}
 	if request.Workload, request.Cluster, err = f.read(command, source, &shared.cluster); err != nil {
 		return request, inputs, err
 	}
@@ -109,6 +106,14 @@ func (f jobFlags) openFrom(command *cobra.Command, source jobSource, shared ques
 		ClusterInputs: shared.cluster.record(cluster), Workload: w.Name, Ranks: w.Ranks,
 		Capture: shared.calls.Capture, Env: predict.VariablesOf(request.Settings), Timing: request.Timing,
 	}, err
+}
+
+// timing is that of --timing, whose default for a profile is what a profiler records.
+func (f jobFlags) timing(command *cobra.Command, given model.Timing) model.Timing {
+	if f.profile != "" && !command.Flags().Changed("timing") {
+		return model.Device
+	}
+	return given
 }
 
 func (f jobFlags) check() error {

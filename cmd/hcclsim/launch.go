@@ -95,12 +95,17 @@ func (s jobSource) build(product model.Product, ranks int) (workload.Workload, e
 
 // settings lays --env and --env-file over the script's own variables.
 func (s jobSource) settings(command *cobra.Command, given variableFlags, product model.Product) (env.Settings, error) {
+	return s.variables(command, given, product).settings(command, product)
+}
+
+// variables adds the script's own to those of the flags.
+func (s jobSource) variables(command *cobra.Command, given variableFlags, product model.Product) *variableFlags {
 	if s.line != nil {
 		var notes []string
 		given.inScript, notes = s.line.Variables(product)
 		note(command, notes...)
 	}
-	return given.settings(command, product)
+	return &given
 }
 
 // productAndRanks is what --topo or --product says of the cluster: Generic and 0 for what they do not.

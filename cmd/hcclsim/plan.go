@@ -132,7 +132,10 @@ func (f *planFlags) runCases(command *cobra.Command, request algo.Request) error
 }
 
 func (f *planFlags) runJob(command *cobra.Command) error {
-	forCalls := append([]string{"vary", "explain"}, callFlagNames...)
+	if err := refuseFlags(command, "does not go with a job's plan", "compare the cases with `hcclsim workload JOB --vary`, and plan the one that you choose", "vary"); err != nil {
+		return err
+	}
+	forCalls := append([]string{"explain"}, callFlagNames...)
 	if err := refuseFlags(command, "does not go with a workload, which has its own groups and calls", leaveOut, forCalls...); err != nil {
 		return err
 	}

@@ -63,18 +63,23 @@ func (f *simulateFlags) run(command *cobra.Command) error {
 		return &input.Error{Field: "--trace", Problem: "follows one call", Fix: "give one op and one size"}
 	}
 	progress, stop := showProgress(command.ErrOrStderr())
-	result, err := q.predictor.Simulate(command.Context(), predict.Request{
+	request := predict.Request{
 		Calls: calls, Settings: q.settings, Timing: f.timing, Schedule: f.schedule,
 		Explain: f.explain, Cliffs: true, Timeline: f.trace != "" || f.output.report != "", Progress: progress,
-	})
+	}
+	report := reports.Simulation{Inputs: f.withSchedule(f.inputs(q))}
+	report.Simulation, err = q.predictor.Simulate(command.Context(), request)
+	if group := f.cluster.group; err == nil && group.size > 0 {
+		report.Siblings, err = q.predictor.Siblings(command.Context(), group.stride, request.LibraryCalls(), q.settings, f.timing, f.options)
+	}
 	stop()
 	if err == nil && f.trace != "" {
-		err = writeTrace(command, f.trace, result.Results[0])
+		err = writeTrace(command, f.trace, report.Results[0])
 	}
 	if err != nil {
 		return err
 	}
-	return f.output.write(command, reports.Simulation{Inputs: f.withSchedule(f.inputs(q)), Simulation: result})
+	return f.output.write(command, report)
 }
 
 func (f *simulateFlags) runCases(command *cobra.Command) error {

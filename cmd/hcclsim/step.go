@@ -9,6 +9,7 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/model"
+	"hcclsim/planner/forecast"
 	"hcclsim/planner/job"
 	"hcclsim/planner/step"
 )
@@ -39,9 +40,7 @@ func parseStep(text string) (model.Time, error) {
 
 // open makes the estimator of a job's cluster and variables. The anchor is nil without --measured-step.
 func (f stepFlags) open(ctx context.Context, request job.Request) (*step.Estimator, *step.Anchor, error) {
-	estimator := step.New(request.Cluster, step.Options{
-		Settings: request.Settings, Timing: request.Timing, Captured: request.Workload.Captured(), Predict: request.Options,
-	})
+	estimator := forecast.NewEstimator(request)
 	if f.measured == 0 {
 		return estimator, nil, nil
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"hcclsim/internal/input"
+	"hcclsim/model/env"
 )
 
 // explainFlagError names the flag of a bad value as every other error does, and suggests the nearest flag for an unknown one.
@@ -70,7 +71,13 @@ func refuseSecondValues(flags *pflag.FlagSet) (err error) {
 			return
 		}
 		if texts := slices.Compact(slices.Clone(recorded.texts)); len(texts) > 1 && err == nil {
-			err = &input.Error{Field: "--" + flag.Name, Problem: fmt.Sprintf("is given twice, as %q and %q", texts[0], texts[1]), Fix: "keep one of the two"}
+			fix := "keep one of the two"
+			if flag.Name == "topo" && flags.Lookup("vary") != nil {
+				fix += ", or compare them with --vary " + env.Quote("topo="+strings.Join(texts, ","))
+			} else if flag.Name == "topo" {
+				fix += "; workload, simulate and plan compare topologies with --vary topo=A,B"
+			}
+			err = &input.Error{Field: "--" + flag.Name, Problem: fmt.Sprintf("is given twice, as %q and %q", texts[0], texts[1]), Fix: fix}
 		}
 	})
 	return err

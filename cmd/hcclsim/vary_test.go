@@ -84,7 +84,7 @@ func TestRefusedCase(t *testing.T) {
 	if first := study.Cases[0]; !strings.Contains(first.Refusal, "HCCL refuses") || first.Points[0].Time != 0 || study.Baseline != 1 {
 		t.Errorf("got %+v", study)
 	}
-	if table := succeed(t, args...); !strings.Contains(table, "case 1: refused") {
+	if table := succeed(t, args...); !strings.Contains(table, "HCCL_INTRA_ROCE_ENABLE=1: refused") {
 		t.Errorf("got %s", table)
 	}
 	records, err := csv.NewReader(strings.NewReader(succeed(t, append(args, "--format", "csv")...))).ReadAll()

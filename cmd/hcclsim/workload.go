@@ -38,9 +38,13 @@ device by default. Without --topo, the workload's own topology is used.
 A SCRIPT starts vLLM, SGLang, Megatron or MindSpeed. Its flags, variables and --config file are read,
 and nothing is run. --out writes its job as a workload file to edit.
 
+--vary compares clusters or settings for the job. On clusters of different sizes, a training job keeps
+its global batch and its other degrees, and DP follows. --measured-step is then of the first case.
+
 Built-in workloads: ` + strings.Join(workload.Names(), ", "),
 		Example: `  hcclsim workload llama3-70b-train
   hcclsim workload llama3-70b-train --measured-step 40s
+  hcclsim workload llama3-70b-train --vary topo=a2.yaml,a3.yaml
   hcclsim workload deepseek-v3-decode --env HCCL_BUFFSIZE=512 --format json`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: f.run,
@@ -53,6 +57,7 @@ Built-in workloads: ` + strings.Join(workload.Names(), ", "),
 	f.step.register(flags)
 	f.cluster.registerWithCosts(flags)
 	f.env.register(flags)
+	f.registerVary(flags)
 	registerCapture(flags, &f.calls.Capture)
 	registerTiming(flags, &f.timing)
 	f.output.register(flags)
@@ -66,6 +71,9 @@ func (f *workloadFlags) run(command *cobra.Command, args []string) error {
 	}
 	if command.Flags().Changed("out") {
 		return f.writeJob(command)
+	}
+	if f.vary != nil {
+		return f.runCases(command)
 	}
 	request, inputs, err := f.job.open(command, f.questionFlags)
 	if err != nil {
@@ -90,20 +98,14 @@ func (f *workloadFlags) answer(ctx context.Context, request job.Request) (report
 	if report.Cost, err = job.Price(ctx, request); err != nil {
 		return report, err
 	}
-	if report.NoStep = estimator.Unmodelled(request.Workload.Training); report.NoStep != "" {
-		return report, nil
-	}
-	report.Step, err = forecast.Of(ctx, request, estimator, anchor)
-	if report.NoStep = untimedCall(err); report.NoStep != "" {
-		return report, nil
-	}
+	report.Step, report.NoStep, err = forecast.IfModelled(ctx, request, estimator, anchor)
 	return report, err
 }
 
 // writeJob also writes a job that cannot be counted yet, since the file is where a user mends it.
 func (f *workloadFlags) writeJob(command *cobra.Command) error {
 	source, err := f.job.source(command)
-	unused := refuseFlags(command, "does not go with --out", leaveOut, "format", "report", "env", "env-file", "capture", "timing", "measured-step")
+	unused := refuseFlags(command, "does not go with --out", leaveOut, "format", "report", "env", "env-file", "capture", "timing", "measured-step", "vary")
 	if err := cmp.Or(err, unused); err != nil {
 		return err
 	}

@@ -3,7 +3,9 @@ package forecast
 
 import (
 	"context"
+	"errors"
 
+	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/planner/job"
 	"hcclsim/planner/memory"
@@ -59,6 +61,25 @@ func Of(ctx context.Context, request job.Request, estimator *step.Estimator, anc
 func needOf(request job.Request, more model.Bytes) memory.Memory {
 	w, cluster := request.Workload, request.Cluster
 	return memory.Estimate(w.Training, memory.DeviceOf(cluster), memory.Buffers(w, cluster.Product(), request.Settings)+more)
+}
+
+// NewEstimator makes the estimator of a request's cluster and variables.
+func NewEstimator(request job.Request) *step.Estimator {
+	return step.New(request.Cluster, step.Options{
+		Settings: request.Settings, Timing: request.Timing, Captured: request.Workload.Captured(), Predict: request.Options,
+	})
+}
+
+// IfModelled is Of for any job. Where there is no forecast it says why, in words that follow "as".
+func IfModelled(ctx context.Context, request job.Request, estimator *step.Estimator, anchor *step.Anchor) (f *Forecast, whyNot string, err error) {
+	if whyNot = estimator.Unmodelled(request.Workload.Training); whyNot != "" {
+		return nil, whyNot, nil
+	}
+	f, err = Of(ctx, request, estimator, anchor)
+	if refusal, refused := errors.AsType[*input.Error](err); refused { // another stage's call; the counted stage's sums still hold
+		return nil, "a call of the step cannot be timed: " + refusal.Problem, nil
+	}
+	return f, "", err
 }
 
 func inMiB(need memory.Memory) Memory {

@@ -185,11 +185,10 @@ func caveats(groups []*group, evidence []predict.Evidence) []string {
 
 // MostContended is the call that loses most to the other groups, and whether the loss is worth a mention.
 func (g GroupCost) MostContended() (call CallCost, noticeable bool) {
-	const leastContention = 1.05
 	for _, c := range g.Calls {
 		if c.Contention > call.Contention {
 			call = c
 		}
 	}
-	return call, call.Contention > leastContention
+	return call, call.Contention > predict.NoticeableContention
 }

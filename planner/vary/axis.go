@@ -14,8 +14,10 @@ const (
 	flag = "--vary"
 	// maxCases is about as many as a reader can compare.
 	maxCases = 16
-	// unset is the value that leaves a variable out.
-	unset = "unset"
+	// Unset is the value that leaves a variable out.
+	Unset = "unset"
+	// TopologyKey is the key whose values are whole topologies.
+	TopologyKey = "topo"
 )
 
 // Axis is a key of the topology or a variable, with the values to try.
@@ -39,7 +41,7 @@ func Parse(texts []string) ([]Axis, error) {
 		if key = strings.TrimSpace(key); !found || key == "" {
 			return nil, &input.Error{
 				Field: flag, Problem: fmt.Sprintf("%q is not KEY=A,B,C", text),
-				Fix: "name a topology key or a variable, as in servers=2,4,8 or HCCL_BUFFSIZE=200,400",
+				Fix: "name a topology key, a variable or whole topologies, as in servers=2,4,8, HCCL_BUFFSIZE=200,400 or topo=a.yaml,b.yaml",
 			}
 		}
 		i := slices.IndexFunc(axes, func(a Axis) bool { return a.Key == key })
@@ -63,7 +65,7 @@ func (a *Axis) split() error {
 	for i, value := range a.Values[:min(len(a.Values), maxCases)] { // any more are refused later
 		switch {
 		case value == "" && a.IsVariable():
-			return &input.Error{Field: flag + " " + a.Key, Problem: "a value is empty", Fix: "write " + unset + " to leave the variable out"}
+			return &input.Error{Field: flag + " " + a.Key, Problem: "a value is empty", Fix: "write " + Unset + " to leave the variable out"}
 		case value == "":
 			return &input.Error{Field: flag + " " + a.Key, Problem: "a value is empty", Fix: "write " + a.Key + "=A,B,C"}
 		case slices.Contains(a.Values[:i], value):

@@ -24,9 +24,11 @@ type Study struct {
 	// Baseline is the index of the case that ratios are to: the first that is not refused.
 	Baseline int `json:"baseline"`
 	// Advised says that the points' times are under each case's own advice.
-	Advised bool     `json:"advised"`
-	Notes   []string `json:"notes"`
-	Caveats []string `json:"caveats"`
+	Advised bool `json:"advised"`
+	// Conclusions has one for each op that has a time.
+	Conclusions []Conclusion `json:"conclusions"`
+	Notes       []string     `json:"notes"`
+	Caveats     []string     `json:"caveats"`
 	// Calls are the base's, at the sizes that were used.
 	Calls predict.Calls `json:"-"`
 }
@@ -82,7 +84,7 @@ func Simulate(ctx context.Context, base Base, axes []Axis, request predict.Reque
 			c.Points[accepted[k]].Outcome = &Outcome{Estimate: result.Estimate, Choice: result.Choice, Bound: result.Bound}
 			c.Notes = lists.AppendNew(c.Notes, result.Notes...)
 		}
-		return nil
+		return c.timeSiblings(ctx, base, request.LibraryCalls(), c.settings)
 	})
 }
 
@@ -106,7 +108,7 @@ func Plan(ctx context.Context, base Base, axes []Axis, request algo.Request) (*S
 			c.takeRow(i, advised)
 		}
 		c.Notes = lists.AppendNew(c.Notes, c.Plan.Notes...)
-		return nil
+		return c.timeSiblings(ctx, base, c.calls, c.settings)
 	})
 	if err == nil {
 		s.Advised = advised
@@ -160,6 +162,7 @@ func study(described predict.Calls, axes []Axis, cases []*Case, answer func(*Cas
 	for _, c := range cases {
 		c.compare(cases[s.Baseline])
 	}
+	s.conclude()
 	s.gatherNotes()
 	return s, nil
 }
@@ -199,26 +202,23 @@ func (s *Study) gatherNotes() {
 			s.Caveats = lists.AppendNew(s.Caveats, c.Plan.Caveats...)
 		}
 	}
+	var while string
+	if slices.ContainsFunc(s.Conclusions, func(c Conclusion) bool { return c.Together != nil }) {
+		while = ", which are of the group alone"
+	}
 	for i, axis := range s.Axes {
 		if len(axis.Values) > 1 && !s.matters(i) {
-			s.Notes = append(s.Notes, axis.Key+" changes none of these times.")
+			s.Notes = append(s.Notes, axis.Key+" changes none of these times"+while+".")
 		}
 	}
 }
 
 // matters reports whether any two cases that differ only in the axis have different times.
 func (s *Study) matters(axis int) bool {
-	sameTime := func(a, b Point) bool {
-		if a.Outcome == nil || b.Outcome == nil {
-			return a.Outcome == b.Outcome
-		}
-		const rounding = 1e-9
-		return math.Abs(float64(a.Time-b.Time)) <= rounding*float64(a.Time)
-	}
+	same := func(a, b Point) bool { return sameTime(a.estimate().Time, b.estimate().Time) }
 	for _, a := range s.Cases {
 		for _, b := range s.Cases {
-			neighbours := slices.Equal(a.Values[:axis], b.Values[:axis]) && slices.Equal(a.Values[axis+1:], b.Values[axis+1:])
-			if neighbours && !slices.EqualFunc(a.Points, b.Points, sameTime) {
+			if a.differsOnlyIn(axis, b.Variant) && !slices.EqualFunc(a.Points, b.Points, same) {
 				return true
 			}
 		}

@@ -45,6 +45,13 @@ func (l *Line) Override(vars []env.Var) {
 	}
 }
 
+// Without is a copy of the command that lacks some variables.
+func (l *Line) Without(names []string) *Line {
+	without := *l
+	without.job.Vars = slices.DeleteFunc(slices.Clone(l.job.Vars), func(v script.Var) bool { return slices.Contains(names, v.Name) })
+	return &without
+}
+
 // Variables are those of the command that change a prediction on the product, with notes on those that are in doubt.
 func (l *Line) Variables(product model.Product) (vars []env.Var, notes []string) {
 	for _, v := range l.job.Vars {

@@ -91,6 +91,15 @@ func (f *File) BuildOn(product model.Product, ranks int) (Workload, error) {
 	return w, nil
 }
 
+// Filling is a copy of a training job whose DP takes all the ranks of the cluster that it is built on. Any other job is as it was.
+func (f *File) Filling() *File {
+	filling := *f
+	if f.Training != nil || f.Parameters > 0 {
+		filling.Ranks, filling.Parallel.DP = 0, 0
+	}
+	return &filling
+}
+
 func (f *File) openTopology() (product model.Product, ranks int, err error) {
 	if f.Topology == "" {
 		return model.Generic, 0, nil
