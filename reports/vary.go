@@ -87,43 +87,6 @@ func (r WhatIf) addCalls(b builder) {
 	b.item("With ", "%s", assignments(r.Inputs.Env))
 }
 
-func (r WhatIf) addConclusions(b builder, names caseNames) {
-	if slices.ContainsFunc(r.Conclusions, func(c vary.Conclusion) bool { return c.Together != nil }) {
-		b.item("Warning: ", "the tables and plots time one group alone. In a job, all the groups of its shape run at once and share links.")
-	}
-	for _, c := range r.Conclusions {
-		call := fmt.Sprintf("%v of %v", c.Op, c.Bytes)
-		words := names.ranking(c.Ranking, r.Cases[c.Fastest].Points[c.Point].Time.String())
-		if c.Upset != nil {
-			words += fmt.Sprintf(" At %v, %s is clearly faster than %s.", c.Upset.Bytes, names.inProse(c.Upset.Case), names.inProse(c.Fastest))
-		}
-		ranking, alone := c.Ranking, words
-		if c.Together != nil {
-			ranking, call = *c.Together, call+", with all groups at once"
-			words = names.ranking(ranking, r.Cases[ranking.Fastest].Together(c.Point).Time.String())
-		}
-		b.prose("For %s: %s", call, words)
-		if len(r.Conclusions) == 1 {
-			names.addEffects(b, ranking, "the call")
-		}
-		if c.Together != nil && len(r.Cases) > 1 {
-			b.prose("With one group alone: %s", alone)
-		}
-		b.gap()
-	}
-	if slices.ContainsFunc(r.Cases, func(c *vary.Case) bool { return c.Siblings != nil && len(c.Siblings.Calls) == 0 }) {
-		b.item("Note: ", "the group runs alone here. In a job, all the groups of its shape run at once and may share links, which is not timed.")
-	}
-	for i, c := range r.Cases {
-		if c.Refusal != "" {
-			b.only(webPage).prose("Cannot run: %s.", names.labels[i])
-		}
-	}
-	if slices.ContainsFunc(r.Cases, func(c *vary.Case) bool { return c.Refusal == "" && c.Ranks != r.Inputs.Ranks }) {
-		b.prose("The cases differ in their number of ranks, so the faster call need not mean the faster job. `workload --vary` compares a job.")
-	}
-}
-
 func adviceSummary(c *vary.Case) string {
 	if len(c.Plan.Change) == 0 {
 		return "Leave " + c.Plan.Terms.Chooser("and") + " unset."

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"hcclsim/model"
+	"hcclsim/planner/predict"
 	"hcclsim/planner/vary"
 	"hcclsim/reports/chart"
 )
@@ -21,6 +22,22 @@ func (r WhatIf) addCharts(b builder, op model.Op, labels []string) {
 		b.chart(op.String()+"-time", times)
 		b.chart(op.String()+"-ratio", ratios)
 	}
+	for _, c := range r.Conclusions {
+		if c.Op != op || c.Together == nil {
+			continue
+		}
+		bars := chart.Bars{Title: fmt.Sprintf("%v of %v, all groups at once", op, c.Bytes), Unit: chart.Time}
+		for i, each := range r.Cases {
+			if e := each.Together(c.Point); e.Time > 0 {
+				bars.Rows = append(bars.Rows, estimateBar(labels[i], e))
+			}
+		}
+		b.chart(op.String()+"-all-groups", bars)
+	}
+}
+
+func estimateBar(label string, e predict.Estimate) chart.Bar {
+	return chart.Bar{Label: label, Value: float64(e.Time), Low: float64(e.Low), High: float64(e.High)}
 }
 
 func (r WhatIf) hasTime(op model.Op) bool {
@@ -34,7 +51,7 @@ func (r WhatIf) bars(op model.Op, index int, labels []string) chart.Bars {
 	bars := chart.Bars{Title: r.opTitle(op), Unit: chart.Time}
 	for i, c := range r.Cases {
 		if o := c.Points[index].Outcome; o != nil {
-			bars.Rows = append(bars.Rows, chart.Bar{Label: labels[i], Value: float64(o.Time), Low: float64(o.Low), High: float64(o.High)})
+			bars.Rows = append(bars.Rows, estimateBar(labels[i], o.Estimate))
 		}
 	}
 	return bars

@@ -145,6 +145,12 @@ func (r JobWhatIf) addSums(b builder, names caseNames) {
 // addReasons gives what a reader needs beside the ranking: what more ranks buy, how much communication matters, and a doubt of memory.
 func (r JobWhatIf) addReasons(b builder, names caseNames) {
 	best := r.Cases[r.Ranking.Fastest]
+	if slices.ContainsFunc(r.Ranking.Slower, func(p vary.Place) bool {
+		other := r.Cases[p.Case]
+		return other.Ranks == best.Ranks && other.Step.Device.Peak == best.Step.Device.Peak && other.Step.Low < best.Step.High
+	}) {
+		b.prose("The steps' ranges overlap, but most of their error is in compute, which these cases share.")
+	}
 	smallest := slices.MinFunc(r.Running(), func(a, b *vary.JobCase) int { return a.Ranks - b.Ranks })
 	if smallest.Ranks < best.Ranks {
 		b.prose("Against %s, it has %.3g times the ranks and gives %.2f times the tokens/s.", names.inProse(slices.Index(r.Cases, smallest)),
@@ -198,7 +204,7 @@ func (r JobWhatIf) addCharts(b builder, labels []string) {
 			times.Title = "Communication of a step, with its range"
 			times.Rows = append(times.Rows, chart.Bar{Label: labels[i], Value: float64(sum.Total), Low: float64(sum.Low), High: float64(sum.High)})
 		default:
-			times.Rows = append(times.Rows, chart.Bar{Label: labels[i], Value: float64(s.Time), Low: float64(s.Low), High: float64(s.High)})
+			times.Rows = append(times.Rows, estimateBar(labels[i], s.Estimate))
 			parts.Rows = append(parts.Rows, chart.Stack{Label: labels[i], Values: []float64{
 				float64(s.Parts.Compute), float64(s.Parts.Communication), float64(s.Parts.Bubble), float64(s.Parts.Optimizer + s.Parts.Hosts),
 			}})

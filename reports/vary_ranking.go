@@ -3,6 +3,7 @@ package reports
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"hcclsim/internal/lists"
@@ -84,4 +85,51 @@ func timeChanges(least, most float64) string {
 		}
 	}
 	return "from " + from + " to " + to
+}
+
+func (r WhatIf) addConclusions(b builder, names caseNames) {
+	for _, c := range r.Conclusions {
+		r.addConclusion(b, names, c)
+		b.gap()
+	}
+	if slices.ContainsFunc(r.Conclusions, func(c vary.Conclusion) bool { return c.Together != nil }) {
+		b.item("Warning: ", "in a job, all the groups of this shape run at once and share links. Only the times marked \"all groups\" count that%s; "+
+			"the others are of one group alone.", r.withoutAdvice())
+	} else if slices.ContainsFunc(r.Cases, func(c *vary.Case) bool { return c.Siblings != nil && len(c.Siblings.Calls) < len(r.Conclusions) }) {
+		b.item("Note: ", "the group runs alone here. In a job, all the groups of its shape run at once and may share links, which is not timed.")
+	}
+	for i, c := range r.Cases {
+		if c.Refusal != "" {
+			b.only(webPage).prose("%s cannot run; the notes below say why.", names.inProse(i))
+		}
+	}
+	if slices.ContainsFunc(r.Cases, func(c *vary.Case) bool { return c.Refusal == "" && c.Ranks != r.Inputs.Ranks }) {
+		b.prose("The cases differ in their number of ranks, so the faster call need not mean the faster job. `workload --vary` compares a job.")
+	}
+}
+
+func (r WhatIf) withoutAdvice() string {
+	if r.Advised {
+		return ", and they are without the advice"
+	}
+	return ""
+}
+
+// addConclusion ranks the cases as a job would meet them: with all groups at once, where that matters.
+func (r WhatIf) addConclusion(b builder, names caseNames, c vary.Conclusion) {
+	ranking, call := c.Ranking, fmt.Sprintf("%v of %v", c.Op, c.Bytes)
+	time, otherSizes := r.Cases[c.Fastest].Points[c.Point].Time, ""
+	switch {
+	case c.Together != nil:
+		ranking, call = *c.Together, call+", all groups at once"
+		time = r.Cases[ranking.Fastest].Together(c.Point).Time
+	case c.Upset != nil:
+		otherSizes = fmt.Sprintf(" At %v, %s is clearly faster than %s.", c.Upset.Bytes, names.inProse(c.Upset.Case), names.inProse(c.Fastest))
+	case c.ClearAt > 0:
+		otherSizes = fmt.Sprintf(" At %v, %s is clearly the fastest.", c.ClearAt, names.inProse(c.Fastest))
+	}
+	b.prose("For %s: %s%s", call, names.ranking(ranking, time.String()), otherSizes)
+	if len(r.Conclusions) == 1 {
+		names.addEffects(b, ranking, "the call")
+	}
 }

@@ -116,7 +116,7 @@ func TestAGroupsSiblingsTakeWhatAWorkloadsGroupsTake(t *testing.T) {
 		t.Errorf("got %+v, want 8 groups and %v us", got, want)
 	}
 	for flags, warned := range map[string]bool{"8:8": true, "8": false, "8:8 --schedule ring": true, "8:8 --vary fabric.oversubscription=1,4": true} {
-		if text := succeed(t, append(ask, strings.Fields(flags)...)...); strings.Contains(text, "In a job") != warned {
+		if text := succeed(t, append(ask, strings.Fields(flags)...)...); strings.Contains(text, "n a job, all") != warned {
 			t.Errorf("--group %s: got %s", flags, text)
 		}
 	}

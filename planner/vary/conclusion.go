@@ -17,6 +17,8 @@ type Conclusion struct {
 	Together *Ranking `json:"together,omitempty"`
 	// Upset is the largest of the other sizes at which another case is clearly faster than the fastest.
 	Upset *Upset `json:"upset,omitempty"`
+	// ClearAt is the largest size at which the fastest is clearly ahead of all others, if it is not at this one.
+	ClearAt model.Bytes `json:"clear_at_bytes,omitempty"`
 }
 
 // Upset is a size at which another case wins.
@@ -39,6 +41,8 @@ func (s *Study) conclude() {
 				c = &Conclusion{Op: mean.Op, Bytes: size, Point: point, Ranking: *ranking, Together: s.rankTogether(mean.Op)}
 			case c.Upset == nil && at.apart(ranking.Fastest, c.Fastest):
 				c.Upset = &Upset{size, ranking.Fastest}
+			case c.ClearAt == 0 && len(c.Alike) > 0 && ranking.Fastest == c.Fastest && len(ranking.Alike) == 0 && len(ranking.Slower) > 0:
+				c.ClearAt = size
 			}
 		}
 		if c != nil {

@@ -96,7 +96,7 @@ func (c *JobCase) communicatesFaster(other *JobCase) bool {
 	if c.device() != other.device() || c.Ranks != other.Ranks {
 		return false
 	}
-	gap := other.Step.Time - c.Step.Time
+	gap := min(other.Step.Time-c.Step.Time, other.Step.Parts.Communication-c.Step.Parts.Communication)
 	for _, ours := range c.Communication.Communicators {
 		i := slices.IndexFunc(other.Communication.Communicators, func(g job.GroupCost) bool { return g.Name == ours.Name })
 		if i < 0 {
