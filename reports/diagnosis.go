@@ -63,7 +63,11 @@ func (d Diagnosis) addVerdict(b builder) {
 		b.prose("No suspect.")
 	}
 	for i, s := range d.Suspects {
-		b.indented(2).item(fmt.Sprintf("%d. ", i+1), "%s", s.Evidence)
+		if label := fmt.Sprintf("%d. ", i+1); d.Job == nil {
+			b.indented(2).item(label, "%s", s.Evidence)
+		} else {
+			b.indented(2).item(label, "%s: it costs %v %s. %s", suspectName(s), s.Cost, perStepOf(d.Job), s.Evidence)
+		}
 		if len(s.Alike) > 0 {
 			b.indented(5).item("Fits as well: ", "%s.", strings.Join(s.Alike, "; "))
 		}

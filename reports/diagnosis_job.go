@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"hcclsim/calibrate/diagnose"
 	"hcclsim/model"
@@ -35,6 +36,26 @@ func perStepOf(job *diagnose.Job) string {
 		return "over the profile"
 	}
 	return "a step"
+}
+
+func faultName(kind diagnose.Kind) string { return strings.ReplaceAll(string(kind), "_", " ") }
+
+// suspectName says what and where a suspect is, as far as that is known.
+func suspectName(s diagnose.Suspect) string {
+	name, where := "A "+faultName(s.Kind), []string{}
+	if s.Rank != nil {
+		where = append(where, fmt.Sprint("rank ", *s.Rank))
+	}
+	if s.Server != nil {
+		where = append(where, fmt.Sprint("server ", *s.Server))
+	}
+	if s.Host != "" {
+		where = append(where, s.Host)
+	}
+	if len(where) == 0 {
+		return name
+	}
+	return name + " (" + strings.Join(where, ", ") + ")"
 }
 
 // addLatest says how near the latest rank comes to being a suspect.
@@ -128,15 +149,17 @@ func rankMap(job *diagnose.Job, suspects []diagnose.Suspect) chart.Ranks {
 			tiles[r.Rank].Share = *r.Lateness
 		}
 	}
-	marks := map[diagnose.Kind]string{diagnose.LateRank: "late rank", diagnose.SlowLink: "slow link", diagnose.SlowServer: "slow server"}
 	for _, s := range slices.Backward(suspects) {
 		for _, rank := range job.RanksOf(s) {
-			tiles[rank].Mark = marks[s.Kind]
+			tiles[rank].Mark = faultName(s.Kind)
 		}
 	}
 	picture := chart.Ranks{Title: "Each rank's own lateness, without the delays that it passes on", Full: darkestLateness}
-	for i, server := range job.Servers {
-		block := chart.RankBlock{Label: cmp.Or(server.Host, fmt.Sprint("server ", i))}
+	for _, server := range job.Servers {
+		block := chart.RankBlock{Label: cmp.Or(server.Host, fmt.Sprint("rank ", server.Ranks[0]))}
+		if server.Number != nil {
+			block.Label = fmt.Sprint("server ", *server.Number)
+		}
 		for _, rank := range server.Ranks {
 			block.Tiles = append(block.Tiles, tiles[rank])
 		}

@@ -17,10 +17,11 @@ type Job struct {
 	Baseline *JobChanges  `json:"baseline,omitempty"` // what changed since the earlier profile
 }
 
-// JobServer is one server of the job.
+// JobServer is one server of the job, or a rank whose server is unknown.
 type JobServer struct {
-	Host  string `json:"host,omitempty"` // its name, if the profiles give it
-	Ranks []int  `json:"ranks"`          // global ranks
+	Number *int   `json:"server,omitempty"` // in the topology
+	Host   string `json:"host,omitempty"`   // its name, if the profiles give it
+	Ranks  []int  `json:"ranks"`            // global ranks
 }
 
 // RanksOf lists the job's ranks that a suspect names.
@@ -71,9 +72,9 @@ func (f lateRanks) job(servers []server) *Job {
 		}
 		job.Ranks = append(job.Ranks, times)
 	}
-	if !slices.ContainsFunc(servers, func(s server) bool { return s.String() == "" }) {
+	if slices.ContainsFunc(servers, func(s server) bool { return s.number != nil || s.host != "" }) {
 		for _, s := range servers {
-			job.Servers = append(job.Servers, JobServer{s.host, s.ranks})
+			job.Servers = append(job.Servers, JobServer{s.number, s.host, s.ranks})
 		}
 	}
 	for i := range f.groups {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"hcclsim/model"
@@ -27,8 +28,10 @@ const (
 	earlyBand = 0.1
 	// mostAbsorbed is how many times its lateness at a collective a rank may also lose in its pipeline's bubble.
 	mostAbsorbed = 3
-	leastJitters = 12
-	leastCrowd   = 16 // ranks whose spread says how uneven the job is
+	// mostDeviations is how far a rank must stand from the others, in their standard deviations, however few they are.
+	mostDeviations = 12
+	leastJitters   = 12
+	leastCrowd     = 16 // ranks whose spread says how uneven the job is
 )
 
 // lateness is how late a rank comes to one group, over the whole profile.
@@ -252,6 +255,11 @@ func commonThreshold(shares []float64, z float64) float64 {
 	if freedom := float64(len(ordinary)) / 4; freedom >= 1 {
 		t := distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(distuv.UnitNormal.CDF(z))
 		threshold = min(threshold, t*max(quantileOf(ordinary, 0.75)/quartile, healthyNoise/100))
+	}
+	slices.Sort(shares)
+	if others := shares[:len(shares)-1]; len(others) >= 3 { // one rank against all others, which holds for few ranks too
+		t := distuv.StudentsT{Sigma: 1, Nu: float64(len(others)-1) / 2}.Quantile(distuv.UnitNormal.CDF(z))
+		threshold = min(threshold, min(t, mostDeviations)*floats.Norm(others, 2)/math.Sqrt(float64(len(others)-1)))
 	}
 	if len(shares) >= leastCrowd { // the early ranks show the spread even if many are late
 		spread := (quantileOf(shares, 0.4) - quantileOf(shares, 0.1)) / tenthToFortieth

@@ -17,16 +17,6 @@ type server struct {
 	ranks  []int
 }
 
-func (s server) String() string {
-	switch {
-	case s.number == nil:
-		return s.host
-	case s.host == "":
-		return fmt.Sprint("server ", *s.number)
-	}
-	return fmt.Sprintf("server %d (%s)", *s.number, s.host)
-}
-
 // serversOf divides the ranks by the topology, or else by their hosts' names. A rank whose machine is unknown stands alone.
 func serversOf(run profile.Run, cluster *topology.Cluster) (servers []server) {
 	byHost := map[string]int{}
@@ -97,15 +87,12 @@ func (f lateRanks) serverLateness(s server) (usual verdict, isSlow bool) {
 }
 
 func (f lateRanks) rankSuspect(s server, rank int) Suspect {
-	v, who := f.verdicts[rank], fmt.Sprint("Rank ", rank)
-	if where := s.String(); where != "" {
-		who += ", on " + where + ","
-	}
+	v := f.verdicts[rank]
 	calls := "the calls"
 	if m := v.group.members[v.place]; 2*m.last >= m.shared {
 		calls = fmt.Sprintf("%d of %d calls", m.last, m.shared)
 	}
-	evidence := fmt.Sprintf("%s comes late to %s of %s, %s.", who, calls, v.group.title(), f.effect(v))
+	evidence := fmt.Sprintf("Rank %d comes late to %s of %s, %s.", rank, calls, v.group.title(), f.effect(v))
 	if followers := f.followers[rank]; len(followers) > 0 {
 		evidence += fmt.Sprintf(" The delay is passed on by %s, and not caused there.", profile.RankList(followers))
 	}
@@ -118,8 +105,8 @@ func (f lateRanks) rankSuspect(s server, rank int) Suspect {
 func (f lateRanks) serverSuspect(s server, usual verdict) Suspect {
 	return Suspect{
 		Kind: SlowServer, Server: s.number, Host: s.host, Cost: f.perStep(usual.cost()),
-		Evidence: fmt.Sprintf("The ranks of %v, %s, are late together: they come after the others to groups such as %s, %s.",
-			s, profile.RankList(s.ranks), usual.group.title(), f.effect(usual)),
+		Evidence: fmt.Sprintf("The server's %s come late together to groups such as %s, %s.",
+			profile.RankList(s.ranks), usual.group.title(), f.effect(usual)),
 		Next: f.next(usual, "Check that server's CPU load, data loading, and its devices' clocks and temperatures."),
 	}
 }
@@ -127,7 +114,7 @@ func (f lateRanks) serverSuspect(s server, usual verdict) Suspect {
 func (f lateRanks) effect(v verdict) string {
 	text := fmt.Sprintf("where the others wait %v %s", f.perStep(v.cost()), f.per())
 	if r := f.ranks[v.group.Members[v.place]]; r.typicalWork > 0 && r.elapsed > 0 {
-		text += fmt.Sprintf(" (%s of the job's time). The work between calls takes %s longer than on the others",
+		text += fmt.Sprintf(" (%s of the job's time). That is %s more work between calls than on the others",
 			model.Percent(float64(v.cost()/r.elapsed)), model.Percent(v.share()))
 	}
 	if v.own > 2*v.cost() {

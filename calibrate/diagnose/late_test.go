@@ -290,3 +290,58 @@ func BenchmarkLateRanks(b *testing.B) {
 		}
 	}
 }
+
+// A delay need not reach the rank's other groups, as when calls run beside the work, and a profile may hold few calls.
+// The jobs have four ranks or more: between two, a delay of 7% of the time between calls is within what healthy ranks differ by.
+func TestLatenessThatIsNotPassedOn(t *testing.T) {
+	const jobs, work, transfer = 300, 10_000, 3000
+	missed, alarms := 0, 0
+	for seed := range uint64(jobs) {
+		r := rand.New(rand.NewPCG(seed, 3))
+		among := func(values ...int) int { return values[r.IntN(len(values))] }
+		tp, dp, steps, calls, grid := among(1, 2, 8), among(4, 8, 16), among(0, 1, 3), among(3, 6, 12, 30), among(0, 1) == 1
+		late := -1
+		if seed%2 == 0 {
+			late = r.IntN(tp * dp)
+		}
+		run := profile.Run{Steps: steps, Ranks: slices.Repeat([]profile.Rank{{Profiled: true}}, tp*dp)}
+		add := func(first, size, stride int, slot model.Time) {
+			var g profile.Group
+			for i := range size {
+				g.Members = append(g.Members, first+i*stride)
+			}
+			for k := range calls {
+				comes, begin := make([]model.Time, size), (2*model.Time(k)+slot)*1.5*work
+				for i, rank := range g.Members {
+					if comes[i] = work * model.Time(1+0.03*r.NormFloat64()); rank == late {
+						comes[i] *= 1.2
+					}
+				}
+				call, end := profile.Call{Sequence: k}, slices.Max(comes)+transfer*model.Time(1+0.03*r.NormFloat64())
+				for _, come := range comes {
+					call.Spans = append(call.Spans, profile.Span{Start: begin + map[bool]model.Time{false: come}[grid], Duration: end - come})
+				}
+				g.Calls = append(g.Calls, call)
+			}
+			run.Groups = append(run.Groups, g)
+		}
+		for i := range dp {
+			add(i*tp, tp, 1, 0)
+		}
+		for i := range tp {
+			add(i, dp, tp, 1)
+		}
+		got := namesOf(diagnoseToy(t, run, nil))
+		if late < 0 && len(got) > 0 {
+			alarms++
+		} else if late >= 0 && !slices.Equal(got, []string{fmt.Sprint(late)}) {
+			missed++
+		} else {
+			continue
+		}
+		t.Logf("got %v, want %d: tp %d, dp %d, %d steps, %d calls, grid %t", got, late, tp, dp, steps, calls, grid)
+	}
+	if t.Logf("%d missed and %d false alarms, in %d jobs each", missed, alarms, jobs/2); missed > jobs/2/20 || alarms > jobs/2/100 {
+		t.Fail()
+	}
+}

@@ -84,7 +84,7 @@ func TestDiagnoseProfiles(t *testing.T) {
 		t.Errorf("without a topology: %+v", alone)
 	}
 	_, text, _ := execute("diagnose", "--topo", "a2.yaml", "--baseline", "yesterday", "--report", "page", "today")
-	for _, want := range []string{"Rank 13, on server 1", "Since the baseline", "compute", "degraded:"} {
+	for _, want := range []string{"late rank (rank 13, server 1, node01): it costs", "Since the baseline", "compute", "degraded:"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("no %q in\n%s", want, text)
 		}

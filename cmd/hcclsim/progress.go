@@ -59,7 +59,7 @@ func drawBar(terminal io.Writer, latest *atomic.Pointer[tally], finished <-chan 
 			}
 			_ = bar.Set(now.done)
 		}
-		bar.Describe("replaying, " + time.Since(began).Truncate(time.Second).String())
+		bar.Describe("working, " + time.Since(began).Truncate(time.Second).String())
 		select {
 		case <-finished:
 			_ = bar.Clear()
