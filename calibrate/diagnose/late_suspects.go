@@ -80,10 +80,14 @@ func (f lateRanks) serverLateness(s server) (usual verdict, isSlow bool) {
 		return usual, false
 	}
 	slices.SortFunc(compared, func(a, b verdict) int { return cmp.Compare(a.share(), b.share()) })
+	late := slices.DeleteFunc(slices.Clone(compared), func(v verdict) bool { return !v.isLate() })
+	if len(late) > 2 && 2*len(late) > len(compared) {
+		return late[(len(late)-1)/2], true
+	}
 	usual = compared[(len(compared)-1)/2]
 	// Several ranks together are stronger evidence than one, so each need not reach the threshold.
 	return usual, compared[len(compared)/8].share() >= max(usual.threshold/2, usual.share()/3) &&
-		usual.share() >= 0.75*usual.threshold && slices.ContainsFunc(compared, verdict.isLate)
+		usual.share() >= 0.75*usual.threshold && len(late) > 0
 }
 
 func (f lateRanks) rankSuspect(s server, rank int) Suspect {

@@ -332,11 +332,12 @@ func TestLatenessThatIsNotPassedOn(t *testing.T) {
 			add(i, dp, tp, 1)
 		}
 		got := namesOf(diagnoseToy(t, run, nil))
-		if late < 0 && len(got) > 0 {
+		switch {
+		case late < 0 && len(got) > 0:
 			alarms++
-		} else if late >= 0 && !slices.Equal(got, []string{fmt.Sprint(late)}) {
+		case late >= 0 && !slices.Equal(got, []string{fmt.Sprint(late)}):
 			missed++
-		} else {
+		default:
 			continue
 		}
 		t.Logf("got %v, want %d: tp %d, dp %d, %d steps, %d calls, grid %t", got, late, tp, dp, steps, calls, grid)

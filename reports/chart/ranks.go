@@ -35,7 +35,7 @@ type RankTile struct {
 
 const (
 	blockLabelWidth vg.Length = 62
-	mostBlockRows             = 16 // before blocks are set side by side
+	mostBlockRows   int       = 16 // before blocks are set side by side
 )
 
 // swatch is a legend's sample of a tile.
