@@ -57,7 +57,7 @@ func offerCompletions(command *cobra.Command) {
 		_ = command.RegisterFlagCompletionFunc(flag.Name, completionOf(command, flag)) // fails only for an unknown or repeated flag
 	})
 	switch {
-	case command.Name() == "workload":
+	case command.Name() == "workload", command.Name() == "layout":
 		command.ValidArgsFunction = builtInOrFile(workload.Names)
 	case command.Name() == "show":
 		command.ValidArgsFunction = builtInOrFile(scenarios.Names)
@@ -135,6 +135,8 @@ func choicesOf(command *cobra.Command, flag *pflag.Flag) []string {
 		return kindsOfFile()
 	case "launcher":
 		return campaign.LauncherNames()
+	case "keep":
+		return aspectNames()
 	case "prior":
 		return []string{"preset", "quoted"}
 	case "chip":

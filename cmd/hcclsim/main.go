@@ -107,7 +107,7 @@ of the links, and says which settings would help. It needs no NPU.`,
 	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", ".FlagUsagesWrapped 120 "))
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(
-		newPlanCommand(), newSimulateCommand(), newWorkloadCommand(), newBuffsizeCommand(), newOverlapCommand(), newRetryCommand(),
+		newPlanCommand(), newSimulateCommand(), newWorkloadCommand(), newLayoutCommand(), newBuffsizeCommand(), newOverlapCommand(), newRetryCommand(),
 		newCheckCommand(), newDiagnoseCommand(), newValidateCommand(), newTopoCommand(), newCalibrateCommand(), newSchemaCommand(), newCompletionCommand(),
 	)
 	root.Flags().Bool("version", false, "print the version") // cobra would also take -v, which reads as verbose

@@ -64,6 +64,7 @@ var outputs = []struct {
 	{"plan and simulate with --vary", reports.WhatIf{}, "simulate --topo a2.yaml --size 1MiB --vary servers=1,2"},
 	{"workload", reports.Workload{}, "workload ddp-2x8"},
 	{"workload --vary", reports.JobWhatIf{}, "workload ddp-2x8 --vary servers=2,4"},
+	{"layout", reports.Layouts{}, "layout llama3-70b-train"},
 	{"buffsize", reports.BuffSize{}, "buffsize --topo a2.yaml --group 8 --size 1MiB"},
 	{"buffsize, for MoE floors alone", reports.Floors{}, "buffsize --model deepseek-v3 --tokens 64 --ep 32"},
 	{"overlap", reports.Overlap{}, "overlap --topo a2.yaml --group 2"},

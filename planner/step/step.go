@@ -125,6 +125,15 @@ func (e *Estimator) Sketch(ctx context.Context, j *workload.TrainingJob) (Step, 
 	return e.estimate(j, timer{ctx: ctx, channels: open, sketch: true}, sketchRounds)
 }
 
+// Floor is a Sketch's time if no collective took any. It times none, so a search can rule layouts out cheaply.
+func (e *Estimator) Floor(j *workload.TrainingJob) (model.Time, error) {
+	if err := e.refuse(j); err != nil {
+		return 0, err
+	}
+	s, err := e.estimate(j, timer{channels: &channels{}}, sketchRounds)
+	return s.Time, err
+}
+
 func (e *Estimator) refuse(j *workload.TrainingJob) error {
 	if why := e.Unmodelled(j); why != "" {
 		return &input.Error{Problem: "the step is not estimated, as " + why, Fix: "see `hcclsim workload` for the job's communication alone"}

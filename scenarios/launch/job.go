@@ -101,7 +101,7 @@ func (j *Job) Build(product model.Product, ranks int) (workload.Workload, error)
 		return w, j.line.inFlags(err)
 	}
 	j.addAssumed(w.MoE)
-	w.Notes = append(j.remarks(), w.Notes...)
+	w.Notes = append(j.Remarks(), w.Notes...)
 	return w, nil
 }
 
@@ -125,7 +125,8 @@ func (j *Job) addAssumed(experts *workload.MoE) {
 	}
 }
 
-func (j *Job) remarks() []string {
+// Remarks are sentences on what the job leaves out and takes for granted.
+func (j *Job) Remarks() []string {
 	if j.Assumed == nil {
 		return slices.Clone(j.Notes)
 	}
@@ -136,7 +137,7 @@ func (j *Job) remarks() []string {
 func (j *Job) YAML() ([]byte, error) {
 	var text bytes.Buffer
 	origin := fmt.Sprintf("The job of %s, line %d. Its HCCL variables are not here: give them with --env or --env-file.", j.line.file, j.line.Number())
-	for _, remark := range append([]string{origin}, j.remarks()...) {
+	for _, remark := range append([]string{origin}, j.Remarks()...) {
 		fmt.Fprintf(&text, "# %s\n", input.Printable(strings.Join(strings.Fields(remark), " ")))
 	}
 	encoder := yaml.NewEncoder(&text)

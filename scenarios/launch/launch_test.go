@@ -92,7 +92,7 @@ func TestCommandsAndTheirYAML(t *testing.T) {
 			t.Errorf("%s gives\n%s\nwant\n%s", c.script, text, c.want)
 		}
 		written, err := testenv.Must(workload.Parse("elsewhere/job.yaml", text)).Build(model.A3)
-		if direct.Notes = direct.Notes[len(job.remarks()):]; len(direct.Notes) == 0 {
+		if direct.Notes = direct.Notes[len(job.Remarks()):]; len(direct.Notes) == 0 {
 			direct.Notes = nil
 		}
 		if err != nil || !reflect.DeepEqual(direct, written) {

@@ -59,11 +59,6 @@ func (r *reading) setting(names ...string) (flag, bool) {
 	return flag{}, false
 }
 
-func (r *reading) has(names ...string) bool {
-	_, found := r.find(names...)
-	return found
-}
-
 // on reads a switch, which --no-NAME turns off again.
 func (r *reading) on(names ...string) bool {
 	negated := "--no-" + strings.TrimPrefix(names[0], "--")
