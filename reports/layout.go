@@ -223,7 +223,8 @@ func (r Layouts) addNotes(b builder) {
 			"One that adds cp must be 10%% faster to stand above another.")
 	}
 	if slices.ContainsFunc(rows, func(row layoutRow) bool { return !row.IsPresent }) {
-		b.item("Note: ", "A checkpoint may need converting for other degrees or stages.")
+		b.item("Note: ", "The flags are those of Megatron 0.12 and MindSpeed-LLM; an older release may lack some. "+
+			"A checkpoint may need converting for other degrees or stages.")
 	}
 	b.notes(forecastNotes(r.Present.Forecast))
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hcclsim/internal/input"
+	"hcclsim/internal/lists"
 	"hcclsim/planner/layout"
 	"hcclsim/reports"
 )
@@ -17,12 +17,12 @@ type layoutFlags struct {
 	questionFlags
 	job  jobFlags
 	step stepFlags
-	keep [][]layout.Aspect
+	keep []layout.Aspect
 	top  int
 }
 
 func newLayoutCommand() *cobra.Command {
-	f := layoutFlags{top: layout.UsualTop}
+	var f layoutFlags
 	command := &cobra.Command{
 		Use:   "layout {SCRIPT | FILE} [--topo FILE]",
 		Short: "Find the parallel layouts of a training job that are worth a run",
@@ -44,8 +44,8 @@ A SCRIPT is read, and nothing is run. Without --topo, a workload's own topology 
 	registerArgs(flags, &f.job.args)
 	f.job.registerModel(flags)
 	f.step.register(flags)
-	repeatableVar(flags, &f.keep, parseAspects, "keep", "a `LIST` of what must stay as it is, of "+strings.Join(aspectNames(), ", "))
-	valueVar(flags, &f.top, parseTop, "top", strconv.Itoa(layout.UsualTop), "list at most `N` layouts")
+	listVar(flags, &f.keep, parseAspects, "keep", "", "a `LIST` of what must stay as it is, of "+strings.Join(aspectNames(), ", "))
+	valueVar(flags, &f.top, between(1, layout.LargestTop), "top", strconv.Itoa(layout.UsualTop), "list at most `N` layouts")
 	f.cluster.registerWithCosts(flags)
 	f.env.register(flags)
 	registerTiming(flags, &f.timing)
@@ -66,17 +66,9 @@ func parseAspects(text string) (aspects []layout.Aspect, err error) {
 		if !slices.Contains(aspectNames(), name) {
 			return nil, input.Unknown("part of a layout", name, aspectNames())
 		}
-		aspects = append(aspects, layout.Aspect(name))
+		aspects = lists.AppendNew(aspects, layout.Aspect(name))
 	}
 	return aspects, nil
-}
-
-func parseTop(text string) (int, error) {
-	top, err := strconv.Atoi(text)
-	if err != nil || top < 1 || top > layout.LargestTop {
-		return 0, &input.Error{Problem: fmt.Sprintf("%q is no length of a shortlist", text), Fix: fmt.Sprintf("give 1 to %d", layout.LargestTop)}
-	}
-	return top, nil
 }
 
 func (f *layoutFlags) run(command *cobra.Command, args []string) error {
@@ -97,7 +89,7 @@ func (f *layoutFlags) run(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	search := layout.Request{Request: request, Script: source.line, Model: source.model, Keep: slices.Concat(f.keep...), Top: f.top}
+	search := layout.Request{Request: request, Script: source.line, Model: source.model, Keep: f.keep, Top: f.top}
 	if search.Estimator, search.Anchor, err = f.step.open(command.Context(), request); err != nil {
 		return err
 	}
