@@ -145,7 +145,7 @@ func TestLayoutNamesWhatItCannotSearch(t *testing.T) {
 }
 
 func TestLayoutSaysWhatWouldFit(t *testing.T) {
-	topo := writeFile(t, "topo.yaml", "{product: a2, servers: 2, device_memory: 12GiB}")
+	topo := writeFile(t, "topo.yaml", "{product: a2, servers: 2, device_memory: 11GiB}")
 	text := strings.Join(strings.Fields(succeed(t, "layout", writeFile(t, "train.sh", llamaScript), "--topo", topo)), " ")
 	if !regexp.MustCompile(`No layout fits on these 16 ranks\. The leanest .* On \d+ ranks, one fits`).MatchString(text) {
 		t.Error(text)
