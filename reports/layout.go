@@ -103,7 +103,7 @@ func (r Layouts) addShortfall(b builder) {
 	if s.OnRanks != nil {
 		b.prose("On %d ranks, one fits as the job is: %v; recomputing %s.", s.Ranks, s.OnRanks, s.OnRanks.Recompute)
 	} else {
-		b.prose("More ranks alone would not help at this global batch and sequence length.")
+		b.prose("No layout was found to fit on more ranks either, at this global batch and sequence length.")
 	}
 	if len(r.Kept) > 0 {
 		b.prose("Without --keep, more layouts are searched.")

@@ -19,9 +19,9 @@ import (
 
 // The work that a search may do. Ordinary jobs need a small part of it.
 const (
-	mostLayersWeighed = 20_000_000 // summed over the layouts whose memory is estimated
-	mostRanksSketched = 200_000    // summed over the families whose collectives are timed
-	leastSketched     = 8          // families, however large the job
+	mostLayersWeighed = 8_000_000 // summed over the layouts whose memory is estimated
+	mostRanksSketched = 200_000   // summed over the families whose collectives are timed
+	leastSketched     = 8         // families, however large the job
 )
 
 // search is one search in the making.
@@ -163,7 +163,7 @@ func (s *search) weighLayout(l workload.Layout, buffers map[bool]model.Bytes) *c
 	interleaved := j.VirtualStages > 1
 	if _, known := buffers[interleaved]; !known {
 		buffers[interleaved] = s.buffersOf(j)
-		s.weighed += j.Ranks
+		s.weighed += j.Ranks / 8 // listing a rank in its groups is that much quicker than a layer
 	}
 	return s.weigh(j, buffers[interleaved])
 }

@@ -53,7 +53,7 @@ func (s *search) firstToFit(ranks int, buffers model.Bytes, change func(*workloa
 		pipelines := wider.pipelines(division)
 		for _, l := range pipelines {
 			sizes := wider.microBatches(l)
-			if weighed > mostLayersWeighed/10 || s.stopped() {
+			if weighed > mostLayersWeighed/16 || s.stopped() {
 				return nil
 			}
 			if l.VirtualStages > pipelines[0].VirtualStages || len(sizes) == 0 {
