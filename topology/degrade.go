@@ -28,7 +28,13 @@ func (c *Cluster) WithDegraded(more []Degradation) (*Cluster, error) {
 	spec.Degraded = append(slices.DeleteFunc(slices.Clone(c.degraded), func(own Degradation) bool {
 		return slices.ContainsFunc(more, func(d Degradation) bool { return d.Rank == own.Rank && d.Link == own.Link })
 	}), more...)
-	return Build(spec)
+	derived := *c // far quicker than Build, which reads the preset
+	derived.spec = spec
+	if err := derived.applyDegraded(&spec); err != nil {
+		return nil, err
+	}
+	derived.wireAllOnDemand()
+	return &derived, nil
 }
 
 // Factor is the share of its bandwidth that the topology leaves to a rank's links of a kind.

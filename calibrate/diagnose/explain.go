@@ -117,6 +117,10 @@ func (q *inquiry) read(ctx context.Context, progress predict.Progress, result *R
 		result.Unseen = append(result.Unseen, fmt.Sprintf("%d of %d kinds of call could not be predicted, and were not checked for slow links. The first is the %s: %v.",
 			len(sets)-len(q.sets), len(sets), sets[i].readings[0].name(), refusals[i]))
 	}
+	if unheld := unheldGroups(q.run, parties); unheld > 0 {
+		result.Unseen = append(result.Unseen, fmt.Sprintf("The calls of %d of %d groups were not held against the prediction: "+
+			"too few members recorded them, or they are of ops whose members do not finish together.", unheld, len(q.run.Groups)))
+	}
 	for i, p := range parties {
 		if i == 0 || p.group != parties[i-1].group { // the whole group comes before its pairs
 			q.sets = append(q.sets, matrixSets(p, q.cluster)...)
@@ -124,6 +128,20 @@ func (q *inquiry) read(ctx context.Context, progress predict.Progress, result *R
 	}
 	q.index()
 	return nil
+}
+
+// unheldGroups counts the groups of several ranks that have calls, but none whose transfer is known.
+func unheldGroups(run *profile.Run, parties []*party) (count int) {
+	held := map[*profile.Group]bool{}
+	for _, p := range parties {
+		held[p.group] = held[p.group] || len(p.calls) > 0
+	}
+	for i := range run.Groups {
+		if g := &run.Groups[i]; len(g.Members) > 1 && len(g.Calls) > 0 && !held[g] {
+			count++
+		}
+	}
+	return count
 }
 
 func (q *inquiry) index() {

@@ -87,7 +87,7 @@ func (q *inquiry) choose(ctx context.Context, alike []*theory) (*theory, error) 
 		if err := q.expose(ctx, t, true); err != nil {
 			return nil, err
 		}
-		if uneven := q.unevenness(t); uneven < least-0.03 {
+		if uneven := q.unevenness(t); uneven < 0.8*least-0.002 {
 			chosen, least = t, uneven
 		}
 	}
@@ -136,13 +136,14 @@ func (r *reading) name() string {
 
 // contrast holds a reading against its healthy siblings.
 func (r *reading) contrast() string {
-	healthy := r.took / model.Time(math.Exp(r.excess()))
+	took := cmp.Or(r.raw, r.took)
+	healthy := took / model.Time(math.Exp(r.excess()))
 	if r.link != nil {
 		return fmt.Sprintf("the %s carries %v, against %v on the group's healthy ones", r.name(), model.RateOf(model.GiB, r.took), model.RateOf(model.GiB, healthy))
 	}
-	text := fmt.Sprintf("the %s takes %v, against %v in healthy groups like it", r.name(), r.took, healthy)
+	text := fmt.Sprintf("the %s takes %v, against %v in healthy groups like it", r.name(), took, healthy)
 	if !r.set.unsized {
-		text += fmt.Sprintf(" and %v predicted", r.took/model.Time(math.Exp(r.ratio)))
+		text += fmt.Sprintf(" and %v predicted", took/model.Time(math.Exp(r.ratio)))
 	}
 	return text
 }

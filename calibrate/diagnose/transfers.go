@@ -34,6 +34,7 @@ type reading struct {
 	link  *profile.Link // nil for calls
 	set   *siblings
 	took  model.Time // the median call; on a link, the time for a GiB
+	raw   model.Time // the median call, without scaling to the set's size
 	total model.Time // of all the calls
 	count int
 	noise float64 // of one call, as a standard deviation of the logarithm
@@ -71,11 +72,17 @@ func (r *reading) excess() float64 { return r.ratio - r.set.level }
 
 // open reports whether the reading is clearly slow, with no fault to account for it.
 func (r *reading) open() bool {
-	least := math.Log(1.12)
-	if r.link != nil || r.set.call.Op.TakesCounts() { // links wait for each other, and uneven shares differ from group to group
-		least = math.Log(1.3)
+	const jitter = 20 * model.Microsecond // of launches, which says nothing of a link's rate
+	least := 1.13
+	switch {
+	case r.took*model.Time(1-math.Exp(-r.excess())) < jitter:
+		return false
+	case r.link != nil || r.set.call.Op.TakesCounts(): // links wait for each other, and uneven shares differ from group to group
+		least = 1.3
+	case len(r.set.readings) < 4: // the level is itself uncertain
+		least = 1.16
 	}
-	return !r.blamed && r.excess() > max(least, 4*r.sigma)
+	return !r.blamed && r.excess() > max(math.Log(least), 4*r.sigma)
 }
 
 // partiesOf sorts the calls whose transfer is known by who makes them. A rooted call has no such transfer,
@@ -155,9 +162,9 @@ type callKind struct {
 
 // sample is the transfers of a party's calls of one kind, each scaled to the kind's size or length.
 type sample struct {
-	party *party
-	logs  []float64
-	total model.Time
+	party     *party
+	logs, raw []float64
+	total     model.Time
 }
 
 // samples keeps kinds and parties in the order in which they came, so that the result does not depend on a map's.
@@ -178,6 +185,7 @@ func (s *samples) add(kind callKind, p *party, transfer model.Time, scale float6
 	}
 	last := list[len(list)-1]
 	last.logs, last.total = append(last.logs, math.Log(float64(transfer)*scale)), last.total+transfer
+	last.raw = append(last.raw, float64(transfer))
 }
 
 // nearestStep rounds to a power of the square root of two.
@@ -272,7 +280,7 @@ func callSets(parties []*party, all *topology.Group) (sets []*siblings) {
 func (s *sample) reading(set *siblings) *reading {
 	const fewCalls, unknownNoise, quartilesApart = 4, 0.05, 1.349 // the last in standard deviations
 	r := &reading{party: s.party, set: set, total: s.total, count: len(s.logs)}
-	r.took = model.Time(math.Exp(calibrate.Quantile(0.5, s.logs)))
+	r.took, r.raw = model.Time(math.Exp(calibrate.Quantile(0.5, s.logs))), model.Time(calibrate.Quantile(0.5, s.raw))
 	r.noise = (calibrate.Quantile(0.75, s.logs) - calibrate.Quantile(0.25, s.logs)) / quartilesApart
 	if r.count < fewCalls {
 		r.noise = max(r.noise, unknownNoise)
@@ -291,7 +299,7 @@ func matrixSets(p *party, cluster *topology.Cluster) (sets []*siblings) {
 		set := &siblings{matrix: true, links: linkSetOf(kind)}
 		for i := range p.group.Links {
 			link := &p.group.Links[i]
-			if link.Kind != kind || link.From == link.To || link.Time <= 0 || link.Bytes < max(4*model.MiB, most[kind]/16) || !p.has(link.From) || !p.has(link.To) {
+			if link.Kind != kind || link.From == link.To || link.Time <= 0 || link.Bytes < max(model.MiB, most[kind]/16) || !p.has(link.From) || !p.has(link.To) {
 				continue
 			}
 			r := &reading{party: p, link: link, set: set, count: 1, noise: 0.035, took: model.RateOf(link.Bytes, link.Time).TimeFor(model.GiB)}

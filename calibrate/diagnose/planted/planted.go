@@ -43,6 +43,7 @@ type Job struct {
 	Matrix               bool    // the profile has the links' bandwidths
 	Unsized              bool    // it lacks the calls' sizes
 	Noise                float64 // the standard deviation of every compute time, transfer and link rate, as a share
+	Bias                 float64 // likewise, of a lasting difference between groups
 	Ragged               bool    // a call's members finish at different times
 	// Slowdown multiplies every transfer, and LinkShare every link's bandwidth: the cluster is evenly off its preset.
 	Slowdown, LinkShare float64

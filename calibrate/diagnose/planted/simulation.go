@@ -21,6 +21,7 @@ type group struct {
 	profile.Group
 	calls []model.Call
 	times []model.Time // of each of the calls, without noise
+	bias  model.Time
 }
 
 // simulation runs a job's calls in an order that every rank agrees with, so that a wait passes from group to group.
@@ -132,7 +133,7 @@ func (s *simulation) call(label string, stage int) {
 	for _, g := range s.groups {
 		if g.Label == label && g.Members[0]/(len(s.now)/s.PP) == stage {
 			for i, call := range g.calls {
-				s.meet(g, call, g.times[i]*model.Time(s.Slowdown)*s.noisy())
+				s.meet(g, call, g.times[i]*g.bias*model.Time(s.Slowdown)*s.noisy())
 			}
 		}
 	}

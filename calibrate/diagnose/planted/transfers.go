@@ -2,6 +2,7 @@ package planted
 
 import (
 	"context"
+	"math/rand/v2"
 	"slices"
 
 	"hcclsim/internal/engine"
@@ -14,10 +15,12 @@ import (
 
 // price has the engine time every group's calls on the cluster as it really is.
 func (s *simulation) price(ctx context.Context) (err error) {
+	random := rand.New(rand.NewPCG(s.Seed, 3))
 	for _, g := range s.groups {
 		if g.times, err = timesOn(ctx, s.real, g); err != nil {
 			return err
 		}
+		g.bias = model.Time(1 + s.Bias*random.NormFloat64())
 	}
 	return nil
 }
