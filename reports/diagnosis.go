@@ -68,8 +68,11 @@ func (d Diagnosis) addVerdict(b builder) {
 		} else {
 			b.indented(2).item(label, "%s: it costs %v %s. %s", suspectName(s), s.Cost, perStepOf(d.Job), s.Evidence)
 		}
-		if len(s.Alike) > 0 {
-			b.indented(5).item("Fits as well: ", "%s.", strings.Join(s.Alike, "; "))
+		if alike := s.Alike; len(alike) > 0 {
+			if most := 7; len(alike) > most+1 {
+				alike = append(alike[:most:most], fmt.Sprintf("and %d more, which the JSON lists", len(alike)-most))
+			}
+			b.indented(5).item("Fits as well: ", "%s.", strings.Join(alike, "; "))
 		}
 		b.indented(5).item("Next: ", "%s", s.Next)
 	}
