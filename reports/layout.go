@@ -56,6 +56,9 @@ func (r Layouts) build(b builder) {
 	b.prose("Searched %s of %d ranks at a global batch of %d%s.", counted(r.Searched, "layout"), r.Inputs.Ranks, r.GlobalBatch, kept)
 	b.leadSection("Advice")
 	b.prose("%s", r.advice())
+	if len(r.Shortlist) > 0 && len(r.Shortlist[0].Unmeasured) > 0 {
+		b.prose("This is assumed: no measured sweep covers %s.", lists.And(r.Shortlist[0].Unmeasured))
+	}
 	r.addShortfall(b)
 	r.addTies(b)
 	b.section("Layouts")
