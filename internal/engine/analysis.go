@@ -108,6 +108,7 @@ func (e *Engine) tableOf(c *compiler, key routed, scratch *rows, room int) (*tab
 		return t, scratch, nil
 	}
 	t.rows = &rows{flows: slices.Clone(scratch.flows), routes: slices.Clone(scratch.routes)}
+	t.pairing = c.pairUp(t)
 	e.cache.keep(t, c.partition)
 	return t, t.rows, nil
 }

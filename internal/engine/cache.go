@@ -84,9 +84,12 @@ func (c *cache) hold(entry *cachedAnalysis) {
 }
 
 func rowBytes(t *table, p *partition) int {
-	const perFlow, perRank = 44, 4
+	const perFlow, perPairedFlow, perRank = 44, 12, 4
 	if t.rows == nil {
 		return 0
+	}
+	if t.pairing != nil {
+		return (perFlow+perPairedFlow)*t.size + perRank*p.ranks.count()
 	}
 	return perFlow*t.size + perRank*p.ranks.count()
 }

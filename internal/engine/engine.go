@@ -6,7 +6,8 @@
 // its own flows have ended.
 //
 // The plain engine is program.go, table.go, threads.go, events.go and queue.go, with the rates from
-// solve.go. The other shortcuts are fold.go with rotation.go, forward.go, and sweep.go with uncontended.go.
+// solve.go. The other shortcuts are fold.go with rotation.go, forward.go, and sweep.go with uncontended.go,
+// pairs.go and handover.go.
 package engine
 
 import (

@@ -33,10 +33,10 @@ const (
 const never = -1
 
 // runEvents replays the ops from..to, the first of which is at seq. Each rank starts at its clock,
-// and leaves there the time at which it ends.
+// and leaves there the time at which it ends. It stops early for a handover.
 func (m *machine) runEvents(ctx context.Context, from, to int32, seq int64) error {
 	m.beginEvents(from, to, seq)
-	for m.live > 0 {
+	for m.live > 0 && !m.handover.due() {
 		m.now = m.queue.earliest()
 		if t := m.now + m.skipped; t > m.ledger.frontier {
 			m.ledger.reach(t, m.earliest().phase)

@@ -126,6 +126,13 @@ func (s shift) Sends(rank int32, out []schedule.Send) []schedule.Send {
 
 func (shift) Period(int32) int32 { return 1 }
 
+// bothRings has each rank send to its two neighbours.
+type bothRings struct{ ranks int32 }
+
+func (b bothRings) Sends(rank int32, out []schedule.Send) []schedule.Send {
+	return shift{b.ranks, b.ranks - 1}.Sends(rank, shift{b.ranks, 1}.Sends(rank, out))
+}
+
 type swap struct{ ranks, bit int32 }
 
 func (s swap) Sends(rank int32, out []schedule.Send) []schedule.Send {

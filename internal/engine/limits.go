@@ -91,6 +91,7 @@ func (r *Replay) estimate(from, to int32, swept bool) (work float64, widest int)
 		case swept && o.busySpanEnd != 0:
 			next = o.busySpanEnd
 			w, width = r.estimate(pc, next, false)
+			w -= r.savedByHandover(pc, next, w)
 		case o.kind == stepOp:
 			w, width = r.estimateStep(o, swept)
 		case o.kind == loopOp:
@@ -105,6 +106,17 @@ func (r *Replay) estimate(from, to int32, swept bool) (work float64, widest int)
 		work, widest, pc = work+w, max(widest, width), next
 	}
 	return work, widest
+}
+
+// savedByHandover supposes that the branch which the sweep takes over has by then cost as much as the rest of its busy span.
+func (r *Replay) savedByHandover(from, to int32, work float64) float64 {
+	branch := r.ops[r.lastOf(from, to)].solo
+	if branch == 0 {
+		return 0
+	}
+	asEvents, _ := r.estimate(branch+1, r.ops[branch].next-1, false)
+	swept, _ := r.estimate(branch+1, r.ops[branch].next-1, true)
+	return max(0, asEvents-swept-(work-asEvents))
 }
 
 func (r *Replay) estimateStep(step *op, swept bool) (work float64, width int) {

@@ -62,10 +62,7 @@ func (p *priceList) setTransfer(l transfer, kinds []kind, costModel CostModel) e
 		} else {
 			t.wait += float64(price.Least)
 		}
-		rate := min(t.cap, p.capacity(Resource{k.path.Link, k.narrowest}))
-		if k.inflow > 0 {
-			rate = min(rate, p.capacity(Resource{inflowLink, k.inflow}))
-		}
+		rate := p.rateAlone(k, t.cap)
 		alone := t.wait + t.bytes/rate
 		if !(t.wait >= 0 && t.bytes >= 0 && rate > 0 && alone <= math.MaxFloat64) {
 			return fmt.Errorf("engine: a transfer of %v bytes over %s at %v, priced %+v, has no valid time",
@@ -74,6 +71,15 @@ func (p *priceList) setTransfer(l transfer, kinds []kind, costModel CostModel) e
 		p.terms[int(l.firstPrice)+i], p.alone[int(l.firstPrice)+i] = t, alone
 	}
 	return nil
+}
+
+// rateAlone is that of a flow which shares nothing, and has a cap.
+func (p *priceList) rateAlone(k *kind, most float64) float64 {
+	rate := min(most, p.capacity(Resource{k.path.Link, k.narrowest}))
+	if k.inflow > 0 {
+		rate = min(rate, p.capacity(Resource{inflowLink, k.inflow}))
+	}
+	return rate
 }
 
 func (p *priceList) capacity(r Resource) float64 {

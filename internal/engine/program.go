@@ -48,6 +48,8 @@ type op struct {
 
 	lane int32 // of a branch: the lane that runs it; of its end: the lane that forked it
 
+	solo int32 // of a fork: the branch that the sweep may take over, or 0
+
 	busySpanEnd int32 // if not 0, the sweep gives the ops from here to there to the event engine
 }
 
@@ -67,6 +69,14 @@ func (p *program) end() int32 { return int32(len(p.ops)) }
 
 func (p *program) transfersOf(step *op) []transfer {
 	return p.transfers[step.firstTransfer:step.endTransfer]
+}
+
+// lastOf is the last of the ops from..to that none of them encloses.
+func (p *program) lastOf(from, to int32) int32 {
+	for p.ops[from].next != to {
+		from = p.ops[from].next
+	}
+	return from
 }
 
 // within is how many steps of the loop come before seq, which must be one of them.

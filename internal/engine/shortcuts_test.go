@@ -23,6 +23,11 @@ type generator struct {
 func pick[T any](g *generator, choices ...T) T { return choices[g.IntN(len(choices))] }
 
 func randomCase(seed int) (*leafSpine, schedule.Schedule, *costModel) {
+	g, prices := randomSetting(seed)
+	return g.network, g.schedule(3, 300), prices
+}
+
+func randomSetting(seed int) (*generator, *costModel) {
 	g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 1)), regular: seed%2 == 0}
 	ranks, leaf := 2+g.IntN(20), 1+g.IntN(8)
 	if g.regular {
@@ -35,7 +40,7 @@ func randomCase(seed int) (*leafSpine, schedule.Schedule, *costModel) {
 	}
 	prices := &costModel{latency: pick[model.Time](g, 0, 2.5, 10), cap: 7 * model.GBps, slowdown: 0.15, loss: 0.1}
 	g.network.inflows, prices.inflow = seed%3 == 0, model.Rate(seed%5)*15*model.GBps
-	return g.network, g.schedule(3, 300), prices
+	return g, prices
 }
 
 // schedule makes a tree no deeper than depth, in which no step repeats more than turns times.
@@ -137,6 +142,53 @@ func TestShortcutsAgreeWithThePlainEngine(t *testing.T) {
 	if inexact > *seeds/200 || folded < *seeds/5 || mixed < *seeds/20 {
 		t.Errorf("of %d cases, %d were inexact, %d folded, and %d mixed a sweep with events", *seeds, inexact, folded, mixed)
 	}
+}
+
+// agreeOn compares the shortcuts with the plain engine on a family of cases, of which a fifth must reach the shortcut.
+func agreeOn(t *testing.T, build func(*generator) schedule.Schedule, reached func(*Replay, *machine) bool) {
+	t.Helper()
+	cases, hits, inexact := *seeds/3, 0, 0
+	for seed := range cases {
+		g, prices := randomSetting(seed)
+		s := build(g)
+		want, quick := run(t, New(g.network, Options{NoShortcuts: true}), s, prices), prepare(t, New(g.network, Options{}), s)
+		got, err := quick.Run(t.Context(), prices)
+		if err != nil {
+			t.Fatalf("seed %d: %v", seed, err)
+		}
+		worst := math.Abs(float64(got.Time - want.Time))
+		for i, phase := range got.Phases {
+			worst = max(worst, math.Abs(float64(phase.Time-want.Phases[i].Time)))
+		}
+		if worst > 1e-3*float64(want.Time) {
+			t.Errorf("seed %d: got %v, want %v", seed, got, want)
+		} else if worst > 1e-9*float64(want.Time) {
+			inexact++
+		}
+		if reached(quick, quick.engine.machines.idle[0]) {
+			hits++
+		}
+	}
+	if hits < cases/5 || inexact > cases/100 {
+		t.Errorf("of %d cases, %d reached the shortcut, and %d were inexact", cases, hits, inexact)
+	}
+}
+
+func TestPairsAgreeWithThePlainEngine(t *testing.T) {
+	agreeOn(t, func(g *generator) schedule.Schedule {
+		g.network.server, g.network.inflows, g.network.leaf = 2, true, g.network.ranks
+		rings := g.transfer()
+		rings.Pattern, rings.Via = bothRings{g.network.ranks}, model.NoLink
+		return schedule.Sequence(g.schedule(1, 3), schedule.Repeat(1+g.IntN(30), schedule.Step(rings)).Named("rings"), g.schedule(1, 3))
+	}, func(_ *Replay, m *machine) bool { return len(m.pairPrices) > 0 })
+}
+
+func TestAHandoverAgreesWithThePlainEngine(t *testing.T) {
+	agreeOn(t, func(g *generator) schedule.Schedule {
+		g.network.leaf = pick(g, g.network.leaf, g.network.ranks, g.network.ranks)
+		fork := schedule.Beside(g.schedule(1, 3), schedule.Sequence(g.schedule(1, 40), g.schedule(1, 40).Named("tail")))
+		return schedule.Repeat(pick(g, 1, 1, 9), schedule.Sequence(g.schedule(0, 1), fork, g.schedule(0, 1)))
+	}, func(_ *Replay, m *machine) bool { return m.handover.last >= 0 })
 }
 
 func checkLoads(t *testing.T, seed int, got, want []Load, time model.Time) {

@@ -12,6 +12,8 @@ var errOverlap = errors.New("engine: two windows overlap")
 type sweepState struct {
 	ends       []float64 // equal to clock between steps
 	overlapped bool
+	pairPrices [][2]rival // by pairKind, for one transfer
+	handover   handover
 }
 
 // sweep runs the ops from..to, the first of which is at seq, one after another for all ranks. An uncontended
@@ -28,12 +30,14 @@ func (m *machine) sweep(ctx context.Context, from, to int32, seq int64) error {
 		var err error
 		next := o.next
 		switch {
+		case seq+o.seq+o.steps <= m.handover.first: // the events have done it
 		case o.busySpanEnd != 0:
 			next = o.busySpanEnd
-			err = m.runEvents(ctx, pc, next, seq+o.seq)
-			copy(m.ends, m.clock)
+			err = m.runBusySpan(ctx, pc, next, seq+o.seq)
 		case o.kind == loopOp:
 			err = m.sweepLoop(ctx, pc, seq+o.seq)
+		case seq+o.seq <= m.handover.last:
+			m.finishStep(o, seq+o.seq)
 		default:
 			m.sweepStep(o)
 		}
@@ -54,7 +58,13 @@ func (m *machine) seqAt(pc int32) int64 {
 
 func (m *machine) sweepLoop(ctx context.Context, pc int32, seq int64) error {
 	loop := &m.ops[pc]
-	turns := loop.steps / loop.body
+	passed := max(0, m.handover.first-seq) / loop.body
+	turns, seq := loop.steps/loop.body-passed, seq+passed*loop.body
+	for ; turns > 0 && seq <= m.handover.last; turns, seq = turns-1, seq+loop.body { // these turns are not whole
+		if err := m.sweep(ctx, pc+1, loop.next-1, seq); err != nil {
+			return err
+		}
+	}
 	for done := int64(0); done < turns; {
 		if err := m.sweep(ctx, pc+1, loop.next-1, seq+done*loop.body); err != nil {
 			return err
@@ -70,8 +80,11 @@ func (m *machine) sweepStep(step *op) {
 	size := 0
 	for _, l := range transfers {
 		t := m.tables[l.pattern]
-		latest := sweepTransfer(m.onDemand.whole(t).flows, m.prices.alone[l.firstPrice:], m.clock, m.ends)
-		m.ledger.reach(latest, step.phase)
+		if t.pairing != nil {
+			m.ledger.reach(m.sweepPairs(l, t.pairing), step.phase)
+		} else {
+			m.ledger.reach(sweepTransfer(m.onDemand.whole(t).flows, m.prices.alone[l.firstPrice:], m.clock, m.ends), step.phase)
+		}
 		size += t.size
 	}
 	m.work += uncontendedWork * int64(size+1)

@@ -12,12 +12,13 @@ import (
 // table is a pattern compiled for a partition. Its ranks and resources are classes, and one of its
 // flows stands for all those that are alike.
 type table struct {
-	key   routed
-	kinds []kind
-	size  int     // flows
-	crowd int     // the most flows on one resource
-	links linkSet // the kinds of link that it uses
-	rows  *rows   // nil if too large to keep: see onDemand
+	key     routed
+	kinds   []kind
+	size    int      // flows
+	crowd   int      // the most flows on one resource
+	links   linkSet  // the kinds of link that it uses
+	rows    *rows    // nil if too large to keep: see onDemand
+	pairing *pairing // nil unless its flows compete, and only in pairs
 }
 
 // kind is all that a flow's price and its time alone depend on. A table has few.
@@ -99,7 +100,8 @@ type compiler struct {
 	route     Route
 	bundles   []bundle
 	bundleOf  map[bundleKey]int
-	crowds    []int32
+	crowds    []int32 // by resource: its flows in the last table
+	partners  []int32 // by resource: 1 + the first of those
 }
 
 // bundle is a rank's flows that are alike under the partition.

@@ -51,6 +51,7 @@ func (m *machine) walk(id, pc int32, seq int64) {
 			}
 		case branchEndOp:
 			t.seq = idle
+			m.noteBranchEnd(pc)
 			m.release(o.lane*int32(m.ranks()) + t.rank)
 			return
 		}

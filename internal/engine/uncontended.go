@@ -10,7 +10,7 @@ import (
 //
 // A resource is private if all the flows that ever use it have one end in common. That rank is in
 // one step at a time, so flows of different steps never meet there. A step is uncontended if its
-// resources are all private, and each carries only one of its flows.
+// resources are all private, and each carries only one of its flows, or one of its pairs (see pairs.go).
 
 // owners holds, by resource, the ranks that are an end of every flow on it so far.
 type owners [][2]int32
@@ -71,7 +71,7 @@ func (a *analysis) findUncontended(ctx context.Context, c *compiler, o owners) e
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		a.uncontended[i] = t.crowd <= 1 && (t.links&shared == 0 || o.allPrivate(t, c.rowsOf(t, &scratch)))
+		a.uncontended[i] = (t.crowd <= 1 || t.pairing != nil) && (t.links&shared == 0 || o.allPrivate(t, c.rowsOf(t, &scratch)))
 	}
 	return nil
 }
@@ -106,11 +106,12 @@ func (a *analysis) clash(first, second int32) bool {
 }
 
 // contents says which sorts of step a part of a program has. Uncontended local work is neither.
-type contents struct{ uncontended, busy bool }
+type contents struct{ uncontended, busy, paired bool }
 
 func (r *Replay) contentsOf(step *op) contents {
 	transfers := r.transfersOf(step)
 	var links linkSet
+	paired := false
 	for i, l := range transfers {
 		if !r.uncontended[l.pattern] {
 			return contents{busy: true}
@@ -121,8 +122,9 @@ func (r *Replay) contentsOf(step *op) contents {
 			}
 		}
 		links |= r.tables[l.pattern].links
+		paired = paired || r.tables[l.pattern].pairing != nil
 	}
-	return contents{uncontended: links&^(1<<model.Memory) != 0}
+	return contents{uncontended: links&^(1<<model.Memory) != 0, paired: paired}
 }
 
 // markBusySpans finds the longest runs of ops in from..to that have no uncontended flows between ranks.
@@ -139,9 +141,9 @@ func (r *Replay) markBusySpans(from, to int32) contents {
 		case loopOp:
 			has = r.markBusySpans(pc+1, o.next-1)
 		default: // a fork, whose streams may compete
-			has.busy = true
+			has.busy, o.solo = true, r.soloBranch(pc)
 		}
-		all = contents{all.uncontended || has.uncontended, all.busy || has.busy}
+		all = contents{all.uncontended || has.uncontended, all.busy || has.busy, all.paired || has.paired}
 		if has.uncontended {
 			busySpan = nil
 		} else if has.busy {
