@@ -14,27 +14,28 @@ type analysis struct {
 	tables      []*table // by pattern
 	links       linkSet
 	uncontended []bool   // by pattern: see uncontended.go
+	allPrivate  bool     // likewise, of the resources
 	clashes     sync.Map // from a pair of patterns to whether they share a resource
 }
 
-func (e *Engine) analyse(ctx context.Context, patterns []routed) (*analysis, error) {
-	reading, widest := e.sample(patterns)
-	if reading > e.limits.reading {
-		return nil, &LimitError{Limit: "distinct transfers", Need: reading, Most: e.limits.reading}
+// survey is the first half of an analysis: enough to refuse the patterns before they are compiled.
+type survey struct {
+	partition     *partition
+	flows, widest float64 // see sample
+}
+
+func (e *Engine) survey(ctx context.Context, patterns []routed) (_ *survey, err error) {
+	s := &survey{partition: e.identity}
+	if s.flows, s.widest = e.sample(patterns); s.flows > e.limits.reading {
+		return nil, &LimitError{Limit: "distinct transfers", Need: s.flows, Most: e.limits.reading}
 	}
-	a := &analysis{partition: e.identity}
 	if !e.options.NoShortcuts {
-		var err error
-		if a.partition, err = e.fold(ctx, patterns, reading); err != nil {
-			return nil, err
-		}
+		s.partition, err = e.fold(ctx, patterns, s.flows)
 	}
-	if !a.partition.folded {
-		if err := e.limits.checkUnfolded(reading, widest); err != nil {
-			return nil, err
-		}
+	if err != nil {
+		return nil, err
 	}
-	return a, e.compileAll(ctx, a, patterns)
+	return s, nil
 }
 
 // sample estimates, from a few ranks, the flows of all the patterns and of the widest one.

@@ -22,16 +22,27 @@ type cache struct {
 type cachedAnalysis struct {
 	patterns []routed
 	mu       sync.Mutex // held while analysing, so that others wait rather than repeat the work
+	survey   *survey
 	analysis *analysis
 }
 
-func (e *Engine) analysisOf(ctx context.Context, patterns []routed) (*analysis, error) {
+func (e *Engine) analysisOf(ctx context.Context, patterns []routed, within limits) (_ *analysis, err error) {
 	entry := e.cache.entry(patterns)
 	entry.mu.Lock()
 	defer entry.mu.Unlock()
+	if entry.survey == nil {
+		if entry.survey, err = e.survey(ctx, patterns); err != nil {
+			return nil, err
+		}
+	}
+	if s := entry.survey; !s.partition.folded {
+		if err := within.checkUnfolded(s.flows, s.widest); err != nil {
+			return nil, err
+		}
+	}
 	if entry.analysis == nil {
-		a, err := e.analyse(ctx, patterns)
-		if err != nil {
+		a := &analysis{partition: entry.survey.partition}
+		if err := e.compileAll(ctx, a, patterns); err != nil {
 			return nil, err
 		}
 		entry.analysis = a

@@ -6,12 +6,13 @@
 // its own flows have ended.
 //
 // The plain engine is program.go, table.go, threads.go, events.go and queue.go, with the rates from
-// solve.go. The other shortcuts are fold.go with rotation.go, forward.go, and sweep.go with uncontended.go,
+// solve.go. The other shortcuts are fold.go with rotation.go, forward.go, lockstep.go, and sweep.go with uncontended.go,
 // pairs.go and handover.go.
 package engine
 
 import (
 	"context"
+	"time"
 
 	"hcclsim/internal/schedule"
 )
@@ -41,6 +42,13 @@ func New(network Network, options Options) *Engine {
 // Prepare does all the work that does not depend on costs. It returns a *LimitError for a schedule
 // that would run for more than some minutes or exhaust memory.
 func (e *Engine) Prepare(ctx context.Context, s schedule.Schedule) (*Replay, error) {
+	return e.PrepareWithin(ctx, s, MostWork)
+}
+
+// PrepareWithin is Prepare with a lower limit on the estimated CPU time of a run.
+func (e *Engine) PrepareWithin(ctx context.Context, s schedule.Schedule, work time.Duration) (*Replay, error) {
+	within := e.limits
+	within.work = min(within.work, float64(work))
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -48,11 +56,12 @@ func (e *Engine) Prepare(ctx context.Context, s schedule.Schedule) (*Replay, err
 	if err != nil {
 		return nil, err
 	}
-	a, err := e.analysisOf(ctx, p.patterns)
+	a, err := e.analysisOf(ctx, p.patterns, within)
 	if err != nil {
 		return nil, err
 	}
 	r := newReplay(e, p, a)
+	r.limits = within
 	if !e.options.NoShortcuts {
 		r.markBusySpans(0, p.end())
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"hcclsim/internal/schedule"
 	"hcclsim/model"
@@ -145,7 +146,7 @@ func TestASharedEngineGivesTheSameBits(t *testing.T) {
 
 func TestProgressAndCancellation(t *testing.T) {
 	bothWays(t, func(t *testing.T, options Options) {
-		e := New(newLeafSpine(256, 16, 4, model.GBps).slow(3, 0.5), options)
+		e := New(newLeafSpine(256, 16, 4, model.GBps).slow(3, 0.1), options)
 		r := prepare(t, e, bare("pairwise", 256, 1e8))
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
@@ -191,10 +192,20 @@ func TestRefusesWhatIsTooLarge(t *testing.T) {
 	}
 }
 
+func TestALowerLimitHoldsWhateverIsCached(t *testing.T) {
+	e, s := New(newLeafSpine(256, 16, 4, model.GBps).slow(3, 0.5), Options{}), bare("pairwise", 256, 1e8)
+	for range 2 {
+		if _, err := e.PrepareWithin(t.Context(), s, time.Millisecond); !errors.As(err, new(*LimitError)) {
+			t.Errorf("got %v, want a limit", err)
+		}
+		prepare(t, e, s)
+	}
+}
+
 func TestRunStopsWhenTheEstimateWasTooLow(t *testing.T) {
 	e := New(newLeafSpine(256, 16, 4, model.GBps), Options{NoShortcuts: true})
 	r := prepare(t, e, bare("ring", 256, 1e8))
-	e.limits.work = 1
+	r.limits.work = 1
 	if _, err := r.Run(t.Context(), &costModel{}); !errors.As(err, new(*LimitError)) {
 		t.Errorf("got %v, want a limit", err)
 	}

@@ -19,6 +19,8 @@ type eventState struct {
 	from, stop  int32 // the ops being replayed
 	seq         int64 // of from
 	eventsReady bool
+	splits      []float64 // by resource: scratch for splitEvenly
+	evenSteps   int64     // that were skipped in lockstep
 }
 
 type flowState uint8
@@ -51,6 +53,9 @@ func (m *machine) runEvents(ctx context.Context, from, to int32, seq int64) erro
 		if len(m.turned) > 0 {
 			m.fastForward()
 		}
+		if err := m.skipEvenSteps(ctx); err != nil {
+			return err
+		}
 		if m.tracer != nil {
 			if err := m.tracer.sample(m); err != nil {
 				return err
@@ -66,8 +71,7 @@ func (m *machine) beginEvents(from, to int32, seq int64) {
 	}
 	m.from, m.stop, m.seq = from, to, seq
 	m.front, m.skipped = front{seq: seq}, 0
-	m.flows, m.spareFlows, m.live = m.flows[:0], m.spareFlows[:0], 0
-	m.queue.reset()
+	m.dropAllFlows()
 	for rank, t := range m.clock {
 		id := m.newFlow()
 		m.flows[id] = activeFlow{state: entering, src: int32(rank), transfer: -1, index: int32(rank)}
@@ -78,7 +82,7 @@ func (m *machine) beginEvents(from, to int32, seq int64) {
 
 // readyEvents does the setting up that a run which is all sweep never needs.
 func (m *machine) readyEvents() {
-	m.eventsReady, m.overlapped = true, false
+	m.eventsReady, m.overlapped, m.evenSteps = true, false, 0
 	m.threads = m.threads[:0]
 	for range m.lanes {
 		for rank := range int32(m.ranks()) {
@@ -203,6 +207,12 @@ func (m *machine) newFlow() int32 {
 	}
 	m.flows = append(m.flows, activeFlow{})
 	return int32(len(m.flows) - 1)
+}
+
+// dropAllFlows needs them off their resources.
+func (m *machine) dropAllFlows() {
+	m.flows, m.spareFlows, m.live = m.flows[:0], m.spareFlows[:0], 0
+	m.queue.reset()
 }
 
 func (m *machine) dropFlow(id int32) {

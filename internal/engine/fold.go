@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/bits"
+	"slices"
 
 	"hcclsim/internal/schedule"
 )
@@ -14,9 +15,11 @@ import (
 //
 // It is colour refinement, with multisets compared by 64-bit hashes. A difference travels one hop a
 // round, so fold gives up and returns the identity after a fixed amount of reading, or once it would
-// save less than half the ranks.
+// save less than half the ranks. It gives up sooner once a rank stands alone, as a root or a fault does:
+// unless the classes settle within a few rounds, every rank then ends up alone.
 func (e *Engine) fold(ctx context.Context, patterns []routed, flows float64) (*partition, error) {
 	const rounds, hops, early = 8, 256, 16
+	roundsBesideALoner := 4
 	ranks := e.network.Ranks()
 	budget := rounds*flows + hops*float64(ranks)
 	f := newFolder(e.network)
@@ -37,7 +40,10 @@ func (e *Engine) fold(ctx context.Context, patterns []routed, flows float64) (*p
 		if next*early < len(patterns) {
 			next = 0 // the first patterns often split again, which is best known before the rest are read
 		}
-		if 2*f.ranks.count() > ranks || float64(f.reading) > budget {
+		if slices.Contains(f.ranks.size, 1) {
+			roundsBesideALoner--
+		}
+		if 2*f.ranks.count() > ranks || roundsBesideALoner < 0 || float64(f.reading) > budget {
 			return e.identity, nil
 		}
 	}

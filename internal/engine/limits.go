@@ -1,6 +1,9 @@
 package engine
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 // LimitError says that a schedule is too large for the engine.
 type LimitError struct {
@@ -27,6 +30,9 @@ const (
 	second          = 1e9
 )
 
+// MostWork is the limit on the estimated CPU time of one run.
+const MostWork = 10 * time.Minute
+
 type limits struct {
 	reading  float64 // flows in all distinct patterns
 	atOnce   int     // flows, or threads, at one time
@@ -35,7 +41,7 @@ type limits struct {
 }
 
 func defaultLimits() limits {
-	return limits{reading: 4e9, atOnce: 1 << 23, resident: 1 << 22, work: 600 * second}
+	return limits{reading: 4e9, atOnce: 1 << 23, resident: 1 << 22, work: float64(MostWork)}
 }
 
 func (l *limits) tooManyAtOnce(need float64) error {
@@ -62,7 +68,7 @@ func (l *limits) checkUnfolded(flows, widest float64) error {
 }
 
 func (r *Replay) checkLimits() error {
-	l := &r.engine.limits
+	l := &r.limits
 	if r.prices > maxPrices {
 		return tooManyPrices(r.prices)
 	}

@@ -40,10 +40,7 @@ func (r *Replay) Loads(costModel CostModel) []Load {
 
 // addBytes adds what all the turns of a step put on each resource.
 func (m *machine) addBytes(step *op, bytes []float64) {
-	turns := 1.0
-	for pc := step.loop; pc != noLoop; pc = m.ops[pc].loop {
-		turns *= float64(m.ops[pc].steps / m.ops[pc].body)
-	}
+	turns := m.turnsOf(step)
 	for _, l := range m.transfersOf(step) {
 		t := m.tables[l.pattern]
 		rows := m.onDemand.whole(t)

@@ -56,7 +56,7 @@ func (m *machine) poll(ctx context.Context, seq int64) error {
 		m.done = max(m.done, float64(seq)/float64(m.steps))
 		m.Progress(m.done)
 	}
-	l := &m.engine.limits
+	l := &m.limits
 	if float64(m.work) > 2*l.work {
 		return l.tooMuchWork(float64(m.work))
 	}

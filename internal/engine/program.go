@@ -79,6 +79,15 @@ func (p *program) lastOf(from, to int32) int32 {
 	return from
 }
 
+// turnsOf is how often an op runs.
+func (p *program) turnsOf(o *op) float64 {
+	turns := 1.0
+	for pc := o.loop; pc != noLoop; pc = p.ops[pc].loop {
+		turns *= float64(p.ops[pc].steps / p.ops[pc].body)
+	}
+	return turns
+}
+
 // within is how many steps of the loop come before seq, which must be one of them.
 func (p *program) within(loop *op, seq int64) int64 {
 	if loop.loop == noLoop {

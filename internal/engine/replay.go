@@ -13,6 +13,7 @@ type Replay struct {
 	Progress func(done float64)
 
 	engine *Engine
+	limits limits
 	*program
 	*analysis
 	prices int // of all the transfers' kinds

@@ -191,6 +191,53 @@ func TestAHandoverAgreesWithThePlainEngine(t *testing.T) {
 	}, func(_ *Replay, m *machine) bool { return m.handover.last >= 0 })
 }
 
+func TestLockstepAgreesWithThePlainEngine(t *testing.T) {
+	agreeOn(t, func(g *generator) schedule.Schedule {
+		steps := make([]schedule.Schedule, 12)
+		for i := range steps {
+			transfer := g.transfer()
+			if g.IntN(8) > 0 {
+				transfer.Pattern, transfer.Via = shift{g.network.ranks, g.network.ranks / 2}, model.RoCE
+			}
+			steps[i] = schedule.Step(transfer).Named(pick(g, "a", "b"))
+		}
+		return schedule.Sequence(schedule.Repeat(pick(g, 1, 9), schedule.Sequence(steps...)), g.schedule(1, 5))
+	}, func(_ *Replay, m *machine) bool { return m.evenSteps > 1 })
+}
+
+// The uplinks hold every flow below the slow NIC's rate, so the ranks that it delayed at first catch up.
+func TestRanksReturnToLockstepBehindTheUplinks(t *testing.T) {
+	network, s, prices := newLeafSpine(128, 16, 4, 25*model.GBps).slow(3, 0.5), bare("pairwise", 128, 32<<20), &costModel{latency: 10}
+	e := New(network, Options{})
+	got, want := run(t, e, s, prices), run(t, New(network, Options{NoShortcuts: true}), s, prices)
+	if skipped := e.machines.idle[0].evenSteps; skipped < 48 || !near(got.Time, want.Time, 1e-9) {
+		t.Errorf("got %v after skipping %d steps, want %v", got, skipped, want)
+	}
+}
+
+func TestNoRunExceedsItsCeiling(t *testing.T) {
+	known, tight := 0, 0
+	for seed := range *seeds / 3 {
+		g, prices := randomSetting(seed)
+		g.network.leaf = g.network.ranks
+		r := prepare(t, New(g.network, Options{}), g.schedule(3, 10))
+		ceiling, ok := r.Ceiling(prices)
+		if !ok {
+			continue
+		}
+		got, err := r.Run(t.Context(), prices)
+		if known++; err != nil || got.Time > ceiling*(1+1e-9) {
+			t.Errorf("seed %d: got %v, %v, above the ceiling of %v", seed, got.Time, err, ceiling)
+		}
+		if ceiling <= 2*got.Time {
+			tight++
+		}
+	}
+	if known < *seeds/10 || tight < known/5 {
+		t.Errorf("%d ceilings were known, and %d within twice the time", known, tight)
+	}
+}
+
 func checkLoads(t *testing.T, seed int, got, want []Load, time model.Time) {
 	t.Helper()
 	alike := func(a, b Load) bool {

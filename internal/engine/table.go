@@ -19,6 +19,7 @@ type table struct {
 	links   linkSet  // the kinds of link that it uses
 	rows    *rows    // nil if too large to keep: see onDemand
 	pairing *pairing // nil unless its flows compete, and only in pairs
+	even    evenness
 }
 
 // kind is all that a flow's price and its time alone depend on. A table has few.

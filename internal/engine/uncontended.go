@@ -66,6 +66,7 @@ func (a *analysis) findUncontended(ctx context.Context, c *compiler, o owners) e
 			shared |= 1 << r.Link
 		}
 	}
+	a.allPrivate = shared == 0
 	var scratch rows
 	for i, t := range a.tables {
 		if err := ctx.Err(); err != nil {

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"hcclsim/algorithms"
+	"hcclsim/internal/engine"
 	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/model/env"
@@ -153,9 +155,10 @@ func (c *Cache) each(ctx context.Context, answers []Answer, done func(Answer) bo
 		seen[a.Replay] = true
 		return skip
 	})
+	limits := c.workLimits(pending)
 	return Each(ctx, len(pending), c.progress, func(ctx context.Context, i int) error {
 		a := pending[i]
-		prepared, err := c.Prepare(ctx, a.Call, a.Run)
+		prepared, err := c.prepareWithin(ctx, a.Call, a.Run, limits[a.Call.Op])
 		if err == nil {
 			err = work(ctx, a, prepared)
 		}
@@ -164,6 +167,31 @@ func (c *Cache) each(ctx context.Context, answers []Answer, done func(Answer) bo
 		}
 		return err
 	})
+}
+
+// slowWork is the estimated CPU time that all the slow replays of one request may take together.
+const slowWork = 2 * time.Minute
+
+// workLimits has the limit of one replay, for each of the answers' ops.
+func (c *Cache) workLimits(answers []Answer) map[model.Op]time.Duration {
+	counts, limits := map[model.Op]int{}, map[model.Op]time.Duration{}
+	for _, a := range answers {
+		counts[a.Call.Op]++
+	}
+	slow := 0
+	for op, count := range counts {
+		if c.SlowToReplay(op) {
+			slow += count
+		} else {
+			limits[op] = engine.MostWork
+		}
+	}
+	for op := range counts {
+		if limits[op] == 0 {
+			limits[op] = slowWork / time.Duration(slow)
+		}
+	}
+	return limits
 }
 
 // Differing lists, of two lists of answers for the same calls, the pairs that do not run alike.

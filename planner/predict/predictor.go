@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"hcclsim/algorithms"
 	"hcclsim/internal/engine"
@@ -123,12 +124,16 @@ type Prepared struct {
 
 // Prepare builds the steps of what Run gave for the call, and has the engine analyse them.
 func (p *Predictor) Prepare(ctx context.Context, call model.Call, run algorithms.Run) (*Prepared, error) {
+	return p.prepareWithin(ctx, call, run, engine.MostWork)
+}
+
+func (p *Predictor) prepareWithin(ctx context.Context, call model.Call, run algorithms.Run, work time.Duration) (*Prepared, error) {
 	if err := checkReplayable(call, p.Ranks()); err != nil {
 		return nil, err
 	}
 	steps, start := p.steps(run)
 	start.captured, start.op = call.Captured, call.Op.Plain()
-	replay, err := p.engine.Prepare(ctx, steps)
+	replay, err := p.engine.PrepareWithin(ctx, steps, work)
 	if err != nil {
 		return nil, engineError(call, err)
 	}

@@ -91,7 +91,11 @@ func (p *Predictor) constraint(ctx context.Context, prepared *Prepared, times Ti
 	}
 	if 2*moving < device && prepared.launch.driver != model.NoDriver {
 		// A flow's own cap can hold it far below its link's rate, which only a replay shows.
-		result, err := prepared.replay.Run(ctx, withoutWaits{prepared.costModel(&p.basis.Costs)})
+		bytesOnly := withoutWaits{prepared.costModel(&p.basis.Costs)}
+		if most, known := prepared.replay.Ceiling(bytesOnly); known && 2*most < device {
+			return boundByLatency, nil
+		}
+		result, err := prepared.replay.Run(ctx, bytesOnly)
 		if err != nil {
 			return "", err
 		}
