@@ -38,7 +38,9 @@ func (r Campaign) build(b builder) {
 		b.item("Every run has ", "%s", assignments(common))
 	}
 	addStatus(b, r.Status)
-	if r.Finished > 0 {
+	if r.Finished > 0 && r.Rounds > 0 {
+		b.prose("For a verdict on each server, give `hcclsim diagnose` the same --topo and this folder.")
+	} else if r.Finished > 0 {
 		b.prose("Fit the costs to it with `hcclsim calibrate fit`, giving it the same --topo and this folder.")
 	}
 }

@@ -29,7 +29,13 @@ func (d Diagnosis) build(b builder) {
 	if d.Job != nil {
 		addJobSummary(b, d.Job)
 	}
+	if d.Survey != nil {
+		addSurveySummary(b, d.Survey)
+	}
 	d.addVerdict(b)
+	if d.Survey != nil {
+		addSurvey(b, d.Survey)
+	}
 	if d.Job != nil {
 		if len(d.Suspects) == 0 {
 			addLatest(b, d.Job)

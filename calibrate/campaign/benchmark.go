@@ -1,8 +1,10 @@
 package campaign
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -100,24 +102,30 @@ func (r Run) deadline(given time.Duration) time.Duration {
 
 // Estimate is the cluster time that some runs will take.
 type Estimate struct {
-	runs  int
-	calls time.Duration
+	runs, rounds int
+	calls        time.Duration
 }
 
 // Estimate covers all the campaign's runs.
-func (c *Campaign) Estimate() (e Estimate) {
-	for _, run := range c.Runs {
-		e.add(run)
+func (c *Campaign) Estimate() Estimate { return estimateOf(c.allRuns()) }
+
+func estimateOf(runs []*Run) Estimate {
+	e := Estimate{runs: len(runs)}
+	for _, round := range inRounds(runs) {
+		e.rounds++
+		e.calls += slices.MaxFunc(round, func(a, b *Run) int { return cmp.Compare(a.calls(), b.calls()) }).calls()
 	}
 	return e
 }
 
-func (e *Estimate) add(run Run) { e.runs, e.calls = e.runs+1, e.calls+run.calls() }
-
 func (e Estimate) String() string {
-	total := e.calls + time.Duration(e.runs)*startUp
-	return fmt.Sprintf("%d runs, about %.0f min: %v of predicted calls, and a guess of %v to start each run",
-		e.runs, math.Ceil(total.Minutes()), e.calls.Round(time.Second), startUp)
+	runs, each := fmt.Sprint(e.runs, " runs"), "run"
+	if e.rounds < e.runs {
+		runs, each = fmt.Sprintf("%s in %d rounds", runs, e.rounds), "round"
+	}
+	total := e.calls + time.Duration(e.rounds)*startUp
+	return fmt.Sprintf("%s, about %.0f min: %v of predicted calls, and a guess of %v to start each %s",
+		runs, math.Ceil(total.Minutes()), e.calls.Round(time.Second), startUp, each)
 }
 
 // firstLine shortens a program's message to fit one line of ours.

@@ -1,7 +1,7 @@
 """Times collectives through PyTorch, for `hcclsim calibrate fit` and `calibrate run --verify`.
 
 torchrun starts this file once on each node. Node 0 reads runs.json from the file's folder, hands
-out one run at a time, and keeps the results there; the other nodes need only this file. Each run
+out one round at a time, and keeps the results there; the other nodes need only this file. Each run
 has fresh processes, because the libraries read their variables once. Start it again to resume.
 
 It has been tested on gloo alone, and has never met an NPU or a GPU.
@@ -15,6 +15,7 @@ import ctypes
 import fcntl
 import importlib
 import io
+import itertools
 import json
 import os
 import signal
@@ -62,6 +63,7 @@ class Run:
 
     name: str
     repeat: int
+    round: int  # the runs of a round start together, on different nodes; 0 for a run that starts alone
     op: str
     dtype: str
     nodes: list[int]
@@ -219,14 +221,21 @@ class Node:
             self.named |= removed
         return {name: value for name, value in given.items() if name not in removed}
 
-    def take_part(self, turn: dist.Store, run: Run, library: Library) -> None:
+    def take_part(self, turn: dist.Store, runs: list[Run], library: Library) -> None:
         outcome = Outcome(socket.gethostname())
-        if self.index in run.nodes:
-            with tempfile.TemporaryFile() as output:
-                problem = self.start_ranks(turn, run, library, output.fileno())
-                output.seek(max(0, output.seek(0, os.SEEK_END) - 65536))
-                outcome = Outcome(outcome.host, problem, output.read().decode(errors="replace"))
+        for run in runs:
+            if self.index in run.nodes:
+                with tempfile.TemporaryFile() as output:
+                    problem = self.start_ranks(self.store_of(run), run, library, output.fileno())
+                    output.seek(max(0, output.seek(0, os.SEEK_END) - 65536))
+                    outcome = Outcome(outcome.host, problem, output.read().decode(errors="replace"))
         turn.set(f"outcome/{self.index}", json.dumps(asdict(outcome)))
+
+    def prefix_of(self, run: Run) -> str:
+        return f"{self.turns}-{run.name}"
+
+    def store_of(self, run: Run) -> dist.Store:
+        return dist.PrefixStore(self.prefix_of(run), self.store)
 
     def start_ranks(self, turn: dist.Store, run: Run, library: Library, output: int) -> str:
         """Says what went wrong on this node, if anything."""
@@ -235,7 +244,7 @@ class Node:
         try:
             for rank, device in enumerate(run.devices, run.nodes.index(self.index) * len(run.devices)):
                 ranks.append(subprocess.Popen(
-                    [sys.executable, str(SCRIPT), "--turn", str(self.turns)],
+                    [sys.executable, str(SCRIPT), "--turn", self.prefix_of(run)],
                     env={**shared, "RANK": str(rank), "LOCAL_RANK": str(device)},
                     stdin=subprocess.DEVNULL, stdout=output, stderr=output, pass_fds=self.locks, preexec_fn=end_with_parent,
                 ))
@@ -265,26 +274,30 @@ class Node:
             if "status" in order:
                 turn.set(f"outcome/{self.index}", "{}")
                 return int(order["status"])
-            run = Run(**order["run"])
-            self.take_part(turn, run, Library(**order["library"]))
-            wait = 2 * PEER_WAIT + timedelta(seconds=run.deadline_s)
+            runs = [Run(**run) for run in order["runs"]]
+            self.take_part(turn, runs, Library(**order["library"]))
+            wait = 2 * PEER_WAIT + timedelta(seconds=max(run.deadline_s for run in runs))
 
-    def lead(self, run: Run, library: Library) -> tuple[str, str]:
-        """Has all nodes make a run. Returns what went wrong, if anything, and the log."""
+    def lead(self, runs: list[Run], library: Library) -> list[tuple[str, str]]:
+        """Has all nodes make a round. Returns what went wrong with each run, if anything, and its log."""
         turn = self.next_turn()
-        turn.set("order", json.dumps({"run": asdict(run), "library": asdict(library)}))
-        self.take_part(turn, run, library)
-        keys = [f"outcome/{node}" for node in range(self.count)]
-        turn.wait(keys, PEER_WAIT + timedelta(seconds=run.deadline_s))
+        for run in runs:
+            self.store_of(run).set("order", json.dumps({"run": asdict(run), "library": asdict(library)}))
+        turn.set("order", json.dumps({"runs": [asdict(run) for run in runs], "library": asdict(library)}))
+        self.take_part(turn, runs, library)
+        turn.wait([f"outcome/{node}" for node in range(self.count)], PEER_WAIT + timedelta(seconds=max(run.deadline_s for run in runs)))
+        return [self.collect(turn, run) for run in runs]
+
+    def collect(self, turn: dist.Store, run: Run) -> tuple[str, str]:
         problem, remarks = "", ""
         for node in run.nodes:
-            outcome = Outcome(**json.loads(turn.get(keys[node])))
+            outcome = Outcome(**json.loads(turn.get(f"outcome/{node}")))
             lines = outcome.output.strip().splitlines()
             remarks += "".join(f"# {line}\n" for line in [f"node {node} is {outcome.host}", *lines])
             if outcome.problem and not problem:
                 errors = [line for line in lines if "Error" in line] or lines
                 problem = ": ".join([f"on node {node}, {outcome.problem}", *(line[:200] for line in errors[:1])])
-        return problem, (f"failed: {problem}\n" if problem else turn.get("times").decode()) + remarks
+        return problem, (f"failed: {problem}\n" if problem else self.store_of(run).get("times").decode()) + remarks
 
     def dismiss(self, status: int) -> None:
         turn = self.next_turn()
@@ -349,18 +362,22 @@ class Campaign:
         if len(queue) < len(unfinished):
             say(f"{len(unfinished) - len(queue)} runs need more than this job's {node.count} nodes")
         self.write_csv()
-        status = streak = 0
-        for number, run in enumerate(queue, 1):
-            problem, log = node.lead(run, self.library)
-            if not problem and not log.startswith(f"backend {self.library.backend},"):
-                problem = f"did not run on {self.library.backend}"
-                log = f"failed: {problem}\n{log}"
-            write_whole(self.log(run).with_suffix(f".try{self.next_try(run)}") if problem else self.log(run), log)
+        status = number = 0
+        streak: list[int] = []  # the sizes of the latest rounds in which every run failed
+        for _, members in itertools.groupby(queue, key=lambda run: run.round or run.name):
+            runs = list(members)
+            streak.append(len(runs))
+            for run, (problem, log) in zip(runs, node.lead(runs, self.library)):
+                if not problem and not log.startswith(f"backend {self.library.backend},"):
+                    problem = f"did not run on {self.library.backend}"
+                    log = f"failed: {problem}\n{log}"
+                write_whole(self.log(run).with_suffix(f".try{self.next_try(run)}") if problem else self.log(run), log)
+                number += 1
+                say(f"[{number}/{len(queue)}] {run.name}: {problem or 'done'}")
+                status, streak = (1, streak) if problem else (status, [])
             self.write_csv()
-            say(f"[{number}/{len(queue)}] {run.name}: {problem or 'done'}")
-            status, streak = (1, streak + 1) if problem else (status, 0)
-            if streak == self.patience:
-                say(f"stopping, as {streak} runs in a row have failed")
+            if len(streak) == self.patience:
+                say(f"stopping, as {sum(streak)} runs in a row have failed")
                 break
         finished = sum(self.log(run).exists() for run in self.runs)
         say(f"{finished} of {len(self.runs)} runs on {self.library.backend} are finished, in {self.folder}")

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"hcclsim/calibrate"
 	"hcclsim/model"
 	"hcclsim/planner/predict"
 )
@@ -24,20 +25,25 @@ type Campaign struct {
 	Runs    []Run         `json:"runs"`
 }
 
-// Placement is Ranks/Servers ranks, Stride apart from the first, on each of the topology's first Servers servers.
+// Placement is Ranks/Servers ranks, Stride apart from FirstDevice, on each of Servers servers.
+// Those are the topology's first, unless a run names others.
 type Placement struct {
-	Ranks   int `json:"ranks"`
-	Servers int `json:"servers"`
-	Stride  int `json:"stride"`
+	Ranks       int `json:"ranks"`
+	Servers     int `json:"servers"`
+	Stride      int `json:"stride"`
+	FirstDevice int `json:"first_device,omitempty"`
 }
 
 func (p Placement) perServer() int { return p.Ranks / p.Servers }
 
-// nodes lists the servers, by their place in the topology.
-func (p Placement) nodes() []int { return multiples(p.Servers, 1) }
-
 // deviceNumbers lists the devices that each server uses.
-func (p Placement) deviceNumbers() []int { return multiples(p.perServer(), p.Stride) }
+func (p Placement) deviceNumbers() []int {
+	devices := multiples(p.perServer(), p.Stride)
+	for i := range devices {
+		devices[i] += p.FirstDevice
+	}
+	return devices
+}
 
 func multiples(count, step int) []int {
 	list := make([]int, count)
@@ -81,10 +87,13 @@ type Run struct {
 	Repeat  int      `json:"repeat"` // from 1
 	Op      model.Op `json:"op"`
 	Placement
-	DType  model.DType       `json:"dtype"`
-	Env    predict.Variables `json:"env"` // the tuning variables; all others of their kind were unset
-	Timing model.Timing      `json:"timing"`
-	Sizes  Sweep             `json:"sizes"`
+	// A survey's runs name their servers, and start together with the others of their round, which counts from 1.
+	OnServers calibrate.ServerSet `json:"on_servers,omitempty"`
+	Round     int                 `json:"round,omitempty"`
+	DType     model.DType         `json:"dtype"`
+	Env       predict.Variables   `json:"env"` // the tuning variables; all others of their kind were unset
+	Timing    model.Timing        `json:"timing"`
+	Sizes     Sweep               `json:"sizes"`
 	// Predicted is one call's time at each size, by the costs that were known beforehand.
 	Predicted []model.Time `json:"predicted_us"`
 	// Attempts are the starts that hcclsim made. A script records none.
@@ -125,8 +134,8 @@ func (r *Run) UnmarshalJSON(data []byte) error {
 func (c *Campaign) id() string {
 	hash := sha256.New()
 	_, _ = fmt.Fprintln(hash, c.Benchmark, c.Product) // a hash takes every write
-	for _, r := range c.Runs {
-		_, _ = fmt.Fprintf(hash, "%s %v %v %v %q %v %d\n", r.Name, r.Op, r.Placement, r.DType, r.Env.Sorted(), r.Timing, r.Sizes)
+	for _, r := range c.Runs {                        // a survey's names hold its rounds and servers
+		_, _ = fmt.Fprintf(hash, "%s %v {%d %d %d} %v %q %v %d\n", r.Name, r.Op, r.Ranks, r.Servers, r.Stride, r.DType, r.Env.Sorted(), r.Timing, r.Sizes)
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil)[:8])
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"hcclsim/algorithms"
-	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner/predict"
@@ -61,9 +60,7 @@ func Design(ctx context.Context, cluster *topology.Cluster, request Request) (*C
 		}
 	}
 	if len(d.trials) == 0 {
-		return nil, &input.Error{
-			Field: "--topo", Problem: "has no two ranks on which " + d.bench.name + " can run", Fix: "describe a larger cluster",
-		}
+		return nil, d.bench.nothingToRun()
 	}
 	var answers []predict.Answer
 	for _, t := range d.trials {

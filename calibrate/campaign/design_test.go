@@ -13,11 +13,11 @@ import (
 
 func TestStages(t *testing.T) {
 	for yaml, want := range map[string][]Placement{
-		"product: a2":             {{2, 1, 1}, {8, 1, 1}},
-		"product: a2\nservers: 9": {{2, 1, 1}, {8, 1, 1}, {2, 2, 1}, {16, 2, 1}, {32, 4, 1}},
-		"product: a2\nservers: 2\nranks_per_server: [8, 4]":        {{2, 1, 1}, {8, 1, 1}, {2, 2, 1}, {8, 2, 1}},
-		"product: a2-box16\nservers: 1":                            {{2, 1, 1}, {2, 1, 8}, {16, 1, 1}},
-		"product: a3\nsuperpods: 3\nservers_per_superpod: [3,2,2]": {{2, 1, 1}, {2, 1, 2}, {16, 1, 1}, {2, 2, 1}, {32, 2, 1}, {48, 3, 1}, {80, 5, 1}},
+		"product: a2":             {{2, 1, 1, 0}, {8, 1, 1, 0}},
+		"product: a2\nservers: 9": {{2, 1, 1, 0}, {8, 1, 1, 0}, {2, 2, 1, 0}, {16, 2, 1, 0}, {32, 4, 1, 0}},
+		"product: a2\nservers: 2\nranks_per_server: [8, 4]":        {{2, 1, 1, 0}, {8, 1, 1, 0}, {2, 2, 1, 0}, {8, 2, 1, 0}},
+		"product: a2-box16\nservers: 1":                            {{2, 1, 1, 0}, {2, 1, 8, 0}, {16, 1, 1, 0}},
+		"product: a3\nsuperpods: 3\nservers_per_superpod: [3,2,2]": {{2, 1, 1, 0}, {2, 1, 2, 0}, {16, 1, 1, 0}, {2, 2, 1, 0}, {32, 2, 1, 0}, {48, 3, 1, 0}, {80, 5, 1, 0}},
 	} {
 		var got []Placement
 		for _, s := range stages(clusterOf(yaml)) {

@@ -11,13 +11,16 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"hcclsim/internal/atomicfile"
 	"hcclsim/internal/input"
 )
 
-// patience is how many runs may fail in a row before the fault is taken to be the site's.
+// patience is how many runs, or whole rounds of a survey, may fail in a row before the fault is taken to be the site's.
 const patience = 3
 
 // Execute starts each unfinished run that the site has the servers for, and records it in the folder at once.
@@ -27,6 +30,11 @@ func (c *Campaign) Execute(ctx context.Context, dir string, site Site, tell func
 	if err != nil {
 		return err
 	}
+	if c.IsSurvey() {
+		if site, err = site.forSurvey(); err != nil {
+			return err
+		}
+	}
 	if err := c.checkBinaries(bench, site); err != nil {
 		return err
 	}
@@ -35,6 +43,11 @@ func (c *Campaign) Execute(ctx context.Context, dir string, site Site, tell func
 		return err
 	}
 	defer release()
+	if c.IsSurvey() {
+		if err := c.recordNames(dir, site.hosts()); err != nil {
+			return err
+		}
+	}
 	e := executor{campaign: c, bench: bench, dir: dir, site: site, inherited: site.inherit(bench)}
 	entry, err := mark(dir)
 	if err != nil {
@@ -44,21 +57,30 @@ func (c *Campaign) Execute(ctx context.Context, dir string, site Site, tell func
 		return err
 	}
 	e.inherited.environ = append(e.inherited.environ, entry)
-	queue, failures := c.queue(site), 0
-	var estimate Estimate
-	for _, run := range queue {
-		estimate.add(*run)
-	}
-	tell(fmt.Sprintf("through %s, %v", site.Launcher.Name(), estimate))
-	for i, run := range queue {
-		if err := cmp.Or(e.attempt(ctx, run), ctx.Err()); err != nil {
+	return e.work(ctx, c.queue(site), tell)
+}
+
+func (e *executor) work(ctx context.Context, queue []*Run, tell func(string)) error {
+	tell(fmt.Sprintf("through %s, %v", e.site.Launcher.Name(), estimateOf(queue)))
+	rounds, done, failures := inRounds(queue), 0, 0
+	for i, round := range rounds {
+		var group errgroup.Group
+		for _, run := range round {
+			group.Go(func() error { return e.attempt(ctx, run) })
+		}
+		if err := cmp.Or(group.Wait(), ctx.Err()); err != nil {
 			return err
 		}
-		tell(fmt.Sprintf("[%d/%d] %s (%s): %s", i+1, len(queue), run.Name, run.Purpose, cmp.Or(run.problem(), "done")))
-		if failures++; run.Log != "" {
-			failures = 0
-		} else if failures == patience && i+1 < len(queue) {
-			tell(fmt.Sprintf("stopping, as %d runs in a row have failed", patience))
+		failures++
+		for _, run := range round {
+			done++
+			tell(fmt.Sprintf("[%d/%d] %s (%s): %s", done, len(queue), run.Name, run.Purpose, cmp.Or(run.problem(), "done")))
+			if run.Log != "" {
+				failures = 0
+			}
+		}
+		if failures == patience && i+1 < len(rounds) {
+			tell(fmt.Sprintf("stopping, as %d runs in a row have failed", len(slices.Concat(rounds[i+1-patience:i+1]...))))
 			break
 		}
 	}
@@ -99,15 +121,16 @@ type executor struct {
 	dir       string
 	site      Site
 	inherited inheritance
+	record    sync.Mutex // held to change a run, or to save the campaign
 }
 
 // attempt starts a run once. Its error is a failure to keep the record.
-func (e executor) attempt(ctx context.Context, run *Run) error {
+func (e *executor) attempt(ctx context.Context, run *Run) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if e.site.hosts() != nil {
-		if err := atomicfile.Write(filepath.Join(e.dir, run.hostFileName()), e.site.hostFile(run.Placement)); err != nil {
+		if err := atomicfile.Write(filepath.Join(e.dir, run.hostFileName()), e.site.hostFile(*run)); err != nil {
 			return err
 		}
 	}
@@ -122,6 +145,8 @@ func (e executor) attempt(ctx context.Context, run *Run) error {
 	if err := errors.Join(output.Sync(), output.Close()); err != nil {
 		return err
 	}
+	e.record.Lock()
+	defer e.record.Unlock()
 	if attempt.Problem = e.judge(*run, output.Name(), ended); attempt.Problem == "" {
 		attempt.Log = run.logName()
 		if err := os.Rename(output.Name(), filepath.Join(e.dir, attempt.Log)); err != nil {
@@ -134,7 +159,7 @@ func (e executor) attempt(ctx context.Context, run *Run) error {
 }
 
 // createLog takes a name that no earlier attempt has, so that the output of each failure is kept.
-func (e executor) createLog(run *Run) (file *os.File, name string, err error) {
+func (e *executor) createLog(run *Run) (file *os.File, name string, err error) {
 	for try := 1; ; try++ {
 		name = run.tryName(try)
 		file, err = os.OpenFile(filepath.Join(e.dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
@@ -145,7 +170,7 @@ func (e executor) createLog(run *Run) (file *os.File, name string, err error) {
 }
 
 // judge says what is wrong with a start that has ended, if anything.
-func (e executor) judge(run Run, path string, ended error) string {
+func (e *executor) judge(run Run, path string, ended error) string {
 	if errors.Is(ended, context.Canceled) {
 		return "was interrupted"
 	}

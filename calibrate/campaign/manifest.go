@@ -95,6 +95,8 @@ func parseManifest(path string, data []byte) (*Campaign, error) {
 			return nil, fmt.Errorf("runs[%d]: %q is no name of a run", i, run.Name)
 		case run.Servers < 1 || run.Stride < 1 || run.Ranks < 1 || run.Ranks%run.Servers != 0:
 			return nil, fmt.Errorf("runs[%d]: %d ranks cannot lie on %d servers with stride %d", i, run.Ranks, run.Servers, run.Stride)
+		case run.OnServers != nil && (len(run.OnServers) != run.Servers || run.OnServers[0] < 0 || !slices.IsSorted(run.OnServers)), run.FirstDevice < 0:
+			return nil, fmt.Errorf("runs[%d]: on_servers must name its %d servers in order, and no number be negative", i, run.Servers)
 		case run.Sizes.Count < 1 || run.Sizes.Count != len(run.Predicted):
 			return nil, fmt.Errorf("runs[%d]: has %d sizes and %d predictions", i, run.Sizes.Count, len(run.Predicted))
 		case run.Sizes.First < 1 || run.Sizes.Factor < 1 || slices.Min(run.Predicted) < 0:

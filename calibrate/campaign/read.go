@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -23,22 +24,41 @@ func Read(m *calibrate.Measurements, dir string) error {
 	if c.throughPyTorch() {
 		m.Note(dir, "was measured through PyTorch, so small calls include its cost on the host")
 	}
+	for server, name := range recordedNames(dir) {
+		m.NameServer(server, name)
+	}
 	for _, run := range c.Runs {
-		switch {
-		case run.Log != "":
-			if err := c.readRun(m, run); err != nil {
-				return err
-			}
-		case len(run.Attempts) > 0:
-			if last := run.Attempts[len(run.Attempts)-1]; last.Problem != "" {
-				m.Failed = append(m.Failed, calibrate.Failure{File: filepath.Join(dir, last.Log), Reason: last.Problem})
-			}
+		points, failures := len(m.Points), len(m.Failed)
+		if run.Log == "" {
+			m.Failed = append(m.Failed, run.lastFailure(dir)...)
+		} else if err := c.readRun(m, run); err != nil {
+			return err
+		}
+		for i := points; i < len(m.Points); i++ {
+			m.Points[i].OnServers, m.Points[i].FirstDevice = run.nodes(), run.FirstDevice
+		}
+		for i := failures; i < len(m.Failed); i++ {
+			m.Failed[i].OnServers = run.OnServers
 		}
 	}
 	if finished := len(c.Finished()); finished < len(c.Runs) {
 		m.Note(dir, "only %d of the campaign's %d runs have finished", finished, len(c.Runs))
 	}
 	return nil
+}
+
+// lastFailure is that of an unfinished run, if it was started. Of a start by the script, only the output is left.
+func (r Run) lastFailure(dir string) []calibrate.Failure {
+	last := Attempt{Log: r.tryName(1), Problem: "did not finish"}
+	if len(r.Attempts) > 0 {
+		last = r.Attempts[len(r.Attempts)-1]
+	} else if _, err := os.Stat(filepath.Join(dir, last.Log)); err != nil {
+		return nil
+	}
+	if last.Problem == "" {
+		return nil
+	}
+	return []calibrate.Failure{{File: filepath.Join(dir, last.Log), Reason: last.Problem}}
 }
 
 func (c *Campaign) readRun(m *calibrate.Measurements, run Run) error {
@@ -69,6 +89,7 @@ func (c *Campaign) readTorchRun(m *calibrate.Measurements, run Run, log []byte, 
 	if err != nil {
 		return err
 	}
+	nameNodes(m, log)
 	times, problem := bench.times(run, log)
 	if problem != nil {
 		m.Failed = append(m.Failed, calibrate.Failure{File: run.Log, Reason: problem.Error()})

@@ -21,7 +21,7 @@ type scriptText struct {
 	Grace, Patience                 int
 	Estimate                        Estimate
 	Hosts, HostLine                 string
-	NeedsHostFile                   bool
+	NeedsHostFile, Survey           bool
 	Kept, Removed, Forward          string
 	Disturbing, Launcher, Mark      string
 	RootFlag, RootProblem           string
@@ -45,7 +45,7 @@ func (c *Campaign) Script(dir string, site Site) ([]byte, error) {
 	text := scriptText{
 		Benchmark: bench.name, ID: c.id(), Manifest: string(manifest), Folder: dir, Release: c.Release,
 		Grace: int(grace.Seconds()), Patience: patience, Estimate: c.Estimate(),
-		Hosts: strings.Join(site.Hosts, "\n"), NeedsHostFile: len(site.Hosts) == 0 && !kind.allocates,
+		Survey: c.IsSurvey(), Hosts: strings.Join(site.Hosts, "\n"), NeedsHostFile: len(site.Hosts) == 0 && !kind.allocates,
 		HostLine: strings.NewReplacer("{host}", "&", "{slots}", "$slots").Replace(kind.hostLine),
 		Kept:     strings.Join(slices.Concat(bench.site, bench.needed), " | "), Removed: strings.Join(bench.tuning, " | "),
 		Disturbing: strings.Join(bench.disturbing, " | "), Launcher: site.Launcher.program, Mark: markName,
@@ -57,13 +57,20 @@ func (c *Campaign) Script(dir string, site Site) ([]byte, error) {
 		name, value, _ := strings.Cut(entry, "=")
 		text.Exports = append(text.Exports, env.Var{Name: name, Value: value}.Export())
 	}
-	for _, run := range c.Runs {
+	for i, run := range c.Runs {
 		launch, program := site.command(bench, run)
 		at := slices.Index(launch, site.Launcher.program)
 		start := strings.TrimSpace(quoteAll(launch[:at]) + ` "$launcher" ` + quoteAll(slices.Concat(launch[at+1:], given.forward)))
-		text.Lines = append(text.Lines, fmt.Sprintf("measure %s %d %d %d %g %s $forward %s",
-			run.Name, run.Servers, run.perServer(), run.Sizes.Count, run.deadline(site.Deadline).Seconds(),
+		verb := "measure"
+		if text.Survey {
+			verb = "start " + run.OnServers.String()
+		}
+		text.Lines = append(text.Lines, fmt.Sprintf("%s %s %d %d %d %g %s $forward %s",
+			verb, run.Name, slices.Max(run.nodes())+1, run.perServer(), run.Sizes.Count, run.deadline(site.Deadline).Seconds(),
 			start, quoteAll(program)))
+		if text.Survey && (i+1 == len(c.Runs) || c.Runs[i+1].Round != run.Round) {
+			text.Lines = append(text.Lines, "end_round")
+		}
 	}
 	parsed, err := template.New("script").Funcs(template.FuncMap{"quote": env.Quote}).Parse(scriptTemplate)
 	if err != nil {

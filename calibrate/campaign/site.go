@@ -77,7 +77,7 @@ func (s Site) hosts() []string {
 // fits reports whether the site has the servers for a run.
 func (s Site) fits(run Run) bool {
 	if hosts := s.hosts(); hosts != nil {
-		return run.Servers <= len(hosts)
+		return slices.Max(run.nodes()) < len(hosts)
 	}
 	for _, entry := range s.Environ {
 		if value, found := strings.CutPrefix(entry, "SLURM_JOB_NUM_NODES="); found {
@@ -89,14 +89,17 @@ func (s Site) fits(run Run) bool {
 }
 
 // hostFileName is relative to the campaign's folder, where launchers start. Without the slash, srun would take it for a host.
-func (p Placement) hostFileName() string {
-	return fmt.Sprintf("./hosts-%dx%d", p.Servers, p.perServer())
+func (r Run) hostFileName() string {
+	if r.OnServers != nil {
+		return "./" + filepath.Join(logsFolder, r.Name+".hosts")
+	}
+	return fmt.Sprintf("./hosts-%dx%d", r.Servers, r.perServer())
 }
 
-func (s Site) hostFile(p Placement) []byte {
+func (s Site) hostFile(run Run) []byte {
 	var text []byte
-	for _, host := range s.hosts()[:p.Servers] {
-		line := strings.NewReplacer("{host}", host, "{slots}", strconv.Itoa(p.perServer())).Replace(s.Launcher.kind.hostLine)
+	for _, node := range run.nodes() {
+		line := strings.NewReplacer("{host}", s.hosts()[node], "{slots}", strconv.Itoa(run.perServer())).Replace(s.Launcher.kind.hostLine)
 		text = append(text, line+"\n"...)
 	}
 	return text
@@ -106,7 +109,7 @@ func (s Site) hostFile(p Placement) []byte {
 func (s Site) command(bench *benchmark, run Run) (launch, program []string) {
 	kind := s.Launcher.kind
 	var hostFile string
-	if s.hosts() != nil {
+	if s.hosts() != nil || run.OnServers != nil {
 		hostFile = run.hostFileName()
 	}
 	launch = slices.Concat([]string{s.Launcher.program}, s.LauncherArgs, kind.place(run.Placement, hostFile, s.BinDir))

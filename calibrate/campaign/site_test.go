@@ -44,7 +44,7 @@ func TestCommandLinesForSeveralHosts(t *testing.T) {
 		if got := quoteAll(slices.Concat(launch, site.inherit(hcclTest).forward, test)); got != want.line+program {
 			t.Errorf("got  %s\nwant %s", got, want.line+program)
 		}
-		if got := string(site.hostFile(run.Placement)); got != want.hosts {
+		if got := string(site.hostFile(run)); got != want.hosts {
 			t.Errorf("%s: host file %q", kind, got)
 		}
 	}
@@ -96,7 +96,7 @@ func TestScriptWritesTheSameHostFiles(t *testing.T) {
 		for _, named := range []bool{true, kind.allocates} {
 			dir := t.TempDir()
 			site := Site{Launcher: Launcher{kind, "true"}, Hosts: testenv.Must(ReadHosts(hosts))}
-			want := site.hostFile(c.Runs[0].Placement)
+			want := site.hostFile(c.Runs[0])
 			if !named {
 				site.Hosts = nil
 			}

@@ -1,7 +1,9 @@
 package campaign
 
 import (
+	"fmt"
 	"path/filepath"
+	"strings"
 
 	"hcclsim/model"
 	"hcclsim/planner/predict"
@@ -12,7 +14,8 @@ type Status struct {
 	Folder   string `json:"folder"`
 	Runs     int    `json:"runs"`
 	Finished int    `json:"finished"`
-	// Trials has an entry for each run and its repeats.
+	Rounds   int    `json:"rounds,omitempty"` // of a survey
+	// Trials has an entry for each run and its repeats, or for each kind of run of a survey.
 	Trials   []Trial   `json:"trials"`
 	Failures []Failure `json:"failures"`
 	// NeedHosts counts the unfinished runs for which the site has too few servers.
@@ -41,13 +44,17 @@ type Failure struct {
 // Status sums the campaign up. The site is not looked at if every run is finished.
 func (c *Campaign) Status(dir string, site Site) Status {
 	s := Status{Folder: dir, Runs: len(c.Runs), Failures: []Failure{}}
+	trials := map[string]int{}
 	for _, run := range c.Runs {
-		if run.Repeat == 1 {
+		key := strings.TrimSuffix(run.Name, fmt.Sprint("-r", run.Repeat))
+		if s.Rounds = run.Round; c.IsSurvey() {
+			key = fmt.Sprint(run.Purpose, run.Op, run.Placement)
+		}
+		if _, known := trials[key]; !known {
+			trials[key] = len(s.Trials)
 			s.Trials = append(s.Trials, Trial{Purpose: run.Purpose, Op: run.Op, Placement: run.Placement, Env: run.Env, Sizes: run.Sizes})
 		}
-	}
-	for i, run := range c.Runs {
-		trial := &s.Trials[i%len(s.Trials)]
+		trial := &s.Trials[trials[key]]
 		trial.Repeats++
 		switch {
 		case run.Log != "":

@@ -48,6 +48,7 @@ type torchLibrary struct {
 type torchRun struct {
 	Name        string            `json:"name"`
 	Repeat      int               `json:"repeat"`
+	Round       int               `json:"round"`
 	Op          string            `json:"op"`
 	DType       string            `json:"dtype"`
 	Nodes       []int             `json:"nodes"`
@@ -95,6 +96,9 @@ func (c *Campaign) torchPlan(site Site) (torchPlan, error) {
 		Library:  torchLibrary{bench.backend, bench.device, bench.disturbing, bench.site, bench.tuning, predict.Variables{}},
 		Patience: patience, Columns: []string{"op", "ranks", "servers", "stride", "dtype", "timing", "algo", "buffsize_mb", "expansion"},
 	}
+	if c.IsSurvey() {
+		plan.Columns = append(plan.Columns, "on_servers", "first_device")
+	}
 	for _, entry := range site.inherit(bench).environ {
 		name, value, _ := strings.Cut(entry, "=")
 		plan.Library.Exports[name] = value
@@ -105,7 +109,7 @@ func (c *Campaign) torchPlan(site Site) (torchPlan, error) {
 			return plan, &input.Error{Field: "--dtype", Problem: "PyTorch has no collectives of " + run.DType.String(), Fix: "use the signed type"}
 		}
 		one := torchRun{
-			Name: run.Name, Repeat: run.Repeat, Op: run.Op.String(), DType: dtype, Nodes: run.nodes(), Devices: run.deviceNumbers(),
+			Name: run.Name, Repeat: run.Repeat, Round: run.Round, Op: run.Op.String(), DType: dtype, Nodes: run.nodes(), Devices: run.deviceNumbers(),
 			Env: run.Env.Beyond(nil), WarmUpCalls: warmUpCalls, TimedCalls: timedCalls,
 			Deadline: run.deadline(site.Deadline).Seconds(), Cells: csvCells(bench, run),
 		}
@@ -130,6 +134,9 @@ func csvCells(bench *benchmark, run Run) []string {
 	}
 	if len(left) > 0 {
 		return []string{}
+	}
+	if run.OnServers != nil {
+		cells = append(cells, run.OnServers.String(), strconv.Itoa(run.FirstDevice))
 	}
 	return cells
 }

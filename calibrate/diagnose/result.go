@@ -10,7 +10,8 @@ type Result struct {
 	Suspects []Suspect `json:"suspects"` // worst first; empty if none was found
 	Unseen   []string  `json:"unseen"`   // what could not be checked, and so is not cleared
 	Notes    []string  `json:"notes"`
-	Job      *Job      `json:"job,omitempty"` // what the profiles show
+	Job      *Job      `json:"job,omitempty"`    // what the profiles show
+	Survey   *Survey   `json:"survey,omitempty"` // what the benchmarks show
 }
 
 // finish puts the worst suspect first, and leaves no list null in JSON.

@@ -32,7 +32,7 @@ type campaignFlags struct {
 	deadline               time.Duration
 	request                campaign.Request
 	format                 reports.Format
-	dryRun                 bool
+	dryRun, survey         bool
 }
 
 func newCalibrateRunCommand() *cobra.Command {
@@ -45,6 +45,9 @@ mpirun or srun, and keeps their logs in a folder. The same command resumes a cam
 or was interrupted. On NVIDIA products it runs nccl-tests. It has been tested against stand-ins
 for both, and has never met an NPU or a GPU.
 
+With --survey it measures every server instead, alone and with two partners or more, in rounds of
+runs that share no server. Give that folder to diagnose.
+
 With --launcher torchrun it needs no MPI, compiler or ssh, and starts nothing: it writes a PyTorch
 benchmark into the folder, and prints the command to start on each node. The same command then
 reports on the folder. That benchmark has been tested on gloo alone.`,
@@ -56,7 +59,8 @@ reports on the folder. That benchmark has been tested on gloo alone.`,
 	flags := command.Flags()
 	flags.SortFlags = false
 	f.cluster.registerTopo(flags)
-	flags.StringVar(&f.out, "out", "", "the folder `DIR` for the logs (default campaign, or verification with --verify)")
+	flags.StringVar(&f.out, "out", "", "the folder `DIR` for the logs (default campaign, survey or verification)")
+	flags.BoolVar(&f.survey, "survey", false, "measure every server and leaf, many pairs at once, for diagnose")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "start nothing, and print the campaign as a shell script")
 	flags.StringVar(&f.verify, "verify", "",
 		"measure the setting of a plan's JSON `FILE` against the default, on the plan's topology unless --topo is given")
@@ -84,6 +88,9 @@ func (f *campaignFlags) run(command *cobra.Command) error {
 		f.request.Suite = campaign.PyTorch
 	}
 	design, folder := f.design, cmp.Or(f.out, "campaign")
+	if f.survey {
+		folder = cmp.Or(f.out, "survey")
+	}
 	if f.verify != "" {
 		design, folder = f.designVerification, cmp.Or(f.out, "verification")
 	}
@@ -155,11 +162,14 @@ func (f *campaignFlags) design(command *cobra.Command) (*campaign.Campaign, erro
 	progress, stop := showProgress(command.ErrOrStderr())
 	defer stop()
 	request.Progress = progress
+	if f.survey {
+		return campaign.Survey(command.Context(), cluster, request)
+	}
 	return campaign.Design(command.Context(), cluster, request)
 }
 
 func (f *campaignFlags) designVerification(command *cobra.Command) (*campaign.Campaign, error) {
-	if err := refuseFlags(command, "does not apply to --verify", "the plan says what is measured", "dtype", "max-size"); err != nil {
+	if err := refuseFlags(command, "does not apply to --verify", "the plan says what is measured", "dtype", "max-size", "survey"); err != nil {
 		return nil, err
 	}
 	if f.request.Repeats < 2 {
@@ -265,7 +275,7 @@ func (f *campaignFlags) inherit(command *cobra.Command, c *campaign.Campaign, si
 	return err
 }
 
-// report fails if a run did. Runs that only lack hosts fail a verification, which has no others.
+// report fails if a run did. Runs that only lack hosts fail a verification or a survey, which needs them all.
 func (f *campaignFlags) report(command *cobra.Command, c *campaign.Campaign, status campaign.Status) error {
 	var report reports.Report = reports.Campaign{Topology: f.cluster.topo, Status: status}
 	if f.verify != "" {
@@ -284,7 +294,7 @@ func (f *campaignFlags) report(command *cobra.Command, c *campaign.Campaign, sta
 		}
 		return nil
 	}
-	if missing := status.Runs - status.Finished; missing > status.NeedHosts || missing > 0 && (f.verify != "" || status.Finished == 0) {
+	if missing := status.Runs - status.Finished; missing > status.NeedHosts || missing > 0 && (f.verify != "" || f.survey || status.Finished == 0) {
 		return fmt.Errorf("%d of %d runs are unfinished; the same command resumes", missing, status.Runs)
 	}
 	return nil

@@ -97,10 +97,6 @@ func areProfiles(paths []string) (bool, error) {
 	return profiles, nil
 }
 
-func (f *diagnoseFlags) diagnoseMeasurements(_ *cobra.Command, paths []string) (diagnose.Result, *topology.Cluster, error) {
-	return diagnose.Result{}, nil, &input.Error{File: paths[0], Problem: "holds no profile", Fix: "give the folder with every rank's profile"}
-}
-
 func (f *diagnoseFlags) diagnoseProfiles(command *cobra.Command, paths []string) (result diagnose.Result, cluster *topology.Cluster, err error) {
 	request := diagnose.Request{Options: f.options}
 	if err := f.readCluster(command, &request); err != nil {
@@ -125,7 +121,7 @@ func (f *diagnoseFlags) diagnoseProfiles(command *cobra.Command, paths []string)
 
 // readCluster reads what the predictions of a profile's calls need, and refuses the flags that would have no effect.
 func (f *diagnoseFlags) readCluster(command *cobra.Command, request *diagnose.Request) (err error) {
-	if err := refuseFlags(command, "applies only to a benchmark's log", leaveOut, "op", "ranks", "servers", "stride", "dtype", "timing"); err != nil {
+	if err := refuseFlags(command, "applies only to a benchmark's log", leaveOut, "op", "ranks", "servers", "stride", "dtype", "timing", "hostfile"); err != nil {
 		return err
 	}
 	if f.cluster.topo == "" {

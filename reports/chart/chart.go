@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/plot/vg/vgsvg"
 )
 
-// Chart is a picture: Lines, Bars, Stacks, Timeline, Map, Ranks or Cluster.
+// Chart is a picture: Lines, Bars, Stacks, Timeline, Map, Pairs, Ranks or Cluster.
 type Chart interface {
 	layout() layout
 }
