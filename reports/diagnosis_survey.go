@@ -88,7 +88,7 @@ func pairMap(s *diagnose.Survey) chart.Pairs {
 		host, number := s.Hosts[server], strconv.Itoa(server)
 		rows[server] = row
 		pairs.Servers = append(pairs.Servers, chart.PairServer{
-			Label: cmp.Or(host.Name, "server") + "  " + number, Short: number, Marked: host.Verdict == diagnose.Suspected || host.Verdict == diagnose.Alike,
+			Label: cmp.Or(host.Name, "server") + " (" + number + ")", Short: number, Marked: host.Verdict == diagnose.Suspected || host.Verdict == diagnose.Alike,
 		})
 	}
 	for _, site := range sites {

@@ -94,6 +94,9 @@ func (s *surveyor) usesPort(p *probe, server, rank int, link model.Link) bool {
 // An uplink stands in for the NICs behind it, as the topology has no line for it.
 func (s *surveyor) asks(c cause) (probes []int, asks []probeAsk) {
 	add := func(i, position int) {
+		if c.link != model.NoLink && !slices.Contains(s.links[s.probes[i].shape], c.link) {
+			return
+		}
 		probes, asks = append(probes, i), append(asks, probeAsk{probe: &s.probes[i], position: position, spread: c.spread, link: c.link})
 	}
 	if c.seat == inServer {

@@ -184,10 +184,11 @@ type probeTimer struct {
 	options     predict.Options
 	progress    predict.Progress
 	times       map[probeKey]model.Time
+	links       map[string][]model.Link // that each shape uses
 }
 
 func newProbeTimer(cluster *topology.Cluster, options predict.Options, progress predict.Progress) *probeTimer {
-	t := &probeTimer{cluster: cluster, options: options, progress: progress, times: map[probeKey]model.Time{}}
+	t := &probeTimer{cluster: cluster, options: options, progress: progress, times: map[probeKey]model.Time{}, links: map[string][]model.Link{}}
 	if fabric := cluster.Describe().Fabric; fabric != nil {
 		t.perLeaf, t.thinUplinks = fabric.ServersPerLeaf, fabric.Oversubscription > 1
 	}
@@ -228,20 +229,20 @@ func (t *probeTimer) prepare(ctx context.Context, asks []probeAsk) error {
 			fresh, t.times[a.key()] = append(fresh, a), 0
 		}
 	}
-	times := make([]model.Time, len(fresh))
+	times, links := make([]model.Time, len(fresh)), make([][]model.Link, len(fresh))
 	err := predict.Each(ctx, len(fresh), t.progress, func(ctx context.Context, i int) (err error) {
-		if times[i], err = t.replay(ctx, fresh[i]); err != nil {
+		if times[i], links[i], err = t.replay(ctx, fresh[i]); err != nil {
 			return input.At(err, fresh[i].probe.File, fresh[i].probe.Line, "")
 		}
 		return nil
 	})
 	for i, a := range fresh {
-		t.times[a.key()] = times[i]
+		t.times[a.key()], t.links[a.probe.shape] = times[i], links[i]
 	}
 	return err
 }
 
-func (t *probeTimer) replay(ctx context.Context, a probeAsk) (model.Time, error) {
+func (t *probeTimer) replay(ctx context.Context, a probeAsk) (model.Time, []model.Link, error) {
 	predictor := a.probe.Predictor
 	if a.slowdown > 1 {
 		ranks := topology.Layout{{a.probe.layout[a.position]}}.Ranks()
@@ -250,20 +251,20 @@ func (t *probeTimer) replay(ctx context.Context, a probeAsk) (model.Time, error)
 		}
 		cluster, err := t.cluster.WithDegraded(t.degrade(ranks, a.spread, a.link, 1/a.slowdown))
 		if err != nil {
-			return 0, err
+			return 0, nil, err
 		}
 		group, err := cluster.GroupOf(predictor.Group().Layout().Ranks())
 		if err != nil {
-			return 0, err
+			return 0, nil, err
 		}
 		predictor = predict.New(group, t.options)
 	}
 	prepared, err := predictor.Prepare(ctx, a.probe.Call, a.probe.Run)
 	if err != nil {
-		return 0, err
+		return 0, nil, err
 	}
 	times, err := prepared.Time(ctx, new(t.cluster.Costs()), a.probe.Timing)
-	return times.Total, err
+	return times.Total, prepared.Links(), err
 }
 
 // degrade gives the topology's lines that leave the ranks' links a share of the rate that they have now.

@@ -127,11 +127,12 @@ func (e *examination) describeServer(c cause, s *Suspect) {
 		return
 	}
 	rank, known := e.onlyRank(c)
+	known = known && !slices.ContainsFunc(c.alike, func(other cause) bool { return other.spread == singlePort && other.ranks[0] != rank })
 	switch {
 	case len(c.alike) > 0 && slices.ContainsFunc(c.alike, func(other cause) bool { return other.seat != inSite && other.link != c.link }):
 		s.Next = "Run it alone, and with a partner on half of its devices at a time; " + survey
 	case c.spread == singlePort && !known:
-		s.Next = "Run it with a sound partner on fewer devices (the columns first_device and ranks), halving them each time."
+		s.Next = "Repeat that run, and one on sound servers, on half of those devices at a time (in a CSV, the column first_device)."
 	}
 	if s.Host = e.names[c.index]; e.unnumbered {
 		return

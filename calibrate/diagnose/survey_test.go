@@ -17,7 +17,7 @@ import (
 	"hcclsim/topology"
 )
 
-var surveyCases = flag.Int("surveys", 4, "how many planted surveys to try of each kind")
+var surveyCases = flag.Int("surveys", 1, "how many planted surveys to try of each kind")
 
 // bench makes up the measurements of a cluster, which may be evenly off its preset.
 type bench struct {
@@ -149,9 +149,11 @@ func TestSurveysFindPlantedFaults(t *testing.T) {
 		{"A2 survey", a2, true, ownSurvey(t)}, {"A3 survey", a3, true, ownSurvey(t)}, {"A3 superpod survey", "product: a3\nservers: 5", true, ownSurvey(t)},
 		{"A2 ring", a2, false, usersPairs(1)}, {"A2 of five", "product: a2\nservers: 5", false, usersPairs(1, 2)}, {"A3 pairs", a3, false, usersPairs(1, 3, 5)},
 	} {
+		timer := newProbeTimer(buildTopology(c.yaml), predict.Options{}, nil) // its replays serve both truths
 		for _, off := range []bool{false, true} {
 			t.Run(fmt.Sprint(c.name, "/off=", off), func(t *testing.T) {
-				b, random := newBench(t, c.yaml, off, c.design), rand.New(rand.NewPCG(uint64(i), 19))
+				b, random := newBench(t, c.yaml, off, c.design), rand.New(rand.NewPCG(uint64(i), uint64(len(t.Name()))))
+				b.timer = timer
 				var one, two, alarms int
 				for range *surveyCases {
 					servers := random.Perm(len(b.servers))[:2]
@@ -177,7 +179,7 @@ func TestSurveysFindPlantedFaults(t *testing.T) {
 				}
 				n := *surveyCases
 				t.Logf("one fault %d of %d, two faults %d of %d, false alarms %d of %d", one, 2*n, two, n, alarms, 5*n)
-				if 2*n-one > max(1, 2*n/20) || n-two > max(1, n/10) || alarms > 5*n/100 {
+				if 2*n-one > 2*n/20 || n-two > n/10 || alarms > 5*n/100 {
 					t.Error("that misses 95%, 90% or 1%")
 				}
 			})

@@ -1,8 +1,14 @@
 package main
 
 import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
 	"github.com/spf13/cobra"
 
+	"hcclsim/calibrate/campaign"
 	"hcclsim/calibrate/diagnose"
 	"hcclsim/topology"
 )
@@ -16,11 +22,11 @@ func (f *diagnoseFlags) diagnoseMeasurements(command *cobra.Command, paths []str
 		return result, nil, err
 	}
 	request, earlier := diagnose.SurveyRequest{Options: f.options}, file.spec
-	if request.Measured, request.Cluster, err = f.measurements.read(command, &file.spec, paths); err != nil {
+	if request.Measured, request.Cluster, err = f.measurements.read(command, &file.spec, logsIn(paths)); err != nil {
 		return result, nil, err
 	}
 	if len(f.baseline) > 0 {
-		baseline, _, err := f.measurements.read(command, &earlier, f.baseline)
+		baseline, _, err := f.measurements.read(command, &earlier, logsIn(f.baseline))
 		if err != nil {
 			return result, nil, err
 		}
@@ -31,4 +37,22 @@ func (f *diagnoseFlags) diagnoseMeasurements(command *cobra.Command, paths []str
 	request.Progress = progress
 	result, err = diagnose.Benchmarks(command.Context(), request)
 	return result, request.Cluster, err
+}
+
+// logsIn puts the logs and CSVs of a folder in its place, unless it is a campaign's or has none.
+func logsIn(paths []string) (files []string) {
+	for _, path := range paths {
+		entries, _ := os.ReadDir(path) // a file has none
+		var inside []string
+		for _, entry := range entries {
+			if !entry.IsDir() && slices.Contains([]string{".log", ".out", ".txt", ".csv"}, strings.ToLower(filepath.Ext(entry.Name()))) {
+				inside = append(inside, filepath.Join(path, entry.Name()))
+			}
+		}
+		if inside == nil || slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == campaign.ManifestName }) {
+			inside = []string{path}
+		}
+		files = append(files, inside...)
+	}
+	return files
 }

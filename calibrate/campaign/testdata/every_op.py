@@ -9,7 +9,7 @@ import benchmark
 
 dist.init_process_group("gloo")
 rank, cpu = dist.get_rank(), torch.device("cpu")
-runs = [benchmark.Run(op, 1, op, "float32", [0], [0, 1], [24], {}, 1, 2, 60, []) for op in sys.argv[1:]]
+runs = [benchmark.Run(op, 1, 0, op, "float32", [0], [0, 1], [24], {}, 1, 2, 60, []) for op in sys.argv[1:]]
 for run in runs:
     assert benchmark.time_calls(run, benchmark.prepare(run, rank, 24, cpu), cpu) > 0
 dist.barrier()
