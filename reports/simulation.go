@@ -16,6 +16,8 @@ type Simulation struct {
 	*predict.Simulation
 	// Siblings is the largest calls when every group of the shape of --group runs at once. All other times are of the group alone.
 	Siblings *predict.Siblings `json:"siblings,omitempty"`
+	// Late is the largest call of each op under each algorithm, with --late.
+	Late []LateCall `json:"late,omitempty"`
 }
 
 func (s Simulation) build(b builder) {
@@ -35,6 +37,7 @@ func (s Simulation) build(b builder) {
 		b.gap()
 		b.prose("Bandwidths are in GB/s. The limit is the physical one, for any algorithm. Give one size, or --explain, for the phases.")
 	}
+	s.addLateCalls(b)
 	s.addSiblings(b)
 	if len(s.Cliffs) > 0 {
 		b.gap()
@@ -114,6 +117,7 @@ func addPrediction(b builder, r predict.Prediction) {
 	for _, note := range r.Notes {
 		b.field("Note", "%s", note)
 	}
+	addDelay(b, r.Late)
 	if e := r.Explanation; e != nil {
 		b.field("Because", "%s", e.Reason)
 		b.field("Smaller", "%s", boundary("up to", e.Below))

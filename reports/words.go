@@ -35,6 +35,9 @@ func callOptions(inputs predict.Inputs) (parts []string) {
 	if inputs.Capture {
 		parts = append(parts, "captured")
 	}
+	if inputs.Late != nil {
+		parts = append(parts, lateRanks(inputs.Late))
+	}
 	if inputs.Schedule != "" {
 		parts = append(parts, "bare schedule "+inputs.Schedule)
 	} else {

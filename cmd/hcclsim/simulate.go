@@ -15,6 +15,7 @@ import (
 type simulateFlags struct {
 	questionFlags
 	explain         bool
+	late            [][]predict.Late
 	schedule, trace string
 }
 
@@ -37,6 +38,7 @@ link and the distance from the physical limit; for several, a line each.`,
 	f.registerVary(flags)
 	flags.BoolVar(&f.explain, "explain", false, "say what chose the executor, and at which sizes the choice changes")
 	flags.StringVar(&f.schedule, "schedule", "", "replay the bare algorithm `NAME`, such as ring, without HCCL around it")
+	repeatableVar(flags, &f.late, parseLate, "late", "a rank of the group starts late, as `RANK:TIME` such as 3:2ms; repeatable")
 	flags.StringVar(&f.trace, "trace", "", "write the call's timeline to `FILE`, as a Chrome trace that Perfetto opens")
 	return command
 }
@@ -64,13 +66,16 @@ func (f *simulateFlags) run(command *cobra.Command) error {
 	}
 	progress, stop := showProgress(command.ErrOrStderr())
 	request := predict.Request{
-		Calls: calls, Settings: q.settings, Timing: f.timing, Schedule: f.schedule,
+		Calls: calls, Settings: q.settings, Timing: f.timing, Schedule: f.schedule, Late: slices.Concat(f.late...),
 		Explain: f.explain, Cliffs: true, Timeline: f.trace != "" || f.output.report != "", Progress: progress,
 	}
 	report := reports.Simulation{Inputs: f.withSchedule(f.inputs(q))}
 	report.Simulation, err = q.predictor.Simulate(command.Context(), request)
 	if group := f.cluster.group; err == nil && group.size > 0 {
 		report.Siblings, err = q.predictor.Siblings(command.Context(), group.stride, request.LibraryCalls(), q.settings, f.timing, f.options)
+	}
+	if err == nil {
+		report.Late, err = lateCalls(command.Context(), q.predictor, request)
 	}
 	stop()
 	if err == nil && f.trace != "" {
@@ -91,7 +96,7 @@ func (f *simulateFlags) runCases(command *cobra.Command) error {
 		return &input.Error{Field: "--vary", Problem: "names a variable of HCCL, which --schedule leaves out", Fix: dropOne}
 	}
 	progress, stop := showProgress(command.ErrOrStderr())
-	study, err := vary.Simulate(command.Context(), base, axes, predict.Request{Timing: f.timing, Schedule: f.schedule, Progress: progress})
+	study, err := vary.Simulate(command.Context(), base, axes, predict.Request{Timing: f.timing, Schedule: f.schedule, Late: slices.Concat(f.late...), Progress: progress})
 	stop()
 	if err != nil {
 		return err
@@ -101,8 +106,9 @@ func (f *simulateFlags) runCases(command *cobra.Command) error {
 	return f.output.write(command, report)
 }
 
-// withSchedule records a bare algorithm, to which no release of CANN applies.
+// withSchedule records the late ranks, and a bare algorithm, to which no release of CANN applies.
 func (f *simulateFlags) withSchedule(inputs predict.Inputs) predict.Inputs {
+	inputs.Late = slices.Concat(f.late...)
 	if f.schedule != "" {
 		inputs.Schedule, inputs.CANN = f.schedule, model.CANN{}
 	}

@@ -27,8 +27,8 @@ func (t linkCostModel) Efficiency(link model.Link) float64 {
 
 func (linkCostModel) Inflow() model.Rate { return 0 }
 
-func (t linkCostModel) Price(_ *schedule.Transfer, path engine.Path) engine.Price {
-	return engine.Price{Wait: t.costs.Links[path.Link].Latency}
+func (t linkCostModel) Price(transfer *schedule.Transfer, path engine.Path) engine.Price {
+	return engine.Price{Wait: t.costs.Links[path.Link].Latency + transfer.Compute}
 }
 
 // libraryCostModel adds what a library's tasks cost on the device.

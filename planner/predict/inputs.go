@@ -21,6 +21,7 @@ type Inputs struct {
 	Env      Variables    `json:"env"`
 	Timing   model.Timing `json:"timing"`
 	Schedule string       `json:"schedule,omitempty"` // the bare algorithm, if one was replayed in place of the library
+	Late     []Late       `json:"late,omitempty"`     // the ranks that start late
 	// MinGain is a plan's threshold, as a share.
 	MinGain *float64 `json:"min_gain,omitempty"`
 }

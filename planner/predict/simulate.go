@@ -16,6 +16,8 @@ type Request struct {
 	Timing   model.Timing
 	// Schedule names a bare algorithm to replay in place of what the library would run.
 	Schedule string
+	// Late are ranks that start each call after the others.
+	Late []Late
 	// Explain asks why the library chose as it did.
 	Explain bool
 	// Timeline asks for that of the largest call.
@@ -50,11 +52,15 @@ type Prediction struct {
 	Why
 	Notes       []string     `json:"notes"`
 	Explanation *Explanation `json:"explanation,omitempty"` // with --explain
+	Late        *Delay       `json:"late,omitempty"`        // with --late, whose delay the times include
 	Timeline    *Timeline    `json:"-"`
 }
 
 // Simulate predicts every call of the request, spread over the cores.
 func (p *Predictor) Simulate(ctx context.Context, request Request) (*Simulation, error) {
+	if err := checkLate(request.Late, p.Ranks()); err != nil {
+		return nil, err
+	}
 	runs := make([]algorithms.Run, len(request.Calls))
 	for i, call := range request.Calls {
 		var err error
@@ -73,6 +79,9 @@ func (p *Predictor) Simulate(ctx context.Context, request Request) (*Simulation,
 		result, call := &simulation.Results[i], request.Calls[i]
 		if *result, err = p.predict(ctx, call, runs[i], request.Timing, i == traced); err == nil && request.Explain {
 			result.Explanation = p.explain(call, request.Settings, runs[i])
+		}
+		if err == nil && request.Late != nil {
+			err = p.addDelay(ctx, result, call, runs[i], request)
 		}
 		return err
 	})

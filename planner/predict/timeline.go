@@ -63,9 +63,9 @@ const (
 	timelineRecords = 150_000
 )
 
-// Timeline replays a prepared call under the Predictor's own costs, and records it.
-func (p *Predictor) Timeline(ctx context.Context, c *Prepared) (*Timeline, error) {
-	few := p.representatives(c.call)
+// Timeline replays a prepared call under the Predictor's own costs, and records it. The given ranks join the representative ones.
+func (p *Predictor) Timeline(ctx context.Context, c *Prepared, ranks ...int) (*Timeline, error) {
+	few := append(p.representatives(c.call), ranks...)
 	watch := engine.Watch{Ranks: slices.Clone(few), LinksPerKind: timelineLinks, Records: timelineRecords}
 	for i := range timelineRanks {
 		watch.Ranks = append(watch.Ranks, i*p.Ranks()/timelineRanks)
