@@ -140,6 +140,10 @@ func (s *surveyor) search(ctx context.Context) (causes []cause, err error) {
 		}
 		causes = s.prune(causes)
 	}
+	for k, c := range causes {
+		causes[k] = c.alike[0]
+		causes[k].alike = c.alike[1:]
+	}
 	return causes, nil
 }
 
@@ -171,7 +175,8 @@ func (s *surveyor) prune(causes []cause) []cause {
 	return causes
 }
 
-// bestCause is the likeliest of the causes that fit about as well as the best does, beside the others.
+// bestCause lists as alike the causes that fit about as well as the best does, beside the others, the likeliest first.
+// It is itself the closest fit in the likeliest place, so that no misfit of a simpler cause hides the next fault.
 // Unless near is nil, it must bear on one of those probes. It is nil if nothing is left to explain.
 func (s *surveyor) bestCause(ctx context.Context, others []cause, near []int) (*cause, error) {
 	effects := s.effects(others)
@@ -195,8 +200,14 @@ func (s *surveyor) bestCause(ctx context.Context, others []cause, near []int) (*
 	if tried[0].seat == inUplinks && len(s.servers) <= 2*s.perLeaf && len(tried) > 1 && tried[1].seat == inLeaf {
 		tried[0], tried[1] = tried[1], tried[0] // with two leaves, one slow uplink is all that it takes
 	}
-	tried[0].alike = tried[1:]
-	return &tried[0], nil
+	closest := tried[0]
+	for _, c := range tried {
+		if c.seat == closest.seat && c.index == closest.index && c.site == closest.site && c.gain > closest.gain {
+			closest = c
+		}
+	}
+	closest.alike = tried
+	return &closest, nil
 }
 
 // worthTrying lists the causes on the servers, leaves and sites whose runs are furthest behind the quicker ones of their class.
