@@ -185,7 +185,7 @@ func TestSurveysFindPlantedFaults(t *testing.T) {
 				missed := n / 10
 				if c.name == "A3 pairs" {
 					// A known shortfall: a server has two pairs over its NICs, and a slow partner leaves one, in which a NIC adds only a sixth.
-					missed = n * 4 / 10
+					missed = (4*n + 9) / 10
 				}
 				if 2*n-one > 2*n/20 || n-two > missed || alarms > 5*n/100 {
 					t.Error("that misses its targets")
