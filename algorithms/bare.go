@@ -57,45 +57,62 @@ func BareNames() []string {
 // The group has so many members in each server and in each superpod, which the pipeline and AHC need to know.
 // AHC's groups are the superpods, or the servers if there are not several superpods.
 func Bare(name string, call model.Call, servers, superpods []int) (schedule.Schedule, error) {
+	algorithm, err := Named(name, servers, superpods)
+	if err != nil {
+		return schedule.Schedule{}, input.InFlag(err, scheduleFlag)
+	}
+	group := shapeOf(servers, superpods)
+	d, err := BareData(call, group.ranks)
+	if err != nil {
+		return schedule.Schedule{}, err
+	}
+	build := algorithm.For(call.Op)
+	if build == nil {
+		return schedule.Schedule{}, &input.Error{
+			Field: scheduleFlag, Problem: fmt.Sprintf("%s has no %s", algorithm.Name, call.Op), Fix: suggestBare(call.Op, group),
+		}
+	}
+	return FlowsOnly(build(d)), nil
+}
+
+// Named is the algorithm of one of BareNames, on a group as for Bare.
+func Named(name string, servers, superpods []int) (Algorithm, error) {
+	index := slices.IndexFunc(bareAlgorithms, func(known bareAlgorithm) bool { return strings.EqualFold(known.name, name) })
+	if index < 0 {
+		return Algorithm{}, input.Unknown("schedule", name, BareNames())
+	}
+	known := bareAlgorithms[index]
+	algorithm, err := known.build(shapeOf(servers, superpods))
+	if err != nil {
+		err.Problem = known.name + " " + err.Problem
+		return Algorithm{}, err
+	}
+	algorithm.Name = known.name
+	return algorithm, nil
+}
+
+// BareData is what an algorithm works on when it runs a call over all the ranks, in equal slices.
+func BareData(call model.Call, ranks int) (Data, error) {
+	fault := &input.Error{Field: scheduleFlag}
+	switch {
+	case ranks < 1:
+		fault.Problem, fault.Fix = "the group has no ranks", "choose a group of at least one"
+	case call.Root < 0 || call.Root >= ranks:
+		fault.Problem, fault.Fix = fmt.Sprintf("root %d is not among the %d ranks", call.Root, ranks), fmt.Sprintf("use a root from 0 to %d", ranks-1)
+	case call.Counts != nil:
+		fault.Problem, fault.Fix = "a bare schedule moves equal slices", "leave out the counts, or "+scheduleFlag
+	default:
+		return Data{Ranks: ranks, Bytes: schedule.Volume(call.Buffer(ranks)), Root: call.Root, RDMA: true, even: true}, nil
+	}
+	return Data{}, fault
+}
+
+func shapeOf(servers, superpods []int) shape {
 	group := shape{servers: servers, superpods: superpods}
 	for _, members := range servers {
 		group.ranks += members
 	}
-	build, err := bareForm(name, call, group)
-	if err != nil {
-		err.Field = scheduleFlag
-		return schedule.Schedule{}, err
-	}
-	d := Data{Ranks: group.ranks, Bytes: schedule.Volume(call.Buffer(group.ranks)), Root: call.Root, RDMA: true, even: true}
-	return flowsOnly(build(d)), nil
-}
-
-func bareForm(name string, call model.Call, group shape) (form, *input.Error) {
-	index := slices.IndexFunc(bareAlgorithms, func(known bareAlgorithm) bool { return strings.EqualFold(known.name, name) })
-	if index < 0 {
-		return nil, input.Unknown("schedule", name, BareNames())
-	}
-	name = bareAlgorithms[index].name
-	switch {
-	case group.ranks < 1:
-		return nil, &input.Error{Problem: "the group has no ranks", Fix: "choose a group of at least one"}
-	case call.Root < 0 || call.Root >= group.ranks:
-		return nil, &input.Error{
-			Problem: fmt.Sprintf("root %d is not among the %d ranks", call.Root, group.ranks),
-			Fix:     fmt.Sprintf("use a root from 0 to %d", group.ranks-1),
-		}
-	case call.Counts != nil:
-		return nil, &input.Error{Problem: "a bare schedule moves equal slices", Fix: "leave out the counts, or " + scheduleFlag}
-	}
-	algorithm, err := bareAlgorithms[index].build(group)
-	if err != nil {
-		err.Problem = name + " " + err.Problem
-		return nil, err
-	}
-	if build := algorithm.For(call.Op); build != nil {
-		return build, nil
-	}
-	return nil, &input.Error{Problem: fmt.Sprintf("%s has no %s", name, call.Op), Fix: suggestBare(call.Op, group)}
+	return group
 }
 
 // suggestBare names the algorithms that can run the op on the group.
@@ -150,7 +167,7 @@ func onEqualServers(s shape) (Algorithm, *input.Error) {
 	return Pipeline(len(s.servers), s.servers[0]), nil
 }
 
-// flowsOnly drops local work and bare handshakes, and all overhead from the transfers that are left.
-func flowsOnly(s schedule.Schedule) schedule.Schedule {
+// FlowsOnly drops local work and bare handshakes, and all overhead from the transfers that are left.
+func FlowsOnly(s schedule.Schedule) schedule.Schedule {
 	return s.Flows(func(transfer *schedule.Transfer) { transfer.Overhead = schedule.Overhead{} })
 }

@@ -58,6 +58,25 @@ type Versioned interface {
 	Under(release model.Release) Library
 }
 
+// Open is a Library whose executors can run another algorithm between servers.
+type Open interface {
+	// RunWith is Run with the stand-in at level1. If the executor has no such level, the error is a *NoLevel1.
+	RunWith(call model.Call, settings env.Settings, standIn StandIn) (Run, error)
+}
+
+// StandIn is an algorithm that the library does not have.
+type StandIn struct {
+	Name string
+	// Replaces is the algorithm whose place it takes: the executor is chosen as if HCCL_ALGO named that one.
+	Replaces env.Algorithm
+	Steps    func(model.Op, Data) (schedule.Schedule, error)
+}
+
+// NoLevel1 says why an executor has no algorithm between servers that another could replace.
+type NoLevel1 struct{ Reason string }
+
+func (e *NoLevel1) Error() string { return "there is no level1 to replace: " + e.Reason }
+
 // Refusal is the error of a call that the library refuses, or that fails once it has started.
 type Refusal struct {
 	// Cause has the fix, and the reason with the releases in words.

@@ -109,7 +109,7 @@ func checkClosedForm(t *testing.T, form closedForm, ranks int) {
 	oneMove := replay(t, schedule.Step(schedule.Transfer{Pattern: rotation(2, 1), Bytes: schedule.Volume(bytes)}), 2,
 		func(*schedule.Transfer) model.Time { return 0 })
 	latency := oneMove / 100
-	s := flowsOnly(form.build(Data{Ranks: ranks, Bytes: schedule.Volume(bytes), RDMA: true}))
+	s := FlowsOnly(form.build(Data{Ranks: ranks, Bytes: schedule.Volume(bytes), RDMA: true}))
 	got := replay(t, s, ranks, func(*schedule.Transfer) model.Time { return model.Time(latency) })
 	if want := form.latencies*latency + form.moves*oneMove; math.Abs(got-want) > 1e-9*want {
 		t.Errorf("%s on %d ranks: %g, want %g", form.name, ranks, got, want)

@@ -112,6 +112,16 @@ func forked(overhead schedule.Overhead, sideStreams, times int) schedule.Overhea
 	return overhead
 }
 
+// UsualOverhead is what HCCL's algorithms pay for a step in which a rank keeps so many streams busy: NHR's flags
+// if data move and else a barrier's, and one fork and join as in the mesh.
+func UsualOverhead(movesData bool, streams int) schedule.Overhead {
+	overhead := schedule.Overhead{Handshakes: readyAndDone}
+	if movesData {
+		overhead.Handshakes = confirmed
+	}
+	return forked(overhead, streams-1, forkAndJoin)
+}
+
 // steps is a sequence of count steps of one transfer each.
 func steps(count int, transfer func(step int) schedule.Transfer) schedule.Schedule {
 	parts := make([]schedule.Schedule, count)

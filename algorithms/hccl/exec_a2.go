@@ -94,14 +94,15 @@ var unslicedAllReduce = executor{
 	},
 	loop: func(q *query, p part) schedule.Schedule {
 		inServer, between := algorithms.SummingSmallMesh(), q.sized(q.level1, model.AllReduce, p.Bytes, q.servers)
+		phase := q.level1Phase
 		if powerOfTwo(q.ranksPerServer) {
 			inServer = algorithms.SummingDoubling()
 		}
 		if powerOfTwo(q.servers) {
-			between = algorithms.SummingDoubling()
+			between, phase = algorithms.SummingDoubling(), q.phase // whatever level1 is named
 		}
 		return q.staged(p, q.phase(model.AllReduce, inServer, q.level0Axis(), p.Bytes),
-			q.phase(model.AllReduce, between, q.level1Axis(), p.Bytes))
+			phase(model.AllReduce, between, q.level1Axis(), p.Bytes))
 	},
 }
 

@@ -27,7 +27,7 @@ func flat(op model.Op, algorithm env.Algorithm) executor {
 			q.level2 = q.level1
 		},
 		loop: func(q *query, p part) schedule.Schedule {
-			return q.staged(p, q.phase(op, q.sized(q.level1, op, p.Bytes, q.ranks), q.flatAxis(), p.Bytes))
+			return q.staged(p, q.level1Phase(op, q.sized(q.level1, op, p.Bytes, q.ranks), q.flatAxis(), p.Bytes))
 		},
 	}
 }

@@ -65,9 +65,18 @@ func (q *query) phase(op model.Op, algorithm algorithms.Algorithm, on axis, n sc
 	if on.Size == 1 {
 		return schedule.Schedule{}
 	}
-	rdma := on.Via == model.RoCE
+	return q.placed(algorithm.For(op)(q.data(algorithm.Name, on, n)), algorithm.Name, op, on)
+}
+
+// data is what the named algorithm works on in one group of an axis.
+func (q *query) data(algorithm string, on axis, n schedule.Volume) algorithms.Data {
 	data := q.grid().Data(on, n)
-	data.RDMA, data.NoBarrier = rdma, !q.product.superpods && algorithm.Name == nhr.String()
-	body := q.onDevice(algorithm.For(op)(data), rdma)
-	return q.grid().OnShares(body, on).Named(on.Name + " " + algorithm.Name + " " + op.String())
+	data.RDMA, data.NoBarrier = on.Via == model.RoCE, !q.product.superpods && algorithm == nhr.String()
+	return data
+}
+
+// placed puts one group's steps on every group of an axis, as a phase.
+func (q *query) placed(steps schedule.Schedule, algorithm string, op model.Op, on axis) schedule.Schedule {
+	body := q.onDevice(steps, on.Via == model.RoCE)
+	return q.grid().OnShares(body, on).Named(on.Name + " " + algorithm + " " + op.String())
 }

@@ -95,6 +95,10 @@ func (l *library) run(call model.Call, settings env.Settings) (algorithms.Run, e
 	if err != nil {
 		return algorithms.Run{}, err
 	}
+	return q.run()
+}
+
+func (q *query) run() (algorithms.Run, error) {
 	chosen := q.choose()
 	run := chosen.executor
 	if refused := chosen.refusal(q); refused != nil {

@@ -16,7 +16,7 @@ func (q *query) notes(run executor, choice algorithms.Choice) []string {
 			notes = append(notes, note)
 		}
 	}
-	add(true, q.levelNote(run, 1, q.named.Level1, choice.Level1))
+	add(q.standIn == nil, q.levelNote(run, 1, q.named.Level1, choice.Level1))
 	add(true, q.levelNote(run, 2, q.named.Level2, choice.Level2))
 	add(q.aiv && !run.kernel && q.ranks > 1, "AIV does not cover this call, so HCCL falls back to "+choice.Driver.String())
 	add(q.call.ZeroCopy && !q.zeroCopy,

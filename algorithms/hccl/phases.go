@@ -78,7 +78,7 @@ func binaryIsQuicker(vector schedule.Volume, ranks int) bool {
 
 // onLevel1 runs level1's algorithm.
 func (q *query) onLevel1(op model.Op, on axis, n schedule.Volume) schedule.Schedule {
-	return q.phase(op, q.sized(q.level1, op, n/schedule.Volume(q.ranksPerServer), on.Size), on, n)
+	return q.level1Phase(op, q.sized(q.level1, op, n/schedule.Volume(q.ranksPerServer), on.Size), on, n)
 }
 
 // onLevel2 runs level2's algorithm, which keeps its sliced form at every size.

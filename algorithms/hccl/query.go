@@ -51,6 +51,8 @@ type query struct {
 	graphMode bool
 	regrouped bool // the executor has formed a grid other than the layout's
 
+	standIn *standIn // nil unless another algorithm runs in place of level1's
+
 	noRetry string // why op retry is not active, if it was asked for
 }
 

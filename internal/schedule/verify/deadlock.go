@@ -51,15 +51,21 @@ func (c *checker) waits(step int) map[int32]int32 {
 			}
 		}
 	}
-	waitsFor, needy := map[int32]int32{}, map[int32]bool{}
+	waitsFor, needy, wanted := map[int32]int32{}, map[int32]bool{}, map[int32]int{}
 	for _, b := range stuck {
-		if needy[b.rank] {
-			continue
+		if !needy[b.rank] {
+			needy[b.rank], wanted[b.rank] = true, b.atom
 		}
-		needy[b.rank] = true
-		supplier, when := c.nextSupplier(step, b)
-		if when > step || when == step && blocked[[2]int32{supplier, b.rank}] {
-			waitsFor[b.rank] = supplier
+	}
+	// A rank's supplier is the sender of the first flow, from this step on, that brings what it wants.
+	for when := step; when < len(c.steps); when++ {
+		for _, m := range c.movesOf(when) {
+			if atom, wants := wanted[m.receiver]; wants && m.sender != m.receiver && !m.adds && c.atoms.of(m.Chunk).holds(atom) {
+				delete(wanted, m.receiver)
+				if when > step || blocked[[2]int32{m.sender, m.receiver}] {
+					waitsFor[m.receiver] = m.sender
+				}
+			}
 		}
 	}
 	for _, b := range stuck {
@@ -68,16 +74,4 @@ func (c *checker) waits(step int) map[int32]int32 {
 		}
 	}
 	return waitsFor
-}
-
-// nextSupplier finds the first flow, from step on, that brings what is lacking. Its step is 0 if none does.
-func (c *checker) nextSupplier(step int, b blockage) (sender int32, when int) {
-	for ; step < len(c.steps); step++ {
-		for _, m := range c.movesOf(step) {
-			if m.receiver == b.rank && m.sender != b.rank && !m.adds && c.atoms.of(m.Chunk).holds(b.atom) {
-				return m.sender, step
-			}
-		}
-	}
-	return 0, 0
 }

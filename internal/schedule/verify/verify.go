@@ -1,7 +1,12 @@
 // Package verify proves that a schedule delivers what its collective must, each contribution once, and cannot deadlock.
 package verify
 
-import "hcclsim/internal/schedule"
+import (
+	"errors"
+	"math"
+
+	"hcclsim/internal/schedule"
+)
 
 // Check proves that the schedule reaches the goal, or returns a *Error.
 //
@@ -14,9 +19,31 @@ import "hcclsim/internal/schedule"
 // Time is linear in the atoms moved, and memory in ranks times atoms, where the atoms are the parts
 // into which all the chunks together cut the slots.
 func Check(s schedule.Schedule, g Goal) error {
+	return CheckWithin(s, g, Limits{math.MaxInt, math.MaxInt})
+}
+
+// Limits bound a proof's work, in atoms.
+type Limits struct {
+	Held  int // on all the ranks together
+	Moved int // by all the flows
+}
+
+// ErrTooLarge says that a proof was not tried, as it would pass its limits.
+var ErrTooLarge = errors.New("schedule: too large to prove")
+
+// CheckWithin is Check for a schedule that may be too large.
+func CheckWithin(s schedule.Schedule, g Goal, most Limits) error {
 	u, err := unroll(s, g)
 	if err != nil {
 		return err
+	}
+	moved := 0
+	for _, m := range u.moves {
+		atoms := u.atoms.of(m.Chunk)
+		moved += atoms.end - atoms.first
+	}
+	if moved > most.Moved || u.atoms.count()*g.ranks > most.Held {
+		return ErrTooLarge
 	}
 	c := newChecker(u)
 	for step := 1; step < len(u.steps); step++ {
