@@ -72,6 +72,13 @@ type StandIn struct {
 	Steps    func(model.Op, Data) (schedule.Schedule, error)
 }
 
+// NamingLevel1 is the HCCL_ALGO that names an algorithm for level1, and keeps the rest of what algo asks of the op.
+func NamingLevel1(algo env.Algo, op model.Op, name env.Algorithm) env.Algo {
+	levels := algo.For(op)
+	levels.Level0NA, levels.Level1 = true, name
+	return env.Global(levels)
+}
+
 // NoLevel1 says why an executor has no algorithm between servers that another could replace.
 type NoLevel1 struct{ Reason string }
 
@@ -146,6 +153,8 @@ type Run struct {
 	Retries bool
 	// NoRetry says why not, if the settings ask for retry, as in "the group lies in one server".
 	NoRetry string
+	// StandIn says that level1 runs an algorithm which the library does not have, and so no measurement covers.
+	StandIn bool
 	// Schedule builds the steps, which costs far more than the choice.
 	Schedule func() schedule.Schedule
 	// Alongside is what groups of other shapes run, where several make the call at once. A Library leaves it nil.

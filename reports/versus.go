@@ -3,6 +3,7 @@ package reports
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"hcclsim/internal/lists"
@@ -99,25 +100,49 @@ func sizeList(sizes []model.Bytes, rows []versus.Row) string {
 	return lists.And(sizes)
 }
 
+// verdictWords starts with the answer, and then gives the sizes at which the two differ.
 func verdictWords(verdict versus.Verdict) string {
-	parts := make([]string, len(verdict.Ranges))
-	for i, r := range verdict.Ranges {
-		least, most := math.Abs(r.LeastGain), math.Abs(r.MostGain)
-		amount := model.Percent(max(least, most))
-		if from := model.Percent(min(least, most)); from != amount {
-			amount = from + " to " + amount
+	var parts []string
+	var faster, slower, level bool
+	for _, r := range verdict.Ranges {
+		faster, slower, level = faster || r.Outcome == versus.Faster, slower || r.Outcome == versus.Slower, level || r.Outcome == versus.Level
+		if r.Outcome != versus.Level {
+			parts = append(parts, differenceWords(r))
 		}
-		amount = map[versus.Outcome]string{
-			versus.Faster: amount + " less time", versus.Slower: amount + " more time",
-			versus.Level: "the same time within " + model.PercentTo(versus.Margin, 0),
-		}[r.Outcome]
-		parts[i] = fmt.Sprintf("%s at %s", amount, span(r.From.String(), r.To.String()))
 	}
 	against := verdict.Against
 	if against == versus.Default {
 		against = "the default"
 	}
-	return fmt.Sprintf("Against %s, %s's %v takes %s.", against, verdict.Schedule, verdict.Op, lists.And(parts))
+	margin := model.PercentTo(versus.Margin, 0)
+	answer := "loses to " + against
+	switch {
+	case parts == nil:
+		return fmt.Sprintf("For %v, %s ties with %s: they are within %s.", verdict.Op, verdict.Schedule, against, margin)
+	case faster && (slower || level):
+		answer = "beats " + against + " at some sizes"
+	case faster:
+		answer = "beats " + against
+	case level:
+		answer = "never beats " + against
+	}
+	words := fmt.Sprintf("For %v, %s %s: it takes %s.", verdict.Op, verdict.Schedule, answer, lists.And(parts))
+	if level {
+		words += " Wherever else both run, they are within " + margin + "."
+	}
+	return words
+}
+
+func differenceWords(r versus.Range) string {
+	least, most := math.Abs(r.LeastGain), math.Abs(r.MostGain)
+	amount, direction := model.Percent(max(least, most)), "less"
+	if from := model.Percent(min(least, most)); from != amount {
+		amount = from + " to " + amount
+	}
+	if r.Outcome == versus.Slower {
+		direction = "more"
+	}
+	return fmt.Sprintf("%s %s time at %s", amount, direction, span(r.From.String(), r.To.String()))
 }
 
 func (v Versus) addCharts(b builder, op model.Op) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"hcclsim/algorithms/custom"
 	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/scenarios/workload"
@@ -20,7 +21,7 @@ import (
 type schema = jsonschema.Schema
 
 // Kinds lists the kinds of file that have a schema.
-func Kinds() []string { return []string{"topology", "workload", "costs"} }
+func Kinds() []string { return []string{"topology", "workload", "costs", "schedule"} }
 
 // Read returns the schema of a kind of file.
 func Read(kind string) ([]byte, error) {
@@ -36,6 +37,10 @@ func Read(kind string) ([]byte, error) {
 	case "costs":
 		s = ofStruct(reflect.TypeFor[model.CostsFile]())
 		s.Description = "The costs that `hcclsim calibrate fit` writes and --costs reads."
+	case "schedule":
+		s = ofStruct(reflect.TypeFor[custom.File]())
+		s.Description = "An algorithm for `simulate --schedule`. Values are whole-number expressions in n (the ranks), root, k (the turn of a repeat), " +
+			"r (the sender), to (the receiver), roce (1 over RoCE) and barriers (0 where HCCL drops its optional ones)."
 	default:
 		return nil, input.Unknown("kind of file", kind, Kinds())
 	}

@@ -38,7 +38,7 @@ func decode(t *testing.T, text string) (document any) {
 // shipped is every file of a kind that the program holds or writes as a template, by name.
 func shipped(t *testing.T, kind string) map[string]string {
 	t.Helper()
-	folder := map[string]string{"topology": "scenarios", "workload": "scenarios/workloads", "costs": "topology/presets/fitted"}[kind]
+	folder := map[string]string{"topology": "scenarios", "workload": "scenarios/workloads", "costs": "topology/presets/fitted", "schedule": "scenarios/schedules"}[kind]
 	texts := map[string]string{}
 	for _, path := range testenv.Must(filepath.Glob(filepath.Join("..", folder, "*.yaml"))) {
 		texts[path] = string(testenv.Must(os.ReadFile(path)))

@@ -13,16 +13,15 @@ import (
 // standIn is an algorithm that runs in place of level1's, with what the executor has asked of it.
 type standIn struct {
 	algorithms.StandIn
-	ops   []model.Op
-	ranks int
-	err   error
+	ops      []model.Op
+	ranks    int
+	replaced string
+	err      error
 }
 
 // RunWith implements algorithms.Open. Unlike Run it builds the steps at once, since only they show what level1 does.
 func (l *library) RunWith(call model.Call, settings env.Settings, algorithm algorithms.StandIn) (algorithms.Run, error) {
-	levels := settings.Algo.For(call.Op)
-	levels.Level0NA, levels.Level1 = true, algorithm.Replaces
-	settings.Algo = env.Global(levels)
+	settings.Algo = algorithms.NamingLevel1(settings.Algo, call.Op, algorithm.Replaces)
 	q, err := l.ask(call, settings)
 	if err != nil {
 		return algorithms.Run{}, err
@@ -47,8 +46,9 @@ func (l *library) RunWith(call model.Call, settings env.Settings, algorithm algo
 	default:
 		return run, &algorithms.NoLevel1{Reason: fmt.Sprintf("HCCL picks %s (%s), whose steps are its own", run.Executor, run.Reason)}
 	}
-	run.Level1, run.Schedule = algorithm.Name, func() schedule.Schedule { return steps }
-	run.Notes = append(run.Notes, fmt.Sprintf("level1 runs its %s on %d ranks", lists.And(q.standIn.ops), q.standIn.ranks))
+	run.Level1, run.StandIn, run.Schedule = algorithm.Name, true, func() schedule.Schedule { return steps }
+	run.Notes = append(run.Notes, fmt.Sprintf("level1 runs its %s on %d ranks, in place of %s",
+		lists.And(q.standIn.ops), q.standIn.ranks, q.standIn.replaced))
 	return run, nil
 }
 
@@ -62,6 +62,6 @@ func (q *query) level1Phase(op model.Op, algorithm algorithms.Algorithm, on axis
 	if err != nil {
 		s.err = err
 	}
-	s.ops, s.ranks = lists.AppendNew(s.ops, op.Plain()), on.Size
+	s.ops, s.ranks, s.replaced = lists.AppendNew(s.ops, op.Plain()), on.Size, algorithm.Name
 	return q.placed(steps, s.Name, op, on)
 }

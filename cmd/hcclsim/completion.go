@@ -17,6 +17,7 @@ import (
 	"hcclsim/planner/overlap"
 	"hcclsim/planner/predict"
 	"hcclsim/planner/retry"
+	"hcclsim/planner/versus"
 	"hcclsim/reports"
 	"hcclsim/scenarios"
 	"hcclsim/scenarios/moe"
@@ -77,6 +78,8 @@ func completionOf(command *cobra.Command, flag *pflag.Flag) cobra.CompletionFunc
 		return builtInOrFile(workload.Names)
 	case "model":
 		return builtInOrFile(workload.ModelNames)
+	case "schedule":
+		return builtInOrFile(scheduleNames)
 	case "env":
 		return completeVariable
 	}
@@ -125,8 +128,8 @@ func choicesOf(command *cobra.Command, flag *pflag.Flag) []string {
 		return spelt(model.Queued, model.Device, model.Synced)
 	case "format":
 		return spelt(reports.Table, reports.JSON, reports.CSV)
-	case "schedule":
-		return algorithms.BareNames()
+	case "as":
+		return spelt(versus.Level1, versus.Bare)
 	case "link":
 		return spelt(model.RoCE, model.HCCS)
 	case "fault":

@@ -108,7 +108,7 @@ of the links, and says which settings would help. It needs no NPU.`,
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(
 		newPlanCommand(), newSimulateCommand(), newWorkloadCommand(), newLayoutCommand(), newBuffsizeCommand(), newOverlapCommand(), newRetryCommand(),
-		newCheckCommand(), newDiagnoseCommand(), newValidateCommand(), newTopoCommand(), newCalibrateCommand(), newSchemaCommand(), newCompletionCommand(),
+		newCheckCommand(), newDiagnoseCommand(), newValidateCommand(), newTopoCommand(), newScheduleCommand(), newCalibrateCommand(), newSchemaCommand(), newCompletionCommand(),
 	)
 	root.Flags().Bool("version", false, "print the version") // cobra would also take -v, which reads as verbose
 	recordValues(root)

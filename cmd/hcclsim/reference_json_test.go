@@ -61,6 +61,7 @@ var outputs = []struct {
 	{"plan", reports.Plan{}, "plan --topo a2.yaml --op allreduce --size 1MiB"},
 	{"plan --workload", reports.JobPlan{}, "plan --workload ddp-2x8"},
 	{"simulate", reports.Simulation{}, "simulate --topo a2.yaml --size 1MiB"},
+	{"simulate, comparing schedules", reports.Versus{}, "simulate --topo a2.yaml --size 1MiB --schedule bruck4,NHR"},
 	{"plan and simulate with --vary", reports.WhatIf{}, "simulate --topo a2.yaml --size 1MiB --vary servers=1,2"},
 	{"workload", reports.Workload{}, "workload ddp-2x8"},
 	{"workload --vary", reports.JobWhatIf{}, "workload ddp-2x8 --vary servers=2,4"},

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -17,6 +18,7 @@ type simulateFlags struct {
 	explain         bool
 	late            [][]predict.Late
 	schedule, trace string
+	versus          versusFlags
 }
 
 func newSimulateCommand() *cobra.Command {
@@ -29,7 +31,8 @@ link and the distance from the physical limit; for several, a line each.`,
 		Example: `  hcclsim simulate --topo a3.yaml --op allreduce --size 256MiB --explain
   hcclsim simulate --topo a2.yaml --op allgather --size 1MiB..1GiB --env "HCCL_ALGO=level0:NA;level1:ring"
   hcclsim simulate --topo a3.yaml --op alltoallv --size 64MiB --imbalance 2 --group 32
-  hcclsim simulate --topo a3.yaml --size 256MiB --schedule ring --format json`,
+  hcclsim simulate --topo a3.yaml --size 256MiB --schedule ring --format json
+  hcclsim simulate --topo a3.yaml --size 1MiB..64MiB --schedule bruck4,NHR,ring`,
 		Args: onlyFlags,
 		RunE: func(command *cobra.Command, _ []string) error { return f.run(command) },
 	}
@@ -37,16 +40,19 @@ link and the distance from the physical limit; for several, a line each.`,
 	f.register(flags, "allreduce", "")
 	f.registerVary(flags)
 	flags.BoolVar(&f.explain, "explain", false, "say what chose the executor, and at which sizes the choice changes")
-	flags.StringVar(&f.schedule, "schedule", "", "replay the bare algorithm `NAME`, such as ring, without HCCL around it")
+	f.versus.register(flags)
 	repeatableVar(flags, &f.late, parseLate, "late", "a rank of the group starts late, as `RANK:TIME` such as 3:2ms; repeatable")
 	flags.StringVar(&f.trace, "trace", "", "write the call's timeline to `FILE`, as a Chrome trace that Perfetto opens")
 	return command
 }
 
 func (f *simulateFlags) run(command *cobra.Command) error {
-	if f.schedule != "" {
+	if err := f.versus.open(command); err != nil {
+		return err
+	}
+	if f.schedule = cmp.Or(f.versus.alone().Path, f.versus.alone().Name); f.schedule != "" {
 		aboutHCCL := []string{"env", "env-file", "explain", "zero-copy", "capture", releaseFlag}
-		if err := refuseFlags(command, "is about HCCL, which --schedule leaves out", dropOne, aboutHCCL...); err != nil {
+		if err := refuseFlags(command, "is about HCCL, which --schedule leaves out", dropOne+", or run the schedule inside HCCL with --as level1", aboutHCCL...); err != nil {
 			return err
 		}
 	}
@@ -66,8 +72,11 @@ func (f *simulateFlags) run(command *cobra.Command) error {
 	}
 	progress, stop := showProgress(command.ErrOrStderr())
 	request := predict.Request{
-		Calls: calls, Settings: q.settings, Timing: f.timing, Schedule: f.schedule, Late: slices.Concat(f.late...),
+		Calls: calls, Settings: q.settings, Timing: f.timing, Schedule: f.schedule, ScheduleFile: f.versus.alone().Algorithm, Late: slices.Concat(f.late...),
 		Explain: f.explain, Cliffs: true, Timeline: f.trace != "" || f.output.report != "", Progress: progress,
+	}
+	if f.versus.compares() {
+		return f.compare(command, q, request, stop)
 	}
 	report := reports.Simulation{Inputs: f.withSchedule(f.inputs(q))}
 	report.Simulation, err = q.predictor.Simulate(command.Context(), request)
@@ -96,7 +105,9 @@ func (f *simulateFlags) runCases(command *cobra.Command) error {
 		return &input.Error{Field: "--vary", Problem: "names a variable of HCCL, which --schedule leaves out", Fix: dropOne}
 	}
 	progress, stop := showProgress(command.ErrOrStderr())
-	study, err := vary.Simulate(command.Context(), base, axes, predict.Request{Timing: f.timing, Schedule: f.schedule, Late: slices.Concat(f.late...), Progress: progress})
+	study, err := vary.Simulate(command.Context(), base, axes, predict.Request{
+		Timing: f.timing, Schedule: f.schedule, ScheduleFile: f.versus.alone().Algorithm, Late: slices.Concat(f.late...), Progress: progress,
+	})
 	stop()
 	if err != nil {
 		return err

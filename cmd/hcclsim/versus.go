@@ -20,16 +20,22 @@ type versusFlags struct {
 
 func (f *versusFlags) register(flags *pflag.FlagSet) {
 	repeatableVar(flags, &f.values, func(text string) (string, error) { return text, nil }, "schedule",
-		"replay an algorithm: a `NAME` such as ring, or a file as `hcclsim schedule` prints. Several, with commas, are set beside HCCL's default")
+		"replay an algorithm: a `NAME` such as ring, or a file as the schedule command prints. Several, with commas, are set beside HCCL's default")
 	valueVar(flags, &f.role, versus.ParseRole, "as", "",
 		"compare schedules in this `ROLE`: level1 of HCCL's executor, at its costs (the default for several), or bare, paying only for links")
 }
 
 func (f *versusFlags) open(command *cobra.Command) (err error) {
-	if f.schedules, err = openSchedules(f.values); err == nil && f.schedules == nil {
-		err = refuseFlags(command, "does nothing alone", "give --schedule too", "as")
+	switch f.schedules, err = openSchedules(f.values); {
+	case err != nil:
+		return err
+	case f.schedules == nil:
+		return refuseFlags(command, "does nothing alone", "give --schedule too", "as")
+	case f.compares():
+		return refuseFlags(command, "does not go with a comparison of schedules", leaveOut+", or give one schedule without --as", "vary", "explain", "trace")
+	default:
+		return nil
 	}
-	return err
 }
 
 // compares reports whether the schedules are set beside the default. One without a role is replayed alone.
@@ -43,8 +49,11 @@ func (f *versusFlags) alone() versus.Schedule {
 	return f.schedules[0]
 }
 
-func (f *simulateFlags) compare(command *cobra.Command, q question, request predict.Request) (reports.Report, error) {
+func (f *simulateFlags) compare(command *cobra.Command, q question, request predict.Request, stopProgress func()) error {
 	request.Cliffs, request.Timeline = false, false
 	comparison, err := versus.Compare(command.Context(), q.predictor, request, f.versus.schedules, cmp.Or(f.versus.role, versus.Level1))
-	return reports.Versus{Inputs: f.withSchedule(f.inputs(q)), Comparison: comparison}, err
+	if stopProgress(); err != nil {
+		return err
+	}
+	return f.output.write(command, reports.Versus{Inputs: f.withSchedule(f.inputs(q)), Comparison: comparison})
 }

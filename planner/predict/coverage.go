@@ -22,7 +22,7 @@ const (
 
 // coverageOf finds what a fit measured of the call's executor, if that says anything of these links and ranks.
 func (p *Predictor) coverageOf(fit *model.Calibration, c *Prepared) *model.Coverage {
-	if fit == nil || c.launch.driver == model.NoDriver {
+	if fit == nil || c.launch.driver == model.NoDriver || c.run.StandIn {
 		return nil
 	}
 	for i := range fit.Covered {

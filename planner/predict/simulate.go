@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"hcclsim/algorithms"
+	"hcclsim/algorithms/custom"
 	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
@@ -16,6 +17,10 @@ type Request struct {
 	Timing   model.Timing
 	// Schedule names a bare algorithm to replay in place of what the library would run.
 	Schedule string
+	// ScheduleFile is that algorithm, unless it is built in.
+	ScheduleFile *custom.Algorithm
+	// Runs, if set, are what to replay for each call, so that nothing is chosen.
+	Runs []algorithms.Run
 	// Late are ranks that start each call after the others.
 	Late []Late
 	// Explain asks why the library chose as it did.
@@ -62,9 +67,9 @@ func (p *Predictor) Simulate(ctx context.Context, request Request) (*Simulation,
 		return nil, err
 	}
 	runs := make([]algorithms.Run, len(request.Calls))
-	for i, call := range request.Calls {
+	for i := range request.Calls {
 		var err error
-		if runs[i], err = p.choose(call, request); err != nil {
+		if runs[i], err = p.choose(i, request); err != nil {
 			return nil, err
 		}
 	}
@@ -104,11 +109,15 @@ func (p *Predictor) Simulate(ctx context.Context, request Request) (*Simulation,
 	return simulation, err
 }
 
-func (p *Predictor) choose(call model.Call, request Request) (algorithms.Run, error) {
-	if request.Schedule != "" {
-		return p.runBare(request.Schedule, call)
+func (p *Predictor) choose(call int, request Request) (algorithms.Run, error) {
+	switch {
+	case request.Runs != nil:
+		return request.Runs[call], nil
+	case request.Schedule != "":
+		return p.RunBare(request.Schedule, request.ScheduleFile, request.Calls[call])
+	default:
+		return p.Run(request.Calls[call], request.Settings)
 	}
-	return p.Run(call, request.Settings)
 }
 
 func (p *Predictor) predict(ctx context.Context, call model.Call, run algorithms.Run, timing model.Timing, traced bool) (Prediction, error) {

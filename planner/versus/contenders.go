@@ -2,6 +2,7 @@ package versus
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -91,7 +92,7 @@ func bare(p *predict.Predictor, s Schedule) contender {
 func throughHCCLAlgo(p *predict.Predictor, settings env.Settings, named env.Algorithm) contender {
 	run := func(call model.Call) (algorithms.Run, error) {
 		own := settings
-		own.Algo = settings.Algo.OnlyFor(call.Op, named)
+		own.Algo = algorithms.NamingLevel1(settings.Algo, call.Op, named)
 		run, err := p.Run(call, own)
 		if obeyed := run.Level1 == named.String() || named == env.AHCBroke && run.Level1 == env.AHC.String(); err != nil || obeyed {
 			return run, err
@@ -110,7 +111,7 @@ func standingIn(library algorithms.Open, settings env.Settings, s Schedule) cont
 	if s.Algorithm != nil {
 		standIn.Replaces, standIn.Steps, origin = s.Algorithm.Replaces(), s.Algorithm.Steps, s.Path+", proved"
 	}
-	s.How = fmt.Sprintf("%s, in the place of HCCL's %v", origin, standIn.Replaces)
+	s.How = fmt.Sprintf("%s, in the executor that level1:%v picks", origin, standIn.Replaces)
 	return contender{
 		Schedule: s, standsIn: true,
 		run: func(call model.Call) (algorithms.Run, error) { return library.RunWith(call, settings, standIn) },

@@ -1,8 +1,10 @@
 package versus
 
 import (
+	"cmp"
 	"slices"
 
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/planner/predict"
 )
