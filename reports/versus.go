@@ -38,7 +38,7 @@ func (v Versus) build(b builder) {
 	}
 	b.leadSection("Conclusion")
 	for _, verdict := range v.Verdicts {
-		b.prose("%s", verdictWords(verdict))
+		b.prose("%s", conclusionWords(verdict))
 	}
 	if v.Role == versus.Bare {
 		addEvidenceAs(b, predict.Assumed, "Only links are timed, so a library takes longer", v.Caveats)
@@ -100,8 +100,8 @@ func sizeList(sizes []model.Bytes, rows []versus.Row) string {
 	return lists.And(sizes)
 }
 
-// verdictWords starts with the answer, and then gives the sizes at which the two differ.
-func verdictWords(verdict versus.Verdict) string {
+// conclusionWords starts with the answer, and then gives the sizes at which the two differ.
+func conclusionWords(verdict versus.Verdict) string {
 	var parts []string
 	var faster, slower, level bool
 	for _, r := range verdict.Ranges {

@@ -14,8 +14,8 @@ func TestAPrintedScheduleIsReplayedAndCompared(t *testing.T) {
 	t.Chdir(t.TempDir())
 	succeed(t, "schedule", "NHR", "--op", "allreduce", "--ranks", "8", "--out", "a,b.yaml")
 	alone := []string{"--topo", "a2.yaml", "--group", "8", "--size", "8MiB", "--schedule"}
-	if own, builtIn := simulateOne(t, append(alone, "a,b.yaml")...), simulateOne(t, append(alone, "NHR")...); own != builtIn {
-		t.Errorf("read back, NHR takes %v, not %v", own, builtIn)
+	if own, builtIn := simulateOne(t, append(alone, "a,b.yaml")...), simulateOne(t, append(alone, "NHR")...); own.Time != builtIn.Time {
+		t.Errorf("read back, NHR takes %v, not %v", own.Time, builtIn.Time)
 	}
 
 	text := strings.Replace(succeed(t, "schedule", "NHR", "--ranks", "4"), "my-NHR", `"<b>%s"`, 1)

@@ -109,7 +109,8 @@ func TestAPrintedAlgorithmAsLevel1TakesTheTimeOfHCCLAlgo(t *testing.T) {
 					}
 				}
 			}
-			if compared < 12 && algorithm.Name != "H-D_R" { // which A3 never runs at level1
+			// A3 never runs H-D_R at level1, and on unequal servers A2 runs only the ring.
+			if compared < 12 && algorithm.Name != "H-D_R" && (algorithm.Name == "ring" || p.Group().Layout().EqualServers()) {
 				t.Errorf("%s on %s was compared on only %d calls", algorithm.Name, cluster.text, compared)
 			}
 		}
