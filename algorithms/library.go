@@ -157,13 +157,15 @@ type Run struct {
 	StandIn bool
 	// Schedule builds the steps, which costs far more than the choice.
 	Schedule func() schedule.Schedule
+	// QueuePairs split its RDMA writes, where the fabric makes that matter. A Library leaves them zero.
+	QueuePairs env.QueuePairs
 	// Alongside is what groups of other shapes run, where several make the call at once. A Library leaves it nil.
 	Alongside []Run
 }
 
 // Key is equal for the runs of one call that have the same steps, whatever their settings and releases.
 func (r Run) Key() string {
-	key := fmt.Sprint(r.Choice, r.Reason, r.Loops, r.Variant)
+	key := fmt.Sprint(r.Choice, r.Reason, r.Loops, r.Variant, r.QueuePairs)
 	for _, other := range r.Alongside {
 		key += other.Key()
 	}

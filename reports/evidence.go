@@ -19,10 +19,15 @@ func addEvidence(b builder, weakest predict.Evidence, caveats []string) {
 	}
 }
 
-// addEvidenceAs is one line in a terminal. The page and --explain have the caveats in full, as JSON does.
+// addEvidenceAs is one line in a terminal, and one more where traffic crosses leaves. The page and --explain have the caveats in full, as JSON does.
 func addEvidenceAs(b builder, weakest predict.Evidence, basis string, caveats []string) {
 	b.gap()
 	b.only(briefText).item("Evidence: ", "%s. %s; --format json has the caveats.", weakest, basis)
+	for _, caveat := range caveats {
+		if caveat == predict.IdealFabricCaveat || caveat == predict.ECMPCaveat {
+			b.only(briefText).item("Fabric: ", "%s", caveat)
+		}
+	}
 	b.only(explainedText|webPage).item("Evidence: ", "every time here is predicted by a simulation. %s", strings.Join(caveats, " "))
 }
 

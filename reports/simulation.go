@@ -103,11 +103,29 @@ func addSweep(b builder, op model.Op, results []predict.Prediction) {
 	b.prose("%v", op)
 	b.indented(2).table(rows)
 	b.indented(2).notes(notes)
+	addCollisions(b.indented(2), op, results)
+}
+
+// addCollisions gives the range over hashes of the op's calls that have one.
+func addCollisions(b builder, op model.Op, results []predict.Prediction) {
+	rows := newTable("size", "ideal fabric", "best hash", "median", "worst hash")
+	for _, r := range results {
+		if c := r.Collisions; r.Op == op && c != nil {
+			rows.add(bytesCell(r.Bytes), timeCell(c.Ideal), timeCell(c.Fastest), timeCell(r.Time), timeCell(c.Slowest))
+		}
+	}
+	if !rows.empty() {
+		b.gap()
+		b.table(rows)
+	}
 }
 
 // addPrediction gives one call in full.
 func addPrediction(b builder, r predict.Prediction) {
 	b.prose("%v of %v on %s: %v (%v range %v to %v)", r.Op, r.Bytes, counted(r.Ranks, "rank"), r.Time, r.Evidence, r.Low, r.High)
+	if c := r.Collisions; c != nil {
+		b.field("ECMP", "the median of %d hashes, which take %v to %v; an ideal fabric takes %v", c.Seeds, c.Fastest, c.Slowest, c.Ideal)
+	}
 	if r.Driver != model.NoDriver {
 		b.field("Runs", "%s", fullChoice(r.Choice))
 	}

@@ -66,6 +66,11 @@ func (t Topology) addFabric(b builder) {
 		if f.Leaves > 1 {
 			fabric = fmt.Sprintf("%d leaves, %v, of %s each; %g:1, with an uplink of %v",
 				f.Leaves, f.Wiring, counted(f.ServersPerLeaf, "server"), f.Oversubscription, f.Uplink)
+			if f.Balancing == topology.ECMP {
+				fabric += fmt.Sprintf(", as %s of %v under ecmp", counted(f.Uplinks, "link"), f.Uplink/model.Rate(f.Uplinks))
+			} else {
+				fabric += ", ideally balanced"
+			}
 		}
 		b.item("Fabric: ", "%s a server; %s", counted(f.NICsPerServer, "NIC"), fabric)
 	}

@@ -93,6 +93,10 @@ func axisWords(axis vary.Axis, value string) (subject, phrase string) {
 		return "oversubscription", value + " fabric"
 	case "fabric.servers_per_leaf":
 		return "leaf size", of("server") + " a leaf"
+	case "fabric.uplinks":
+		return "uplinks per leaf", of("uplink") + " a leaf"
+	case "fabric.balancing":
+		return "balancing", value + " balancing"
 	case "fabric.wiring":
 		return "wiring", value + " wiring"
 	case "HCCL_BUFFSIZE":
@@ -185,6 +189,9 @@ func factsOf(cluster *topology.Cluster) []string {
 		nics, nicCount = fmt.Sprintf("%.4g Gb/s NICs", 8*float64(rate/model.GBps)), counted(count, "NIC")+" a server"
 		if fabric = "1:1 fabric"; f.Leaves > 1 {
 			fabric = fmt.Sprintf("%g:1 fabric", f.Oversubscription)
+		}
+		if f.Leaves > 1 && f.Balancing == topology.ECMP {
+			fabric += " with ecmp over " + counted(f.Uplinks, "uplink")
 		}
 		if f.ServersPerLeaf > 0 {
 			leaves = fmt.Sprintf("%v leaves of %s", f.Wiring, counted(f.ServersPerLeaf, "server"))

@@ -11,9 +11,8 @@ import (
 )
 
 const (
-	defaultServersPerLeaf = 4 // a guess; it matters only with oversubscription
-	defaultHCCSPorts      = 7
-	fewestHCCSPorts       = 6 // on early A3 boards
+	defaultHCCSPorts = 7
+	fewestHCCSPorts  = 6 // on early A3 boards
 )
 
 // Build checks the spec and lays it over its product's preset. Later edits to the spec do not reach the cluster.
@@ -115,23 +114,6 @@ func (c *Cluster) applyNICs(spec *Spec) error {
 			"a server of %s cannot use %d NICs", c.product, spec.NICsPerServer)
 	case c.preset.hasNICs():
 		c.nicsPerServer = cmp.Or(spec.NICsPerServer, c.FullServer())
-	}
-	return nil
-}
-
-func (c *Cluster) applyFabric(spec *Spec) error {
-	c.fabric = Fabric{
-		ServersPerLeaf:   cmp.Or(spec.Fabric.ServersPerLeaf, defaultServersPerLeaf),
-		Oversubscription: cmp.Or(spec.Fabric.Oversubscription, 1),
-		Wiring:           spec.Fabric.Wiring,
-	}
-	switch {
-	case !c.preset.hasNICs() && spec.Fabric != Fabric{}:
-		return spec.Source.Errorf("fabric", "remove it", "%s has no NICs", c.product)
-	case c.fabric.ServersPerLeaf < 1:
-		return spec.Source.Errorf("fabric.servers_per_leaf", "use at least 1", "%d is out of range", c.fabric.ServersPerLeaf)
-	case !isRatio(c.fabric.Oversubscription):
-		return spec.Source.Errorf("fabric.oversubscription", "use a number from 1e-9 to 1e9, such as 2", "%v is not a ratio", c.fabric.Oversubscription)
 	}
 	return nil
 }

@@ -177,8 +177,7 @@ func (c *Cluster) leafOf(nic port) int {
 
 // uplinkRate is sized for a full leaf of healthy NICs, even where the leaf has fewer servers.
 func (c *Cluster) uplinkRate() model.Rate {
-	nics := c.fabric.ServersPerLeaf * c.nicsPerServer / c.leavesPerBlock()
-	return model.Rate(float64(nics) * c.preset.bandwidth[c.preset.outermost().link].value / c.fabric.Oversubscription)
+	return model.Rate(c.nicsPerLeaf() * c.preset.bandwidth[c.preset.outermost().link].value / c.fabric.Oversubscription)
 }
 
 // Degraded reports whether any link is slower than its kind.

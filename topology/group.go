@@ -17,6 +17,8 @@ type Group struct {
 	firstTier [model.LinkCount]uint8 // where the search for a route starts, for each link that may be forced
 	resources []engine.Resource      // rank r's memory is resource r
 	owners    []owner                // one for each resource
+	leaves    []int                  // those that its NICs are attached to, by the cluster's numbers
+	leafOf    []int32                // by rank, a place in leaves; nil if there are not several
 }
 
 var _ engine.Network = (*Group)(nil)
@@ -111,7 +113,11 @@ func pairLink(out, in, src, dst int32) int32 {
 }
 
 // ResourceName says in words which link a resource is. Ranks and leaves have the cluster's numbers.
+// It also knows the resources of the group's Hashed networks.
 func (g *Group) ResourceName(id int32) string {
+	if int(id) >= len(g.resources) {
+		return g.singleUplinkName(int(id) - len(g.resources))
+	}
 	link, o := g.resources[id].Link, g.owners[id]
 	ranks := fmt.Sprintf("rank %d", o.index)
 	if o.other > o.index {

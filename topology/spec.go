@@ -72,30 +72,6 @@ type LinkSpec struct {
 	Latency    *model.Time `yaml:"latency,omitempty" examples:"1.3 us" doc:"Paid once by each transfer."`
 }
 
-// Fabric is the network behind the NICs: leaves that meet in a non-blocking spine.
-type Fabric struct {
-	ServersPerLeaf   int     `json:"servers_per_leaf" yaml:"servers_per_leaf,omitempty" min:"1" doc:"Leaves fill in server order."`
-	Oversubscription float64 `json:"oversubscription" yaml:"oversubscription,omitempty" above:"0" type:"number,string" form:"ratio" doc:"2 or \"2:1\" halves a leaf's uplinks."`
-	Wiring           Wiring  `json:"wiring" yaml:"wiring,omitempty" doc:"How NICs are attached to leaves."`
-}
-
-// Wiring says which leaf each NIC of a block of servers is cabled to.
-type Wiring uint8
-
-// The wirings.
-const (
-	TopOfRack Wiring = iota // the block has one leaf
-	Rail                    // the block has one leaf for each NIC of a server
-)
-
-// Choices lists the wirings' names.
-func (Wiring) Choices() []string { return []string{TopOfRack: "top-of-rack", Rail: "rail"} }
-
-func (w Wiring) String() string { return w.Choices()[w] }
-
-// MarshalText writes the wiring's name.
-func (w Wiring) MarshalText() ([]byte, error) { return []byte(w.String()), nil }
-
 // Degradation slows all of a rank's links of one kind, in both directions.
 type Degradation struct {
 	Rank   int        `json:"rank" yaml:"rank" min:"0" required:"write an item as {rank: 3, link: roce, factor: 0.5}" doc:"The rank whose links are slow."`

@@ -33,7 +33,9 @@ func Template(product model.Product, release model.Release) []byte {
 			"# fabric:",
 			fmt.Sprintf("#   servers_per_leaf: %d", defaultServersPerLeaf),
 			remark("#   oversubscription: 1", `2 or "2:1" halves a leaf's uplinks`),
-			remark("#   wiring: top-of-rack", "or rail"))
+			remark("#   wiring: top-of-rack", "or rail"),
+			remark("#   balancing: ideal", "or ecmp: a hash keeps each queue pair on one uplink"),
+			remark(fmt.Sprintf("#   uplinks: %d", defaultServersPerLeaf*p.ranksPerServer), "of a leaf; each as fast as a NIC if left out"))
 	}
 	lines = append(lines,
 		"", "## Slow links. The factor is the share of the bandwidth that is left.",

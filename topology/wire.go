@@ -34,6 +34,7 @@ func newGroup(c *Cluster, ranks []int) *Group {
 			}
 		}
 	}
+	g.findLeaves()
 	g.wireUplinks()
 	g.wireInflows()
 	return g
@@ -82,25 +83,39 @@ func (g *Group) wirePorts(level, first, end int) {
 	}
 }
 
-// wireUplinks joins the group's leaves to the spine, unless their uplinks could never be the bottleneck.
-func (g *Group) wireUplinks() {
-	c, link := g.cluster, g.cluster.preset.outermost().link
-	if c.fabric.Oversubscription <= 1 {
+// findLeaves numbers the leaves of the group, in the order of its ranks.
+func (g *Group) findLeaves() {
+	c, link := g.cluster, g.NICLink()
+	if !c.preset.hasNICs() {
 		return
 	}
-	leafOf := func(at Place) int { return c.leafOf(c.portOf(at, link)) }
-	firstLeaf := leafOf(g.places[0])
-	if !slices.ContainsFunc(g.places, func(at Place) bool { return leafOf(at) != firstLeaf }) {
-		return
-	}
-	uplinks := map[int]int32{}
+	numbers, leafOf := map[int]int32{}, make([]int32, len(g.places))
 	for rank, at := range g.places {
-		leaf := leafOf(at)
-		if _, wired := uplinks[leaf]; !wired {
-			uplinks[leaf] = g.add(link, c.uplinkRate(), uplinkRole, leaf, 0)
-			g.add(link, c.uplinkRate(), downlinkRole, leaf, 0)
+		leaf := c.leafOf(c.portOf(at, link))
+		number, known := numbers[leaf]
+		if !known {
+			number, g.leaves = int32(len(g.leaves)), append(g.leaves, leaf)
+			numbers[leaf] = number
 		}
-		g.ends[rank].uplink = uplinks[leaf]
+		leafOf[rank] = number
+	}
+	if g.SpansLeaves() {
+		g.leafOf = leafOf
+	}
+}
+
+// wireUplinks joins the group's leaves to the spine, unless their uplinks together could never be the bottleneck.
+func (g *Group) wireUplinks() {
+	c, link, first := g.cluster, g.NICLink(), int32(len(g.resources))
+	if c.fabric.Oversubscription <= 1 || !g.SpansLeaves() {
+		return
+	}
+	for _, leaf := range g.leaves {
+		g.add(link, c.uplinkRate(), uplinkRole, leaf, 0)
+		g.add(link, c.uplinkRate(), downlinkRole, leaf, 0)
+	}
+	for rank, leaf := range g.leafOf {
+		g.ends[rank].uplink = first + 2*leaf
 	}
 }
 

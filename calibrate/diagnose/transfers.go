@@ -133,7 +133,7 @@ func shapeOfRanks(all *topology.Group, ranks []int, span int, fabric *topology.F
 	var shape []byte
 	for i := 1; i < len(ranks); i++ {
 		a, b := all.Place(ranks[i-1]), all.Place(ranks[i])
-		if fabric != nil && fabric.Oversubscription > 1 && a.Server/fabric.ServersPerLeaf != b.Server/fabric.ServersPerLeaf {
+		if fabric != nil && fabric.Blocks() && a.Server/fabric.ServersPerLeaf != b.Server/fabric.ServersPerLeaf {
 			shape = append(shape, 'l')
 		}
 		switch {

@@ -118,7 +118,7 @@ func (t callTimer) knownFaults(p *party) (known string) {
 // mayContend reports whether the parties can share a NIC or an uplink. A pipeline's messages go at different times.
 func (t callTimer) mayContend(set *siblings) bool {
 	fabric := t.cluster.Describe().Fabric
-	shared := fabric != nil && (fabric.Oversubscription > 1 || fabric.NICsPerServer < t.cluster.FullServer())
+	shared := fabric != nil && (fabric.Blocks() || fabric.NICsPerServer < t.cluster.FullServer())
 	return shared && len(set.readings) > 1 && set.call.Op != model.SendRecv && set.links&linkSetOf(t.nic()) != 0
 }
 

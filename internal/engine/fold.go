@@ -136,6 +136,7 @@ func (f *folder) read(ctx context.Context, key routed, salt uint64) error {
 		sends = key.pattern.Sends(rank, sends[:0])
 		reading += max(1, len(sends))
 		for _, send := range sends {
+			f.route.QueuePair = send.QueuePair
 			f.network.Route(rank, send.To, key.via, &f.route)
 			f.show(rank, send.To, salt+math.Float64bits(send.Share))
 		}

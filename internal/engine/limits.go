@@ -86,6 +86,15 @@ func (r *Replay) checkLimits() error {
 	return nil
 }
 
+// CheckRuns returns a *LimitError if so many runs together are more work than one may be.
+func (r *Replay) CheckRuns(count int) error {
+	work, _ := r.estimate(0, r.end(), !r.engine.options.NoShortcuts)
+	if l := &r.engine.limits; work*float64(count) > l.work {
+		return l.tooMuchWork(work * float64(count))
+	}
+	return nil
+}
+
 // estimate returns the work of some ops, and the most flows that they give to events at once.
 func (r *Replay) estimate(from, to int32, swept bool) (work float64, widest int) {
 	for pc := from; pc < to; {

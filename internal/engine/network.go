@@ -40,6 +40,8 @@ const MaxHops = 4
 
 // Route is the resources that a flow uses, all of its path's kind of link but for the receiver's Inflow.
 type Route struct {
+	// QueuePair is the flow's. The caller of Network.Route sets it, and the network the rest.
+	QueuePair uint8
 	Path      Path
 	Hops      uint8 // how many entries of Resources are in use
 	Resources [MaxHops]int32

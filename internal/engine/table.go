@@ -138,6 +138,7 @@ func (c *compiler) compile(key routed, out *rows, most int) {
 		} else {
 			out.reserve(len(c.sends))
 			for _, send := range c.sends {
+				c.route.QueuePair = send.QueuePair
 				c.network.Route(rank, send.To, key.via, &c.route)
 				c.emit(out, rank, send.To, send.Share, 1, &c.route)
 			}
@@ -164,6 +165,7 @@ func (c *compiler) bundled(rank int32, via model.Link) []bundle {
 	}
 	clear(c.bundleOf)
 	for _, send := range c.sends {
+		c.route.QueuePair = send.QueuePair
 		c.network.Route(rank, send.To, via, &c.route)
 		key := bundleKey{c.partition.ranks.of[send.To], send.Share, Route{Path: c.route.Path, Hops: c.route.Hops}}
 		for hop, resource := range c.route.Resources[:c.route.Hops] {

@@ -110,8 +110,10 @@ type Narrow interface {
 
 // Send is one flow of a pattern.
 type Send struct {
-	To    int32
-	Share float64 // in units of the transfer's Bytes
+	To int32
+	// QueuePair tells apart the flows that share one write between two ranks. A fabric may route each on its own.
+	QueuePair uint8
+	Share     float64 // in units of the transfer's Bytes
 }
 
 // Local is the pattern in which each rank of First..Last works on its own.

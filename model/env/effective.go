@@ -47,7 +47,6 @@ func (p RetryParams) String() string {
 // RDMA is the settings of the NIC's queue pairs.
 type RDMA struct {
 	timeout, Retries           int // the first is an exponent, and 0 means never
-	queuePairs, thresholdKiB   int
 	trafficClass, serviceLevel int
 }
 
@@ -63,7 +62,7 @@ func defaults(product model.Product) Effective {
 	return Effective{
 		Product: product, Connect: 120 * model.Second, askedExec: 1836 * model.Second, BasePort: 60000,
 		RetryParams: RetryParams{MaxCnt: 1, HoldTime: 5 * model.Second, IntervalTime: model.Second},
-		RDMA:        RDMA{timeout: 20, Retries: 7, queuePairs: 1, thresholdKiB: 512, trafficClass: 132, serviceLevel: 4},
+		RDMA:        RDMA{timeout: 20, Retries: 7, trafficClass: 132, serviceLevel: 4},
 	}
 }
 
@@ -128,7 +127,6 @@ func (e Effective) otherVars() []Var {
 		{EventName, number(e.askedEvent / model.Second)},
 		{RetryParamsName, e.RetryParams.String()}, {superpodName, e.logicalSuperpod}, {BasePortName, number(e.BasePort)},
 		{rdmaTimeoutName, number(e.RDMA.timeout)}, {rdmaRetriesName, number(e.RDMA.Retries)},
-		{queuePairsName, number(e.RDMA.queuePairs)}, {thresholdName, number(e.RDMA.thresholdKiB)},
 		{trafficClassName, number(e.RDMA.trafficClass)}, {serviceLevelName, number(e.RDMA.serviceLevel)},
 	}
 }
@@ -156,8 +154,8 @@ func (e Effective) Facts() []Fact {
 		{"retry_l1", either(e.Retry.L1, "1", "0")}, {"retry_l2", either(e.Retry.L2, "1", "0")}, {"max_cnt", number(e.RetryParams.MaxCnt)},
 		{"hold_ms", number(e.RetryParams.HoldTime / model.Millisecond)}, {"interval_ms", number(e.RetryParams.IntervalTime / model.Millisecond)},
 		{"logic_superpod_id_len", number(len(e.logicalSuperpod))}, {"base_port", number(e.BasePort)},
-		{"rdma_timeout", number(e.RDMA.timeout)}, {"rdma_retry_cnt", number(e.RDMA.Retries)}, {"qps", number(e.RDMA.queuePairs)},
-		{"multi_qp_threshold_kib", number(e.RDMA.thresholdKiB)}, {"rdma_tc", number(e.RDMA.trafficClass)},
+		{"rdma_timeout", number(e.RDMA.timeout)}, {"rdma_retry_cnt", number(e.RDMA.Retries)}, {"qps", number(e.QueuePairs.Most())},
+		{"multi_qp_threshold_kib", number(e.QueuePairs.Threshold() / model.KiB)}, {"rdma_tc", number(e.RDMA.trafficClass)},
 		{"rdma_sl", number(e.RDMA.serviceLevel)},
 	}...), e.algoFacts()...)
 }

@@ -131,7 +131,7 @@ func (r *reading) adviseDeterminism() {
 }
 
 func (r *reading) adviseNetwork() {
-	const portsUsed, lastPort, advisedQueuePairs = 32, 65535, 8
+	const portsUsed, lastPort = 32, 65535
 	switch {
 	case !r.about(BasePortName):
 	case r.isSet(HostPortsName) && recent.has(r.Product):
@@ -139,8 +139,8 @@ func (r *reading) adviseNetwork() {
 	case r.BasePort+portsUsed-1 > lastPort:
 		r.note("HCCL uses %d ports from the base, which do not fit above %d", portsUsed, lastPort+1-portsUsed)
 	}
-	if r.about(queuePairsName) && r.RDMA.queuePairs > advisedQueuePairs {
-		r.note("HCCL's guide advises at most %d", advisedQueuePairs)
+	if r.about(QueuePairsName) && r.QueuePairs.Most() > MostAdvisedQueuePairs {
+		r.note("HCCL's guide advises at most %d", MostAdvisedQueuePairs)
 	}
 	if r.about(rdmaTimeoutName) && r.RDMA.timeout == 0 {
 		r.note("the NIC never times out: on the 950, 0 and all values above 31 mean that")

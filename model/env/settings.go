@@ -15,6 +15,7 @@ type Settings struct {
 	IntraRoCE   bool // the parts of a server talk over RoCE instead of PCIe
 	IntraPair   bool // HCCL_INTRA_PCIE_ENABLE=1 and HCCL_INTRA_ROCE_ENABLE=0 are both set, which selects A2's hierarchical MoE operators
 	Retry       Retry
+	QueuePairs  QueuePairs
 	Selector    Selector
 	Split       Split
 	NCCL        NCCL

@@ -83,7 +83,7 @@ const (
 	serviceLevelName = "HCCL_RDMA_SL"
 	rdmaTimeoutName  = "HCCL_RDMA_TIMEOUT"
 	rdmaRetriesName  = "HCCL_RDMA_RETRY_CNT"
-	queuePairsName   = "HCCL_RDMA_QPS_PER_CONNECTION"
+	QueuePairsName   = "HCCL_RDMA_QPS_PER_CONNECTION"
 	thresholdName    = "HCCL_MULTI_QP_THRESHOLD"
 )
 
@@ -112,8 +112,8 @@ var variables = []variable{
 	{serviceLevelName, readServiceLevel, everywhere, nil},
 	{rdmaTimeoutName, readRDMATimeout, everywhere, nil},
 	{rdmaRetriesName, stored(1, 7, func(e *Effective) *int { return &e.RDMA.Retries }), everywhere, nil},
-	{queuePairsName, stored(1, 32, func(e *Effective) *int { return &e.RDMA.queuePairs }), recent, nil},
-	{thresholdName, stored(1, 8192, func(e *Effective) *int { return &e.RDMA.thresholdKiB }), recent, nil},
+	{QueuePairsName, stored(1, 32, func(e *Effective) *int { return &e.QueuePairs.PerConnection }), recent, printQueuePairs},
+	{thresholdName, stored(1, 8192, func(e *Effective) *int { return &e.QueuePairs.ThresholdKiB }), recent, printThreshold},
 	{"HCCL_RDMA_QP_PORT_CONFIG_PATH", path("a directory that holds MultiQpSrcPort.cfg"), a2 | a3, nil},
 	{"HCCL_RDMA_PCIE_DIRECT_POST_NOSTRICT", readBoolean, a2, nil},
 	{"HCCL_ENTRY_LOG_ENABLE", readToggle, everywhere, nil},

@@ -24,6 +24,13 @@ func (s *search) alternatives(ctx context.Context) ([]Alternative, error) {
 	if worthIt {
 		offered = append(offered, larger)
 	}
+	more, worthIt, err := s.moreQueuePairs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if worthIt {
+		offered = append(offered, more)
+	}
 	alternatives := make([]Alternative, len(offered))
 	for i, alternative := range offered {
 		if alternatives[i], err = s.weigh(ctx, alternative); err != nil {

@@ -14,7 +14,7 @@ import (
 // or harming a call that is not listed. They need no change to the job's code, and work on every release of torch_npu.
 func (s *search) variables(ctx context.Context) (env.Settings, error) {
 	variables := s.Settings
-	variables.Algo = env.Algo{}
+	variables.Algo, variables.QueuePairs = env.Algo{}, s.queuePairs
 	if size := s.commonBuffer(); size != s.Settings.Buffer() {
 		harm, err := s.harmOfBuffer(ctx, size)
 		if err != nil {

@@ -33,10 +33,11 @@ func (m *member) because(format string, args ...any) {
 // search is the state of one plan.
 type search struct {
 	Request
-	minGain float64
-	route   Route
-	members []*member
-	window  *window
+	minGain    float64
+	route      Route
+	members    []*member
+	window     *window
+	queuePairs env.QueuePairs
 	// world is all the job's ranks, if no member is: the default group, through which checkpoints and such go.
 	world    *group
 	total    model.Time // of all the job's calls, as they run now
@@ -48,7 +49,7 @@ func (s *search) warn(format string, args ...any) {
 	s.warnings = append(s.warnings, fmt.Sprintf(format, args...))
 }
 
-// Make chooses each communicator's buffer size, then its algorithms at that size, then its expansion mode.
+// Make chooses the job's queue pairs, and then each communicator's buffer size, then its algorithms at that size, then its expansion mode.
 // A change for speed must save minGain, as a share of the time that it affects, and must still save under
 // every variant of the costs. The request's buffer size and algorithms are the starting point; its other
 // variables stay fixed.
@@ -57,7 +58,7 @@ func Make(ctx context.Context, request Request, minGain float64) (*Plan, error) 
 	if err != nil {
 		return nil, err
 	}
-	s := &search{Request: request, minGain: minGain, warnings: []string{}, notes: append([]string{}, request.Workload.Notes...)}
+	s := &search{Request: request, queuePairs: request.Settings.QueuePairs, minGain: minGain, warnings: []string{}, notes: append([]string{}, request.Workload.Notes...)}
 	s.route = routeOf(request.Workload.Framework)
 	if s.window, err = windowOf(request); err != nil {
 		return nil, err
@@ -73,6 +74,9 @@ func Make(ctx context.Context, request Request, minGain float64) (*Plan, error) 
 	}
 	s.limitReach()
 	if s.world, err = s.openWorld(); err != nil {
+		return nil, err
+	}
+	if err := s.chooseQueuePairs(ctx); err != nil {
 		return nil, err
 	}
 	if err := s.chooseBuffers(ctx); err != nil {

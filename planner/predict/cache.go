@@ -136,7 +136,7 @@ func (c *Cache) Vary(ctx context.Context, answers ...Answer) error {
 	return c.each(ctx, answers, func(a Answer) bool { return a.Varied != nil }, func(ctx context.Context, a Answer, prepared *Prepared) error {
 		varied := make([]model.Time, len(variants))
 		for i := range variants {
-			times, err := prepared.Time(ctx, &variants[i], c.timing)
+			times, err := prepared.timeVariant(ctx, i, &variants[i], c.timing)
 			if err != nil {
 				return err
 			}

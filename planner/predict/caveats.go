@@ -31,7 +31,7 @@ func (p *Predictor) Caveats(kinds ...Evidence) []string {
 	if p.basis.Own == nil && p.spansServers() && !p.group.Product().RunsNCCL() {
 		caveats = append(caveats, "No public measurement compares HCCL_ALGO settings, or covers a collective over RoCE on more than two ranks.")
 	}
-	return caveats
+	return append(caveats, p.FabricCaveats()...)
 }
 
 // CaptureCaveats say what the time of a captured call rests on, if there is one among the calls.

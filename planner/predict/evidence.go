@@ -33,6 +33,8 @@ type Estimate struct {
 	Low      model.Time `json:"low_us"`  // the range that should hold four in five measurements starts here
 	High     model.Time `json:"high_us"` // and ends here
 	Evidence Evidence   `json:"evidence"`
+	// Collisions is nil unless the call crosses leaves under fabric.balancing: ecmp.
+	Collisions *Collisions `json:"ecmp,omitempty"`
 
 	misses missSet // that widened the range
 }
@@ -61,6 +63,9 @@ type verdict struct {
 }
 
 func (p *Predictor) estimate(ctx context.Context, c *Prepared, times Times, timing model.Timing, bound model.Time) (Estimate, error) {
+	if c.seeded != nil {
+		return p.estimateOverSeeds(ctx, c, times, timing, bound)
+	}
 	v, err := p.doubt(ctx, c, times, timing)
 	if c.launch.captured {
 		v.distance = norm(v.distance, capturedStartUp*c.launch.capturedShare(times, &p.basis.Costs))

@@ -39,6 +39,7 @@ func ForGroups(cluster *topology.Cluster, groups [][]int, options Options) (*Pre
 	if p.network, err = cluster.GroupOf(ranks); err != nil {
 		return nil, err
 	}
+	p.fabric = newFabric(p.network, p.group, options)
 	p.groupClasses, p.engine = groupClasses, engine.New(p.network, engine.Options{NoShortcuts: options.NoShortcuts})
 	return p, nil
 }

@@ -32,6 +32,7 @@ type Predictor struct {
 	engine *engine.Engine
 	// network is what the engine replays on: the group, or with classes the union of all their groups.
 	network      *topology.Group
+	fabric       *fabric
 	groupClasses []groupClass // nil for a group that runs alone
 	// These are made on first use: bare schedules need no library, and a fit needs no cuts.
 	library func() (algorithms.Library, error)
@@ -45,6 +46,7 @@ func New(group *topology.Group, options Options) *Predictor {
 		network: group,
 		basis:   group.Cluster().CostBasis(),
 		engine:  engine.New(group, engine.Options{NoShortcuts: options.NoShortcuts}),
+		fabric:  newFabric(group, group, options),
 		library: sync.OnceValues(func() (algorithms.Library, error) { return newLibrary(group) }),
 		cuts:    sync.OnceValue(func() []topology.Cut { return slices.Collect(group.Cuts) }),
 	}
@@ -110,7 +112,7 @@ func (p *Predictor) RunOn(release model.Release, call model.Call, settings env.S
 	if run.NoRetry != "" {
 		run.Notes = append(slices.Clip(run.Notes), env.RetryName+" has no effect: "+run.NoRetry)
 	}
-	return run, err
+	return p.withQueuePairs(run, call, settings.QueuePairs), err
 }
 
 // Prepared is a call that is ready to be timed. It holds no costs, so it can be timed again under others,
@@ -120,6 +122,9 @@ type Prepared struct {
 	run    algorithms.Run
 	replay *engine.Replay
 	launch launch
+	// A call that crosses leaves under ECMP has a replay for each seed, and replay is the median one of the last Time.
+	seeded []*engine.Replay
+	ideal  *engine.Replay
 }
 
 // Prepare builds the steps of what Run gave for the call, and has the engine analyse them.
@@ -137,7 +142,11 @@ func (p *Predictor) prepareWithin(ctx context.Context, call model.Call, run algo
 	if err != nil {
 		return nil, engineError(call, err)
 	}
-	return &Prepared{call: call, run: run, replay: replay, launch: start}, nil
+	prepared := &Prepared{call: call, run: run, replay: replay, launch: start}
+	if err := p.prepareHashes(ctx, prepared, steps); err != nil {
+		return nil, prepared.hashingError(err)
+	}
+	return prepared, nil
 }
 
 // engineError names the call. One that is too large for the engine is the user's to change.
@@ -151,14 +160,22 @@ func engineError(call model.Call, err error) error {
 
 // Times are the results of timing a prepared call.
 type Times struct {
-	Total     model.Time // what the chosen timing includes
-	Execution model.Time // the steps alone, with no launch
-	phases    []Phase
+	Total            model.Time // what the chosen timing includes
+	Execution        model.Time // the steps alone, with no launch
+	phases           []Phase
+	fastest, slowest model.Time // of the seeds, under ECMP
 }
 
 // Time replays the call under the given costs. It is the one source of every predicted time.
 func (c *Prepared) Time(ctx context.Context, costs *model.Costs, timing model.Timing) (Times, error) {
-	result, err := c.replay.Run(ctx, c.costModel(costs))
+	if c.seeded != nil {
+		return c.timeOverSeeds(ctx, costs, timing)
+	}
+	return c.timeOf(ctx, c.replay, costs, timing)
+}
+
+func (c *Prepared) timeOf(ctx context.Context, replay *engine.Replay, costs *model.Costs, timing model.Timing) (Times, error) {
+	result, err := replay.Run(ctx, c.costModel(costs))
 	if err != nil {
 		return Times{}, engineError(c.call, err)
 	}

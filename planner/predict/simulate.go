@@ -105,6 +105,8 @@ func (p *Predictor) Simulate(ctx context.Context, request Request) (*Simulation,
 		if request.Cliffs {
 			simulation.Cliffs, err = p.NewCache(request.Timing, request.Progress).Cliffs(ctx, request.Calls, request.Settings)
 		}
+	} else {
+		simulation.Caveats = append(simulation.Caveats, p.FabricCaveats()...)
 	}
 	return simulation, err
 }

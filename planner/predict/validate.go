@@ -94,5 +94,5 @@ func (p *Predictor) SlowToReplay(op model.Op) bool {
 		return false
 	}
 	layout := p.group.Layout()
-	return !layout.EqualServers() || !layout.EqualSuperpodRanks() || p.group.Cluster().Degraded()
+	return !layout.EqualServers() || !layout.EqualSuperpodRanks() || p.group.Cluster().Degraded() || p.hashes()
 }
