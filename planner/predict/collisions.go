@@ -77,6 +77,10 @@ func (p *Predictor) FabricCaveats() []string {
 	}
 }
 
+// collidingWork is about how many times the engine's estimate a replay costs when its flows collide: they then
+// end at different times, and every end changes the rates of others.
+const collidingWork = 10
+
 // prepareHashes gives a call that crosses leaves under ECMP a replay for each seed.
 func (p *Predictor) prepareHashes(ctx context.Context, c *Prepared, steps schedule.Schedule) error {
 	hashes := p.hashes()
@@ -96,7 +100,7 @@ func (p *Predictor) prepareHashes(ctx context.Context, c *Prepared, steps schedu
 	for _, e := range engines {
 		replay, err := e.Prepare(ctx, steps)
 		if err == nil {
-			err = replay.CheckRuns(len(engines))
+			err = replay.CheckRuns(len(engines) * collidingWork)
 		}
 		if err != nil {
 			return err
@@ -137,7 +141,7 @@ func crossesLeaves(group *topology.Group, s *schedule.Schedule, read map[routed]
 
 // mostHashedFlows bounds a call's distinct flows, over all queue pairs and seeds. Hashing leaves no two ranks
 // alike, so that the engine holds and replays every one.
-const mostHashedFlows = 3e7
+const mostHashedFlows = 1.5e7
 
 var errTooManyFlows = fmt.Errorf("too large to simulate: its seeds together have over %g million distinct flows", mostHashedFlows/1e6)
 

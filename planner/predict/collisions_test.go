@@ -75,7 +75,7 @@ func TestCollisionsMatchBallsInBins(t *testing.T) {
 			engines = append(engines, engine.New(hashed, engine.Options{}))
 		}
 		p.fabric.seeded = func() []*engine.Engine { return engines }
-		call := callOf(model.SendRecv, 128*model.MiB)
+		call := callOf(model.BatchSendRecv, 128*model.MiB)
 		for from := range row.flows {
 			call.Pairs = append(call.Pairs, model.Pair{From: from, To: (from + 1) * row.uplinks})
 		}
@@ -168,7 +168,7 @@ func TestECMPIsRepeatableAndAssumed(t *testing.T) {
 func TestQueuePairsSplitOnlyWhatHCCLSplits(t *testing.T) {
 	p := onFabric(t, twoLeaves, Options{})
 	timeOf := func(size model.Bytes, captured bool, pairs env.QueuePairs) model.Time {
-		call := callOf(model.SendRecv, size)
+		call := callOf(model.BatchSendRecv, size)
 		for from := range 16 {
 			call.Pairs = append(call.Pairs, model.Pair{From: from, To: from + 16})
 		}
@@ -211,7 +211,7 @@ func TestOnlyACallThatCrossesLeavesSpeaksOfTheFabric(t *testing.T) {
 		{"{product: a2, servers: 4, fabric: {balancing: ecmp}}", model.AllReduce, ""},
 		{"{product: a3, servers: 8, fabric: {balancing: ecmp}}", model.AllReduce, ""},
 		{"{product: a2, servers: 4, fabric: {balancing: ecmp, wiring: rail}}", model.AllReduce, ""},
-		{"{product: a2, servers: 2, fabric: {balancing: ecmp, wiring: rail}}", model.AllToAllV, ECMPCaveat},
+		{"{product: a2, servers: 2, fabric: {balancing: ecmp, wiring: rail, servers_per_leaf: 1}}", model.AllToAll, ECMPCaveat},
 	} {
 		call, p := callOf(c.op, model.GiB), onFabric(t, c.text, Options{})
 		got, caveats := overPairs(t, p, call, env.QueuePairs{PerConnection: 4})
