@@ -83,7 +83,7 @@ func randomSpec(random *rand.Rand) Spec {
 	if p.hasNICs() {
 		spec.ServersPerSuperpod = []int{1 + random.IntN(3)}
 		spec.NICsPerServer = random.IntN(p.maxRanksPerServer + 1)
-		spec.Fabric = Fabric{1 + random.IntN(3), float64(1 + random.IntN(8)), Wiring(random.IntN(2))}
+		spec.Fabric = Fabric{ServersPerLeaf: 1 + random.IntN(3), Oversubscription: float64(1 + random.IntN(8)), Wiring: Wiring(random.IntN(2))}
 	}
 	if p.largestSuperpod > 0 {
 		spec.Superpods = 1 + random.IntN(2)

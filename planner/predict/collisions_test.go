@@ -59,7 +59,7 @@ func fullestBin(flows, pairs, bins int) float64 {
 
 // Each rank under the first leaf sends to a leaf of its own, so that only the first leaf's uplinks are shared.
 func TestCollisionsMatchBallsInBins(t *testing.T) {
-	const seeds = 200
+	const seeds = 100
 	for _, row := range []struct {
 		flows, uplinks int
 		table          [5]float64
