@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"hcclsim/calibrate/diagnose"
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/reports/chart"
 )
@@ -57,7 +58,7 @@ func hostTable(hosts []diagnose.Host) *table {
 	for _, h := range hosts {
 		why := h.Reason
 		if h.Verdict == diagnose.Sound && len(h.Unchecked) > 0 {
-			why = "not checked: " + strings.Trim(fmt.Sprint(h.Unchecked), "[]")
+			why = "not checked: " + lists.And(h.Unchecked)
 		}
 		rows.add(countCell(h.Server), textCell(orDash(h.Name)), textCell(verdictWords(h.Verdict)), textCell(why))
 	}

@@ -13,8 +13,8 @@ import (
 	"hcclsim/model"
 )
 
-func surveyOf(t *testing.T, yaml string, suite Suite) *Campaign {
-	return testenv.Must(Survey(t.Context(), clusterOf(yaml), Request{Suite: suite, DType: model.FP16, MaxSize: LeastMaxSize, Repeats: 1}))
+func surveyOf(t *testing.T, yaml string) *Campaign {
+	return testenv.Must(Survey(t.Context(), clusterOf(yaml), Request{Suite: VendorTests, DType: model.FP16, MaxSize: LeastMaxSize, Repeats: 1}))
 }
 
 func TestASurveyCoversEveryServerAndLeafInFewRounds(t *testing.T) {
@@ -25,7 +25,7 @@ func TestASurveyCoversEveryServerAndLeafInFewRounds(t *testing.T) {
 		"product: a3\nservers: 5": 14, "product: a3\nsuperpods: 4\nservers_per_superpod: 8": 10,
 		"product: a3\nsuperpods: 2\nservers_per_superpod: [5, 2]": 20,
 	} {
-		c, plan := surveyOf(t, yaml, VendorTests), floorPlanOf(clusterOf(yaml))
+		c, plan := surveyOf(t, yaml), floorPlanOf(clusterOf(yaml))
 		alone, busy, load := map[int]bool{}, map[[2]int]bool{}, map[[2]int]int{}
 		partners, leaves := make([][]int, len(plan.servers)), map[int]bool{}
 		for _, run := range c.Runs {
@@ -63,7 +63,7 @@ func TestASurveyFailsResumesAndIsRead(t *testing.T) {
 	for name, drive := range drivers {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			c, dir := surveyOf(t, yaml, VendorTests), filepath.Join(t.TempDir(), "survey")
+			c, dir := surveyOf(t, yaml), filepath.Join(t.TempDir(), "survey")
 			program, _ := hcclTest.binary(c.Runs[0].Op)
 			site := localSite(t, "srun", "STANDIN_FAIL=device", "STANDIN_ONLY="+program)
 			site.Hosts = []string{"a.example", "b.example", "c.example", "d.example"}
@@ -72,7 +72,7 @@ func TestASurveyFailsResumesAndIsRead(t *testing.T) {
 				t.Fatalf("failures %v after %s", m.Failed, said)
 			}
 			site.Environ = site.Environ[:2]
-			said = drive(t, surveyOf(t, yaml, VendorTests), dir, site)
+			said = drive(t, surveyOf(t, yaml), dir, site)
 			m := testenv.Must(calibrate.Read([]string{dir}, calibrate.Defaults{}, Read))
 			if len(m.Failed) > 0 || len(m.Points) != surveySizes*len(c.Runs) || m.Names[2] != "c.example" {
 				t.Fatalf("%d points, failures %v, names %v after %s", len(m.Points), m.Failed, m.Names, said)
@@ -88,7 +88,7 @@ func TestASurveyFailsResumesAndIsRead(t *testing.T) {
 				}
 			}
 			slices.Reverse(site.Hosts)
-			if said = drive(t, surveyOf(t, yaml, VendorTests), dir, site); !strings.Contains(said, "other hosts") {
+			if said = drive(t, surveyOf(t, yaml), dir, site); !strings.Contains(said, "other hosts") {
 				t.Errorf("with other hosts: %s", said)
 			}
 		})
@@ -100,7 +100,7 @@ func TestASurveyOfThisMachineThroughMPI(t *testing.T) {
 		for name, drive := range drivers {
 			t.Run(kind+"/"+name, func(t *testing.T) {
 				dir := filepath.Join(t.TempDir(), "survey")
-				said := drive(t, surveyOf(t, "product: a2\nservers: 2\nranks_per_server: 2", VendorTests), dir, localSite(t, kind))
+				said := drive(t, surveyOf(t, "product: a2\nservers: 2\nranks_per_server: 2"), dir, localSite(t, kind))
 				if finished := testenv.Must(Load(dir)).Finished(); len(finished) != 1 || finished[0].OnServers.String() != "0" {
 					t.Errorf("finished %v: %s", finished, said)
 				}

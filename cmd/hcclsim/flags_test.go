@@ -15,7 +15,7 @@ func TestFlagsReadAlikeInEveryCommand(t *testing.T) {
 	ownWording := map[string][]string{
 		"op": {"overlap", "retry"}, "size": {"overlap", "retry"}, "out": {"run", "fit", "workload"}, "workload": {"check"},
 		"product": {"buffsize", "check", "init", "import"},
-		"explain": {"plan"}, "env": {"check"}, "env-file": {"check"}, "model": {"check", "buffsize"}, "moe-rule": {"check"},
+		"explain": {"plan"}, "env": {"check", "diagnose"}, "hostfile": {"run"}, "env-file": {"check"}, "model": {"check", "buffsize"}, "moe-rule": {"check"},
 	}
 	wording := map[string]string{}
 	var visit func(command *cobra.Command)
