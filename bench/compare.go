@@ -38,10 +38,14 @@ type comparison struct {
 func comparisons() []comparison {
 	var all []comparison
 	for _, call := range [][2]string{{"ring", "allreduce"}, {"pairwise", "alltoall"}, {"direct", "alltoall"}} {
+		besideSlow := 20.0
+		if call[0] == "pairwise" {
+			besideSlow = 50
+		}
 		all = append(all,
 			comparison{schedule: call[0], op: call[1], plain: true, target: 15},
 			comparison{schedule: call[0], op: call[1], target: 150},
-			comparison{schedule: call[0], op: call[1], slow: true, target: 20})
+			comparison{schedule: call[0], op: call[1], slow: true, target: besideSlow})
 	}
 	return all
 }
@@ -104,7 +108,7 @@ func (b *bench) compareWith(ctx context.Context, c comparison, theirs usage) err
 	if b.ranks == 1024 {
 		target = verdict(fmt.Sprintf("%.0f×", c.target), ratio >= c.target)
 	}
-	b.row(c.name(), fmt.Sprintf("%.3f us", simulated), seconds(theirs.cpu), seconds(ours.cpu), fmt.Sprintf("%.0f×", ratio), target)
+	b.row(c.name(), fmt.Sprintf("%.3f us", simulated), seconds(theirs.cpu), ours.time(), fmt.Sprintf("%.0f×", ratio), target)
 	return nil
 }
 

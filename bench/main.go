@@ -1,4 +1,4 @@
-// Command bench measures hcclsim's speed: beside SimGrid, and alone on clusters too large for that.
+// Command bench measures hcclsim's speed: beside SimGrid, on clusters too large for that, and beside another build.
 // Run it from within the repository, as `go run ./bench`. It prints Markdown tables, and fails if the
 // two simulators disagree. docs/accuracy.md has the method and the results.
 package main
@@ -15,9 +15,10 @@ import (
 )
 
 type settings struct {
-	ranks int
-	runs  int
-	only  *regexp.Regexp
+	ranks    int
+	runs     int
+	only     *regexp.Regexp
+	baseline string // another build of hcclsim, or ""
 }
 
 func main() {
@@ -25,6 +26,7 @@ func main() {
 	flag.IntVar(&s.ranks, "ranks", 1024, "ranks in the comparison with SimGrid")
 	flag.IntVar(&s.runs, "runs", 3, "runs of each command, of which the quickest counts")
 	flag.TextVar(s.only, "only", regexp.MustCompile(""), "run only the cases whose names match this `regexp`")
+	flag.StringVar(&s.baseline, "baseline", "", "also measure the hcclsim `binary` of another commit, side by side")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := run(ctx, s, os.Stdout)
@@ -52,6 +54,9 @@ func run(ctx context.Context, s settings, out io.Writer) error {
 		return err
 	}
 	if err := b.scale(ctx); err != nil {
+		return err
+	}
+	if err := b.irregular(ctx); err != nil {
 		return err
 	}
 	return b.tenfold(ctx)

@@ -21,9 +21,10 @@ type bench struct {
 
 // usage is what a whole process used and printed.
 type usage struct {
-	cpu     time.Duration // user and system, on all cores
-	peakMiB int64
-	output  []byte
+	cpu      time.Duration // user and system, on all cores
+	peakMiB  int64
+	output   []byte
+	baseline time.Duration // the CPU time of the baseline on the same command, if it was run
 }
 
 func (b *bench) path(name string) string { return filepath.Join(b.dir, name) }
@@ -33,13 +34,40 @@ func (b *bench) buildHcclsim(ctx context.Context) error {
 	return err
 }
 
-// hcclsim measures a command on a topology, given as the text of its file.
-func (b *bench) hcclsim(ctx context.Context, topology, args string) (usage, error) {
+// onTopology completes a command with a topology, given as the text of its file.
+func (b *bench) onTopology(topology, args string) ([]string, error) {
 	file := b.path("topology.yaml")
-	if err := os.WriteFile(file, []byte(topology), 0o600); err != nil {
+	return append(strings.Fields(args), "--topo", file, "--format", "json"), os.WriteFile(file, []byte(topology), 0o600)
+}
+
+// hcclsim measures a command on a topology, beside the baseline.
+func (b *bench) hcclsim(ctx context.Context, topology, command string) (usage, error) {
+	args, err := b.onTopology(topology, command)
+	if err != nil {
 		return usage{}, err
 	}
-	return b.quickest(ctx, b.path("hcclsim"), append(strings.Fields(args), "--topo", file, "--format", "json")...)
+	return b.besideBaseline(ctx, args)
+}
+
+func (b *bench) besideBaseline(ctx context.Context, args []string) (usage, error) {
+	used, err := b.quickest(ctx, b.path("hcclsim"), args...)
+	if err != nil || b.baseline == "" {
+		return used, err
+	}
+	theirs, err := b.quickest(ctx, b.baseline, args...)
+	used.baseline = theirs.cpu
+	return used, err
+}
+
+// speedup is how many times quicker than the baseline the command was.
+func (u usage) speedup() float64 { return float64(u.baseline) / float64(u.cpu) }
+
+// time is the CPU time, with the baseline's after it.
+func (u usage) time() string {
+	if u.baseline == 0 {
+		return seconds(u.cpu)
+	}
+	return fmt.Sprintf("%s (baseline %s, %.1f×)", seconds(u.cpu), seconds(u.baseline), u.speedup())
 }
 
 // quickest runs a command several times. Other work on the machine can only slow it, so the least counts.

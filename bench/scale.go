@@ -13,6 +13,8 @@ type scaleCase struct {
 	peakMiB              int64         // likewise
 }
 
+const twoToOne = "fabric: {servers_per_leaf: 4, oversubscription: 2}\n"
+
 func a3(superpods, servers int) string {
 	return fmt.Sprintf("product: a3\nsuperpods: %d\nservers_per_superpod: %d\n", superpods, servers)
 }
@@ -23,7 +25,6 @@ func scaleCases() []scaleCase {
 		allreduce = "simulate --op allreduce --size 256MiB"
 		pairwise  = "simulate --op alltoall --size 256MiB --schedule pairwise"
 		loops     = "simulate --op allreduce --size 8GiB --env HCCL_BUFFSIZE="
-		twoToOne  = "fabric: {servers_per_leaf: 4, oversubscription: 2}\n"
 	)
 	return []scaleCase{
 		{"ring allreduce, 16,384 ranks", generic(16384, false), allreduce + " --schedule ring", tenth, 0},
@@ -52,7 +53,7 @@ func (b *bench) scale(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", c.name, err)
 		}
-		b.row(c.name, seconds(used.cpu), fmt.Sprintf("%d MiB", used.peakMiB), c.verdict(used))
+		b.row(c.name, used.time(), fmt.Sprintf("%d MiB", used.peakMiB), c.verdict(used))
 	}
 	return nil
 }

@@ -94,7 +94,7 @@ func (b *bench) tenfold(ctx context.Context) error {
 			if err != nil {
 				return fmt.Errorf("%s: %w", c.name, err)
 			}
-			cells = append(cells, fmt.Sprintf("%.2f s, %d MiB", used.cpu.Seconds(), used.peakMiB))
+			cells = append(cells, fmt.Sprintf("%s, %d MiB", used.time(), used.peakMiB))
 		}
 		b.row(cells...)
 	}
@@ -114,5 +114,5 @@ func (b *bench) runOn(ctx context.Context, c tenfoldCase, count int) (usage, err
 			args[i] = joined(count, ",", func(i int) string { return fmt.Sprint(sizeAt(i)) })
 		}
 	}
-	return b.quickest(ctx, b.path("hcclsim"), args...)
+	return b.besideBaseline(ctx, args)
 }

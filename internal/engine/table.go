@@ -57,11 +57,12 @@ func (r *rows) empty() {
 	*r = rows{flows: r.flows[:0], routes: r.routes[:0], first: r.first, ends: r.ends}
 }
 
-// reserve doubles the room when it runs out. Appending would grow a large table by only a quarter at a time.
-func (r *rows) reserve(more int) {
-	if have := len(r.flows); have+more > cap(r.flows) {
-		r.flows, r.routes = slices.Grow(r.flows, have+more), slices.Grow(r.routes, have+more)
-	}
+// extend lengthens the rows by at least so many, of any value. It doubles them, as appending would add only a quarter.
+func (r *rows) extend(more int) {
+	have := len(r.flows)
+	r.flows, r.routes = slices.Grow(r.flows, have+more), slices.Grow(r.routes, have+more)
+	n := min(cap(r.flows), cap(r.routes))
+	r.flows, r.routes = r.flows[:n], r.routes[:n]
 }
 
 // index fills first and ends, once.
@@ -123,30 +124,37 @@ func (c *compiler) compile(key routed, out *rows, most int) {
 	c.kinds = c.kinds[:0]
 	clear(c.kindIndex)
 	ranks := &c.partition.ranks
-	first, end := 0, len(ranks.first)
-	if !c.partition.folded { // each rank is then the class of its own number
-		low, high := sendersOf(key.pattern, end)
-		first, end = int(low), int(high)
-	}
-	for class := first; class < end; class++ {
-		rank := ranks.first[class]
-		c.sends = key.pattern.Sends(rank, c.sends[:0])
-		if c.partition.folded {
-			for _, b := range c.bundled(rank, key.via) {
-				c.emit(out, int32(class), b.dst, b.share, float64(b.count)*float64(ranks.size[class]), &b.route)
-			}
-		} else {
-			out.reserve(len(c.sends))
-			for _, send := range c.sends {
-				c.route.QueuePair = send.QueuePair
-				c.network.Route(rank, send.To, key.via, &c.route)
-				c.emit(out, rank, send.To, send.Share, 1, &c.route)
+	if c.partition.folded {
+		for class := int32(0); int(class) < ranks.count() && len(out.flows) <= most; class++ {
+			c.sends = key.pattern.Sends(ranks.first[class], c.sends[:0])
+			for _, b := range c.bundled(ranks.first[class], key.via) {
+				out.flows = append(out.flows, flow{class, b.dst, c.kindOf(&b.route, b.share, float64(b.count)*float64(ranks.size[class]))})
+				out.routes = append(out.routes, b.route.Resources)
 			}
 		}
-		if len(out.flows) > most {
-			return
+		return
+	}
+	// Each rank is the class of its own number.
+	sends, route, n := c.sends, &c.route, 0
+	first, end := sendersOf(key.pattern, ranks.count())
+	for rank := first; rank < end && n <= most; rank++ {
+		sends = key.pattern.Sends(rank, sends[:0])
+		if n+len(sends) > len(out.flows) {
+			out.extend(len(sends))
+		}
+		for _, send := range sends {
+			route.QueuePair = send.QueuePair
+			c.network.Route(rank, send.To, key.via, route)
+			// Field by field, since copying a struct whose fields were just stored stalls the processor.
+			f, hops := &out.flows[n], &out.routes[n]
+			f.src, f.dst, f.kind = rank, send.To, c.kindOf(route, send.Share, 1)
+			for hop := range hops {
+				hops[hop] = route.Resources[hop]
+			}
+			n++
 		}
 	}
+	c.sends, out.flows, out.routes = sends, out.flows[:n], out.routes[:n]
 }
 
 // sendersOf is the range of ranks that may send in a pattern.
@@ -183,28 +191,27 @@ func (c *compiler) bundled(rank int32, via model.Link) []bundle {
 	return c.bundles
 }
 
-// emit works field by field, since copying a struct whose fields were just stored stalls the processor.
-func (c *compiler) emit(out *rows, src, dst int32, share, count float64, route *Route) {
-	out.routes = append(out.routes, hopList{})
-	hops, narrowest := &out.routes[len(out.routes)-1], model.Rate(math.MaxFloat64)
-	var inflow model.Rate
-	for hop, resource := range route.Resources[:route.Hops] {
-		hops[hop] = resource
-		if r := &c.partition.pooled[resource]; r.Link == inflowLink {
-			inflow = r.Nominal / model.Rate(count)
+// kindOf numbers the kind of a flow that stands for count real ones.
+func (c *compiler) kindOf(route *Route, share, count float64) int32 {
+	pooled, narrowest, inflow := c.partition.pooled, model.Rate(math.MaxFloat64), model.Rate(0)
+	for _, resource := range route.Resources[:route.Hops] {
+		if r := &pooled[resource]; r.Link == inflowLink {
+			inflow = r.Nominal
 		} else if r.Nominal < narrowest {
 			narrowest = r.Nominal
 		}
 	}
-	narrowest /= model.Rate(count)
+	if count != 1 {
+		narrowest, inflow = narrowest/model.Rate(count), inflow/model.Rate(count)
+	}
 	for i := range min(searchedKinds, len(c.kinds)) {
 		k := &c.kinds[i]
-		if k.narrowest == narrowest && k.inflow == inflow && k.share == share && k.count == count && k.hops == route.Hops && k.path == route.Path {
-			out.flows = append(out.flows, flow{src, dst, int32(i)})
-			return
+		if k.narrowest == narrowest && k.inflow == inflow && k.share == share && k.count == count && k.hops == route.Hops &&
+			k.path.Link == route.Path.Link && k.path.BetweenServers == route.Path.BetweenServers {
+			return int32(i)
 		}
 	}
-	out.flows = append(out.flows, flow{src, dst, c.rareKind(kind{route.Path, route.Hops, share, count, narrowest, inflow})})
+	return c.rareKind(kind{route.Path, route.Hops, share, count, narrowest, inflow})
 }
 
 // searchedKinds is how many of a table's kinds are quicker to find without a map.
@@ -235,12 +242,14 @@ func (c *compiler) describe(key routed, r *rows) *table {
 		}
 	}
 	c.crowds = zeroed(c.crowds, len(c.partition.pooled))
+	crowds, most := c.crowds, int32(0)
 	for i := range r.flows {
 		for _, resource := range t.route(r, i) {
-			c.crowds[resource]++
-			t.crowd = max(t.crowd, int(c.crowds[resource]))
+			crowds[resource]++
+			most = max(most, crowds[resource])
 		}
 	}
+	t.crowd = int(most)
 	return t
 }
 
