@@ -12,6 +12,9 @@ type GroupedMesh struct {
 	Blocks Blocks
 	Buffer model.Bytes
 	Uneven bool // the call is alltoallv or alltoallvc
+	// Alignment is that of the user's blocks, if it is poor. Measured on A2, the reads then lose what unaligned mesh
+	// writes do, while the staged and pairwise executors lose nothing.
+	Alignment model.Bytes
 }
 
 const (
@@ -65,6 +68,7 @@ func (g GroupedMesh) pass(chunk schedule.Volume, first ...schedule.Transfer) sch
 			steps = append(steps, schedule.Step(spreadOver(width, stage)))
 		}
 		read := schedule.Transfer{Pattern: g.round(served), Bytes: chunk, Payload: g.blockForReceiver, Overhead: groupedRound(peers)}
+		read.Alignment, read.Pushed = g.Alignment, g.Alignment != 0
 		if g.large() {
 			read.Streams += width
 		}

@@ -11,7 +11,7 @@ var groupedAllToAll = executor{
 	name: "RunAlltoAllDirectFullmesh", always: mesh,
 	limit: func(q *query) model.Bytes { return q.groupedMesh().InsideChunk() },
 	whole: func(q *query, _ loops) schedule.Schedule {
-		return q.unalignedBlocks(q.groupedMesh().AllToAll()).Named("grouped full mesh")
+		return q.groupedMesh().AllToAll().Named("grouped full mesh")
 	},
 }
 
@@ -23,25 +23,15 @@ func (q *query) groupedMesh() algorithms.GroupedMesh {
 	case q.layout.equalServers && !q.layout.equalPods && !q.uncut:
 		groups = q.parts.recutPods
 	}
-	return algorithms.GroupedMesh{Groups: groups(), Blocks: q.blocks(), Buffer: q.buffSize, Uneven: q.op != model.AllToAll}
+	grouped := algorithms.GroupedMesh{Groups: groups(), Blocks: q.blocks(), Buffer: q.buffSize, Uneven: q.op != model.AllToAll}
+	if alignment := q.share & -q.share; alignment < slotAlignment {
+		grouped.Alignment = alignment
+	}
+	return grouped
 }
 
 func (q *query) blocks() algorithms.Blocks {
 	return algorithms.Blocks{Mean: schedule.Volume(q.bytes) / schedule.Volume(q.ranks), Largest: q.share}
-}
-
-// unalignedBlocks marks the copy engines' flows with the alignment of the user's blocks. Measured on A2, the grouped
-// mesh's reads then lose what unaligned mesh writes do, while the staged and pairwise executors lose nothing.
-func (q *query) unalignedBlocks(steps schedule.Schedule) schedule.Schedule {
-	alignment := q.share & -q.share
-	if alignment >= slotAlignment {
-		return steps
-	}
-	return steps.EachTransfer(func(transfer *schedule.Transfer) {
-		if transfer.Payload != nil && transfer.Via != model.RoCE {
-			transfer.Alignment, transfer.Pushed = alignment, true
-		}
-	})
 }
 
 var symmetricAllToAll = executor{

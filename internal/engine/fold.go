@@ -15,12 +15,12 @@ import (
 //
 // It is colour refinement, with multisets compared by 64-bit hashes. A difference travels one hop a
 // round, so fold gives up and returns the identity after a fixed amount of reading, or once it would
-// save less than half the ranks. It gives up sooner once a rank stands alone, as a root or a fault does:
-// unless the classes settle within a few rounds, every rank then ends up alone.
+// save less than half the ranks. It gives up sooner once a class is tiny, as that of a root or a fault is:
+// unless the classes settle within a few rounds, they then all end up as small.
 func (e *Engine) fold(ctx context.Context, patterns []routed, flows float64) (*partition, error) {
 	const rounds, hops, early = 8, 256, 16
-	roundsBesideALoner := 4
 	ranks := e.network.Ranks()
+	tiny, roundsBesideTiny := int32(min(4, max(1, ranks/64))), 4
 	budget := rounds*flows + hops*float64(ranks)
 	f := newFolder(e.network)
 	f.rotation = rotationOf(e.network, patterns)
@@ -40,10 +40,10 @@ func (e *Engine) fold(ctx context.Context, patterns []routed, flows float64) (*p
 		if next*early < len(patterns) {
 			next = 0 // the first patterns often split again, which is best known before the rest are read
 		}
-		if slices.Contains(f.ranks.size, 1) {
-			roundsBesideALoner--
+		if slices.Min(f.ranks.size) <= tiny {
+			roundsBesideTiny--
 		}
-		if 2*f.ranks.count() > ranks || roundsBesideALoner < 0 || float64(f.reading) > budget {
+		if 2*f.ranks.count() > ranks || roundsBesideTiny < 0 || float64(f.reading) > budget {
 			return e.identity, nil
 		}
 	}

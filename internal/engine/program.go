@@ -112,8 +112,29 @@ type flattener struct {
 
 func flatten(s schedule.Schedule) (*program, error) {
 	f := flattener{patternIndex: map[routed]int32{}}
+	var size census
+	if size.count(&s); size.ops <= maxOps {
+		f.ops, f.transfers = make([]op, 0, size.ops), make([]transfer, 0, size.transfers)
+	}
 	f.lanes = f.add(&s, scope{loop: noLoop, freeLane: 1})
 	return &f.program, f.err
+}
+
+// census is the room that a program needs. Growing into it would cost more than the flattening.
+type census struct{ ops, transfers int }
+
+func (c *census) count(s *schedule.Schedule) {
+	switch {
+	case s.Kind == schedule.OneStep:
+		c.ops, c.transfers = c.ops+1, c.transfers+len(s.Transfers)
+	case s.Kind == schedule.Repeated && s.Count > 1:
+		c.ops += 2
+	case s.Kind == schedule.SideBySide:
+		c.ops += 1 + 2*len(s.Parts)
+	}
+	for i := 0; i < len(s.Parts) && c.ops <= maxOps; i++ {
+		c.count(&s.Parts[i])
+	}
 }
 
 // add appends the ops of s, and returns the first lane that it leaves free.

@@ -77,7 +77,7 @@ func (d deployment) beats(other deployment) bool {
 // gives reports whether the op runs as under its own winner, even if another op's clause brings that about.
 func (d deployment) gives(i int, c *contest) bool {
 	return slices.ContainsFunc(d.winners, func(w algorithms.Winner) bool { return w.Op == c.op }) ||
-		c.verdict == Set && len(differing(d.trials[i], c.trials[c.winner.index])) == 0
+		c.verdict == Set && unlike(d.trials[i], c.trials[c.winner.index]) == 0
 }
 
 // onEachRelease compares the deployment with the default on every release, if the user has named none.

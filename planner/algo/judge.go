@@ -82,7 +82,7 @@ func (s *search) test(ctx context.Context, c *contest, candidate int) (ruling, e
 func (c *contest) ranked() []finalist {
 	ratios := make([]float64, len(c.candidates))
 	for i, trials := range c.trials {
-		same := func(earlier []trial) bool { return len(differing(earlier, trials)) == 0 }
+		same := func(earlier []trial) bool { return unlike(earlier, trials) == 0 }
 		ratios[i] = math.Inf(1)
 		if i == 0 || refusal(trials) == nil && !slices.ContainsFunc(c.trials[:i], same) {
 			ratios[i] = meanRatio(trials, c.defaults())

@@ -158,11 +158,11 @@ func (s *search) enter(ctx context.Context) error {
 
 func (s *search) enterRivals(ctx context.Context) error {
 	choseAlgorithms := len(predict.VariablesOf(s.Fixed).Beyond(predict.VariablesOf(s.base))) > 0
-	var wanted []predict.Answer
+	var wanted [][]predict.Answer
 	for _, c := range s.contests {
 		if choseAlgorithms {
 			c.given = s.try(c, s.Fixed)
-			wanted = append(wanted, differing(c.given, c.defaults())...)
+			wanted = append(wanted, differing(c.given, c.defaults()))
 		}
 		if s.Brief && c.rare {
 			continue
@@ -170,16 +170,18 @@ func (s *search) enterRivals(ctx context.Context) error {
 		c.candidates = s.library.Candidates(c.op, s.base)
 		for _, candidate := range c.candidates[1:] {
 			trials := s.try(c, candidate)
-			c.trials, wanted = append(c.trials, trials), append(wanted, differing(trials, c.defaults())...)
+			c.trials, wanted = append(c.trials, trials), append(wanted, differing(trials, c.defaults()))
 		}
 	}
-	if err := s.cache.Time(ctx, wanted...); err != nil {
+	if err := s.cache.Time(ctx, slices.Concat(wanted...)...); err != nil {
 		return err
 	}
 	for _, c := range s.contests {
-		all := slices.Concat(c.trials...)
-		if i := slices.IndexFunc(all, trial.TooLarge); i >= 0 {
-			s.notes = append(s.notes, fmt.Sprintf("some candidates for %v were not timed: %v", c.op, all[i].Refusal))
+		for _, trials := range c.trials {
+			if i := slices.IndexFunc(trials, trial.TooLarge); i >= 0 {
+				s.notes = append(s.notes, fmt.Sprintf("some candidates for %v were not timed: %v", c.op, trials[i].Refusal))
+				break
+			}
 		}
 	}
 	return nil

@@ -70,19 +70,35 @@ func (s *search) against(ctx context.Context, c *contest, settings env.Settings)
 	return trials, s.cache.Time(ctx, differing(trials, c.defaults())...)
 }
 
-func answers(trials []trial) []predict.Answer {
-	all := make([]predict.Answer, len(trials))
-	for i, t := range trials {
-		all[i] = t.Answer
-	}
-	return all
-}
-
+// differing lists, of two lists of trials of the same calls, the pairs that do not run alike.
 func differing(trials, references []trial) []predict.Answer {
-	return predict.Differing(answers(trials), answers(references))
+	pairs := make([]predict.Answer, 0, 2*unlike(trials, references))
+	for i := range trials {
+		if trials[i].Replay != references[i].Replay {
+			pairs = append(pairs, trials[i].Answer, references[i].Answer)
+		}
+	}
+	return pairs
 }
 
-func refusal(trials []trial) error { return predict.FirstRefusal(answers(trials)) }
+// unlike counts those pairs.
+func unlike(trials, references []trial) (count int) {
+	for i := range trials {
+		if trials[i].Replay != references[i].Replay {
+			count++
+		}
+	}
+	return count
+}
+
+func refusal(trials []trial) error {
+	for i := range trials {
+		if err := trials[i].Refusal; err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // headlineSizes are those at which a reader wants to see a time: a token, a small tensor, a gradient bucket, and a large one.
 func headlineSizes() []model.Bytes {

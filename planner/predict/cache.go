@@ -3,7 +3,6 @@ package predict
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"hcclsim/algorithms"
@@ -150,14 +149,15 @@ func (c *Cache) Vary(ctx context.Context, answers ...Answer) error {
 // each prepares every distinct answer that runs and is not done, and hands it to work.
 func (c *Cache) each(ctx context.Context, answers []Answer, done func(Answer) bool, work func(context.Context, Answer, *Prepared) error) error {
 	seen := map[*Replay]bool{}
-	pending := slices.DeleteFunc(slices.Clone(answers), func(a Answer) bool {
-		skip := a.Refusal != nil || done(a) || seen[a.Replay]
-		seen[a.Replay] = true
-		return skip
-	})
+	var pending []*Answer
+	for i := range answers {
+		if a := &answers[i]; a.Refusal == nil && !seen[a.Replay] && !done(*a) {
+			pending, seen[a.Replay] = append(pending, a), true
+		}
+	}
 	limits := c.workLimits(pending)
 	return Each(ctx, len(pending), c.progress, func(ctx context.Context, i int) error {
-		a := pending[i]
+		a := *pending[i]
 		prepared, err := c.prepareWithin(ctx, a.Call, a.Run, limits[a.Call.Op])
 		if err == nil {
 			err = work(ctx, a, prepared)
@@ -173,7 +173,7 @@ func (c *Cache) each(ctx context.Context, answers []Answer, done func(Answer) bo
 const slowWork = 2 * time.Minute
 
 // workLimits has the limit of one replay, for each of the answers' ops.
-func (c *Cache) workLimits(answers []Answer) map[model.Op]time.Duration {
+func (c *Cache) workLimits(answers []*Answer) map[model.Op]time.Duration {
 	counts, limits := map[model.Op]int{}, map[model.Op]time.Duration{}
 	for _, a := range answers {
 		counts[a.Call.Op]++

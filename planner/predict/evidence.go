@@ -141,7 +141,12 @@ func (p *Predictor) unmeasured(c *Prepared, host float64) float64 {
 	var measured []model.Coverage
 	for _, fit := range [...]*model.Calibration{p.basis.Public, p.basis.Own} {
 		if fit != nil && len(fit.Covered) > 0 {
-			spread, measured = fit.Spread.At(c.call.Bytes), append(measured, fit.Covered...)
+			spread = fit.Spread.At(c.call.Bytes)
+			if measured == nil {
+				measured = slices.Clip(fit.Covered)
+			} else {
+				measured = append(measured, fit.Covered...)
+			}
 		}
 	}
 	if measured == nil {
