@@ -3,6 +3,7 @@ package algorithms
 import (
 	"hcclsim/internal/schedule"
 	"hcclsim/model"
+	"math"
 )
 
 // What HCCL's alltoalls share.
@@ -60,6 +61,13 @@ func (s sendersOf) Sends(rank int32, out []schedule.Send) []schedule.Send {
 }
 
 func (s sendersOf) Period(ranks int32) int32 { return schedule.PeriodOf(s.Pattern, ranks) }
+
+func (s sendersOf) Senders() (first, end int32) {
+	if narrow, ok := s.Pattern.(schedule.Narrow); ok {
+		return narrow.Senders()
+	}
+	return 0, math.MaxInt32
+}
 
 // syncsPerStream is a post and a wait to fork a stream, and the same to join it.
 const syncsPerStream = 4

@@ -48,6 +48,8 @@ func (m meeting) Sends(rank int32, out []schedule.Send) []schedule.Send {
 	return append(out, schedule.Send{To: peer, Share: 1})
 }
 
+func (m meeting) Senders() (first, end int32) { return max(0, m.sum-m.ranks+1), min(m.ranks, m.sum+1) }
+
 // meetings lists the steps of that exchange.
 func meetings(ranks int, apart *Superpods) []schedule.Pattern {
 	var steps []schedule.Pattern

@@ -3,12 +3,12 @@ package logs
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"hcclsim/internal/input"
+	"hcclsim/internal/lazyregexp"
 	"hcclsim/model"
 )
 
@@ -30,11 +30,11 @@ type HCCLRow struct {
 }
 
 var (
-	banner = regexp.MustCompile(`the minbytes is \d+, maxbytes is \d+, iters is (\d+), warmup_iters is (\d+)`)
-	header = regexp.MustCompile(`data_size\s*\(Bytes\):?\s*\|\s*ave?g_time`)
+	banner = lazyregexp.New(`the minbytes is \d+, maxbytes is \d+, iters is (\d+), warmup_iters is (\d+)`)
+	header = lazyregexp.New(`data_size\s*\(Bytes\):?\s*\|\s*ave?g_time`)
 	// wholeRow and partRow allow any other prefix that ends in a colon or a space, such as a host's name.
-	wholeRow = regexp.MustCompile(`(?:^|[\s:])(\d+)\s*\|\s*([^\s|]+)\s*\|\s*([^\s|]+)\s*\|\s*(success|failed|NULL)`)
-	partRow  = regexp.MustCompile(`^(?:\S+:\s*)?\d+\s*\|`)
+	wholeRow = lazyregexp.New(`(?:^|[\s:])(\d+)\s*\|\s*([^\s|]+)\s*\|\s*([^\s|]+)\s*\|\s*(success|failed|NULL)`)
+	partRow  = lazyregexp.New(`^(?:\S+:\s*)?\d+\s*\|`)
 )
 
 // ParseHCCLTest reads a log of hccl_test. It skips lines that it does not know, so text of another kind gives an empty log.

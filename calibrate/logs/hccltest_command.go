@@ -2,13 +2,13 @@ package logs
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/shell"
 
+	"hcclsim/internal/lazyregexp"
 	"hcclsim/model"
 	"hcclsim/model/env"
 )
@@ -30,9 +30,9 @@ type Command struct {
 }
 
 var (
-	launch      = regexp.MustCompile(`(?:\bHCCL_\w+=.*)?\b(?:mpirun|mpiexec|srun)\b.*_test\b.*`)
-	rankCount   = regexp.MustCompile(`\s(?:--?np?|--ntasks)[ =]?(\d{1,9})(?:\s|$)`)
-	redirection = regexp.MustCompile(`\s(?:\d?>|[|&;#]).*`)
+	launch      = lazyregexp.New(`(?:\bHCCL_\w+=.*)?\b(?:mpirun|mpiexec|srun)\b.*_test\b.*`)
+	rankCount   = lazyregexp.New(`\s(?:--?np?|--ntasks)[ =]?(\d{1,9})(?:\s|$)`)
+	redirection = lazyregexp.New(`\s(?:\d?>|[|&;#]).*`)
 )
 
 // parseCommand reads a launcher's command line. One that leaves anything in doubt, such as a shell variable,

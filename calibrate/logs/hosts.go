@@ -2,12 +2,12 @@ package logs
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"sort"
 	"strconv"
 	"strings"
 
+	"hcclsim/internal/lazyregexp"
 	"hcclsim/internal/lists"
 )
 
@@ -22,9 +22,9 @@ type hostSpan struct {
 
 var (
 	// launcherWords ends before the benchmark, whose own -w counts warm-up calls.
-	launcherWords = regexp.MustCompile(`\b(?:mpirun|mpiexec|srun)\b(.*?)\S*_(?:test|perf)(?:_mpi)?(?:\s|$)`)
-	hostFlag      = regexp.MustCompile(`\s(?:-H|--?hosts?|-w|--nodelist)[ =]+["']?([^\s"']+)`)
-	hostItem      = regexp.MustCompile(`^(\w[\w.-]*)?(?:\[([\d,-]+)\]([\w.-]*))?(?::\d+)?(?:,|$)`)
+	launcherWords = lazyregexp.New(`\b(?:mpirun|mpiexec|srun)\b(.*?)\S*_(?:test|perf)(?:_mpi)?(?:\s|$)`)
+	hostFlag      = lazyregexp.New(`\s(?:-H|--?hosts?|-w|--nodelist)[ =]+["']?([^\s"']+)`)
+	hostItem      = lazyregexp.New(`^(\w[\w.-]*)?(?:\[([\d,-]+)\]([\w.-]*))?(?::\d+)?(?:,|$)`)
 )
 
 // FindHosts takes the hosts from launchers' command lines, and from the device lines of nccl-tests, which outrank them.

@@ -5,9 +5,9 @@ package logs
 import (
 	"fmt"
 	"iter"
-	"regexp"
 	"strings"
 
+	"hcclsim/internal/lazyregexp"
 	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
@@ -67,9 +67,9 @@ func HCCLProgram(op model.Op) (string, bool) { return hcclPrograms[op], hcclProg
 func NCCLProgram(op model.Op) (string, bool) { return ncclPrograms[op], ncclPrograms[op] != "" }
 
 var (
-	colourCode = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+	colourCode = lazyregexp.New(`\x1b\[[0-9;?]*[A-Za-z]`)
 	// launcherPrefix matches timestamps, and the labels of MPICH ([0]), Open MPI ([1,0]<stdout>:) and srun (0:).
-	launcherPrefix = regexp.MustCompile(`^(?:\s*(?:\[[^\]]*\](?:<std\w+>)?:?|\d{4}-\d\d-\d\d[T ][\d:.,]+(?:Z|[+-]\d\d:?\d\d)?|\d+:\s))*`)
+	launcherPrefix = lazyregexp.New(`^(?:\s*(?:\[[^\]]*\](?:<std\w+>)?:?|\d{4}-\d\d-\d\d[T ][\d:.,]+(?:Z|[+-]\d\d:?\d\d)?|\d+:\s))*`)
 )
 
 // lines gives each line's number, and its text without colour codes, timestamps and the launcher's labels.

@@ -2,10 +2,10 @@ package logs
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
+	"hcclsim/internal/lazyregexp"
 	"hcclsim/internal/lists"
 	"hcclsim/model/env"
 )
@@ -26,19 +26,19 @@ type NCCLRun struct {
 }
 
 var (
-	programLine = regexp.MustCompile(`Collective test starting: (?:\S*/)?(\w+_perf)`)
-	rankLine    = regexp.MustCompile(`# +Rank +(\d+)(?: +Group +(\d+))? +Pid +\d+ +on +(\S+) +device`)
-	setLine     = regexp.MustCompile(`(NCCL_(?:ALGO|PROTO|BUFFSIZE)) set by environment to (\S*[^\s.])`)
-	failureLine = regexp.MustCompile(`Test (?:NCCL|CUDA) failure.*|Test timeout.*`)
-	verdictLine = regexp.MustCompile(`Out of bounds values *: *\d+ +FAILED`)
+	programLine = lazyregexp.New(`Collective test starting: (?:\S*/)?(\w+_perf)`)
+	rankLine    = lazyregexp.New(`# +Rank +(\d+)(?: +Group +(\d+))? +Pid +\d+ +on +(\S+) +device`)
+	setLine     = lazyregexp.New(`(NCCL_(?:ALGO|PROTO|BUFFSIZE)) set by environment to (\S*[^\s.])`)
+	failureLine = lazyregexp.New(`Test (?:NCCL|CUDA) failure.*|Test timeout.*`)
+	verdictLine = lazyregexp.New(`Out of bounds values *: *\d+ +FAILED`)
 	// warnings are the signs that a time is not of the plain call that is predicted.
 	warnings = []struct {
-		sign *regexp.Regexp
+		sign *lazyregexp.Regexp
 		text string
 	}{
-		{regexp.MustCompile(`agg iters: (?:[2-9]|\d\d)`), "calls were grouped (-m), which is not modelled"},
-		{regexp.MustCompile(` graph: [1-9]`), "calls were replayed from a CUDA graph (-G), which hides their launch"},
-		{regexp.MustCompile(`(?i)-> Algo (?:NVLS|COLLNET|PAT)`), "NCCL ran NVLS, CollNet or PAT, which are not modelled"},
+		{lazyregexp.New(`agg iters: (?:[2-9]|\d\d)`), "calls were grouped (-m), which is not modelled"},
+		{lazyregexp.New(` graph: [1-9]`), "calls were replayed from a CUDA graph (-G), which hides their launch"},
+		{lazyregexp.New(`(?i)-> Algo (?:NVLS|COLLNET|PAT)`), "NCCL ran NVLS, CollNet or PAT, which are not modelled"},
 	}
 )
 

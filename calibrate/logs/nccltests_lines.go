@@ -1,17 +1,18 @@
 package logs
 
 import (
-	"regexp"
 	"strings"
+
+	"hcclsim/internal/lazyregexp"
 )
 
 var (
 	// launcherTag is what Open MPI and srun put before each piece of output, even in the middle of a line,
 	// or the host's name that pdsh puts at its start.
-	launcherTag = regexp.MustCompile(`^[A-Za-z][\w.-]*:\s|\[\d+,\d+\]<std(?:out|err)>:|(?:^|\s)\d+:(?:\s|$)`)
+	launcherTag = lazyregexp.New(`^[A-Za-z][\w.-]*:\s|\[\d+,\d+\]<std(?:out|err)>:|(?:^|\s)\d+:(?:\s|$)`)
 	// debugMark follows the host's name in a line of NCCL's own logging.
-	debugMark = regexp.MustCompile(`:\d+:\d+ \[\d+\] `)
-	cellStart = regexp.MustCompile(`^(?:N/A|-?\d[\d.]*(?:e[+-]\d+)?)`)
+	debugMark = lazyregexp.New(`:\d+:\d+ \[\d+\] `)
+	cellStart = lazyregexp.New(`^(?:N/A|-?\d[\d.]*(?:e[+-]\d+)?)`)
 )
 
 // ownText is the part of a line that the test printed. NCCL's logging can follow a cell with no space between.

@@ -22,15 +22,27 @@ type analysis struct {
 type survey struct {
 	partition     *partition
 	flows, widest float64 // see sample
+	exhausted     bool    // a deeper fold might succeed
 }
 
-func (e *Engine) survey(ctx context.Context, patterns []routed) (_ *survey, err error) {
+// depth is how many hops a fold follows a difference for, beyond its first few readings of the patterns.
+type depth int
+
+const (
+	shallow depth = 16
+	deep    depth = 256
+	// deepFrom is the number of steps from which a replay may cost more than a deep fold.
+	deepFrom = 64
+)
+
+func (e *Engine) survey(ctx context.Context, patterns []routed, hops depth) (_ *survey, err error) {
 	s := &survey{partition: e.identity}
 	if s.flows, s.widest = e.sample(patterns); s.flows > e.limits.reading {
 		return nil, &LimitError{Limit: "distinct transfers", Need: s.flows, Most: e.limits.reading}
 	}
 	if !e.options.NoShortcuts {
-		s.partition, err = e.fold(ctx, patterns, s.flows)
+		const readings = 8
+		s.partition, s.exhausted, err = e.fold(ctx, patterns, readings*s.flows+float64(hops)*float64(e.network.Ranks()))
 	}
 	if err != nil {
 		return nil, err

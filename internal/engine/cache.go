@@ -21,19 +21,23 @@ type cache struct {
 
 type cachedAnalysis struct {
 	patterns []routed
+	sum      uint64
 	mu       sync.Mutex // held while analysing, so that others wait rather than repeat the work
 	survey   *survey
 	analysis *analysis
 }
 
-func (e *Engine) analysisOf(ctx context.Context, patterns []routed, within limits) (_ *analysis, err error) {
-	entry := e.cache.entry(patterns)
+func (e *Engine) analysisOf(ctx context.Context, p *program, hops depth, within limits) (_ *analysis, err error) {
+	entry := e.cache.entry(p.patterns, hops)
 	entry.mu.Lock()
 	defer entry.mu.Unlock()
 	if entry.survey == nil {
-		if entry.survey, err = e.survey(ctx, patterns); err != nil {
+		if entry.survey, err = e.survey(ctx, p.patterns, hops); err != nil {
 			return nil, err
 		}
+	}
+	if entry.survey.exhausted && hops == shallow && p.steps >= deepFrom {
+		return e.analysisOf(ctx, p, deep, within)
 	}
 	if s := entry.survey; !s.partition.folded {
 		if err := within.checkUnfolded(s.flows, s.widest); err != nil {
@@ -42,7 +46,7 @@ func (e *Engine) analysisOf(ctx context.Context, patterns []routed, within limit
 	}
 	if entry.analysis == nil {
 		a := &analysis{partition: entry.survey.partition}
-		if err := e.compileAll(ctx, a, patterns); err != nil {
+		if err := e.compileAll(ctx, a, p.patterns); err != nil {
 			return nil, err
 		}
 		entry.analysis = a
@@ -59,13 +63,13 @@ func (c *cache) hash(patterns []routed) uint64 {
 	return sum
 }
 
-func (c *cache) entry(patterns []routed) *cachedAnalysis {
-	sum := c.hash(patterns)
+func (c *cache) entry(patterns []routed, hops depth) *cachedAnalysis {
+	sum := c.hash(patterns) + uint64(hops)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	entry := c.analyses[sum]
 	if entry == nil || !slices.Equal(entry.patterns, patterns) {
-		entry = &cachedAnalysis{patterns: patterns}
+		entry = &cachedAnalysis{patterns: patterns, sum: sum}
 		c.analyses[sum] = entry
 	}
 	return entry
@@ -83,7 +87,6 @@ func (c *cache) hold(entry *cachedAnalysis) {
 	if a.partition.folded {
 		own += perMember * (len(a.partition.ranks.of) + len(a.partition.resources.of))
 	}
-	sum := c.hash(entry.patterns)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.bytes += own; c.bytes > cacheBytes {
@@ -91,7 +94,7 @@ func (c *cache) hold(entry *cachedAnalysis) {
 		clear(c.tables)
 		c.bytes = own + rows
 	}
-	c.analyses[sum] = entry
+	c.analyses[entry.sum] = entry
 }
 
 func rowBytes(t *table, p *partition) int {

@@ -56,7 +56,7 @@ func (e *Engine) PrepareWithin(ctx context.Context, s schedule.Schedule, work ti
 	if err != nil {
 		return nil, err
 	}
-	a, err := e.analysisOf(ctx, p.patterns, within)
+	a, err := e.analysisOf(ctx, p, shallow, within)
 	if err != nil {
 		return nil, err
 	}

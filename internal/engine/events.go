@@ -20,6 +20,7 @@ type eventState struct {
 	seq         int64 // of from
 	eventsReady bool
 	splits      []float64 // by resource: scratch for splitEvenly
+	lastLane    int32     // the first thread of the lane in which a flow last started
 	evenSteps   int64     // that were skipped in lockstep
 }
 
@@ -49,12 +50,12 @@ func (m *machine) runEvents(ctx context.Context, from, to int32, seq int64) erro
 		if m.overlapped {
 			return errOverlap
 		}
+		if err := m.skipEvenSteps(ctx); err != nil {
+			return err
+		}
 		m.updateRates()
 		if len(m.turned) > 0 {
 			m.fastForward()
-		}
-		if err := m.skipEvenSteps(ctx); err != nil {
-			return err
 		}
 		if m.tracer != nil {
 			if err := m.tracer.sample(m); err != nil {
@@ -82,7 +83,7 @@ func (m *machine) beginEvents(from, to int32, seq int64) {
 
 // readyEvents does the setting up that a run which is all sweep never needs.
 func (m *machine) readyEvents() {
-	m.eventsReady, m.overlapped, m.evenSteps = true, false, 0
+	m.eventsReady, m.overlapped, m.evenSteps, m.lastLane = true, false, 0, 0
 	m.threads = m.threads[:0]
 	for range m.lanes {
 		for rank := range int32(m.ranks()) {
@@ -150,7 +151,7 @@ func (m *machine) start(transfer int32, rows *rows, i, lane int32) {
 	f.route, f.hops, f.weight = rows.routes[i], kind.hops, kind.count
 	f.bytes, f.cap = terms.bytes, terms.cap
 	m.schedule(id, m.now+terms.wait)
-	m.work += flowWork
+	m.work, m.lastLane = m.work+flowWork, lane
 }
 
 func (m *machine) finish(id int32) {

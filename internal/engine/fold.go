@@ -14,14 +14,13 @@ import (
 // members stay in step through any schedule of these patterns, under any cost model.
 //
 // It is colour refinement, with multisets compared by 64-bit hashes. A difference travels one hop a
-// round, so fold gives up and returns the identity after a fixed amount of reading, or once it would
+// round, so fold gives up and returns the identity once it has exhausted a budget of flows to read, or once it would
 // save less than half the ranks. It gives up sooner once a class is tiny, as that of a root or a fault is:
 // unless the classes settle within a few rounds, they then all end up as small.
-func (e *Engine) fold(ctx context.Context, patterns []routed, flows float64) (*partition, error) {
-	const rounds, hops, early = 8, 256, 16
+func (e *Engine) fold(ctx context.Context, patterns []routed, budget float64) (_ *partition, exhausted bool, _ error) {
+	const early = 16
 	ranks := e.network.Ranks()
 	tiny, roundsBesideTiny := int32(min(4, max(1, ranks/64))), 4
-	budget := rounds*flows + hops*float64(ranks)
 	f := newFolder(e.network)
 	f.rotation = rotationOf(e.network, patterns)
 	// Patterns are read in batches, each until it splits nothing, so that the first few do most of
@@ -29,7 +28,7 @@ func (e *Engine) fold(ctx context.Context, patterns []routed, flows float64) (*p
 	for next, stable := 0, 0; stable < len(patterns); {
 		read, err := f.readBatch(ctx, patterns, next)
 		if err != nil {
-			return nil, err
+			return nil, false, err
 		}
 		splitRanks, splitResources := f.ranks.split(), f.resources.split()
 		if !splitRanks && !splitResources {
@@ -43,11 +42,14 @@ func (e *Engine) fold(ctx context.Context, patterns []routed, flows float64) (*p
 		if slices.Min(f.ranks.size) <= tiny {
 			roundsBesideTiny--
 		}
-		if 2*f.ranks.count() > ranks || roundsBesideTiny < 0 || float64(f.reading) > budget {
-			return e.identity, nil
+		if 2*f.ranks.count() > ranks || roundsBesideTiny < 0 {
+			return e.identity, false, nil
+		}
+		if float64(f.reading) > budget {
+			return e.identity, true, nil
 		}
 	}
-	return foldedBy(f.ranks.classes, f.resources.classes, e.network.Resources()), nil
+	return foldedBy(f.ranks.classes, f.resources.classes, e.network.Resources()), false, nil
 }
 
 type folder struct {
@@ -64,17 +66,12 @@ type folder struct {
 type colouring struct {
 	classes
 	members []member
-	parts   map[part]int32
+	parts   map[uint64]int32 // by what its members were and saw
 }
 
 type member struct {
 	colour uint64 // a hash of its class
 	seen   uint64 // the sum of the hashes of its flows, since the last split
-}
-
-type part struct {
-	class int32
-	seen  uint64
 }
 
 // colourOf is the hash of a class. Even class 0 needs one, to differ from a missing hop.
@@ -91,7 +88,7 @@ func newFolder(network Network) *folder {
 }
 
 func oneColour(n int) colouring {
-	c := colouring{members: make([]member, n), parts: map[part]int32{}}
+	c := colouring{members: make([]member, n), parts: map[uint64]int32{}}
 	c.of = make([]int32, n)
 	for i := range c.members {
 		c.members[i].colour = colourOf(0)
@@ -182,13 +179,13 @@ func (f *folder) show(from, to int32, sum uint64) {
 func (c *colouring) split() bool {
 	before := c.count()
 	clear(c.parts)
-	last, lastClass := part{class: -1}, int32(0) // neighbours mostly move together
+	last, lastClass := uint64(0), int32(-1) // neighbours mostly move together
 	for i := range c.members {
 		m, class := &c.members[i], c.of[i]
 		if m.seen == c.members[c.first[class]].seen {
 			continue
 		}
-		if p := (part{class, m.seen}); p != last {
+		if p := mix(m.seen) + m.colour; p != last || lastClass < 0 {
 			last, lastClass = p, c.classOf(p, int32(i))
 		}
 		c.size[class]--
@@ -201,7 +198,7 @@ func (c *colouring) split() bool {
 	return c.count() > before
 }
 
-func (c *colouring) classOf(p part, member int32) int32 {
+func (c *colouring) classOf(p uint64, member int32) int32 {
 	class, known := c.parts[p]
 	if !known {
 		class = int32(c.count())

@@ -78,9 +78,10 @@ func (m *machine) evenTime(pc int32) (time float64, even bool) {
 	return priced[0].wait + priced[0].bytes/rate, true
 }
 
-// inLockstep reports whether all the flows of a step of the main stream, and no others, started at this instant.
-func (m *machine) inLockstep() bool {
-	first := m.threads[0]
+// inLockstep reports whether all the flows of the threads' step, and no others, started at this instant.
+// Any other stream has then ended, or waits for these.
+func (m *machine) inLockstep(threads []thread) bool {
+	first := threads[0]
 	step := &m.ops[first.pc]
 	if first.seq == idle || step.kind != stepOp {
 		return false
@@ -91,19 +92,22 @@ func (m *machine) inLockstep() bool {
 	}
 	due := m.now + m.prices.terms[l.firstPrice].wait
 	for i := range m.flows {
-		if f := &m.flows[i]; f.state != unused && (f.state != waiting || f.due != due || f.transfer != step.firstTransfer) {
+		f := &m.flows[i]
+		isNew := f.state == waiting && f.due == due || f.state == flowing && f.rate == 0 && due == m.now
+		if f.state != unused && (!isNew || f.transfer != step.firstTransfer) {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(m.threads[:m.ranks()], func(t thread) bool { return t.seq != first.seq })
+	return !slices.ContainsFunc(threads, func(t thread) bool { return t.seq != first.seq })
 }
 
-// skipEvenSteps runs between instants. It takes ranks that are in lockstep past all the even steps before them.
+// skipEvenSteps runs before an instant's rates are solved. It takes ranks that are in lockstep past all the even steps before them.
 func (m *machine) skipEvenSteps(ctx context.Context) error {
-	if m.engine.options.NoShortcuts || m.tracer != nil || !m.inLockstep() {
+	threads := m.threads[m.lastLane:][:m.ranks()]
+	if m.engine.options.NoShortcuts || m.tracer != nil || !m.inLockstep(threads) {
 		return nil
 	}
-	pc, seq := m.threads[0].pc, m.threads[0].seq
+	pc, seq, began := threads[0].pc, threads[0].seq, m.now+m.skipped
 	for time, even := m.evenTime(pc); even; time, even = m.evenTime(pc) {
 		m.skipped += time
 		m.ledger.reach(m.now+m.skipped, m.ops[pc].phase)
@@ -114,16 +118,21 @@ func (m *machine) skipEvenSteps(ctx context.Context) error {
 			}
 		}
 	}
-	if seq == m.threads[0].seq {
+	if seq == threads[0].seq {
 		return nil
 	}
-	m.evenSteps += seq - m.threads[0].seq
+	m.evenSteps += seq - threads[0].seq
+	for _, id := range m.added {
+		m.remove(id, began)
+	}
+	m.added = m.added[:0]
 	m.dropAllFlows()
 	m.onDemand.reset(m.Replay)
 	m.front.threads = 0
-	for id := range int32(m.ranks()) {
-		m.threads[id].pending = 0
-		m.walk(id, pc, seq)
+	lane := m.lastLane
+	for rank := range threads {
+		threads[rank].pending = 0
+		m.walk(lane+int32(rank), pc, seq)
 	}
 	return nil
 }

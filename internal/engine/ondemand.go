@@ -23,7 +23,7 @@ func (s *onDemand) reset(r *Replay) {
 	s.open, s.held = zeroed(s.open, len(r.tables)), 0
 }
 
-// visit returns the indexed rows of a pattern for one rank. They are valid until the next visit.
+// visit returns the indexed rows of a pattern for one rank of low..high. They are valid until the next visit.
 func (s *onDemand) visit(pattern int32, t *table) *rows {
 	ranks := s.compiler.partition.ranks.count()
 	open := &s.open[pattern]
@@ -32,7 +32,7 @@ func (s *onDemand) visit(pattern int32, t *table) *rows {
 		open.rows.index(ranks)
 	}
 	r := open.rows
-	if open.visits++; open.visits == ranks && r != t.rows {
+	if open.visits++; open.visits == int(t.high-t.low+1) && r != t.rows {
 		*open = openTable{}
 		s.spare, s.held = append(s.spare, r), s.held-t.size
 	}

@@ -201,7 +201,11 @@ func TestLockstepAgreesWithThePlainEngine(t *testing.T) {
 			}
 			steps[i] = schedule.Step(transfer).Named(pick(g, "a", "b"))
 		}
-		return schedule.Sequence(schedule.Repeat(pick(g, 1, 9), schedule.Sequence(steps...)), g.schedule(1, 5))
+		body := schedule.Sequence(steps...)
+		if g.IntN(2) == 0 {
+			body = schedule.Beside(step(schedule.Local{Last: g.network.ranks - 1}, pick(g, 1e3, 1e8)), body)
+		}
+		return schedule.Sequence(schedule.Repeat(pick(g, 1, 9), body), g.schedule(1, 5))
 	}, func(_ *Replay, m *machine) bool { return m.evenSteps > 1 })
 }
 

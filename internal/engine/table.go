@@ -12,14 +12,15 @@ import (
 // table is a pattern compiled for a partition. Its ranks and resources are classes, and one of its
 // flows stands for all those that are alike.
 type table struct {
-	key     routed
-	kinds   []kind
-	size    int      // flows
-	crowd   int      // the most flows on one resource
-	links   linkSet  // the kinds of link that it uses
-	rows    *rows    // nil if too large to keep: see onDemand
-	pairing *pairing // nil unless its flows compete, and only in pairs
-	even    evenness
+	key       routed
+	kinds     []kind
+	size      int      // flows
+	low, high int32    // the least and the greatest rank that is an end of one
+	crowd     int      // the most flows on one resource
+	links     linkSet  // the kinds of link that it uses
+	rows      *rows    // nil if too large to keep: see onDemand
+	pairing   *pairing // nil unless its flows compete, and only in pairs
+	even      evenness
 }
 
 // kind is all that a flow's price and its time alone depend on. A table has few.
@@ -160,7 +161,8 @@ func (c *compiler) compile(key routed, out *rows, most int) {
 // sendersOf is the range of ranks that may send in a pattern.
 func sendersOf(pattern schedule.Pattern, ranks int) (first, end int32) {
 	if narrow, ok := pattern.(schedule.Narrow); ok {
-		return narrow.Senders()
+		first, end = narrow.Senders()
+		return first, min(end, int32(ranks))
 	}
 	return 0, int32(ranks)
 }
@@ -243,13 +245,15 @@ func (c *compiler) describe(key routed, r *rows) *table {
 	}
 	c.crowds = zeroed(c.crowds, len(c.partition.pooled))
 	crowds, most := c.crowds, int32(0)
-	for i := range r.flows {
+	low, high := int32(math.MaxInt32), int32(0)
+	for i, f := range r.flows {
+		low, high = min(low, f.src, f.dst), max(high, f.src, f.dst)
 		for _, resource := range t.route(r, i) {
 			crowds[resource]++
 			most = max(most, crowds[resource])
 		}
 	}
-	t.crowd = int(most)
+	t.crowd, t.low, t.high = int(most), low, high
 	return t
 }
 

@@ -70,7 +70,11 @@ func (m *machine) enter(id int32, step *op) {
 	}
 	for l := step.firstTransfer; l < step.endTransfer; l++ {
 		pattern := m.transfers[l].pattern
-		rows := m.onDemand.visit(pattern, m.tables[pattern])
+		table := m.tables[pattern]
+		if t.rank < table.low || t.rank > table.high {
+			continue
+		}
+		rows := m.onDemand.visit(pattern, table)
 		mine := rows.ends[rows.first[t.rank]:rows.first[t.rank+1]]
 		t.pending += int32(len(mine))
 		for _, end := range mine {

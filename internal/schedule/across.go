@@ -8,7 +8,7 @@ type Groups struct {
 	size      int32
 	ranks     []int32    // group after group
 	positions []position // by rank
-	whole     bool       // there is one group, of all the ranks in order
+	stride    int32      // if not 0, the ranks are a grid: blocks of size*stride, with a group at each of their first stride ranks
 }
 
 type position struct {
@@ -36,8 +36,32 @@ func NewGroups(ranks int, lists [][]int) *Groups {
 			g.ranks = append(g.ranks, int32(rank))
 		}
 	}
-	g.whole = int(g.size) == ranks && slices.IsSorted(g.ranks)
+	g.stride = g.gridStride()
 	return g
+}
+
+func (g *Groups) gridStride() int32 {
+	if g.size == 0 || len(g.ranks) != len(g.positions) {
+		return 0
+	}
+	stride := int32(1)
+	if g.size > 1 {
+		stride = g.ranks[1] - g.ranks[0]
+	}
+	if stride < 1 || len(g.ranks)%(int(stride)*int(g.size)) != 0 {
+		return 0
+	}
+	for group := range slices.Chunk(g.ranks, int(g.size)) {
+		if group[0]%(stride*g.size) >= stride {
+			return 0
+		}
+		for member, rank := range group {
+			if rank != group[0]+int32(member)*stride {
+				return 0
+			}
+		}
+	}
+	return stride
 }
 
 // Size is the number of members of each group.

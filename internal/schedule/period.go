@@ -24,8 +24,12 @@ func (l Local) Period(ranks int32) int32 {
 }
 
 func (a across) Period(ranks int32) int32 {
-	if a.groups.whole {
-		return PeriodOf(a.inner, ranks)
+	switch g := a.groups; {
+	case g.stride == 0 || len(g.ranks) != int(ranks):
+		return ranks
+	case g.stride*g.size < ranks:
+		return g.stride * g.size
+	default:
+		return g.stride * PeriodOf(a.inner, g.size)
 	}
-	return ranks
 }

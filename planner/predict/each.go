@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -21,16 +22,19 @@ func Each(ctx context.Context, count int, progress Progress, work func(ctx conte
 	var mutex sync.Mutex
 	done := 0
 	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := 0; i < count && running.Err() == nil; i++ {
+	var next atomic.Int64
+	// A goroutine for each item would grow its stack anew.
+	for range min(count, runtime.GOMAXPROCS(0)) {
 		group.Go(func() error {
-			if err := work(running, i); err != nil {
-				return err
+			for i := int(next.Add(1) - 1); i < count && running.Err() == nil; i = int(next.Add(1) - 1) {
+				if err := work(running, i); err != nil {
+					return err
+				}
+				mutex.Lock()
+				done++
+				progress(done, count)
+				mutex.Unlock()
 			}
-			mutex.Lock()
-			defer mutex.Unlock()
-			done++
-			progress(done, count)
 			return nil
 		})
 	}

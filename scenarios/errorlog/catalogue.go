@@ -1,8 +1,7 @@
 package errorlog
 
 import (
-	"regexp"
-
+	"hcclsim/internal/lazyregexp"
 	"hcclsim/model/env"
 )
 
@@ -129,12 +128,12 @@ func notUnderstood(code string) Kind {
 // phrase knows an error by its words, for the lines that carry no code.
 type phrase struct {
 	hint    string // a word of the pattern, which is far cheaper to look for
-	pattern *regexp.Regexp
+	pattern *lazyregexp.Regexp
 	kind    Kind
 }
 
 func known(hint, pattern string, kind Kind) phrase {
-	return phrase{hint, regexp.MustCompile(pattern), kind}
+	return phrase{hint, lazyregexp.New(pattern), kind}
 }
 
 var failedCall = Kind{Code: "failed call", Role: Wrapper, Meaning: "a call failed, and this log does not give a reason that is understood", Fix: readPlog}

@@ -2,31 +2,31 @@ package errorlog
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/transform"
 
 	"hcclsim/internal/input"
+	"hcclsim/internal/lazyregexp"
 )
 
 // HeadSize is how much of a file's start IsLog wants.
 const HeadSize = 256 << 10
 
 var (
-	logLine = regexp.MustCompile(`^(?:` + strings.Join([]string{
+	logLine = lazyregexp.New(`^(?:` + strings.Join([]string{
 		`\[?\d{4}[-/]\d\d[-/]\d\d[ T-]\d\d:\d\d`, `\[?[IWEF]\d{3,4} \d\d:\d\d`, // a time, and glog's
 		`\[(?:DEBUG|INFO|WARN|WARNING|ERROR|EVENT)\]`, `(?:DEBUG|INFO|WARNING|ERROR)(?: +[\d\[]|:\w+:|: {4})`,
 		`\[(?:rank|default)\d+\]:`, `\([\w:. =-]*pid=\d+`, `\{"log":`, `\++ \w`, `iteration +\d+/`,
 		`Traceback \(most recent call last\)`, `[\w.]+Error: `, `E[A-Z]\d{4}: `,
 	}, "|") + `)`)
-	scriptLine = regexp.MustCompile(
+	scriptLine = lazyregexp.New(
 		`^(?:(?:export|source|unset|set|if|for|echo|printf|grep|cat|cd|python3?|torchrun|vllm|docker|ray|bash) |(?:apiVersion|services|env_vars):)`)
 	// codeHeading is a code that starts a message, as opposed to one that a command or a remark mentions.
-	codeHeading = regexp.MustCompile(`^\w+[)\]]?:`)
+	codeHeading = lazyregexp.New(`^\w+[)\]]?:`)
 	// settingLine may be a script's, or a part of a log that prints its settings.
-	settingLine = regexp.MustCompile(`^(?:#|\w+=)`)
+	settingLine = lazyregexp.New(`^(?:#|\w+=)`)
 )
 
 // IsLog tells a log from a script, a manifest or a rank table by the lines of its start.

@@ -2,10 +2,11 @@ package errorlog
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"hcclsim/internal/lazyregexp"
 )
 
 // Facts are what a message says, as far as advice depends on it. What it does not say is zero.
@@ -27,16 +28,16 @@ type Window struct {
 }
 
 var (
-	variableName = regexp.MustCompile(`\b(?:HCCL|HCOMM)_[A-Z0-9_]+`)
+	variableName = lazyregexp.New(`\b(?:HCCL|HCOMM)_[A-Z0-9_]+`)
 	// A value stands before its variable, or after it.
-	valueBefore = regexp.MustCompile(`(?i)\bvalue (\S{1,200}) (?:for|of) (?:the )?env`)
-	valueAfter  = regexp.MustCompile(`^(?:\]?\s?=\s?(\S{1,200})|\[([^\]\s]{1,200})\]|\]?[^\n]{0,30}?(?:\bvalue ?[:=]? ?(\[[^\]\s]{1,200}\])|set to (\S{1,200})))`)
-	portNumber  = regexp.MustCompile(`(?i)\bport(?: ?\[| |: ?| ?= ?)(\d{1,5})\b|\b\d{1,3}(?:\.\d{1,3}){3}:(\d{4,5})\b`)
-	awaitedRank = regexp.MustCompile(`(?i)\b(?:remote|dst|peer)[ _]?(?:user)?rank(?:[ _]?id)?[ :=\[]{1,3}(\d{1,7})\b`)
+	valueBefore = lazyregexp.New(`(?i)\bvalue (\S{1,200}) (?:for|of) (?:the )?env`)
+	valueAfter  = lazyregexp.New(`^(?:\]?\s?=\s?(\S{1,200})|\[([^\]\s]{1,200})\]|\]?[^\n]{0,30}?(?:\bvalue ?[:=]? ?(\[[^\]\s]{1,200}\])|set to (\S{1,200})))`)
+	portNumber  = lazyregexp.New(`(?i)\bport(?: ?\[| |: ?| ?= ?)(\d{1,5})\b|\b\d{1,3}(?:\.\d{1,3}){3}:(\d{4,5})\b`)
+	awaitedRank = lazyregexp.New(`(?i)\b(?:remote|dst|peer)[ _]?(?:user)?rank(?:[ _]?id)?[ :=\[]{1,3}(\d{1,7})\b`)
 	// namedNumber has no name where a formula stands before the equals sign.
-	namedNumber = regexp.MustCompile(`(\w*)\s*(?:[=:]\s*|\[|\sis\s+)(\d{1,9})\b\]?|(\w*)\s*(?:[=:]|\sis)\s*(\d{1,9})Mi?B\b`)
-	megabytes   = regexp.MustCompile(`^\s?Mi?B\b`)
-	needWord    = regexp.MustCompile(`(?i)need|requir|expect|least`)
+	namedNumber = lazyregexp.New(`(\w*)\s*(?:[=:]\s*|\[|\sis\s+)(\d{1,9})\b\]?|(\w*)\s*(?:[=:]|\sis)\s*(\d{1,9})Mi?B\b`)
+	megabytes   = lazyregexp.New(`^\s?Mi?B\b`)
+	needWord    = lazyregexp.New(`(?i)need|requir|expect|least`)
 )
 
 func factsOf(topic Topic, text string) (f Facts) {
@@ -122,7 +123,7 @@ func variantOf(r *report, f Facts) string {
 }
 
 // captured is the first group of the pattern that matched.
-func captured(pattern *regexp.Regexp, text string) string {
+func captured(pattern *lazyregexp.Regexp, text string) string {
 	if match := pattern.FindStringSubmatch(text); match != nil {
 		return cmp.Or(match[1:]...)
 	}

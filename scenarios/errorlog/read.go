@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"hcclsim/internal/input"
+	"hcclsim/internal/lazyregexp"
 	"hcclsim/internal/lists"
 )
 
@@ -27,15 +27,15 @@ const (
 )
 
 var (
-	colour    = regexp.MustCompile(`(?:\x1b|\\u001b|\\x1b|#033)\[[0-9;]*[A-Za-z]`)
-	errorCode = regexp.MustCompile(`(?:\b|\\n)(E[IJ]\d{4})\b(:? Inner Error)?`)
-	repeated  = regexp.MustCompile(`\[repeated (\d{1,6})x across cluster\]`) // Ray prints one of several like lines
+	colour    = lazyregexp.New(`(?:\x1b|\\u001b|\\x1b|#033)\[[0-9;]*[A-Za-z]`)
+	errorCode = lazyregexp.New(`(?:\b|\\n)(E[IJ]\d{4})\b(:? Inner Error)?`)
+	repeated  = lazyregexp.New(`\[repeated (\d{1,6})x across cluster\]`) // Ray prints one of several like lines
 	// The prefixes of torchrun, vLLM, Open MPI and srun.
-	rankPrefix = regexp.MustCompile(`(?i)\[rank ?:?(\d{1,7})\]|\(\w+ rank=(\d{1,7})\b|^\[\d+,(\d{1,7})\]<std|^ *(\d{1,7}): `)
+	rankPrefix = lazyregexp.New(`(?i)\[rank ?:?(\d{1,7})\]|\(\w+ rank=(\d{1,7})\b|^\[\d+,(\d{1,7})\]<std|^ *(\d{1,7}): `)
 	// The prefixes of vLLM's workers, SGLang, Ray, torchrun's local ranks, and plog.
-	processPrefix = regexp.MustCompile(
+	processPrefix = lazyregexp.New(
 		`\((Worker_\w+) pid=| ((?:[DTEP]P\d+ ?)+)\]|\b(pid=\d+(?:, ip=[\d.]+)?)\)|\[(default\d+)\]|\] [A-Z]+\((\d+),`)
-	ownProcess = regexp.MustCompile(`\[PID: ?(\d+)\]`)
+	ownProcess = lazyregexp.New(`\[PID: ?(\d+)\]`)
 )
 
 // reporter is the process that wrote a line.

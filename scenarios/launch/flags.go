@@ -5,13 +5,13 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
 	"hcclsim/internal/input"
+	"hcclsim/internal/lazyregexp"
 	"hcclsim/scenarios/script"
 )
 
@@ -29,22 +29,22 @@ type dialect struct {
 	abbreviated []string          // flags that are also taken by the start of their name
 	flagOfKey   map[string]string // the flag that gives a key of the workload
 	// understood and communicates are matched against whole names. A flag that matches only the second is named in a note.
-	understood, communicates *regexp.Regexp
+	understood, communicates *lazyregexp.Regexp
 }
 
 var (
-	flagName = regexp.MustCompile(`^--?[A-Za-z]([\w.-]*\w)?\+?$`)
+	flagName = lazyregexp.New(`^--?[A-Za-z]([\w.-]*\w)?\+?$`)
 	// takesValue tells `--port $PORT` from `--enforce-eager $EXTRA`, where the variable may hold any flag.
-	takesValue = regexp.MustCompile(`(^--|[-.])(host|port|size|len|length|name|path|dir|file|rank|addr|address|ip|config|utilization|seed|tokens|` +
+	takesValue = lazyregexp.New(`(^--|[-.])(host|port|size|len|length|name|path|dir|file|rank|addr|address|ip|config|utilization|seed|tokens|` +
 		`seqs|requests|parser|model|tokenizer|template|quantization|dtype|type|backend|method|mode|format|count|local|key|level|static|` +
 		`timeout|interval|iters|steps|samples|layers|heads|groups|experts|topk|nnodes|node|nodes|id|endpoint|load|save|lr|split|algo|` +
 		`stage|list|embeddings|fraction|decay|args|kwargs|overrides|bs|device|modules|policy|url|prompt|gb)$`)
-	switchName = regexp.MustCompile(`^--(enable|disable|use|no|skip|allow|overlap|untie)-`)
+	switchName = lazyregexp.New(`^--(enable|disable|use|no|skip|allow|overlap|untie)-`)
 )
 
 // words joins a pattern's alternatives, and anchors them.
-func words(alternatives string) *regexp.Regexp {
-	return regexp.MustCompile(`^(` + strings.Join(strings.Fields(alternatives), "|") + `)$`)
+func words(alternatives string) *lazyregexp.Regexp {
+	return lazyregexp.New(`^(` + strings.Join(strings.Fields(alternatives), "|") + `)$`)
 }
 
 // spell gives a flag's full name.

@@ -6,10 +6,10 @@ package launch
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"hcclsim/internal/lazyregexp"
 	"hcclsim/scenarios/script"
 	"hcclsim/scenarios/workload"
 )
@@ -28,8 +28,8 @@ type Line struct {
 }
 
 var (
-	trainingProgram = regexp.MustCompile(`^(pretrain|posttrain)_\w+(\.py)?$`)
-	vllmModule      = regexp.MustCompile(`vllm[./]entrypoints[./]`)
+	trainingProgram = lazyregexp.New(`^(pretrain|posttrain)_\w+(\.py)?$`)
+	vllmModule      = lazyregexp.New(`vllm[./]entrypoints[./]`)
 )
 
 // Find reads a job of the named file. It gives nil if the command starts none of the frameworks.

@@ -3,11 +3,11 @@ package launch
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"hcclsim/internal/lazyregexp"
 	"hcclsim/model"
 	"hcclsim/scenarios/workload"
 )
@@ -28,7 +28,7 @@ var megatronDialect = dialect{
 		moe-permutation-async-comm use-cp-send-recv-overlap cp-attention-mask-type hccl-group-buffer(-adaptive)?
 		hccl-ep-group-buffer-adaptive-factor distributed-(backend|timeout-minutes) enable-recompute-layers-per-pp-rank use-tp-pp-dp-mapping
 		use-(ascend-)?mc2 use-ascend-coc tp-comm-overlap ckpt-fully-parallel-.* no-ckpt-fully-parallel-.*`),
-	communicates: regexp.MustCompile(`parallel|pipe|overlap|hccl|nccl|fsdp|zero3|mc2|coc|alltoall|all2all|allgather|allreduce|dispatcher|deepep|` +
+	communicates: lazyregexp.New(`parallel|pipe|overlap|hccl|nccl|fsdp|zero3|mc2|coc|alltoall|all2all|allgather|allreduce|dispatcher|deepep|` +
 		`(^|-)(tp|pp|cp|ep|dp|vpp|ddp|p2p|comm|communication|mtp|lora)(-|$)|schedules-method|capacity-factor|distributed|rampup|moe-zero-memory|` +
 		`hybrid-(override|attention|mlp)|variable-seq|pad-to-seq|fp8`),
 	flagOfKey: map[string]string{
@@ -40,9 +40,9 @@ var megatronDialect = dialect{
 
 var (
 	// megatronOnly tells Megatron by its flags, where the program has another name.
-	megatronOnly = regexp.MustCompile(`^--((tensor|pipeline|expert)-model-parallel-size|hccl-group-buffer)(=|$)`)
+	megatronOnly = lazyregexp.New(`^--((tensor|pipeline|expert)-model-parallel-size|hccl-group-buffer)(=|$)`)
 	// mindSpeedOnly are flags that Megatron lacks.
-	mindSpeedOnly = regexp.MustCompile(`^--(hccl-|use-fused-|use-mc2|use-ascend-|context-parallel-algo|noop-layers|moe-tp-extend-ep|reuse-fp32-param)`)
+	mindSpeedOnly = lazyregexp.New(`^--(hccl-|use-fused-|use-mc2|use-ascend-|context-parallel-algo|noop-layers|moe-tp-extend-ep|reuse-fp32-param)`)
 )
 
 // launcherRanks is what torchrun, deepspeed, mpirun or msrun starts, or 0 if that is not known.

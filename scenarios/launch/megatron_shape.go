@@ -2,11 +2,11 @@ package launch
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"hcclsim/internal/lazyregexp"
 	"hcclsim/scenarios/workload"
 )
 
@@ -109,7 +109,7 @@ func (r *reading) readExpertShape(c *workload.ModelConfig) {
 }
 
 // innermostList is a list or a bracket that holds no other, with its factor. Layers are written d and m while they are worked on.
-var innermostList = regexp.MustCompile(`\[([01,]*)\](?:\*(\d{1,4}))?|\(([dm+]*)\)(?:\*(\d{1,4}))?`)
+var innermostList = lazyregexp.New(`\[([01,]*)\](?:\*(\d{1,4}))?|\(([dm+]*)\)(?:\*(\d{1,4}))?`)
 
 // parsePattern reads the Python lists that Megatron takes for its layers, such as ([0]+[1]*3)*6.
 func parsePattern(text string) (hasExperts []bool, ok bool) {

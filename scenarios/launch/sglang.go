@@ -3,8 +3,8 @@ package launch
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 
+	"hcclsim/internal/lazyregexp"
 	"hcclsim/scenarios/workload"
 )
 
@@ -22,7 +22,7 @@ var sglangDialect = dialect{
 	},
 	understood: words(`(tp|dp|pp|ep)-size enable-dp-attention moe-a2a-backend deepep-(mode|dispatcher-output-dtype) enable-(deep)?ep-moe
 		ep-num-redundant-experts disable-(custom-all-reduce|overlap-schedule) nccl-port`),
-	communicates: regexp.MustCompile(`parallel|deepep|eplb|a2a|all-?reduce|overlap|hccl|nccl|(^|-)(tp|dp|cp|pp|ep)(-|$)`),
+	communicates: lazyregexp.New(`parallel|deepep|eplb|a2a|all-?reduce|overlap|hccl|nccl|(^|-)(tp|dp|cp|pp|ep)(-|$)`),
 	flagOfKey: map[string]string{
 		"parallel.tp": "--tp-size", "parallel.pp": "--pp-size", "parallel.ep": "--moe-a2a-backend", "serving.max_num_seqs": "--max-running-requests",
 	},

@@ -2,10 +2,10 @@ package launch
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
+	"hcclsim/internal/lazyregexp"
 	"hcclsim/scenarios/workload"
 )
 
@@ -33,7 +33,7 @@ var vllmDialect = dialect{
 		max-parallel-loading-workers (no-)?disable-custom-all-reduce kv-transfer-config.* speculative-config\.(disable|enforce)-.*
 		additional-config\.(enable-(prefill-mc2|fused-mc2|mc2-hierarchy-comm|shared-expert-dp|flashcomm1)|dynamic-eplb|eplb-config\..*)
 		compilation-config\.pass-config\.enable-(sp|sequence-parallelism)`),
-	communicates: regexp.MustCompile(`parallel|mc2|eplb|all2all|alltoall|all-?reduce|flashcomm|hccl|torchair|layer-sharding|finegrained|` +
+	communicates: lazyregexp.New(`parallel|mc2|eplb|all2all|alltoall|all-?reduce|flashcomm|hccl|torchair|layer-sharding|finegrained|` +
 		`(^|[-.])(tp|dp|cp|sp|ep|dbo|comm)([-.]|$)`),
 	flagOfKey: map[string]string{
 		"parallel.tp": "--tensor-parallel-size", "parallel.pp": "--pipeline-parallel-size", "parallel.ep": "--enable-expert-parallel",

@@ -2,9 +2,10 @@ package script
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"hcclsim/internal/lazyregexp"
 
 	"gopkg.in/yaml.v3"
 	"mvdan.cc/sh/v3/syntax"
@@ -12,8 +13,8 @@ import (
 
 // The keys under which launchers' YAML files keep variables and commands.
 var (
-	variablesKey = regexp.MustCompile(`^(\w+_)?(envs?|environment|env_vars|environment_variables)$|^env_common$`)
-	commandKey   = regexp.MustCompile(`^(\w+_)?(cmd|command)$|^(entrypoint|run|script)$`)
+	variablesKey = lazyregexp.New(`^(\w+_)?(envs?|environment|env_vars|environment_variables)$|^env_common$`)
+	commandKey   = lazyregexp.New(`^(\w+_)?(cmd|command)$|^(entrypoint|run|script)$`)
 )
 
 // readConfigs reads the YAML formats other than Kubernetes'.
@@ -61,7 +62,7 @@ func (r *reader) readConfig(node *yaml.Node, outer variables) {
 	}
 }
 
-var variableStart = regexp.MustCompile(`^[A-Z][A-Z0-9_]*(=|$)`)
+var variableStart = lazyregexp.New(`^[A-Z][A-Z0-9_]*(=|$)`)
 
 // holdsVariables tells variables from other settings under such a key, as of a reinforcement learning environment.
 func holdsVariables(node *yaml.Node) bool {
@@ -138,7 +139,7 @@ func (r *reader) lineNaming(name string, line int) int {
 }
 
 // indentedOptions are lines of a folded scalar that YAML does not join, though they continue a command.
-var indentedOptions = regexp.MustCompile(`([^\\])\n\s+-`)
+var indentedOptions = lazyregexp.New(`([^\\])\n\s+-`)
 
 // startCommand follows a command that is a list of words, or a script. Without one, the variables alone are the job.
 func (r *reader) startCommand(l launch, command *yaml.Node) {

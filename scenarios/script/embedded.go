@@ -2,9 +2,10 @@ package script
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"hcclsim/internal/lazyregexp"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -16,7 +17,7 @@ type embedded struct {
 	followed bool
 }
 
-var shellText = regexp.MustCompile(`^#!.*sh\b|(?m)^\s*export\s`)
+var shellText = lazyregexp.New(`^#!.*sh\b|(?m)^\s*export\s`)
 
 func (e *embedded) isScript() bool {
 	return strings.HasSuffix(e.name, ".sh") || path.Ext(e.name) != ".py" && shellText.MatchString(e.text.text)

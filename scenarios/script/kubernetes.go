@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
+	"hcclsim/internal/lazyregexp"
 	"hcclsim/model"
 )
 
@@ -219,7 +219,7 @@ func (m manifest) set(vars variables, name string, node *yaml.Node, content valu
 	}
 }
 
-var variableReference = regexp.MustCompile(`\$\$|\$\([A-Za-z_]\w*\)`)
+var variableReference = lazyregexp.New(`\$\$|\$\([A-Za-z_]\w*\)`)
 
 // substitute expands Kubernetes' own $(NAME), which stays as it is unless an earlier entry defines it.
 func substitute(vars variables, text string) value {

@@ -3,9 +3,10 @@ package script
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"hcclsim/internal/lazyregexp"
 )
 
 // launch is a program about to start.
@@ -20,7 +21,7 @@ type launch struct {
 }
 
 var (
-	launcherName = regexp.MustCompile(`^(python[\d.]*|torchrun|vllm|sglang|deepspeed|accelerate|msrun|mpirun|mpiexec|srun|` +
+	launcherName = lazyregexp.New(`^(python[\d.]*|torchrun|vllm|sglang|deepspeed|accelerate|msrun|mpirun|mpiexec|srun|` +
 		`ray|swift|lmdeploy|xllm|llamafactory-cli|mindieservice_daemon|\w+_test|.+\.(py|sh))$`)
 
 	// utilities never use HCCL.

@@ -1,11 +1,11 @@
 package script
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"hcclsim/internal/input"
+	"hcclsim/internal/lazyregexp"
 	"hcclsim/model"
 	"hcclsim/model/env"
 
@@ -14,9 +14,9 @@ import (
 
 var (
 	// listItem is a piece of a list such as level0:NA;level1:NHR. No command has such a name.
-	listItem = regexp.MustCompile(`^[A-Za-z][\w-]*:[^/]`)
+	listItem = lazyregexp.New(`^[A-Za-z][\w-]*:[^/]`)
 	// meantAssignment finds NAME=value in a line that a shell takes for something else.
-	meantAssignment = regexp.MustCompile(`^(?:(?i:export|set)\s+)?\$?([A-Za-z_][\w-]*)\s*=\s*(.*)$`)
+	meantAssignment = lazyregexp.New(`^(?:(?i:export|set)\s+)?\$?([A-Za-z_][\w-]*)\s*=\s*(.*)$`)
 )
 
 // checkSemicolons reports a value that an unquoted semicolon cuts short,

@@ -3,13 +3,13 @@ package script
 import (
 	"encoding/json"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
 	"hcclsim/internal/input"
+	"hcclsim/internal/lazyregexp"
 )
 
 const readable = "hcclsim reads a launch from a shell script, an .env file, the output of env, a Kubernetes manifest, a Compose file, " +
@@ -28,27 +28,27 @@ const (
 // otherKinds are told by the file's ending, or by its first line that is no comment.
 var otherKinds = []struct {
 	kind, endings string
-	start         *regexp.Regexp
+	start         *lazyregexp.Regexp
 }{
-	{python, ".py .ipynb", regexp.MustCompile(`^(import \w|from [\w.]+ import |def \w+\(|class \w+.*:$|"""|os\.environ)`)},
-	{markdown, ".md .markdown", regexp.MustCompile("^```")},
-	{"a Dockerfile (check the output of `env` in its container)", ".dockerfile", regexp.MustCompile(`^(FROM|ARG) \S+( (?i:AS) \S+)?$`)},
-	{"HTML or XML", ".html .htm .xml .svg", regexp.MustCompile(`^<([?!]|html|svg)`)},
-	{"an INI or TOML file", ".ini .toml", regexp.MustCompile(`^\[[\w.:-]+\]$`)},
-	{"a table", ".csv .tsv", regexp.MustCompile(`^\w+(,[\w ()/]*){2,}$`)},
-	{"a program's source", ".c .cc .cpp .h .hpp .go .rs .java .js", regexp.MustCompile(`^(package \w+;?$|/\*|// )`)},
-	{"a Windows script", ".bat .cmd .ps1", regexp.MustCompile(`^(?i:@echo off|\$env:)`)},
+	{python, ".py .ipynb", lazyregexp.New(`^(import \w|from [\w.]+ import |def \w+\(|class \w+.*:$|"""|os\.environ)`)},
+	{markdown, ".md .markdown", lazyregexp.New("^```")},
+	{"a Dockerfile (check the output of `env` in its container)", ".dockerfile", lazyregexp.New(`^(FROM|ARG) \S+( (?i:AS) \S+)?$`)},
+	{"HTML or XML", ".html .htm .xml .svg", lazyregexp.New(`^<([?!]|html|svg)`)},
+	{"an INI or TOML file", ".ini .toml", lazyregexp.New(`^\[[\w.:-]+\]$`)},
+	{"a table", ".csv .tsv", lazyregexp.New(`^\w+(,[\w ()/]*){2,}$`)},
+	{"a program's source", ".c .cc .cpp .h .hpp .go .rs .java .js", lazyregexp.New(`^(package \w+;?$|/\*|// )`)},
+	{"a Windows script", ".bat .cmd .ps1", lazyregexp.New(`^(?i:@echo off|\$env:)`)},
 }
 
 var (
-	shellShebang = regexp.MustCompile(`^#!.*sh\b`)
-	pythonLine   = regexp.MustCompile(`(?m)^(import [\w., ]+$|from [\w.]+ import |def \w+\(.*:$|\s*os\.environ\[)`)
-	quotedText   = regexp.MustCompile(`(?m) -c[ "']|^\s*: ['"]`) // a program or a comment, which may be in any language
-	exportLine   = regexp.MustCompile(`(?m)^\s*export \w+=`)
-	capitalName  = regexp.MustCompile(`(?m)^\W*[A-Z]|(?i:hccl)`)
+	shellShebang = lazyregexp.New(`^#!.*sh\b`)
+	pythonLine   = lazyregexp.New(`(?m)^(import [\w., ]+$|from [\w.]+ import |def \w+\(.*:$|\s*os\.environ\[)`)
+	quotedText   = lazyregexp.New(`(?m) -c[ "']|^\s*: ['"]`) // a program or a comment, which may be in any language
+	exportLine   = lazyregexp.New(`(?m)^\s*export \w+=`)
+	capitalName  = lazyregexp.New(`(?m)^\W*[A-Z]|(?i:hccl)`)
 	// shellLine is what a line of a script has and one of prose has not: an assignment, an expansion, an option, a path or a bracket.
-	shellLine = regexp.MustCompile(`^(\w+\+?=|[A-Z_0-9-]+ *=|[\w.~]*/\S|[(){}\["]|--?\w|[\w-]+ *\(\)|[a-z][\w.-]*( \S+){0,3} --?[a-z])|\$[\w{(]|\\$`)
-	sentence  = regexp.MustCompile(`^(\pL+,? ){4,}.*\pL[.?!]$`)
+	shellLine = lazyregexp.New(`^(\w+\+?=|[A-Z_0-9-]+ *=|[\w.~]*/\S|[(){}\["]|--?\w|[\w-]+ *\(\)|[a-z][\w.-]*( \S+){0,3} --?[a-z])|\$[\w{(]|\\$`)
+	sentence  = lazyregexp.New(`^(\pL+,? ){4,}.*\pL[.?!]$`)
 
 	shellWords = strings.Fields(`. : bash case cd conda declare do docker done echo elif else env esac eval exit export fi for function if
 		kubectl local module nerdctl podman printf read readonly return sbatch set sh shift source ssh sudo then ulimit unset until while`)

@@ -1,17 +1,17 @@
 package script
 
 import (
-	"regexp"
 	"strings"
 
 	"hcclsim/internal/input"
+	"hcclsim/internal/lazyregexp"
 	"hcclsim/model"
 	"hcclsim/model/env"
 
 	"mvdan.cc/sh/v3/syntax"
 )
 
-var trailingComment = regexp.MustCompile(`\s+#.*$`)
+var trailingComment = lazyregexp.New(`\s+#.*$`)
 
 // readPairs reads the formats in which everything after the first = is the value.
 func (r *reader) readPairs() {

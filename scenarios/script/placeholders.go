@@ -2,24 +2,24 @@ package script
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"hcclsim/internal/lazyregexp"
 	"hcclsim/model"
 )
 
 var (
-	placeholder = regexp.MustCompile(`<[\pL/](?:[\pL\pN_ ./:|,-]{0,60}[\pL\pN])?>`)
+	placeholder = lazyregexp.New(`<[\pL/](?:[\pL\pN_ ./:|,-]{0,60}[\pL\pN])?>`)
 	// redirection is what only looks like a placeholder: <in>out, <in 2>&1, </dev/null> log.
-	redirection  = regexp.MustCompile(`^(</dev/|<[^>]* [12]>|<[^>]*>[A-Za-z0-9>&])`)
-	assignedName = regexp.MustCompile(`(\w+)=\S*$`)
+	redirection  = lazyregexp.New(`^(</dev/|<[^>]* [12]>|<[^>]*>[A-Za-z0-9>&])`)
+	assignedName = lazyregexp.New(`(\w+)=\S*$`)
 )
 
 // standIn is a whole value that stands for the real one: xxx, x.x.x.x, {name}, {{ name }} or your_name.
-var standIn = regexp.MustCompile(`^(?i:x{3,}|x+(\.x+){3}|\{[a-z_]\w*\}|\{\{.*|your[_-][\w-]+)$`)
+var standIn = lazyregexp.New(`^(?i:x{3,}|x+(\.x+){3}|\{[a-z_]\w*\}|\{\{.*|your[_-][\w-]+)$`)
 
 // placeholderIn gives the placeholder in a variable's value, if there is one.
 func placeholderIn(value string) string {

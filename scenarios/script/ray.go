@@ -1,13 +1,13 @@
 package script
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
+	"hcclsim/internal/lazyregexp"
 	"hcclsim/model"
 )
 
@@ -79,7 +79,7 @@ func (r *reader) missRay(vars variables) {
 	}
 }
 
-var rayDriver = regexp.MustCompile(`^(python[\d.]*|vllm|.+\.py)$`)
+var rayDriver = lazyregexp.New(`^(python[\d.]*|vllm|.+\.py)$`)
 
 func (s *setting) lostToRay() model.Finding {
 	f := finding(model.Warning, s.Name, s.Line, "", "ray job submit does not pass it on: Ray's workers inherit their variables from ray start")
@@ -113,7 +113,7 @@ func (r *reader) checkRayString(s *setting, node *yaml.Node) {
 }
 
 // hydraOverride sets one of a runtime_env's variables, as in +ray_kwargs.ray_init.runtime_env.env_vars.NAME="1".
-var hydraOverride = regexp.MustCompile(`(?s)^\+{0,2}(?:[\w.]+\.)?env_vars\.([A-Za-z_]\w*)=(.*)$`)
+var hydraOverride = lazyregexp.New(`(?s)^\+{0,2}(?:[\w.]+\.)?env_vars\.([A-Za-z_]\w*)=(.*)$`)
 
 func (sh *shell) hydraVariables(l launch) {
 	for _, arg := range l.args {

@@ -6,11 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"hcclsim/internal/input"
+	"hcclsim/internal/lazyregexp"
 	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/model/env"
@@ -89,12 +89,12 @@ func Read(name string, raw []byte, options Options) (File, error) {
 }
 
 var (
-	manifestLine = regexp.MustCompile(`(?m)^(apiVersion|kind|containers|spec|services|env_vars|envs):`)
-	yamlStart    = regexp.MustCompile(`\A(?:\s*(?:#.*|---)\n)*\s*(?:(?:- )?[a-z][\w-]*:\s|\{\s*"|\[\s*[{"])`)
-	sessionLine  = regexp.MustCompile(`(?m)^(PWD|SHLVL|_|HOSTNAME)=[^$"'` + "`" + `\n]*$`)
-	scriptLine   = regexp.MustCompile(`(?m)^(#|export\s|declare\s)`)
-	hereDocument = regexp.MustCompile(`<<-?\s*['"]?\w`)
-	pairLine     = regexp.MustCompile(`^\w+=`)
+	manifestLine = lazyregexp.New(`(?m)^(apiVersion|kind|containers|spec|services|env_vars|envs):`)
+	yamlStart    = lazyregexp.New(`\A(?:\s*(?:#.*|---)\n)*\s*(?:(?:- )?[a-z][\w-]*:\s|\{\s*"|\[\s*[{"])`)
+	sessionLine  = lazyregexp.New(`(?m)^(PWD|SHLVL|_|HOSTNAME)=[^$"'` + "`" + `\n]*$`)
+	scriptLine   = lazyregexp.New(`(?m)^(#|export\s|declare\s)`)
+	hereDocument = lazyregexp.New(`<<-?\s*['"]?\w`)
+	pairLine     = lazyregexp.New(`^\w+=`)
 )
 
 func detect(name, text string) Format {

@@ -1,12 +1,12 @@
 package script
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"hcclsim/internal/lazyregexp"
 	"hcclsim/model"
 )
 
@@ -17,7 +17,7 @@ type place struct {
 }
 
 // hcclName finds HCCL's names in any text. Lower case is left out, as it is that of files and programs.
-var hcclName = regexp.MustCompile(`[A-Z0-9_]*(?:HCCL|HCOMM)_[A-Z0-9_]*[A-Z0-9]`)
+var hcclName = lazyregexp.New(`[A-Z0-9_]*(?:HCCL|HCOMM)_[A-Z0-9_]*[A-Z0-9]`)
 
 // notFollowed reports a part of the file whose effect on the job is not known.
 func (r *reader) notFollowed(variable string, line int, format string, args ...any) {
