@@ -37,6 +37,7 @@ type theory struct {
 
 	touched  [][]touch // set by set
 	slowdown float64   // the inverse of the factor that fits best
+	masked   bool      // it fits only if another fault slows the siblings that it spares
 	gain     float64   // how much better the readings fit with it
 }
 
@@ -121,11 +122,7 @@ func (q *inquiry) read(ctx context.Context, progress predict.Progress, result *R
 		result.Unseen = append(result.Unseen, fmt.Sprintf("The calls of %d of %d groups were not held against the prediction: "+
 			"too few members recorded them, or they are of ops whose members do not finish together.", unheld, len(q.run.Groups)))
 	}
-	for i, p := range parties {
-		if i == 0 || p.group != parties[i-1].group { // the whole group comes before its pairs
-			q.sets = append(q.sets, matrixSets(p, q.cluster)...)
-		}
-	}
+	q.sets = append(q.sets, matrixSets(parties, q.cluster)...)
 	q.index()
 	return nil
 }
@@ -154,6 +151,7 @@ func (q *inquiry) index() {
 			}
 		}
 	}
+	q.findHeadroom()
 	for _, server := range q.cluster.All().Layout().Servers() {
 		var ranks []int
 		for _, place := range server {
@@ -249,67 +247,6 @@ func (q *inquiry) expose(ctx context.Context, t *theory, alsoLone bool) error {
 	return nil
 }
 
-// misfit grows slowly far out, so that one odd reading cannot outweigh the rest. A link that is faster than a fault
-// would make it counts half, since a port may be slow in one direction only.
-func (r *reading) misfit(effect float64) float64 {
-	z := (r.excess() - effect) / r.sigma
-	if r.link != nil && z < 0 {
-		return math.Log1p(z*z/4) / 2
-	}
-	return math.Log1p(z * z / 4)
-}
-
-// commonEffect is what all of a set's readings would have. Of two faults in one call, the worse sets its time.
-func commonEffect(touched []touch, slowdown float64) float64 {
-	set := touched[0].set
-	if len(touched) < len(set.readings) {
-		return set.common
-	}
-	common := math.Inf(1)
-	for _, one := range touched {
-		common = min(common, max(one.effect, one.effectAt(slowdown)))
-	}
-	return common
-}
-
-func (t *theory) gainAt(slowdown float64) (gain float64) {
-	for _, touched := range t.touched {
-		common := commonEffect(touched, slowdown)
-		for _, one := range touched {
-			gain += one.misfit(one.effect-one.set.common) - one.misfit(max(one.effect, one.effectAt(slowdown))-common)
-		}
-	}
-	return gain
-}
-
-// fit scans the factors coarsely, and then finely round the best.
-func (t *theory) fit() {
-	const least, most, coarse, fine = 1.1, 200, 1.08, 1.008
-	t.gain, t.slowdown = 0, least
-	scan := func(from, to, step float64) {
-		for slowdown := from; slowdown < to; slowdown *= step {
-			if gain := t.gainAt(slowdown); gain > t.gain+1e-9 {
-				t.gain, t.slowdown = gain, slowdown
-			}
-		}
-	}
-	scan(least, most, coarse)
-	scan(max(least, t.slowdown/coarse), t.slowdown*coarse, fine)
-}
-
-// accountsFor lists the open readings of whose excess the theory gives at least half.
-func (t *theory) accountsFor() (readings []*reading) {
-	for _, touched := range t.touched {
-		common := commonEffect(touched, t.slowdown)
-		for _, one := range touched {
-			if one.open() && one.effectAt(t.slowdown)-common >= one.excess()/2 {
-				readings = append(readings, one.reading)
-			}
-		}
-	}
-	return readings
-}
-
 // bestTheories gives the theory that fits best with those that fit as well, the simplest first; or none, if no fault helps.
 func (q *inquiry) bestTheories(ctx context.Context) ([]*theory, error) {
 	const leastGain, asWell = 1, 1.5 // a reading that is four standard deviations off has a misfit of 1.6
@@ -346,11 +283,14 @@ func (q *inquiry) apply(t *theory) model.Time {
 	lost := make([]model.Time, q.cluster.Ranks())
 	for _, touched := range t.touched {
 		set := touched[0].set
-		set.common = commonEffect(touched, t.slowdown)
+		set.common, _ = fitSet(touched, t.slowdown, t.masked)
 		for _, one := range touched {
 			effect := max(one.effect, one.effectAt(t.slowdown))
 			for _, rank := range one.ranks() {
 				lost[rank] += one.total * model.Time(1-math.Exp(one.effect-effect))
+			}
+			if one.effect == 0 && effect > 0 {
+				set.slowed = append(set.slowed, one.reading)
 			}
 			one.effect, one.blamed = effect, one.blamed || effect-set.common > one.excess()/4
 		}

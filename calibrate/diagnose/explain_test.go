@@ -125,6 +125,30 @@ func TestAnEvenlySlowClusterNeedsCalibrating(t *testing.T) {
 	}
 }
 
+func TestAServerThatEveryGroupCrossesIsNotCleared(t *testing.T) {
+	for _, matrix := range []bool{false, true} { // between two servers, every link of the matrix is slow too
+		var nics []topology.Degradation
+		for rank := range 8 {
+			nics = append(nics, halfNIC(rank))
+		}
+		job := tensorParallelJob(2, nics...)
+		job.Matrix = matrix
+		if unseen := strings.Join(linksOf(t, requestFor(t, job), 0).Unseen, " "); !strings.Contains(unseen, "One server with slow NICs") {
+			t.Errorf("unseen is %q", unseen)
+		}
+	}
+}
+
+func TestAServerThatIsFoundTwiceIsOneSuspect(t *testing.T) {
+	slow := func(link model.Link) Suspect {
+		return Suspect{Kind: SlowServer, Server: new(2), Link: &link, Cost: 5, Degraded: []topology.Degradation{{Rank: 32, Link: link, Factor: 0.5}}}
+	}
+	merged := mergeServers([]Suspect{{Kind: SlowServer, Server: new(2), Cost: 1}, slow(model.HCCS), slow(model.SIO)})
+	if len(merged) != 1 || merged[0].Link != nil || merged[0].Cost != 11 || len(merged[0].Degraded) != 2 {
+		t.Errorf("%+v", merged)
+	}
+}
+
 func TestALoneGroupIsNotCleared(t *testing.T) {
 	job := tensorParallelJob(4, halfNIC(11))
 	job.TP = 1

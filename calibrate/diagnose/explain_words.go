@@ -67,10 +67,15 @@ func (t *theory) takesIn(other *theory) bool {
 	return t.reach == oneServer && other.reach != oneServer && other.server == t.server && other.links&t.links != 0
 }
 
-// choose takes the simplest theory. But a group is as slow for one of a server's inner links as for all of them, so
+// choose takes the best of the simplest theories. But a group is as slow for one of a server's inner links as for all of them, so
 // there it names the server, with the links that leave the job's kinds of call most evenly off the prediction.
 func (q *inquiry) choose(ctx context.Context, alike []*theory) (*theory, error) {
 	chosen := alike[0]
+	for _, t := range alike {
+		if t.reach == chosen.reach && t.links == chosen.links && t.gain > chosen.gain+0.05 {
+			chosen = t
+		}
+	}
 	if err := q.expose(ctx, chosen, true); err != nil {
 		return nil, err
 	}
@@ -100,7 +105,7 @@ func (q *inquiry) unevenness(t *theory) float64 {
 	for _, set := range q.sizedSets() {
 		common := set.common
 		if i := slices.IndexFunc(t.touched, func(touched []touch) bool { return touched[0].set == set }); i >= 0 {
-			common = commonEffect(t.touched[i], t.slowdown)
+			common, _ = fitSet(t.touched[i], t.slowdown, t.masked)
 		}
 		levels, weights = append(levels, set.level-common), append(weights, float64(set.total()))
 	}
@@ -139,7 +144,7 @@ func (r *reading) contrast() string {
 	took := cmp.Or(r.raw, r.took)
 	healthy := took / model.Time(math.Exp(r.excess()))
 	if r.link != nil {
-		return fmt.Sprintf("the %s carries %v, against %v on the group's healthy ones", r.name(), model.RateOf(model.GiB, r.took), model.RateOf(model.GiB, healthy))
+		return fmt.Sprintf("the %s carries %v, against %v on healthy links like it", r.name(), model.RateOf(model.GiB, r.took), model.RateOf(model.GiB, healthy))
 	}
 	text := fmt.Sprintf("the %s takes %v, against %v in healthy groups like it", r.name(), took, healthy)
 	if !r.set.unsized {
@@ -219,6 +224,8 @@ func (q *inquiry) remark(result *Result) {
 	} else if !slices.ContainsFunc(q.sets, func(set *siblings) bool { return len(set.readings) > 1 }) {
 		result.Unseen = append(result.Unseen, "No two groups make the same calls, and the profile times no links, so a slow link cannot be told from a cluster "+
 			"that is off its preset. `hcclsim calibrate run --survey` can tell them apart.")
+	} else {
+		result.Unseen = append(result.Unseen, q.hiddenServers()...)
 	}
 	q.remarkOnLevels(result)
 }
@@ -251,14 +258,4 @@ func (q *inquiry) remarkOnLevels(result *Result) {
 	result.Notes = append(result.Notes, fmt.Sprintf("The topology needs calibrating (`hcclsim calibrate run`). Leaving out any suspect's part, a rank's transfers take %v in %s, "+
 		"against %v predicted. The largest gap, %v, is in the %v of %v on %d ranks, which takes %.2f times the prediction in every group that makes it.",
 		observed, period, predicted, worstGap, worst.call.Op, worst.call.Bytes, len(worst.readings[0].party.ranks), ratio))
-	if shape := worst.readings[0].party.shape; ratio > 1.25 && strings.ContainsAny(shape, "sp") && len(worst.readings) > 1 && !q.hasMatrix(worst) {
-		result.Unseen = append(result.Unseen, fmt.Sprintf("Every group is slow in the %v of %v. A slow server that all of them cross would look like a cluster that is off its preset. "+
-			"`hcclsim calibrate run --survey` can tell them apart.", worst.call.Op, worst.call.Bytes))
-	}
-}
-
-func (q *inquiry) hasMatrix(set *siblings) bool {
-	return slices.ContainsFunc(q.sets, func(other *siblings) bool {
-		return other.matrix && other.readings[0].party.group == set.readings[0].party.group
-	})
 }

@@ -6,9 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat/distuv"
-
 	"hcclsim/model"
 )
 
@@ -40,6 +37,8 @@ type lateness struct {
 	place  int        // among the group's members
 	late   model.Time // after the members that are on time
 	own    model.Time // of that, what its other groups do not account for
+	early  model.Time // how much earlier than those members it comes, beyond what its other groups account for
+	stage  int
 	waited model.Time // how much longer than those members it waited in its other groups
 	work   model.Time // that own is a share of
 	chance float64    // the standard deviation of that share in a healthy job
@@ -126,6 +125,7 @@ func (l *ledger) compare(g *groupSums, places []int, v view) []lateness {
 		held.add(usual.elsewhere, -1)
 		a := lateness{group: g, place: place, late: usual.wait - its.wait, waited: held.wait, work: work}
 		a.own = max(min(a.late, 0), a.late-max(held.all, 0))
+		a.early, a.stage = max(0, min(-a.late, held.all-a.late)), l.ranks[g.Members[place]].stage
 		// A pipeline's bubble absorbs lateness: the rank then waits less for its messages. As bubbles also shift by
 		// themselves, that counts only if it is large.
 		most := mostAbsorbed * a.late
@@ -192,106 +192,4 @@ func (l *ledger) findJitters() {
 	for kind, times := range transfers {
 		l.impliedWork = max(l.impliedWork, typical(times), model.Time(kind.calls)*cmp.Or(l.jitters[kind], rough[kind])/healthyNoise)
 	}
-}
-
-// verdict is a rank's lateness in the group that shows it best.
-type verdict struct {
-	lateness
-	compared  bool
-	threshold float64 // the share from which it is late
-}
-
-func (v verdict) isLate() bool { return v.compared && v.share() >= v.threshold }
-
-// showsMoreThan prefers, of two groups in which a rank is late, the one to which it comes last more often.
-func (v verdict) showsMoreThan(w verdict) bool {
-	if v.isLate() && w.isLate() {
-		return v.group.members[v.place].last > w.group.members[w.place].last
-	}
-	return !w.compared || v.share()/v.threshold > w.share()/w.threshold
-}
-
-// judge finds each rank's own lateness, and the threshold that chance and the spread of the other ranks set for it.
-func judge(byRank [][]lateness) []verdict {
-	verdicts := make([]verdict, len(byRank))
-	var shares []float64
-	for _, all := range byRank {
-		if len(all) > 0 {
-			share := math.Inf(-1)
-			for _, a := range all {
-				share = max(share, a.share())
-			}
-			shares = append(shares, share)
-		}
-	}
-	if len(shares) == 0 {
-		return verdicts
-	}
-	z := distuv.UnitNormal.Quantile(1 - falseAlarms/float64(len(shares)))
-	common := commonThreshold(shares, z)
-	for rank, all := range byRank {
-		for _, a := range all {
-			v := verdict{a, true, max(common, z*a.chance)}
-			if v.showsMoreThan(verdicts[rank]) {
-				verdicts[rank] = v
-			}
-		}
-	}
-	return verdicts
-}
-
-// commonThreshold is how late a rank must be to stand out from the others. Few ranks say little of their spread, so
-// between the least and the most that they leave likely, healthyNoise decides.
-func commonThreshold(shares []float64, z float64) float64 {
-	const quartile, tenthToFortieth = 0.6745, 1.028 // of the normal distribution
-	threshold := healthyNoise * (z + 0.5)
-	var ordinary []float64
-	for _, share := range shares {
-		if share < threshold {
-			ordinary = append(ordinary, max(0, share))
-		}
-	}
-	// A quartile of values of which half are 0 has few degrees of freedom.
-	if freedom := float64(len(ordinary)) / 4; freedom >= 1 {
-		t := distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(distuv.UnitNormal.CDF(z))
-		threshold = min(threshold, t*max(quantileOf(ordinary, 0.75)/quartile, healthyNoise/100))
-	}
-	slices.Sort(shares)
-	if others := shares[:len(shares)-1]; len(others) >= 3 { // one rank against all others, which holds for few ranks too
-		t := distuv.StudentsT{Sigma: 1, Nu: float64(len(others)-1) / 2}.Quantile(distuv.UnitNormal.CDF(z))
-		threshold = min(threshold, min(t, mostDeviations)*floats.Norm(others, 2)/math.Sqrt(float64(len(others)-1)))
-	}
-	if len(shares) >= leastCrowd { // the early ranks show the spread even if many are late
-		spread := (quantileOf(shares, 0.4) - quantileOf(shares, 0.1)) / tenthToFortieth
-		threshold = max(threshold, quantileOf(shares, 0.25)+z*spread)
-	}
-	return max(threshold, leastLateness)
-}
-
-// clearFollowers clears a rank that waits for a late one, where the members that it keeps waiting do not. It passes that
-// delay on, even if the sums leave some of it over. It returns the ranks that follow each late rank in this way.
-func clearFollowers(verdicts []verdict, byRank [][]lateness) map[int][]int {
-	followers, cleared := map[int][]int{}, []int{}
-	for source, v := range verdicts {
-		if !v.isLate() {
-			continue
-		}
-		for _, rank := range v.group.Members {
-			i := slices.IndexFunc(byRank[rank], func(a lateness) bool { return a.group == v.group })
-			if i < 0 || byRank[rank][i].late > v.late/2 {
-				continue
-			}
-			passes := func(a lateness) bool { return a.group != v.group && a.waited >= v.late/2 && a.late >= v.late/4 }
-			if slices.ContainsFunc(byRank[rank], passes) {
-				followers[source] = append(followers[source], rank)
-			}
-			if w := verdicts[rank]; w.isLate() && passes(w.lateness) {
-				cleared = append(cleared, rank)
-			}
-		}
-	}
-	for _, rank := range cleared {
-		verdicts[rank].own = 0
-	}
-	return followers
 }

@@ -50,6 +50,7 @@ func findLate(l *ledger) lateRanks {
 	byRank, recorded := l.latenesses(steady), l.latenesses(whole)
 	confirm(byRank, recorded)
 	verdicts := judge(byRank)
+	l.clearPipelines(verdicts)
 	return lateRanks{l, verdicts, clearFollowers(verdicts, byRank), recorded}
 }
 

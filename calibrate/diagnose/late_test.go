@@ -1,6 +1,7 @@
 package diagnose_test
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -150,8 +151,13 @@ func dropRank(run profile.Run, rank int) profile.Run {
 	return run
 }
 
+var (
+	toyCases = flag.Int("toy-cases", 100, "the jobs of each kind in TestLateRanksInJobsOfManyShapes")
+	toySeed  = flag.Uint64("toy-seed", 0, "the first job's seed")
+)
+
 func TestLateRanksInJobsOfManyShapes(t *testing.T) {
-	const jobs = 100
+	jobs := *toyCases
 	late := func(j *toyJob, rank int) string { j.speed[rank] = 1.2; return fmt.Sprint(rank) }
 	for _, c := range []struct {
 		name  string
@@ -165,7 +171,7 @@ func TestLateRanksInJobsOfManyShapes(t *testing.T) {
 			j.dp = max(j.dp, 4)
 			return []string{late(j, a), late(j, b)}, -1
 		}},
-		{"a late server", 0.9, func(j *toyJob, a, _ int) ([]string, int) {
+		{"a late server", 0.95, func(j *toyJob, a, _ int) ([]string, int) {
 			j.dp = max(j.dp, 16/j.tp)
 			for rank := range 8 {
 				late(j, a/8*8+rank)
@@ -183,11 +189,16 @@ func TestLateRanksInJobsOfManyShapes(t *testing.T) {
 			j.stalls = map[[2]int]model.Time{{0, a}: 3 * model.Second, {j.steps - 1, a}: model.Second}
 			return nil, -1
 		}},
-		{"ranks differ for good", 0.95, func(j *toyJob, _, _ int) ([]string, int) { j.uneven = 0.02; return nil, -1 }},
+		{"ranks differ for good by 2%", 0.99, func(j *toyJob, _, _ int) ([]string, int) { j.uneven = 0.02; return nil, -1 }},
+		{"ranks differ for good by 3%", 0.97, func(j *toyJob, _, _ int) ([]string, int) { j.uneven = 0.03; return nil, -1 }},
+		{"a late rank among ranks that differ by 2%", 0.95, func(j *toyJob, a, _ int) ([]string, int) {
+			j.uneven = 0.02
+			return []string{late(j, a)}, -1
+		}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			right := 0
-			for seed := range uint64(jobs) {
+			for seed := *toySeed; seed < *toySeed+uint64(jobs); seed++ {
 				j := randomToy(seed)
 				order := rand.New(rand.NewPCG(seed, 9)).Perm(j.ranks())
 				want, missing := c.plant(&j, order[0], order[1])
@@ -201,8 +212,8 @@ func TestLateRanksInJobsOfManyShapes(t *testing.T) {
 					t.Logf("got %v, want %v: %+v", got, want, j)
 				}
 			}
-			if t.Logf("right in %d of %d", right, jobs); float64(right) < c.least*jobs {
-				t.Errorf("want at least %v", c.least*jobs)
+			if t.Logf("right in %d of %d", right, jobs); float64(right) < c.least*float64(jobs) {
+				t.Errorf("want at least %v", c.least*float64(jobs))
 			}
 		})
 	}
@@ -300,7 +311,10 @@ func TestLatenessThatIsNotPassedOn(t *testing.T) {
 		r := rand.New(rand.NewPCG(seed, 3))
 		among := func(values ...int) int { return values[r.IntN(len(values))] }
 		tp, dp, steps, calls, grid := among(1, 2, 8), among(4, 8, 16), among(0, 1, 3), among(3, 6, 12, 30), among(0, 1) == 1
-		late := -1
+		late, period := -1, model.Time(1.5*work)
+		if tp*dp >= 16 && calls >= 12 && !grid { // the ranks idle for most of the time between calls
+			period *= 3
+		}
 		if seed%2 == 0 {
 			late = r.IntN(tp * dp)
 		}
@@ -311,7 +325,7 @@ func TestLatenessThatIsNotPassedOn(t *testing.T) {
 				g.Members = append(g.Members, first+i*stride)
 			}
 			for k := range calls {
-				comes, begin := make([]model.Time, size), (2*model.Time(k)+slot)*1.5*work
+				comes, begin := make([]model.Time, size), (2*model.Time(k)+slot)*period
 				for i, rank := range g.Members {
 					if comes[i] = work * model.Time(1+0.03*r.NormFloat64()); rank == late {
 						comes[i] *= 1.2

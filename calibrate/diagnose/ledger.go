@@ -24,21 +24,22 @@ type ledger struct {
 
 // rankSums is one rank's time over all its groups.
 type rankSums struct {
-	spent         [views]spent
-	stage         int
-	calls, shared int
-	first, end    model.Time // of its calls
-	step          model.Time // the median time from a call to its counterpart in the next step; 0 if unknown
-	elapsed       model.Time // the length of the profile, without stalls where steps show them
-	outside       model.Time // of that, the time in no call
-	gaps          model.Time // likewise, but from the spans alone
-	typicalWork   model.Time // of the ranks of its stage; 0 if unknown
+	spent           [views]spent
+	stage, pipeline int
+	calls, shared   int
+	first, end      model.Time // of its calls
+	step            model.Time // the median time from a call to its counterpart in the next step; 0 if unknown
+	elapsed         model.Time // the length of the profile, without stalls where steps show them
+	outside         model.Time // of that, the time in no call
+	gaps            model.Time // likewise, but from the spans alone
+	typicalWork     model.Time // of the ranks of its stage; 0 if unknown
 }
 
 func newLedger(run profile.Run) *ledger {
 	l := &ledger{run: run, groups: make([]groupSums, len(run.Groups)), ranks: make([]rankSums, len(run.Ranks))}
-	for rank, stage := range stagesOf(run) {
-		l.ranks[rank].stage = stage
+	stages, pipelines := stagesOf(run)
+	for rank, stage := range stages {
+		l.ranks[rank].stage, l.ranks[rank].pipeline = stage, pipelines[rank]
 	}
 	for i := range run.Groups {
 		l.groups[i] = sumGroup(run, &run.Groups[i])

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"hcclsim/calibrate/diagnose/planted"
@@ -43,6 +44,7 @@ func points(s Suspect, f planted.Fault) (right, exact bool) {
 type outcome struct {
 	trace              planted.Trace // the faintest of its faults'
 	found, only, exact bool
+	warned             bool // that a slow server would not be found
 	suspects           []Suspect
 }
 
@@ -53,6 +55,9 @@ func diagnosePlanted(ctx context.Context, job planted.Job) (outcome, error) {
 	}
 	result, err := Profiles(ctx, Request{Run: *p.Run, Cluster: p.Cluster})
 	o := outcome{trace: slices.Min(append(p.Traces, planted.Uneven)), found: true, exact: true, suspects: result.Suspects}
+	o.warned = slices.ContainsFunc(result.Unseen, func(text string) bool {
+		return strings.Contains(text, "--survey") || strings.Contains(text, "one server")
+	})
 	left := slices.Clone(result.Suspects)
 	for _, f := range job.Faults {
 		i := slices.IndexFunc(left, func(s Suspect) bool { right, _ := points(s, f); return right })
@@ -92,7 +97,7 @@ func TestPlantedFaults(t *testing.T) {
 				t.Fatal(err)
 			}
 			var traces [planted.Uneven + 1]int
-			var right, exact, misled int
+			var right, exact, misled, cleared int
 			for i, o := range outcomes {
 				traces[o.trace]++
 				switch visible := o.trace == planted.Uneven; {
@@ -104,13 +109,17 @@ func TestPlantedFaults(t *testing.T) {
 				case visible || !o.only:
 					t.Logf("%v: trace %d: %s", jobs[i], o.trace, evidenceOf(o.suspects))
 				}
+				if o.trace == planted.Even && !o.found && !o.warned {
+					t.Logf("%v: no warning", jobs[i])
+					cleared++
+				}
 				if !o.only {
 					misled++
 				}
 			}
-			t.Logf("RATE %s: right in %d of %d, %d of them exact; apart: %d that no call crosses, %d that slow all groups alike; a wrong suspect in %d of all %d",
-				name, right, traces[planted.Uneven], exact, traces[planted.Uncrossed], traces[planted.Even], misled, len(jobs))
-			if float64(right) < c.least*float64(traces[planted.Uneven]) || float64(misled) > (1-c.least)*float64(len(jobs)) {
+			t.Logf("RATE %s: right in %d of %d, %d of them exact; apart: %d that no call crosses, %d that slow all groups alike (%d with no warning); a wrong suspect in %d of all %d",
+				name, right, traces[planted.Uneven], exact, traces[planted.Uncrossed], traces[planted.Even], cleared, misled, len(jobs))
+			if float64(right) < c.least*float64(traces[planted.Uneven]) || float64(max(misled, cleared)) > (1-c.least)*float64(len(jobs)) {
 				t.Errorf("want at least %s right", model.Percent(c.least))
 			}
 		})

@@ -51,17 +51,25 @@ func Profiles(ctx context.Context, request Request) (Result, error) {
 	return result, ctx.Err()
 }
 
-// mergeServers makes one suspect of a server that is both late and has slow links. The later of the two has the links.
+// mergeServers makes one suspect of a server that is found twice: late and with slow links, or with slow links of two kinds.
+// The later of the two has links.
 func mergeServers(suspects []Suspect) (merged []Suspect) {
 	for _, s := range suspects {
-		at := slices.IndexFunc(merged, func(late Suspect) bool {
-			return late.Kind == SlowServer && s.Kind == SlowServer && late.Degraded == nil && late.Server != nil && s.Server != nil && *late.Server == *s.Server
+		at := slices.IndexFunc(merged, func(first Suspect) bool {
+			return first.Kind == SlowServer && s.Kind == SlowServer && first.Server != nil && s.Server != nil && *first.Server == *s.Server
 		})
 		if at < 0 {
 			merged = append(merged, s)
 			continue
 		}
-		s.Cost, s.Evidence = s.Cost+merged[at].Cost, s.Evidence+" "+merged[at].Evidence
+		first := merged[at]
+		if len(first.Degraded) > 0 {
+			added := slices.DeleteFunc(s.Degraded, func(line topology.Degradation) bool {
+				return slices.ContainsFunc(first.Degraded, func(had topology.Degradation) bool { return had.Link == line.Link })
+			})
+			s.Link, s.Factor, s.Degraded = nil, first.Factor, slices.Concat(first.Degraded, added)
+		}
+		s.Cost, s.Evidence = s.Cost+first.Cost, s.Evidence+" "+first.Evidence
 		merged[at] = s
 	}
 	return merged

@@ -8,8 +8,9 @@ import (
 )
 
 // stagesOf gives each rank its place in its pipeline, or 0 if it is in none. Stages differ in their work and their bubbles,
-// so only ranks of one stage can be held against each other. A pipeline is the ranks that sends and receives join.
-func stagesOf(run profile.Run) []int {
+// so only ranks of one stage can be held against each other. A pipeline is the ranks that sends and receives join,
+// and goes by the number of one of them.
+func stagesOf(run profile.Run) (stages, pipelines []int) {
 	leader := make([]int, len(run.Ranks))
 	for rank := range leader {
 		leader[rank] = rank
@@ -28,12 +29,13 @@ func stagesOf(run profile.Run) []int {
 			}
 		}
 	}
-	stages, length := make([]int, len(leader)), make([]int, len(leader))
+	stages, pipelines = make([]int, len(leader)), make([]int, len(leader))
+	length := make([]int, len(leader))
 	for rank := range stages {
-		stages[rank] = length[find(rank)]
+		stages[rank], pipelines[rank] = length[find(rank)], find(rank)
 		length[find(rank)]++
 	}
-	return stages
+	return stages, pipelines
 }
 
 // pipelineParts lists the sets of ranks that a group shows to be in one pipeline. None is empty.

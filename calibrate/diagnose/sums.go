@@ -114,7 +114,11 @@ func (s *groupSums) recurs(run profile.Run) bool {
 		return len(s.Calls) > 1
 	}
 	goesOn := func(g profile.Group) bool { return len(g.Calls) > 1 && !opensProfile(g.Calls[1]) }
-	return run.Steps <= 1 && (!opensProfile(s.Calls[0]) || !slices.ContainsFunc(run.Groups, goesOn))
+	// A rank has one first call. If several claim to be it, the starts do not give the order.
+	opensToo := func(g profile.Group) bool {
+		return len(g.Calls) > 1 && opensProfile(g.Calls[0]) && slices.Contains(g.Members, s.Members[0])
+	}
+	return run.Steps <= 1 && (!opensProfile(s.Calls[0]) || !slices.ContainsFunc(run.Groups, goesOn) || slices.ContainsFunc(run.Groups, opensToo))
 }
 
 // sumSteady cuts each member's calls into windows of whole steps, and takes the median window for them all.

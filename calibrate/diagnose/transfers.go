@@ -54,9 +54,11 @@ type siblings struct {
 	matrix   bool
 	unsized  bool // the profile has no size, and the call's is the one that the model would take as long for
 	links    linkSet
-	crowded  bool    // the parties slow each other
-	level    float64 // the ratio of the healthy ones
-	common   float64 // the effect that all of them have, which is part of the level
+	crowded  bool       // the parties slow each other
+	level    float64    // the ratio of the healthy ones
+	common   float64    // the effect that all of them have, which is part of the level
+	headroom float64    // the most of the level that may be the work of faults
+	slowed   []*reading // by the faults found so far
 	curves   map[exposure]curve
 }
 
@@ -288,29 +290,52 @@ func (s *sample) reading(set *siblings) *reading {
 	return r
 }
 
-// matrixSets holds each of a group's links against its others of the same kind. Links that carried little
-// are left out, since their time is mostly latency.
-func matrixSets(p *party, cluster *topology.Cluster) (sets []*siblings) {
-	var most [model.LinkCount]model.Bytes
-	for _, link := range p.group.Links {
-		most[link.Kind] = max(most[link.Kind], link.Bytes)
+// matrixSets holds each link against the others of its kind, in its group and in the groups that lie alike and move as much.
+func matrixSets(parties []*party, cluster *topology.Cluster) (sets []*siblings) {
+	type family struct {
+		label, shape string
+		kind         model.Link
+		calls        int
+		most         float64
 	}
-	for _, kind := range cluster.LinkKinds() {
-		set := &siblings{matrix: true, links: linkSetOf(kind)}
-		for i := range p.group.Links {
-			link := &p.group.Links[i]
-			if link.Kind != kind || link.From == link.To || link.Time <= 0 || link.Bytes < max(model.MiB, most[kind]/16) || !p.has(link.From) || !p.has(link.To) {
-				continue
+	of := map[family]*siblings{}
+	for i, p := range parties {
+		if i > 0 && p.group == parties[i-1].group { // the whole group comes before its pairs
+			continue
+		}
+		for _, kind := range cluster.LinkKinds() {
+			readings, most := p.linkReadings(kind, cluster)
+			key := family{p.group.Label, p.shape, kind, len(p.group.Calls), nearestStep(float64(most))}
+			for _, r := range readings {
+				if of[key] == nil {
+					of[key] = &siblings{matrix: true, links: linkSetOf(kind)}
+					sets = append(sets, of[key])
+				}
+				r.set, of[key].readings = of[key], append(of[key].readings, r)
 			}
-			r := &reading{party: p, link: link, set: set, count: 1, noise: 0.035, took: model.RateOf(link.Bytes, link.Time).TimeFor(model.GiB)}
-			r.ratio = math.Log(float64(r.took) * min(cluster.Factor(link.From, kind), cluster.Factor(link.To, kind)))
-			set.readings = append(set.readings, r)
-		}
-		if len(set.readings) > 1 {
-			sets = append(sets, set)
 		}
 	}
-	return sets
+	return slices.DeleteFunc(sets, func(set *siblings) bool { return len(set.readings) < 2 })
+}
+
+// linkReadings gives the group's links of a kind, and the most that one carried. Those that carried little are left out,
+// since their time is mostly latency.
+func (p *party) linkReadings(kind model.Link, cluster *topology.Cluster) (readings []*reading, most model.Bytes) {
+	for _, link := range p.group.Links {
+		if link.Kind == kind {
+			most = max(most, link.Bytes)
+		}
+	}
+	for i := range p.group.Links {
+		link := &p.group.Links[i]
+		if link.Kind != kind || link.From == link.To || link.Time <= 0 || link.Bytes < max(model.MiB, most/16) || !p.has(link.From) || !p.has(link.To) {
+			continue
+		}
+		r := &reading{party: p, link: link, count: 1, noise: 0.035, took: model.RateOf(link.Bytes, link.Time).TimeFor(model.GiB)}
+		r.ratio = math.Log(float64(r.took) * min(cluster.Factor(link.From, kind), cluster.Factor(link.To, kind)))
+		readings = append(readings, r)
+	}
+	return readings, most
 }
 
 func (p *party) has(rank int) bool {
@@ -328,7 +353,8 @@ func (s *siblings) settle() {
 	slices.Sort(ratios)
 	noise, spread := calibrate.Quantile(0.5, noises), 0.0
 	if len(ratios) >= enough {
-		spread = (calibrate.Quantile(0.3, ratios) - calibrate.Quantile(0.1, ratios)) / 0.757 // as of a normal distribution
+		// As of a normal distribution. The upper point is one of the readings, since the next may be a slow one.
+		spread = (ratios[(len(ratios)-1)/4] - calibrate.Quantile(0.05, ratios)) / 0.97
 	}
 	for _, r := range s.readings {
 		r.sigma = max(spread, math.Hypot(floor, ofMedian*max(noise, r.noise/2)/math.Sqrt(float64(r.count))))

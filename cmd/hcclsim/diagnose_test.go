@@ -111,6 +111,32 @@ func TestDiagnoseProfiles(t *testing.T) {
 	}
 }
 
+func TestDiagnoseFindsFaultsInEveryFormat(t *testing.T) {
+	made := testenv.Must(planted.Job{
+		Spec: topology.Spec{Product: model.A2, Servers: 4}, TP: 8, PP: 1, EP: 1, Steps: 3, Matrix: true,
+		Activation: 32 * model.MiB, Gradient: 256 * model.MiB, Noise: 0.03, Slowdown: 1, LinkShare: 1,
+		Faults: []planted.Fault{
+			{Kind: planted.LateRank, Rank: 5, Factor: 1.2},
+			{Kind: planted.SlowNIC, Rank: 19, Degraded: []topology.Degradation{{Rank: 19, Link: model.RoCE, Factor: 0.5}}},
+		},
+	}.Profile(t.Context()))
+	for _, format := range []profiletest.Format{profiletest.Trace, profiletest.Database, profiletest.Communication} {
+		folder := t.TempDir()
+		if err := profiletest.Write(folder, *made.Run, profiletest.Options{Format: format}); err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for _, s := range diagnosis(t, "--topo", "a2.yaml", folder).Suspects {
+			if got = append(got, string(s.Kind)); s.Rank != nil {
+				got = append(got, fmt.Sprint(*s.Rank))
+			}
+		}
+		if want := "slow_link 19 late_rank 5"; strings.Join(got, " ") != want {
+			t.Errorf("%s: got %q, want %s", format, got, want)
+		}
+	}
+}
+
 func TestDiagnoseClearsNoSampleOfOneRank(t *testing.T) {
 	for _, sample := range []string{"ddp-8rank-db", "ddp-8rank-level0", "ddp-8rank-level1", "multi-server-2023"} {
 		result := diagnosis(t, "--topo", "a2.yaml", testenv.Shared(t, "samples/profiles/"+sample))
