@@ -112,7 +112,8 @@ func (t *theory) fit() {
 		}
 	}
 	scan(least, most, coarse, false)
-	if len(t.touched) > 1 { // it takes one set to show a fault that another hides
+	roomy := func(touched []touch) bool { return touched[0].set.headroom > math.Log(least) }
+	if len(t.touched) > 1 && slices.ContainsFunc(t.touched, roomy) { // it takes one set to show a fault that another hides
 		scan(least, most, coarse, true)
 	}
 	scan(max(least, t.slowdown/coarse), t.slowdown*coarse, fine, t.masked)

@@ -67,14 +67,19 @@ func (u unevenRanks) threshold(a lateness, z float64) float64 {
 // beyondDoubt is a lower threshold for a job whose ranks keep close time. The time between calls is not always work, as
 // where ranks idle until a fixed time, so a plain delay may be a small share of it. It holds only for a steady lateness
 // that no other group has a part in.
-func (u unevenRanks) beyondDoubt(a lateness, z float64) float64 {
+func (u unevenRanks) beyondDoubt(a lateness, ofRank []lateness, z float64) float64 {
 	const leastCost, leastCalls = 0.01, 8
 	if u.pipelined || a.group.windows < 3 || len(a.group.Calls) < leastCalls || a.own < 0.9*a.late {
 		return math.Inf(1)
 	}
 	threshold := leastCost
-	for _, e := range u.ofKind {
-		threshold = max(threshold, 2*z*math.Sqrt(e.squares/e.count))
+	for kind, e := range u.ofKind {
+		for _, b := range ofRank {
+			if mirror, has := u.mirrors[b.group]; has && b.group.kind() == kind {
+				e = e.with(mirror, -1)
+			}
+		}
+		threshold = max(threshold, 2*z*math.Sqrt(max(0, e.squares)/max(1, e.count)))
 	}
 	return threshold
 }

@@ -48,7 +48,7 @@ func judge(byRank [][]lateness) []verdict {
 		for _, a := range all {
 			v := verdict{a, true, max(common, z*a.chance, uneven.threshold(a, z))}
 			if len(shares) >= leastCrowd {
-				v.threshold = min(v.threshold, uneven.beyondDoubt(a, z))
+				v.threshold = min(v.threshold, uneven.beyondDoubt(a, all, z))
 			}
 			if v.showsMoreThan(verdicts[rank]) {
 				verdicts[rank] = v
