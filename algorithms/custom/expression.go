@@ -47,7 +47,7 @@ func parse(text string) (ast.Expr, error) {
 	if len(text) > longest {
 		return nil, &input.Error{Problem: fmt.Sprintf("is longer than %d characters", longest), Fix: "use run(), or several transfers"}
 	}
-	text = strings.ToLower(strings.Join(strings.Fields(input.Plain(text)), " "))
+	text = strings.ToLower(strings.Join(strings.Fields(input.ToASCII(text)), " "))
 	tree, err := parser.ParseExpr(text)
 	if err != nil || strings.Contains(text, "//") || strings.Contains(text, "/*") { // Python's division is Go's comment
 		return nil, &input.Error{Problem: "is no expression", Fix: expressionFix}

@@ -85,7 +85,7 @@ func Ops() (ops []model.Op) {
 	return ops
 }
 
-// The limits on a file, which keep its proof to a few seconds and a few hundred MiB.
+// The limits on a file, which keep its proof to a few seconds and about 1 GiB.
 const (
 	MostRanks     = 1024
 	mostSteps     = 10_000

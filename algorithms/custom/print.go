@@ -15,7 +15,10 @@ import (
 )
 
 // MostPrinted is the most ranks for which Print writes a file.
-const MostPrinted = 256
+const MostPrinted = 128
+
+// mostPrintedBytes is past what a YAML file may hold, so that printing can stop there.
+const mostPrintedBytes = 1 << 20
 
 const legend = `# In each step every rank r of from (by default all n) sends slices to the ranks of to. Numbers wrap round.
 # k counts a repeat from 0, and run(first, count, stride) lists several. tasks gives what a step costs
@@ -35,6 +38,7 @@ func Print(algorithm algorithms.Algorithm, ops []model.Op, ranks, root int) ([]b
 	if err != nil {
 		return nil, err
 	}
+	tooLarge := &input.Error{Field: "ranks", Problem: "the file would be too large to read back", Fix: "use fewer ranks, or one --op"}
 	var text strings.Builder
 	fmt.Fprintf(&text, "# %s on %d ranks.\n%sversion: 1\nname: my-%[1]s\nranks: %[2]d\n", algorithm.Name, ranks, legend)
 	if slices.ContainsFunc(ops, model.Op.Rooted) {
@@ -49,12 +53,16 @@ func Print(algorithm algorithms.Algorithm, ops []model.Op, ranks, root int) ([]b
 			return nil, err
 		}
 		fmt.Fprintf(&text, "\n%v:\n", op)
-		for _, s := range inEveryVariant(algorithm.For(op), op, data) {
+		steps, ok := inEveryVariant(algorithm.For(op), op, data)
+		for _, s := range steps {
 			text.WriteString(s.String())
+		}
+		if !ok || text.Len() > mostPrintedBytes {
+			return nil, tooLarge
 		}
 	}
 	if _, err := Read("", []byte(text.String())); err != nil {
-		return nil, &input.Error{Field: "ranks", Problem: "the file would be too large to read back", Fix: "use fewer ranks, or one --op"}
+		return nil, tooLarge
 	}
 	return []byte(text.String()), nil
 }
@@ -88,11 +96,13 @@ type printedStep struct {
 }
 
 // inEveryVariant merges the steps that an algorithm has on each kind of link, with and without its optional barriers.
-func inEveryVariant(build func(algorithms.Data) schedule.Schedule, op model.Op, data algorithms.Data) (merged []printedStep) {
+func inEveryVariant(build func(algorithms.Data) schedule.Schedule, op model.Op, data algorithms.Data) (merged []printedStep, fits bool) {
 	for variant := variants - 1; variant >= 0; variant-- {
 		data.RDMA, data.NoBarrier = variant&1 != 0, variant&2 == 0
 		p := printer{instance: instance{op: op, ranks: data.Ranks}}
-		p.walk(build(data), schedule.FirstPass())
+		if p.walk(build(data), schedule.FirstPass()); p.bytes > mostPrintedBytes {
+			return nil, false
+		}
 		next := 0
 		for _, s := range p.steps {
 			ahead := slices.IndexFunc(merged[next:], func(m printedStep) bool { return m.repeat == s.repeat && m.transfers == s.transfers })
@@ -103,7 +113,7 @@ func inEveryVariant(build func(algorithms.Data) schedule.Schedule, op model.Op, 
 			next += ahead + 1
 		}
 	}
-	return merged
+	return merged, true
 }
 
 func (s printedStep) String() string {
@@ -174,14 +184,18 @@ func sum(terms ...term) string {
 type printer struct {
 	instance
 	steps []printedStep
+	bytes int
 }
 
 // walk takes the algorithms of algorithms.Named, none of which runs parts side by side.
 func (p *printer) walk(s schedule.Schedule, in schedule.Pass) {
+	if p.bytes > mostPrintedBytes {
+		return
+	}
 	switch s.Kind {
 	case schedule.OneStep:
 		if step := p.step(s.Transfers, in, false); step.transfers != "" {
-			p.steps = append(p.steps, step)
+			p.steps, p.bytes = append(p.steps, step), p.bytes+len(step.transfers)
 		}
 	case schedule.Repeated:
 		if p.asRepeat(s, in) {

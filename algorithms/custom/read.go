@@ -92,6 +92,13 @@ func (a *Algorithm) Name() string { return a.name }
 // Replaces is the algorithm whose place it takes as level1.
 func (a *Algorithm) Replaces() env.Algorithm { return a.replaces }
 
+// StatesTasks reports whether some step has counts of its own, which the proof does not cover.
+func (a *Algorithm) StatesTasks() bool {
+	return slices.ContainsFunc(a.file.sections(), func(s section) bool {
+		return slices.ContainsFunc(s.steps, func(step Step) bool { return step.Tasks != Tasks{} })
+	})
+}
+
 func (a *Algorithm) ops() []model.Op {
 	if ops := slices.DeleteFunc(Ops(), func(op model.Op) bool { return a.steps[op] == nil }); len(ops) > 0 {
 		return ops

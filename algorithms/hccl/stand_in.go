@@ -1,9 +1,12 @@
 package hccl
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 
 	"hcclsim/algorithms"
+	"hcclsim/internal/input"
 	"hcclsim/internal/lists"
 	"hcclsim/internal/schedule"
 	"hcclsim/model"
@@ -59,9 +62,12 @@ func (q *query) level1Phase(op model.Op, algorithm algorithms.Algorithm, on axis
 		return q.phase(op, algorithm, on, n)
 	}
 	steps, err := s.Steps(op.Plain(), q.data(algorithm.Name, on, n))
-	if err != nil {
-		s.err = err
+	if fault, ok := errors.AsType[*input.Error](err); ok {
+		explained := *fault
+		explained.Problem += fmt.Sprintf(" (in HCCL's %v, level1 runs %v on %d ranks)", q.op, op.Plain(), on.Size)
+		err = &explained
 	}
+	s.err = cmp.Or(s.err, err)
 	s.ops, s.ranks, s.replaced = lists.AppendNew(s.ops, op.Plain()), on.Size, algorithm.Name
 	return q.placed(steps, s.Name, op, on)
 }

@@ -122,7 +122,7 @@ func openSchedules(values []string) (schedules []versus.Schedule, err error) {
 			}
 			s, err := openSchedule(name)
 			if err != nil {
-				return nil, input.InFlag(err, "--schedule")
+				return nil, err
 			}
 			schedules = append(schedules, s)
 		}
@@ -140,7 +140,7 @@ func openSchedule(name string) (s versus.Schedule, err error) {
 	switch missing := errors.Is(err, fs.ErrNotExist); {
 	case isExample && (missing || err == nil && info.IsDir()):
 	case missing && filepath.Ext(name) == "" && filepath.Base(name) == name:
-		return s, input.Unknown("schedule", name, scheduleNames())
+		return s, input.InFlag(input.Unknown("schedule", name, scheduleNames()), "--schedule")
 	default:
 		file.Name = name
 		if file.Text, err = input.ReadText(name); err != nil {

@@ -109,9 +109,12 @@ func throughHCCLAlgo(p *predict.Predictor, settings env.Settings, named env.Algo
 func standingIn(library algorithms.Open, settings env.Settings, s Schedule) contender {
 	standIn, origin := algorithms.StandIn{Name: s.Name, Replaces: env.NHR, Steps: builtIn(s.Name)}, "built in"
 	if s.Algorithm != nil {
-		standIn.Replaces, standIn.Steps, origin = s.Algorithm.Replaces(), s.Algorithm.Steps, s.Path+", proved"
+		standIn.Replaces, standIn.Steps, origin = s.Algorithm.Replaces(), s.Algorithm.Steps, s.Path+", proved wherever it runs"
 	}
 	s.How = fmt.Sprintf("%s, in the executor that level1:%v picks", origin, standIn.Replaces)
+	if s.Algorithm != nil && s.Algorithm.StatesTasks() {
+		s.How += ". The flags and copies under its tasks are taken on trust"
+	}
 	return contender{
 		Schedule: s, standsIn: true,
 		run: func(call model.Call) (algorithms.Run, error) { return library.RunWith(call, settings, standIn) },
@@ -123,7 +126,7 @@ func builtIn(name string) func(model.Op, algorithms.Data) (schedule.Schedule, er
 	return func(op model.Op, d algorithms.Data) (schedule.Schedule, error) {
 		algorithm, err := algorithms.Named(name, slices.Repeat([]int{1}, d.Ranks), nil)
 		if err == nil && algorithm.For(op) == nil {
-			err = &input.Error{Problem: fmt.Sprintf("%s has no %v, which level1 runs here", name, op), Fix: "leave it out"}
+			err = &input.Error{Problem: fmt.Sprintf("%s has no %v", name, op), Fix: "leave it out"}
 		}
 		if err != nil {
 			return schedule.Schedule{}, input.InFlag(err, "--schedule")

@@ -141,6 +141,14 @@ func TestSaysWhereThereIsNoLevel1(t *testing.T) {
 	}
 }
 
+func TestSaysWhatLevel1Needs(t *testing.T) {
+	twoPods := predictorOf("{product: a3, superpods: 2, servers_per_superpod: 4}")
+	_, err := Compare(t.Context(), twoPods, callsOf(model.AllReduce, 0, 64*model.MiB), []Schedule{printed(t, algorithms.NHR(), 8, 0)}, Level1)
+	if want := "in HCCL's allreduce, level1 runs reducescatter on 4 ranks"; err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got %v, without %q", err, want)
+	}
+}
+
 func TestVerdictsFollowTheTimes(t *testing.T) {
 	c := &Comparison{Schedules: []Schedule{{Name: Default}, bruck4()}}
 	for i, own := range []model.Time{50, 75, 102, 125} {
