@@ -13,7 +13,7 @@ import (
 func TestFlagsReadAlikeInEveryCommand(t *testing.T) {
 	// Where a flag must say something of its own, such as that it takes one value and no list.
 	ownWording := map[string][]string{
-		"op": {"overlap", "retry"}, "size": {"overlap", "retry"}, "out": {"run", "fit", "workload"}, "workload": {"check"},
+		"op": {"overlap", "retry", "schedule"}, "root": {"schedule"}, "size": {"overlap", "retry"}, "out": {"run", "fit", "workload"}, "workload": {"check"},
 		"product": {"buffsize", "check", "init", "import"},
 		"explain": {"plan"}, "env": {"check", "diagnose"}, "hostfile": {"run"}, "env-file": {"check"}, "model": {"check", "buffsize"}, "moe-rule": {"check"},
 	}
