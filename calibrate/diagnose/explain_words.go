@@ -219,12 +219,13 @@ func (q *inquiry) remark(result *Result) {
 		result.Notes = append(result.Notes, fmt.Sprintf("No slow link or server accounts for this without slowing calls that are healthy: %s (%d such in all).",
 			open[0].contrast(), len(open)))
 	}
-	if len(q.sets) == 0 {
+	switch {
+	case len(q.sets) == 0:
 		result.Unseen = append(result.Unseen, "No call could be held against the prediction, so links were not checked.")
-	} else if !slices.ContainsFunc(q.sets, func(set *siblings) bool { return len(set.readings) > 1 }) {
+	case !slices.ContainsFunc(q.sets, func(set *siblings) bool { return len(set.readings) > 1 }):
 		result.Unseen = append(result.Unseen, "No two groups make the same calls, and the profile times no links, so a slow link cannot be told from a cluster "+
 			"that is off its preset. `hcclsim calibrate run --survey` can tell them apart.")
-	} else {
+	default:
 		result.Unseen = append(result.Unseen, q.hiddenServers()...)
 	}
 	q.remarkOnLevels(result)
