@@ -53,9 +53,13 @@ func unevennessOf(byRank [][]lateness) unevenRanks {
 // threshold is the lateness that the slowest of healthy ranks may reach. It never takes them to differ by more than healthyNoise.
 func (u unevenRanks) threshold(a lateness, z float64) float64 {
 	const fromMedian = 1.15 // an outlier lies further from its group's median than the spread round that suggests
+	const leastPairs = 4
 	kind, stage := u.ofKind[a.group.kind()], u.ofStage[stageOfKind{a.group.kind(), a.stage}]
 	if mirror, has := u.mirrors[a.group]; has {
 		kind, stage = kind.with(mirror, -1), stage.with(mirror, -1)
+	}
+	if kind.count < leastPairs && len(a.group.Members) == 2 { // one of two is always the later, and so few say nothing of by how much
+		return healthyNoise * z
 	}
 	if kind.count < 1 {
 		return 0
