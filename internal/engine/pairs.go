@@ -36,7 +36,7 @@ func (c *compiler) pairUp(t *table) *pairing {
 	for i, f := range t.rows.flows {
 		shared, count := int32(0), 0
 		for _, at := range t.route(t.rows, i) {
-			if c.crowds[at] > 1 {
+			if c.counts[at]-c.floor > 1 {
 				shared, count = at, count+1
 			}
 		}

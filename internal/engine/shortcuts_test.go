@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"flag"
 	"math"
 	"math/rand/v2"
@@ -145,18 +146,19 @@ func TestShortcutsAgreeWithThePlainEngine(t *testing.T) {
 }
 
 // agreeOn compares the shortcuts with the plain engine on a family of cases, of which a fifth must reach the shortcut.
-func agreeOn(t *testing.T, build func(*generator) schedule.Schedule, reached func(*Replay, *machine) bool) {
+func agreeOn(t *testing.T, build func(*generator) schedule.Schedule, reached func(*machine) bool) {
 	t.Helper()
 	cases, hits, inexact := *seeds/3, 0, 0
 	for seed := range cases {
 		g, prices := randomSetting(seed)
 		s := build(g)
-		want, quick := run(t, New(g.network, Options{NoShortcuts: true}), s, prices), prepare(t, New(g.network, Options{}), s)
-		got, err := quick.Run(t.Context(), prices)
-		if err != nil {
-			t.Fatalf("seed %d: %v", seed, err)
-		}
+		plain, quick := prepare(t, New(g.network, Options{NoShortcuts: true}), s), prepare(t, New(g.network, Options{}), s)
+		want, wantEnds := outcome(t, plain, prices)
+		got, gotEnds := outcome(t, quick, prices)
 		worst := math.Abs(float64(got.Time - want.Time))
+		for rank, end := range gotEnds {
+			worst = max(worst, math.Abs(float64(end-wantEnds[rank])))
+		}
 		for i, phase := range got.Phases {
 			worst = max(worst, math.Abs(float64(phase.Time-want.Phases[i].Time)))
 		}
@@ -165,7 +167,7 @@ func agreeOn(t *testing.T, build func(*generator) schedule.Schedule, reached fun
 		} else if worst > 1e-9*float64(want.Time) {
 			inexact++
 		}
-		if reached(quick, quick.engine.machines.idle[0]) {
+		if reached(quick.engine.machines.idle[0]) {
 			hits++
 		}
 	}
@@ -174,13 +176,23 @@ func agreeOn(t *testing.T, build func(*generator) schedule.Schedule, reached fun
 	}
 }
 
+func outcome(t *testing.T, r *Replay, prices CostModel) (Result, []model.Time) {
+	t.Helper()
+	result, err := r.Run(t.Context(), prices)
+	ends, endsErr := r.Ends(t.Context(), prices)
+	if err := errors.Join(err, endsErr); err != nil {
+		t.Fatal(err)
+	}
+	return result, ends
+}
+
 func TestPairsAgreeWithThePlainEngine(t *testing.T) {
 	agreeOn(t, func(g *generator) schedule.Schedule {
 		g.network.server, g.network.inflows, g.network.leaf = 2, true, g.network.ranks
 		rings := g.transfer()
 		rings.Pattern, rings.Via = bothRings{g.network.ranks}, model.NoLink
 		return schedule.Sequence(g.schedule(1, 3), schedule.Repeat(1+g.IntN(30), schedule.Step(rings)).Named("rings"), g.schedule(1, 3))
-	}, func(_ *Replay, m *machine) bool { return len(m.pairPrices) > 0 })
+	}, func(m *machine) bool { return len(m.pairPrices) > 0 })
 }
 
 func TestAHandoverAgreesWithThePlainEngine(t *testing.T) {
@@ -188,7 +200,7 @@ func TestAHandoverAgreesWithThePlainEngine(t *testing.T) {
 		g.network.leaf = pick(g, g.network.leaf, g.network.ranks, g.network.ranks)
 		fork := schedule.Beside(g.schedule(1, 3), schedule.Sequence(g.schedule(1, 40), g.schedule(1, 40).Named("tail")))
 		return schedule.Repeat(pick(g, 1, 1, 9), schedule.Sequence(g.schedule(0, 1), fork, g.schedule(0, 1)))
-	}, func(_ *Replay, m *machine) bool { return m.handover.last >= 0 })
+	}, func(m *machine) bool { return m.handover.last >= 0 })
 }
 
 func TestLockstepAgreesWithThePlainEngine(t *testing.T) {
@@ -206,7 +218,7 @@ func TestLockstepAgreesWithThePlainEngine(t *testing.T) {
 			body = schedule.Beside(step(schedule.Local{Last: g.network.ranks - 1}, pick(g, 1e3, 1e8)), body)
 		}
 		return schedule.Sequence(schedule.Repeat(pick(g, 1, 9), body), g.schedule(1, 5))
-	}, func(_ *Replay, m *machine) bool { return m.evenSteps > 1 })
+	}, func(m *machine) bool { return m.evenSteps > 1 })
 }
 
 // The uplinks hold every flow below the slow NIC's rate, so the ranks that it delayed at first catch up.

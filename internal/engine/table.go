@@ -103,8 +103,10 @@ type compiler struct {
 	route     Route
 	bundles   []bundle
 	bundleOf  map[bundleKey]int
-	crowds    []int32 // by resource: its flows in the last table
-	partners  []int32 // by resource: 1 + the first of those
+	// A resource's flows in the last table are what its count exceeds floor by. Clearing the counts would cost a small table most of its time.
+	counts     []int
+	floor, top int
+	partners   []int32 // by resource: 1 + the first of those flows
 }
 
 // bundle is a rank's flows that are alike under the partition.
@@ -243,17 +245,17 @@ func (c *compiler) describe(key routed, r *rows) *table {
 			t.links |= 1 << inflowLink
 		}
 	}
-	c.crowds = zeroed(c.crowds, len(c.partition.pooled))
-	crowds, most := c.crowds, int32(0)
+	c.counts, c.floor = resized(c.counts, len(c.partition.pooled)), c.top
+	counts, floor, top := c.counts, c.floor, c.top
 	low, high := int32(math.MaxInt32), int32(0)
 	for i, f := range r.flows {
 		low, high = min(low, f.src, f.dst), max(high, f.src, f.dst)
 		for _, resource := range t.route(r, i) {
-			crowds[resource]++
-			most = max(most, crowds[resource])
+			count := max(counts[resource], floor) + 1
+			counts[resource], top = count, max(top, count)
 		}
 	}
-	t.crowd, t.low, t.high = int(most), low, high
+	c.top, t.crowd, t.low, t.high = top, top-floor, low, high
 	return t
 }
 
