@@ -13,9 +13,13 @@ type handover struct {
 	fork, branch int32 // ops; branch is 0 if the span has none to hand over
 	rivalsLeft   int   // threads of the fork's other branches that have not ended
 
-	places      []int64 // by rank: the seq at which the events left it
-	first, last int64   // the least and the greatest of those, among the ranks that had not ended
+	places      []int64   // by rank: the seq at which the events left it
+	first, last int64     // the least and the greatest of those, among the ranks that had not ended
+	clock       []float64 // by rank, for those that had
 }
+
+// pastTheFork is the place of a rank that had ended.
+const pastTheFork = math.MaxInt64
 
 // soloBranch finds the branch of a fork that has the most work, among those that the sweep could take. It returns 0 for none.
 func (r *Replay) soloBranch(fork int32) (solo int32) {
@@ -50,7 +54,13 @@ func (m *machine) runBusySpan(ctx context.Context, from, to int32, seq int64) er
 		return err
 	}
 	m.leaveEvents(m.ops[branch].lane)
-	return m.sweep(ctx, branch+1, m.ops[branch].next-1, seq+m.ops[branch].seq-m.ops[from].seq)
+	err = m.sweep(ctx, branch+1, m.ops[branch].next-1, seq+m.ops[branch].seq-m.ops[from].seq)
+	for rank, place := range h.places {
+		if place == pastTheFork {
+			m.clock[rank], m.ends[rank] = h.clock[rank], h.clock[rank]
+		}
+	}
+	return err
 }
 
 // noteBranchEnd is told that a thread has reached the branchEndOp at pc.
@@ -66,9 +76,12 @@ func (h *handover) due() bool { return h.branch != 0 && h.rivalsLeft == 0 }
 func (m *machine) leaveEvents(lane int32) {
 	h, now, ranks := &m.handover, m.now+m.skipped, int32(m.ranks())
 	h.places, h.first, h.last = resized(h.places, m.ranks()), math.MaxInt64, 0
+	h.clock = append(h.clock[:0], m.clock...)
 	for rank := range ranks {
 		t := &m.threads[lane*ranks+rank]
-		if h.places[rank] = math.MaxInt64; t.seq == idle {
+		if t.seq == idle {
+			// The sweep will pass over its flows again, which from this clock can delay nothing.
+			h.places[rank], m.clock[rank], m.ends[rank] = pastTheFork, math.Inf(-1), math.Inf(-1)
 			continue
 		}
 		h.places[rank], h.first, h.last = t.seq, min(h.first, t.seq), max(h.last, t.seq)

@@ -43,7 +43,7 @@ func (m *machine) reset() {
 	m.ends = zeroed(m.ends, m.ranks())
 	m.onDemand.reset(m.Replay)
 	m.eventsReady = false
-	m.handover = handover{places: m.handover.places, last: -1}
+	m.handover = handover{places: m.handover.places, clock: m.handover.clock, last: -1}
 }
 
 // pollWork is the work between two looks at the context.
