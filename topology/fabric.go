@@ -60,6 +60,9 @@ func (b Balancing) MarshalText() ([]byte, error) { return []byte(b.String()), ni
 // Fabric is the cluster's, with its defaults filled in.
 func (c *Cluster) Fabric() Fabric { return c.fabric }
 
+// HasSuperpods reports whether the product joins servers by a link of its own, and so needs the fabric only between superpods.
+func (c *Cluster) HasSuperpods() bool { return c.preset.largestSuperpod > 0 }
+
 func (c *Cluster) applyFabric(spec *Spec) error {
 	c.fabric = spec.Fabric
 	f := &c.fabric

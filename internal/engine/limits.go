@@ -86,10 +86,10 @@ func (r *Replay) checkLimits() error {
 	return nil
 }
 
-// CheckRuns returns a *LimitError if so many runs together are more work than one may be.
-func (r *Replay) CheckRuns(count int) error {
+// CheckRuns returns a *LimitError if so many runs together are estimated to take more CPU time than most.
+func (r *Replay) CheckRuns(count int, most time.Duration) error {
 	work, _ := r.estimate(0, r.end(), !r.engine.options.NoShortcuts)
-	if l := &r.engine.limits; work*float64(count) > l.work {
+	if l := (limits{work: float64(most)}); work*float64(count) > l.work {
 		return l.tooMuchWork(work * float64(count))
 	}
 	return nil

@@ -123,7 +123,7 @@ func (s *search) common() []*contest {
 
 // enter times every op's default, and then its other candidates. It fails if no op is left.
 func (s *search) enter(ctx context.Context) error {
-	contests := contestsOf(s.Request)
+	contests := slices.DeleteFunc(contestsOf(s.Request), s.tooSlowUnasked)
 	var wanted []predict.Answer
 	for _, c := range contests {
 		c.candidates, c.trials = []env.Settings{s.base}, [][]trial{s.try(c, s.base)}
@@ -154,6 +154,16 @@ func (s *search) enter(ctx context.Context) error {
 		return reason
 	}
 	return s.enterRivals(ctx)
+}
+
+// tooSlowUnasked leaves out an op that came with the defaults, and that would take minutes to plan.
+func (s *search) tooSlowUnasked(c *contest) bool {
+	slow := s.AnyOp && s.cache.SlowToHash(c.op)
+	if slow {
+		s.leftOut = append(s.leftOut, c.op)
+		s.notes = append(s.notes, fmt.Sprintf("%v is left out, as it is slow to simulate under ecmp; give --op %[1]v and a few sizes", c.op))
+	}
+	return slow
 }
 
 func (s *search) enterRivals(ctx context.Context) error {

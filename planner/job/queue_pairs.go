@@ -44,7 +44,7 @@ func (s *search) chooseQueuePairs(ctx context.Context) error {
 
 // tryQueuePairs gives the share of the job's time that they save. It is 0 if that is too little, or a call becomes too large to replay.
 func (s *search) tryQueuePairs(ctx context.Context, pairs env.QueuePairs) (changes []change, gain float64, _ error) {
-	var before, after, affected model.Time
+	var before, after model.Time
 	for _, m := range s.members {
 		c := change{m.group, m.chosen, m.chosen}
 		c.to.QueuePairs = pairs
@@ -59,11 +59,11 @@ func (s *search) tryQueuePairs(ctx context.Context, pairs env.QueuePairs) (chang
 			return nil, 0, err
 		}
 		if before, after = before+from.Total, after+to.Total; to.Total != from.Total {
-			changes, affected = append(changes, c), affected+from.Total
+			changes = append(changes, c)
 		}
 	}
-	if saved := before - after; saved <= before*negligible || saved < affected*model.Time(s.minGain) {
+	if gain = model.Saving(before, after); gain <= negligible || gain < s.minGain {
 		return nil, 0, nil
 	}
-	return changes, model.Saving(before, after), nil
+	return changes, gain, nil
 }

@@ -122,7 +122,7 @@ func Search(ctx context.Context, request Request) (*Result, error) {
 	if r.Searched = s.searched; !slices.ContainsFunc(r.Shortlist, Entry.fits) {
 		r.Shortfall = s.shortfall()
 	}
-	r.Tied, r.Notes = tied(r.Shortlist), s.notes()
+	r.Tied, r.Notes = tied(r.Shortlist), append(s.notes(), request.Estimator.FabricCaveats()...)
 	r.Advice = r.advise()
 	return r, cmp.Or(s.err, ctx.Err())
 }

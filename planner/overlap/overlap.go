@@ -75,7 +75,7 @@ func Run(ctx context.Context, group *topology.Group, request Request) (*Study, e
 		study.CommTurn = study.Chosen.Turns
 	}
 	study.conclude(request.StepShare)
-	study.Notes, study.Caveats = r.notes(study, links), p.caveats(study)
+	study.Notes, study.Caveats = r.notes(study, links), append(p.caveats(study), r.predictor.FabricCaveats()...)
 	if request.Timeline {
 		study.Timeline, err = r.timeline(ctx, study.Chosen.Tiles)
 	}

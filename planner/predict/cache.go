@@ -182,8 +182,8 @@ func (c *Cache) workLimits(answers []*Answer) map[model.Op]time.Duration {
 	for op, count := range counts {
 		if c.SlowToReplay(op) {
 			slow += count
-		} else {
-			limits[op] = engine.MostWork
+		} else if limits[op] = engine.MostWork; c.hashes() && c.needsFabric() {
+			limits[op] = slowWork / time.Duration(count)
 		}
 	}
 	for op := range counts {

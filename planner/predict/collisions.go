@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"hcclsim/internal/engine"
 	"hcclsim/internal/input"
@@ -51,7 +52,7 @@ func seedsFor(ranks int) int {
 	switch {
 	case ranks <= 64:
 		return 15
-	case ranks <= 256:
+	case ranks <= 128:
 		return 9
 	case ranks <= 2048:
 		return 5
@@ -63,6 +64,17 @@ func seedsFor(ranks int) int {
 // hashes reports whether the group's flows can collide.
 func (p *Predictor) hashes() bool {
 	return p.network.Cluster().Fabric().Balancing == topology.ECMP && p.network.SpansLeaves()
+}
+
+// SlowToHash reports whether one call of the op takes a second or more, as its many flows collide under every seed.
+func (p *Predictor) SlowToHash(op model.Op) bool {
+	const manyRanks = 128
+	return op.Plain() == model.AllToAll && p.Ranks() > manyRanks && p.hashes() && p.needsFabric()
+}
+
+// needsFabric is false within a superpod, whose servers have links of their own.
+func (p *Predictor) needsFabric() bool {
+	return !p.group.Cluster().HasSuperpods() || p.group.Place(0).Superpod != p.group.Place(p.Ranks()-1).Superpod
 }
 
 // FabricCaveats says what is assumed of the uplinks, if any call that was prepared so far crosses them.
@@ -81,8 +93,8 @@ func (p *Predictor) FabricCaveats() []string {
 // end at different times, and every end changes the rates of others.
 const collidingWork = 10
 
-// prepareHashes gives a call that crosses leaves under ECMP a replay for each seed.
-func (p *Predictor) prepareHashes(ctx context.Context, c *Prepared, steps schedule.Schedule) error {
+// prepareHashes gives a call that crosses leaves under ECMP a replay for each seed. The seeds share the limit of work.
+func (p *Predictor) prepareHashes(ctx context.Context, c *Prepared, steps schedule.Schedule, work time.Duration) error {
 	hashes := p.hashes()
 	if !hashes && p.fabric.crossed.Load() || !p.network.SpansLeaves() ||
 		!slices.Contains(c.Links(), p.network.NICLink()) || !crossesLeaves(p.network, &steps, map[routed]bool{}) {
@@ -92,7 +104,7 @@ func (p *Predictor) prepareHashes(ctx context.Context, c *Prepared, steps schedu
 		return nil
 	}
 	engines := p.fabric.seeded()
-	steps, err := p.overQueuePairs(c, steps, len(engines))
+	steps, err := p.overQueuePairs(c, steps, min(mostHashedFlows, float64(work/hashedFlowWork))/float64(len(engines)))
 	if err != nil {
 		return err
 	}
@@ -100,7 +112,7 @@ func (p *Predictor) prepareHashes(ctx context.Context, c *Prepared, steps schedu
 	for _, e := range engines {
 		replay, err := e.Prepare(ctx, steps)
 		if err == nil {
-			err = replay.CheckRuns(len(engines) * collidingWork)
+			err = replay.CheckRuns(len(engines)*collidingWork, work)
 		}
 		if err != nil {
 			return err
@@ -111,7 +123,7 @@ func (p *Predictor) prepareHashes(ctx context.Context, c *Prepared, steps schedu
 }
 
 // hashingError is engineError for a call that the engine could replay on an ideal fabric.
-func (c *Prepared) hashingError(err error) error {
+func (c *Prepared) hashingError(err error, work time.Duration) error {
 	call := c.call
 	if _, tooLarge := errors.AsType[*engine.LimitError](err); !tooLarge && !errors.Is(err, errTooManyFlows) {
 		return engineError(call, err)
@@ -119,6 +131,9 @@ func (c *Prepared) hashingError(err error) error {
 	fix := "set fabric.balancing to ideal, or choose a smaller --group"
 	if c.run.QueuePairs.Most() > 1 {
 		fix = "use fewer queue pairs, " + fix
+	}
+	if work < slowWork {
+		fix = "give fewer sizes, " + fix
 	}
 	return &input.Error{Problem: fmt.Sprintf("%v of %v under ecmp: %v", call.Op, call.Bytes, err), Fix: fix}
 }
@@ -143,12 +158,15 @@ func crossesLeaves(group *topology.Group, s *schedule.Schedule, read map[routed]
 // alike, so that the engine holds and replays every one.
 const mostHashedFlows = 1.5e7
 
-var errTooManyFlows = fmt.Errorf("too large to simulate: its seeds together have over %g million distinct flows", mostHashedFlows/1e6)
+// hashedFlowWork is about what each of them costs.
+const hashedFlowWork = 8 * time.Microsecond
 
-// overQueuePairs splits the steps' writes. It stops reading them as soon as they are too many.
-func (p *Predictor) overQueuePairs(c *Prepared, steps schedule.Schedule, seeds int) (schedule.Schedule, error) {
+var errTooManyFlows = errors.New("too large to simulate: it has too many flows to replay under every seed")
+
+// overQueuePairs splits the steps' writes. It stops reading them as soon as they have more than most flows.
+func (p *Predictor) overQueuePairs(c *Prepared, steps schedule.Schedule, most float64) (schedule.Schedule, error) {
 	read, counted := map[routed]traffic{}, map[routed]bool{}
-	flows, most := 0.0, mostHashedFlows/float64(seeds)
+	flows := 0.0
 	steps = steps.EachTransfer(func(transfer *schedule.Transfer) {
 		key := routed{transfer.Pattern, transfer.Via}
 		t, known := read[key]

@@ -143,8 +143,8 @@ func (p *Predictor) prepareWithin(ctx context.Context, call model.Call, run algo
 		return nil, engineError(call, err)
 	}
 	prepared := &Prepared{call: call, run: run, replay: replay, launch: start}
-	if err := p.prepareHashes(ctx, prepared, steps); err != nil {
-		return nil, prepared.hashingError(err)
+	if err := p.prepareHashes(ctx, prepared, steps, work); err != nil {
+		return nil, prepared.hashingError(err, work)
 	}
 	return prepared, nil
 }

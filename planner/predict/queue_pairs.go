@@ -111,7 +111,7 @@ func (s split) Sends(rank int32, out []schedule.Send) []schedule.Send {
 }
 
 // QueuePairsCondition is what any advice of more queue pairs relies on.
-const QueuePairsCondition = "the switches hash each queue pair on its own; where nothing collides, they cost up to 3%"
+const QueuePairsCondition = "the switches hash each queue pair on its own (where nothing collides, more pairs cost up to 3%)"
 
 // QueuePairOptions lists the settings with more queue pairs that are worth trying, the fewest first. There are none
 // where flows cannot collide, or where the library has no such variable.

@@ -90,9 +90,12 @@ func validateCounts(call model.Call, ranks int) error {
 // ranks, and on a large group with a fault or with unequal parts the engine finds no symmetry to fold them by.
 func (p *Predictor) SlowToReplay(op model.Op) bool {
 	const manyRanks = 256
+	if p.SlowToHash(op) {
+		return true
+	}
 	if op.Plain() != model.AllToAll || p.Ranks() <= manyRanks {
 		return false
 	}
 	layout := p.group.Layout()
-	return !layout.EqualServers() || !layout.EqualSuperpodRanks() || p.group.Cluster().Degraded() || p.hashes()
+	return !layout.EqualServers() || !layout.EqualSuperpodRanks() || p.group.Cluster().Degraded()
 }

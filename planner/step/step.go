@@ -76,6 +76,16 @@ func New(cluster *topology.Cluster, options Options) *Estimator {
 // Device is what the ranks compute with. It is nil where the product's compute is not modelled.
 func (e *Estimator) Device() *Device { return e.device }
 
+// FabricCaveats says what is assumed of the uplinks, if any collective that was timed so far crosses them.
+func (e *Estimator) FabricCaveats() []string {
+	for _, g := range e.groups {
+		if caveats := g.cache.FabricCaveats(); caveats != nil {
+			return caveats
+		}
+	}
+	return nil
+}
+
 // Unmodelled says why a job has no step, in words that follow "as". It is empty if the job has one.
 // The job is a Workload's Training, and may be nil.
 func (e *Estimator) Unmodelled(j *workload.TrainingJob) string {
