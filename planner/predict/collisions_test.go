@@ -232,3 +232,16 @@ func TestTooManyHashedFlowsAreRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestQueuePairsReachASiblingThatAloneCrossesLeaves(t *testing.T) {
+	cluster := onFabric(t, "{product: a2, servers: 4, fabric: {servers_per_leaf: 3, uplinks: 24, balancing: ecmp}}", Options{}).Group().Cluster()
+	p, err := ForGroups(cluster, tile(32, 16, 1), Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	one, _ := overPairs(t, p, callOf(model.AllToAll, model.GiB), env.QueuePairs{})
+	eight, _ := overPairs(t, p, callOf(model.AllToAll, model.GiB), env.QueuePairs{PerConnection: 8})
+	if eight.Collisions.Slowest >= one.Collisions.Slowest {
+		t.Errorf("%+v with one pair, and %+v with eight", one.Collisions, eight.Collisions)
+	}
+}

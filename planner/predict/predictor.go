@@ -93,7 +93,11 @@ func (p *Predictor) Releases() []model.Release {
 // RunOn is Run under one of Releases.
 func (p *Predictor) RunOn(release model.Release, call model.Call, settings env.Settings) (algorithms.Run, error) {
 	if p.groupClasses != nil {
-		return p.onEveryGroupClass(func(alone *Predictor) (algorithms.Run, error) { return alone.RunOn(release, call, settings) })
+		run, err := p.onEveryGroupClass(func(alone *Predictor) (algorithms.Run, error) { return alone.RunOn(release, call, settings) })
+		if p.hashes() && !p.group.SpansLeaves() { // its siblings may
+			run = p.withQueuePairs(run, call, settings.QueuePairs)
+		}
+		return run, err
 	}
 	if call.IsMoEKernel() {
 		return p.runMoE(call, settings)

@@ -22,7 +22,7 @@ func (p *Predictor) withQueuePairs(run algorithms.Run, call model.Call, pairs en
 		run.Notes = append(slices.Clip(run.Notes), env.QueuePairsName+reason)
 	}
 	switch {
-	case pairs.Most() == 1 || !p.group.SpansLeaves():
+	case pairs.Most() == 1 || !p.network.SpansLeaves():
 	case !p.hashes():
 		note(" changes no time on an ideal fabric: set fabric.balancing to ecmp")
 	case call.Captured:
