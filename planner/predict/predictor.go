@@ -95,7 +95,7 @@ func (p *Predictor) RunOn(release model.Release, call model.Call, settings env.S
 	if p.groupClasses != nil {
 		run, err := p.onEveryGroupClass(func(alone *Predictor) (algorithms.Run, error) { return alone.RunOn(release, call, settings) })
 		if p.hashes() && !p.group.SpansLeaves() { // its siblings may
-			run = p.withQueuePairs(run, call, settings.QueuePairs)
+			run = p.WithQueuePairs(run, call, settings.QueuePairs)
 		}
 		return run, err
 	}
@@ -116,7 +116,7 @@ func (p *Predictor) RunOn(release model.Release, call model.Call, settings env.S
 	if run.NoRetry != "" {
 		run.Notes = append(slices.Clip(run.Notes), env.RetryName+" has no effect: "+run.NoRetry)
 	}
-	return p.withQueuePairs(run, call, settings.QueuePairs), err
+	return p.WithQueuePairs(run, call, settings.QueuePairs), err
 }
 
 // Prepared is a call that is ready to be timed. It holds no costs, so it can be timed again under others,

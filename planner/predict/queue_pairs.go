@@ -16,8 +16,8 @@ import (
 // as its pairs grow in number.
 const splitOverhead = 0.03
 
-// withQueuePairs gives a run the queue pairs of the settings, where they can change its time.
-func (p *Predictor) withQueuePairs(run algorithms.Run, call model.Call, pairs env.QueuePairs) algorithms.Run {
+// WithQueuePairs gives a run the queue pairs of the settings, where they can change its time.
+func (p *Predictor) WithQueuePairs(run algorithms.Run, call model.Call, pairs env.QueuePairs) algorithms.Run {
 	note := func(reason string) {
 		run.Notes = append(slices.Clip(run.Notes), env.QueuePairsName+reason)
 	}

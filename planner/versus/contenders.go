@@ -52,10 +52,20 @@ func enter(p *predict.Predictor, settings env.Settings, schedules []Schedule, ro
 		case isNamed:
 			all = append(all, throughHCCLAlgo(p, settings, named))
 		default:
-			all = append(all, standingIn(open, settings, s))
+			all = append(all, overQueuePairs(p, settings, standingIn(open, settings, s)))
 		}
 	}
 	return all, nil
+}
+
+// overQueuePairs splits a contender's writes as those of the library's own algorithms are.
+func overQueuePairs(p *predict.Predictor, settings env.Settings, c contender) contender {
+	plain := c.run
+	c.run = func(call model.Call) (algorithms.Run, error) {
+		run, err := plain(call)
+		return p.WithQueuePairs(run, call, settings.QueuePairs), err
+	}
+	return c
 }
 
 func isReserved(name string) bool {
@@ -74,6 +84,7 @@ func byDefault(p *predict.Predictor, settings env.Settings, library string, role
 		run: func(call model.Call) (algorithms.Run, error) {
 			run, err := p.Run(call, settings)
 			steps := run.Schedule
+			run.QueuePairs = env.QueuePairs{} // as the bare schedules beside it have one
 			run.Driver, run.Schedule = model.NoDriver, func() schedule.Schedule { return algorithms.FlowsOnly(steps()) }
 			return run, err
 		},
