@@ -136,8 +136,8 @@ func TestYAMLForms(t *testing.T) {
 	for text, fault := range map[string]string{
 		"fast: true\nFast: false": "already set on line 1", "fast:\n\ta: 1": "f:2: not valid YAML: the line is indented with a tab",
 		"most_ranks: 1.000": "thousands separator", "most_ranks: 1,024": "thousands separator",
-		"{most_ranks: 1,024}": "cuts a number in two",
-		"most_ranks: .nan":    "not allowed", "most_ranks: 0": "at least 1", "most_ranks: 2.5": "whole number",
+		"{most_ranks: 1,024}": "cuts a number in two", "{most_ranks: min(n, 4), fast: true}": `after "min(n" ends the value; put the whole value in quotes`,
+		"most_ranks: .nan": "not allowed", "most_ranks: 0": "at least 1", "most_ranks: 2.5": "whole number",
 	} {
 		_, err := read(text)
 		wantFault(t, err, fault)

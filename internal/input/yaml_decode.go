@@ -103,7 +103,12 @@ func (d decoder) locate(node *yaml.Node, path string, spell func(key string) str
 		return nil, err
 	}
 	var entries []entry
-	for _, p := range given {
+	for i, p := range given {
+		if i > 0 && isNull(p.value) && leavesBracketOpen(given[i-1].value) { // as in {to: min(r, 3)}
+			cut := given[i-1]
+			fault := &Error{Problem: fmt.Sprintf("inside { }, the comma after %q ends the value", cut.value.Value), Fix: "put the whole value in quotes"}
+			return nil, At(fault, d.source.File, cut.key.Line, join(path, cut.key.Value))
+		}
 		name := spell(p.key.Value)
 		fault := CheckUTF8(name)
 		if line, repeated := d.source.lines[join(path, name)]; repeated {
@@ -119,6 +124,10 @@ func (d decoder) locate(node *yaml.Node, path string, spell func(key string) str
 		entries = append(entries, entry{name, p.value})
 	}
 	return entries, nil
+}
+
+func leavesBracketOpen(value *yaml.Node) bool {
+	return value.Style == 0 && strings.Count(value.Value, "(") > strings.Count(value.Value, ")")
 }
 
 func (d decoder) decodeList(node *yaml.Node, target reflect.Value, field Field, path string) error {
