@@ -124,7 +124,7 @@ func (f *buffsizeFlags) sweepCalls(command *cobra.Command) error {
 		}
 		request.Floor = report.MoE.Binding().Advised()
 	}
-	return f.sweep(command, request, report, nil)
+	return f.sweep(command, request, report, workload.Workload{})
 }
 
 func (f *buffsizeFlags) sizeForJob(command *cobra.Command) error {
@@ -198,10 +198,10 @@ func (f *buffsizeFlags) sweepWorkload(command *cobra.Command, source jobSource) 
 	if err != nil {
 		return err
 	}
-	return f.sweep(command, request, report, w.Notes)
+	return f.sweep(command, request, report, w)
 }
 
-func (f *buffsizeFlags) sweep(command *cobra.Command, request buffer.Request, report reports.BuffSize, notes []string) (err error) {
+func (f *buffsizeFlags) sweep(command *cobra.Command, request buffer.Request, report reports.BuffSize, w workload.Workload) (err error) {
 	progress, stop := showProgress(command.ErrOrStderr())
 	request.Budget, request.Progress = f.budget, progress
 	report.Result, err = buffer.Advise(command.Context(), request)
@@ -209,7 +209,7 @@ func (f *buffsizeFlags) sweep(command *cobra.Command, request buffer.Request, re
 	if err != nil {
 		return err
 	}
-	report.Notes = append(report.Notes, notes...)
+	report.Warnings, report.Notes = append(report.Warnings, w.Warnings...), append(report.Notes, w.Notes...)
 	return f.output.write(command, report)
 }
 

@@ -101,7 +101,7 @@ func Price(ctx context.Context, request Request) (*Cost, error) {
 	if err != nil {
 		return nil, err
 	}
-	cost := &Cost{Warnings: []string{}, Notes: append([]string{}, request.Workload.Notes...)}
+	cost := &Cost{Warnings: append([]string{}, request.Workload.Warnings...), Notes: append([]string{}, request.Workload.Notes...)}
 	var evidence []predict.Evidence
 	for _, g := range groups {
 		priced, err := g.price(ctx, g.present(request.Settings))

@@ -58,7 +58,8 @@ func Make(ctx context.Context, request Request, minGain float64) (*Plan, error) 
 	if err != nil {
 		return nil, err
 	}
-	s := &search{Request: request, queuePairs: request.Settings.QueuePairs, minGain: minGain, warnings: []string{}, notes: append([]string{}, request.Workload.Notes...)}
+	s := &search{Request: request, queuePairs: request.Settings.QueuePairs, minGain: minGain}
+	s.warnings, s.notes = append([]string{}, request.Workload.Warnings...), append([]string{}, request.Workload.Notes...)
 	s.route = routeOf(request.Workload.Framework)
 	if s.window, err = windowOf(request); err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 
 	"hcclsim/internal/input"
 	"hcclsim/internal/lists"
+	"hcclsim/model"
 	"hcclsim/scenarios/workload"
 )
 
@@ -54,6 +55,8 @@ type builder struct {
 	*job
 	lead    *recording
 	leftOut map[string]int // calls, by the reason
+	// The lead's time in all its calls, and in those left out.
+	inCalls, inLeftOut model.Time
 }
 
 // group is a communicator of the lead rank, with its calls.
@@ -76,7 +79,7 @@ func (b *builder) workload(name string) (workload.Workload, error) {
 	for _, reason := range reasons {
 		b.notef("Calls left out because %s: %d.", reason, b.leftOut[reason])
 	}
-	w := workload.Workload{Name: name, Ranks: b.lead.meta.ranks}
+	w := workload.Workload{Name: name, Ranks: b.lead.meta.ranks, Warnings: b.warnings()}
 	if len(b.recordings) > 1 {
 		w.Ranks = b.ranks
 	}
@@ -99,6 +102,16 @@ func (b *builder) workload(name string) (workload.Workload, error) {
 	b.notef("Which calls ran behind compute is not read from the profile, so none counts as hidden.")
 	w.Notes = slices.Concat(b.unseen, b.notes)
 	return w, nil
+}
+
+// warnings keep the calls that can be predicted from passing for the whole job.
+func (b *builder) warnings() []string {
+	const negligible = 0.05
+	if b.inLeftOut <= negligible*b.inCalls {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s of rank %d's time in calls is in calls that are left out, so nothing here speaks for them. "+
+		"The notes say why; `hcclsim diagnose` gives each communicator's whole time.", model.Percent(float64(b.inLeftOut/b.inCalls)), b.lead.rank)}
 }
 
 // groups lists the lead's communicators that have usable calls, in the order of their first calls.

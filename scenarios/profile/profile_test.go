@@ -147,6 +147,16 @@ func TestCountsBecomeBytes(t *testing.T) {
 	}
 }
 
+func TestMuchTimeInCallsThatAreLeftOutIsWarnedOf(t *testing.T) {
+	for duration, want := range map[float64]string{1: "", 300: "75% of rank 0's time"} {
+		events := list(process, call("allReduce", 1, 100, halves(8)), call("barrier", 1, duration, halves(8)))
+		got := strings.Join(read(t, folder(t, events, ""), Options{GroupSize: 2}).Warnings, "")
+		if !strings.HasPrefix(got, want) || want == "" && got != "" {
+			t.Errorf("%v us left out beside 100: got %q, want %q", duration, got, want)
+		}
+	}
+}
+
 func TestStepsAndObservedTimes(t *testing.T) {
 	events := []string{process, `{"name": "ProfilerStep#1", "ph": "X"}`, `{"name": "ProfilerStep#2", "ph": "X"}`,
 		`{"name": "hcom_allReduce__001_0_1", "pid": 8, "tid": 1, "dur": 5, "ph": "X"}`, // the same call, as a kernel

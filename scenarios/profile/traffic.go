@@ -49,9 +49,11 @@ func (b *builder) series(c *communicator, place int) ([]*series, error) {
 		}
 		k, at := own.kindOf(call), key{call.kind, call.amount}
 		size, dtype, reason := b.sizeAt(c, row, place)
+		b.inCalls += call.duration
 		switch {
 		case reason != "":
 			b.leftOut[reason]++
+			b.inLeftOut += call.duration
 			continue
 		case !own.counted:
 			at.amount = int64(size)

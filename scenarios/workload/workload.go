@@ -15,6 +15,7 @@ type Workload struct {
 	Training      *TrainingJob // nil unless Megatron or MindSpeed trains a model
 	MoE           *MoE         // nil if no operator sets a floor for the buffer
 	RuleOfThumb   model.Bytes  // the vendor's advice for HCCL_BUFFSIZE: one micro-batch's activations
+	Warnings      []string     // what makes its figures misleading
 	Notes         []string
 }
 
