@@ -103,6 +103,7 @@ func (r JobWhatIf) addConclusion(b builder, names caseNames) {
 	if r.NoneFits() {
 		b.prose("The job does not fit in the devices' memory in any case, so none of these times can be had. `layout` looks for a layout that fits.")
 	}
+	r.addIdle(b)
 	switch {
 	case r.Basis == vary.Communication:
 		r.addSums(b, names)
@@ -124,10 +125,21 @@ func (r JobWhatIf) addConclusion(b builder, names caseNames) {
 			}
 		}
 	}
-	if slices.ContainsFunc(r.Running(), func(c *vary.JobCase) bool { return c.Ranks < c.Cluster.Ranks() }) {
-		b.prose("The job takes only the first %d ranks of a larger cluster, and the rest stand idle.", r.Inputs.Ranks)
-	}
 	b.only(webPage).prose("These are estimates from a simulation, not measurements of these clusters.")
+}
+
+// addIdle comes before the ranking, which would otherwise read as "more servers bring nothing".
+func (r JobWhatIf) addIdle(b builder) {
+	running := r.Running()
+	i := slices.IndexFunc(running, func(c *vary.JobCase) bool { return c.Ranks < c.Cluster.Ranks() })
+	switch {
+	case i < 0:
+	case r.ClustersDifferInSize():
+		b.prose("This does not show what more servers would bring: the job keeps its %d ranks, and the rest of a larger cluster stand idle. "+
+			"To see that, raise the job's DP to fill each cluster, and run `hcclsim workload` on each.", running[i].Ranks)
+	default:
+		b.prose("The job takes only the first %d ranks of a larger cluster, and the rest stand idle.", running[i].Ranks)
+	}
 }
 
 func (r JobWhatIf) addSums(b builder, names caseNames) {
@@ -156,11 +168,7 @@ func (r JobWhatIf) addReasons(b builder, names caseNames) {
 		b.prose("Against %s, it has %.3g times the ranks and gives %.2f times the tokens/s.", names.inProse(slices.Index(r.Cases, smallest)),
 			float64(best.Ranks)/float64(smallest.Ranks), best.Step.TokensPerSecond/smallest.Step.TokensPerSecond)
 	}
-	var shares []float64
-	for _, c := range r.Running() {
-		shares = append(shares, float64(c.Step.Parts.Communication/c.Step.Time))
-	}
-	b.prose("Waiting for communication takes %s of a step.", strings.Join(lists.AppendNew(nil, model.Percent(slices.Min(shares)), model.Percent(slices.Max(shares))), " to "))
+	r.addWaiting(b)
 	if verdict := best.Step.Memory.Verdict; verdict == memory.Tight || verdict == memory.NotChecked {
 		b.prose("Memory with %s is %s", names.inProse(r.Ranking.Fastest), memoryVerdict(best.Step.Memory))
 	}
@@ -168,6 +176,18 @@ func (r JobWhatIf) addReasons(b builder, names caseNames) {
 		b.prose("Every step is scaled by %.3g, so that %s takes the %v that you measured.", float64(a.Measured/a.Estimated), names.inProse(0), a.Measured)
 		addSurprise(b, a)
 	}
+}
+
+// addWaiting sets apart the waiting that better NICs or a better fabric could shorten.
+func (r JobWhatIf) addWaiting(b builder) {
+	var all, overNICs []float64
+	for _, c := range r.Running() {
+		all, overNICs = append(all, float64(c.Step.Parts.Communication/c.Step.Time)), append(overNICs, float64(c.ExposedOver(model.RoCE)/c.Step.Time))
+	}
+	span := func(shares []float64) string {
+		return strings.Join(lists.AppendNew(nil, model.Percent(slices.Min(shares)), model.Percent(slices.Max(shares))), " to ")
+	}
+	b.prose("Waiting for communication takes %s of a step; for the groups that use the NICs, %s of a step.", span(all), span(overNICs))
 }
 
 func (r JobWhatIf) summary(labels []string) *table {

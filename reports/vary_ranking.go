@@ -23,7 +23,9 @@ func (n caseNames) ranking(r vary.Ranking, figure string) string {
 		return fmt.Sprintf("%s has the best estimate, at %s, but cannot be told apart from %s. Clearly slower: %s.",
 			fastest, figure, n.places(r.Alike), n.places(r.Slower))
 	case noChange(r.Alike[len(r.Alike)-1].Ratio):
-		return fmt.Sprintf("The choice makes no difference: the estimate is %s in each case.", figure)
+		return fmt.Sprintf("The estimate is the same in each case: %s.", figure)
+	case r.Alike[len(r.Alike)-1].Ratio < 1+vary.Noise:
+		return fmt.Sprintf("By these estimates the choice hardly matters. %s has the best, at %s; then %s.", fastest, figure, n.places(r.Alike))
 	}
 	return fmt.Sprintf("These cases cannot be told apart, as their differences are within the estimates' error. %s has the best estimate, at %s; then %s.",
 		fastest, figure, n.places(r.Alike))

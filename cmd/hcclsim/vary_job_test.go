@@ -66,6 +66,22 @@ func TestWhatAJobsCasesAreComparedBy(t *testing.T) {
 	}
 }
 
+func TestAJobsConclusionSaysWhatWasNotCompared(t *testing.T) {
+	serve, train := writeFile(t, "s.sh", "vllm serve /m -tp 8 --max-num-seqs 16\n"), writeFile(t, "t.sh", llamaScript)
+	ask := func(args ...string) string {
+		return strings.Join(strings.Fields(succeed(t, append([]string{"workload", "--topo", "a2-2x8.yaml"}, args...)...)), " ")
+	}
+	if text := ask(serve, "--model", "qwen3-32b", "--vary", "servers=1,2"); !strings.Contains(text, "does not show what more servers would bring: the job keeps its 8 ranks") {
+		t.Errorf("a server that does not grow with the cluster: got %s", text)
+	}
+	if text := ask(train, "--vary", "links.roce.bandwidth=200Gb/s,50Gb/s"); !strings.Contains(text, "hardly matters") || strings.Contains(text, "more servers") {
+		t.Errorf("NICs that the job hardly uses: got %s", text)
+	}
+	if text := ask(train, "--vary", "servers=1", "--vary", "links.roce.bandwidth=200Gb/s,400Gb/s"); !strings.Contains(text, "use the NICs, 0% of a step") {
+		t.Errorf("one server waits for no NIC: got %s", text)
+	}
+}
+
 func TestWholeTopologies(t *testing.T) {
 	now, later := writeFile(t, "now.yaml", "product: a3\nservers_per_superpod: [2, 1]"), writeFile(t, "later.yaml", "product: a3\nservers: 3")
 	both := "topo=" + now + "," + later

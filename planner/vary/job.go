@@ -109,7 +109,7 @@ func (s *JobStudy) Running() []*JobCase {
 // buildJobs lets DP follow the cluster, unless the cases are edits of one topology whose size suits the job as it is written.
 func (s *JobStudy) buildJobs(base JobBase) {
 	cases := s.Running()
-	fill := varies(s.Axes, TopologyKey) || differ(cases, func(c *JobCase) int { return c.Cluster.Ranks() })
+	fill := varies(s.Axes, TopologyKey) || s.ClustersDifferInSize()
 	for _, c := range cases {
 		own, err := base.Build(c.Cluster, c.edit(s.Axes), false)
 		if err == nil {

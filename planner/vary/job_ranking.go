@@ -10,6 +10,9 @@ import (
 	"hcclsim/planner/step"
 )
 
+// Noise is the share by which two runs of one job differ.
+const Noise = 0.03
+
 // Basis is the time by which a job's cases are compared.
 type Basis string
 
@@ -57,6 +60,11 @@ func (s *JobStudy) RanksDiffer() bool {
 	return differ(s.Running(), func(c *JobCase) int { return c.Ranks })
 }
 
+// ClustersDifferInSize reports whether some case has more ranks to offer than another.
+func (s *JobStudy) ClustersDifferInSize() bool {
+	return differ(s.Running(), func(c *JobCase) int { return c.Cluster.Ranks() })
+}
+
 // NoneFits reports whether the job runs out of memory in every case.
 func (s *JobStudy) NoneFits() bool {
 	return !slices.ContainsFunc(s.Running(), func(c *JobCase) bool { return !c.OutOfMemory() })
@@ -92,7 +100,6 @@ func (c *JobCase) device() device {
 // communicatesFaster tells apart two steps with the same compute, whose ranges overlap because of an error that they share.
 // Only the communicators that differ are in doubt, so the gap must outlast the worst ends of their ranges.
 func (c *JobCase) communicatesFaster(other *JobCase) bool {
-	const noise = 0.03 // between two runs of one job
 	if c.device() != other.device() || c.Ranks != other.Ranks {
 		return false
 	}
@@ -106,7 +113,17 @@ func (c *JobCase) communicatesFaster(other *JobCase) bool {
 			gap -= c.exposed(ours.Name)*(ours.High/ours.Total-1) + other.exposed(ours.Name)*(1-theirs.Low/theirs.Total)
 		}
 	}
-	return gap > noise*c.Step.Time
+	return gap > Noise*c.Step.Time
+}
+
+// ExposedOver is the time that a step waits for the communicators that use a kind of link.
+func (c *JobCase) ExposedOver(link model.Link) (sum model.Time) {
+	for _, g := range c.Communication.Communicators {
+		if slices.Contains(g.Links, link) {
+			sum += c.exposed(g.Name)
+		}
+	}
+	return sum
 }
 
 func (c *JobCase) exposed(communicator string) model.Time {
