@@ -160,4 +160,13 @@ func TestScriptRunsOnTheFirstRanksOfACluster(t *testing.T) {
 	if one, two := on("a3-1x16.yaml"), on("a3-2x16.yaml"); one != two {
 		t.Errorf("a second server changes a job of 8 ranks:\n%s\n%s", one, two)
 	}
+	wantRefusal(t, "give a --topo with 32 ranks", "workload", writeFile(t, "s.sh", "vllm serve /m -tp 8 -dp 4 --max-num-seqs 16\n"), "--model", "qwen3-32b", "--topo", "a3-1x16.yaml")
+}
+
+func TestANoteForSomeCallsNamesThem(t *testing.T) {
+	job := writeFile(t, "w.yaml", "ranks: 16\ncalls:\n  - {op: allreduce, size: 64KiB}\n  - {op: allgather, size: 1GiB}\n")
+	notes := decode[struct{ Notes []string }](t, "workload", job, "--topo", "a3-1x16.yaml", "--env", "HCCL_OP_EXPANSION_MODE=AIV").Notes
+	if text := strings.Join(notes, "\n"); !strings.Contains(text, "In world, for allgather of 1 GiB, AIV does not cover") {
+		t.Error(text)
+	}
 }

@@ -125,12 +125,27 @@ func (g *group) replay(ctx context.Context, settings env.Settings, how func(cont
 	return answers, nil
 }
 
-// withNotes adds what the library says of the calls.
+// withNotes adds what the library says of the calls, and names those that a note is for, unless it is for all.
 func (g *group) withNotes(notes []string, settings env.Settings) []string {
-	for _, answer := range g.ask(settings) {
+	var said []string
+	all, callsOf := map[string]bool{}, map[string][]string{}
+	for i, answer := range g.ask(settings) {
+		call := fmt.Sprintf("%v of %v", g.Traffic[i].Call.Op, g.Traffic[i].Call.Bytes)
+		all[call] = true
 		for _, note := range answer.Run.Notes {
-			notes = lists.AppendNew(notes, fmt.Sprintf("In %s, %s.", g.Name, note))
+			said, callsOf[note] = lists.AppendNew(said, note), append(callsOf[note], call)
 		}
+	}
+	for _, note := range said {
+		where := g.Name
+		if calls := slices.Compact(slices.Sorted(slices.Values(callsOf[note]))); len(calls) < len(all) {
+			const mostNamed = 3
+			if len(calls) > mostNamed {
+				calls = []string{calls[0], fmt.Sprintf("%d other calls", len(calls)-1)}
+			}
+			where += ", for " + lists.And(calls)
+		}
+		notes = lists.AppendNew(notes, fmt.Sprintf("In %s, %s.", where, note))
 	}
 	return notes
 }

@@ -17,14 +17,18 @@ func CheckSize(w workload.Workload, cluster *topology.Cluster) (note string, err
 		return "", nil
 	case w.FirstRanks && w.Ranks < ranks:
 		return fmt.Sprintf("The job has %d ranks, which are taken as the first of the cluster's %d.", w.Ranks, ranks), nil
-	case !profiled(w):
-		return "", &input.Error{
-			Problem: fmt.Sprintf("the job has %d ranks, and the topology has %d", w.Ranks, ranks),
-			Fix:     "make tp x cp x pp x dp, or `ranks`, equal the cluster's ranks, or give a --topo of only the job's servers",
-		}
-	case w.Ranks > ranks:
+	case w.Ranks > ranks && profiled(w):
 		return "", &input.Error{
 			Problem: fmt.Sprintf("the job has %d ranks, and the cluster only %d", w.Ranks, ranks), Fix: "choose a larger --topo",
+		}
+	case !profiled(w):
+		topo := "of only the job's servers"
+		if w.Ranks > ranks {
+			topo = fmt.Sprintf("with %d ranks", w.Ranks)
+		}
+		return "", &input.Error{
+			Problem: fmt.Sprintf("the job has %d ranks, and the topology has %d", w.Ranks, ranks),
+			Fix:     fmt.Sprintf("give a --topo %s, or change the job's nodes, DP or `ranks` to make %d", topo, ranks),
 		}
 	default:
 		return fmt.Sprintf("The profile shows %d ranks, which are taken as the first of the cluster's %d.", w.Ranks, ranks), nil
