@@ -67,6 +67,9 @@ func (r Plan) addSetting(b builder, label string) {
 }
 
 func (r Plan) whyUnset() string {
+	if r.Incomplete {
+		return "no value is shown to gain, but some could not be timed"
+	}
 	switch r.WhyUnset() {
 	case algo.Ignored:
 		return r.Terms.Name + " ignores it here"

@@ -95,3 +95,10 @@ func TestEndlessFilesAreRefusedAndPipesAreRead(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestALargePlanUnderECMPIsRefused(t *testing.T) {
+	topo := writeFile(t, "topo.yaml", "product: a2\nservers: 128\nfabric: {balancing: ecmp}\n")
+	if status, _, stderr := execute("plan", "--topo", topo); status != exitUsage || !strings.Contains(stderr, "give at most 50 with --op and --size") {
+		t.Errorf("it exits %d: %s", status, stderr)
+	}
+}

@@ -44,17 +44,21 @@ type Request struct {
 // search is the state of one plan.
 type search struct {
 	Request
-	cache    *predict.Cache
-	library  algorithms.Library
-	base     env.Settings // the user's, with the choice of algorithms left to the library
-	contests []*contest
-	leftOut  []model.Op
-	notes    []string
+	cache      *predict.Cache
+	library    algorithms.Library
+	base       env.Settings // the user's, with the choice of algorithms left to the library
+	contests   []*contest
+	leftOut    []model.Op
+	notes      []string
+	incomplete bool // some candidate was too large to time
 }
 
 // Make replays every distinct way in which the library could run the calls, and picks the winners.
 func Make(ctx context.Context, cache *predict.Cache, request Request) (*Plan, error) {
 	library, err := cache.Library()
+	if err == nil && !request.OneCommunicator {
+		err = cache.CheckPlannable(len(request.Calls))
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -190,6 +194,7 @@ func (s *search) enterRivals(ctx context.Context) error {
 		for _, trials := range c.trials {
 			if i := slices.IndexFunc(trials, trial.TooLarge); i >= 0 {
 				s.notes = append(s.notes, fmt.Sprintf("some candidates for %v were not timed: %v", c.op, trials[i].Refusal))
+				s.incomplete = true
 				break
 			}
 		}

@@ -14,6 +14,7 @@ import (
 func (s *search) report(plan *Plan, chosen deployment) {
 	deployed := s.describe(chosen.settings)
 	plan.Env, plan.Change, plan.LeftOut, plan.Notes = deployed.Env, deployed.Change, s.leftOut, s.notes
+	plan.Incomplete = s.incomplete
 	var evidence []predict.Evidence
 	for i, c := range s.contests {
 		advice := Advice{

@@ -37,9 +37,11 @@ type Plan struct {
 	Rules *Rules           `json:"tuner_rules,omitempty"`
 	Terms algorithms.Terms `json:"-"`
 	// LeftOut lists the ops that could not be planned, and Notes say why.
-	LeftOut  []model.Op `json:"left_out,omitempty"`
-	Notes    []string   `json:"notes"`
-	Warnings []string   `json:"warnings"`
+	LeftOut []model.Op `json:"left_out,omitempty"`
+	Notes   []string   `json:"notes"`
+	// Incomplete says that some candidates were too large to time, so that a better value may exist.
+	Incomplete bool     `json:"incomplete,omitempty"`
+	Warnings   []string `json:"warnings"`
 	// Evidence is the weakest behind the rows and the alternatives.
 	Evidence predict.Evidence `json:"evidence"`
 	Caveats  []string         `json:"caveats"`

@@ -72,6 +72,21 @@ func (p *Predictor) SlowToHash(op model.Op) bool {
 	return op.Plain() == model.AllToAll && p.Ranks() > manyRanks && p.hashes() && p.needsFabric()
 }
 
+// CheckPlannable refuses a search over so many calls where each candidate, replayed under every seed, would make it
+// run for many minutes. That work grows about as the square of the ranks.
+func (p *Predictor) CheckPlannable(calls int) error {
+	const most = 200 * 512 * 512
+	allowed := most / (p.Ranks() * p.Ranks())
+	if calls <= allowed || !p.hashes() || !p.needsFabric() {
+		return nil
+	}
+	fix := "set fabric.balancing to ideal, or choose a smaller --group"
+	if allowed > 0 {
+		fix = fmt.Sprintf("give at most %d with --op and --size, %s", allowed, fix)
+	}
+	return &input.Error{Problem: fmt.Sprintf("too large to plan under ecmp: %d calls on %d ranks", calls, p.Ranks()), Fix: fix}
+}
+
 // needsFabric is false within a superpod, whose servers have links of their own.
 func (p *Predictor) needsFabric() bool {
 	return !p.group.Cluster().HasSuperpods() || p.group.Place(0).Superpod != p.group.Place(p.Ranks()-1).Superpod
