@@ -15,7 +15,7 @@ const (
 	meshAlignment             = 16 * model.KiB
 )
 
-// linkCostModel prices a bare schedule: each link's latency and efficiency, and nothing else.
+// linkCostModel prices a bare schedule: each link's latency and efficiency, and a late rank's wait.
 type linkCostModel struct{ costs *model.Costs }
 
 func (t linkCostModel) Efficiency(link model.Link) float64 {

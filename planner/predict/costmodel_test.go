@@ -66,7 +66,7 @@ func TestCostModel(t *testing.T) {
 		if !near(got.Wait, c.want.Wait) || !near(got.Cap, c.want.Cap) || got.Slowdown != c.want.Slowdown || got.Least != c.want.Least {
 			t.Errorf("%s: got %#v, want %#v", c.name, got, c.want)
 		}
-		if got := links.Price(transfer, c.path); got != (price{Wait: links.costs.Links[c.path.Link].Latency}) {
+		if got := links.Price(transfer, c.path); got != (price{Wait: links.costs.Links[c.path.Link].Latency + transfer.Compute}) {
 			t.Errorf("%s: a bare schedule pays %#v", c.name, got)
 		}
 	}
