@@ -28,7 +28,7 @@ type JobPlan struct {
 func (r JobPlan) build(b builder) {
 	b.title("HCCL plan for %s", r.Inputs.Workload)
 	r.Inputs.addQuestion(b)
-	b.only(webPage).warnings(r.Warnings)
+	b.warnings(r.Warnings)
 	b.leadSection("What it is worth")
 	r.addStep(b)
 	b.section("What it changes")
@@ -36,7 +36,6 @@ func (r JobPlan) build(b builder) {
 	r.addCharts(b)
 	b.section("Why")
 	r.addReasons(b)
-	b.only(anyText).warnings(r.Warnings)
 	b.only(webPage).section("Assumptions")
 	b.notes(r.Notes)
 	addEvidence(b, weakestOf(r.Communicators,

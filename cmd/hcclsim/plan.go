@@ -164,13 +164,15 @@ func (f *planFlags) planJob(ctx context.Context, request job.Request) (report re
 	if err != nil {
 		return report, err
 	}
-	if report.NoStep = estimator.Unmodelled(request.Workload.Training); report.NoStep == "" {
-		report.Plan, report.Step, err = forecast.Plan(ctx, request, f.minGain, estimator, anchor)
-		if report.NoStep = untimedCall(err); report.NoStep == "" {
-			return report, err
-		}
+	var now *forecast.Forecast
+	if now, report.NoStep, err = forecast.IfModelled(ctx, request, estimator, anchor); err != nil {
+		return report, err
 	}
-	report.Plan, err = job.Make(ctx, request, f.minGain)
+	if now == nil {
+		report.Plan, err = job.Make(ctx, request, f.minGain)
+	} else {
+		report.Plan, report.Step, err = forecast.Plan(ctx, request, f.minGain, estimator, now)
+	}
 	return report, err
 }
 

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/pflag"
@@ -59,12 +58,4 @@ func (f stepFlags) open(ctx context.Context, request job.Request) (*step.Estimat
 		}
 	}
 	return estimator, step.NewAnchor(own, f.measured), nil
-}
-
-// untimedCall says why there is no step, if the error is HCCL's refusal of a call. That may be another stage's call, so the sums may still hold.
-func untimedCall(err error) string {
-	if refusal, refused := errors.AsType[*input.Error](err); refused {
-		return "a call of the step cannot be timed: " + refusal.Problem
-	}
-	return ""
 }

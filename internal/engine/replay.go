@@ -48,22 +48,41 @@ func newReplay(e *Engine, p *program, a *analysis) *Replay {
 func (r *Replay) ranks() int { return r.partition.ranks.count() }
 
 // Run replays the schedule. Later runs reuse the memory of earlier ones.
-func (r *Replay) Run(ctx context.Context, costModel CostModel) (Result, error) {
+func (r *Replay) Run(ctx context.Context, costModel CostModel) (result Result, err error) {
+	err = r.runThen(ctx, costModel, func(m *machine) {
+		for i, name := range r.phases {
+			r.result[i] = PhaseTime{name, model.Time(m.ledger.spent[i])}
+		}
+		result = Result{Time: model.Time(m.ledger.frontier), Phases: r.result}
+	})
+	return result, err
+}
+
+// Ends replays the schedule, and says when each rank leaves it.
+func (r *Replay) Ends(ctx context.Context, costModel CostModel) (ends []model.Time, err error) {
+	err = r.runThen(ctx, costModel, func(m *machine) {
+		for _, class := range r.partition.ranks.of {
+			ends = append(ends, model.Time(m.clock[class]))
+		}
+	})
+	return ends, err
+}
+
+// runThen lets read see the machine after a run, before another run takes it.
+func (r *Replay) runThen(ctx context.Context, costModel CostModel, read func(*machine)) error {
 	if err := ctx.Err(); err != nil {
-		return Result{}, err
+		return err
 	}
 	m := r.engine.machines.get(r)
 	defer r.engine.machines.put(m)
 	if err := m.prices.set(r, costModel); err != nil {
-		return Result{}, err
+		return err
 	}
 	if err := m.run(ctx); err != nil {
-		return Result{}, err
+		return err
 	}
-	for i, name := range r.phases {
-		r.result[i] = PhaseTime{name, model.Time(m.ledger.spent[i])}
-	}
-	return Result{Time: model.Time(m.ledger.frontier), Phases: r.result}, nil
+	read(m)
+	return nil
 }
 
 func (m *machine) run(ctx context.Context) error {

@@ -44,12 +44,8 @@ type Effect struct {
 	PlannedMemory    memory.Verdict `json:"planned_memory_verdict"` // whether that fits
 }
 
-// Plan is job.Make for a job whose step is modelled. Buffers grow only if that shortens the step, and the memory allows it.
-func Plan(ctx context.Context, request job.Request, minGain float64, estimator *step.Estimator, anchor *step.Anchor) (*job.Plan, *Effect, error) {
-	now, err := Of(ctx, request, estimator, anchor)
-	if err != nil {
-		return nil, nil, err
-	}
+// Plan is job.Make for a job whose present forecast is now. Buffers grow only if that shortens the step, and the memory allows it.
+func Plan(ctx context.Context, request job.Request, minGain float64, estimator *step.Estimator, now *Forecast) (*job.Plan, *Effect, error) {
 	try := func() (*job.Plan, *Effect, error) {
 		plan, err := job.Make(ctx, request, minGain)
 		if err != nil {
@@ -59,7 +55,7 @@ func Plan(ctx context.Context, request job.Request, minGain float64, estimator *
 		if err != nil {
 			return nil, nil, err
 		}
-		return plan, effectOf(request, plan, now, anchor.Apply(planned).Time), nil
+		return plan, effectOf(request, plan, now, now.Anchor.Apply(planned).Time), nil
 	}
 	plan, effect, err := try()
 	if err != nil || !slices.ContainsFunc(plan.Communicators, func(g job.GroupPlan) bool { return g.Planned.BufferMB > g.Now.BufferMB }) {
