@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"flag"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -200,4 +201,19 @@ func TestHelpExamples(t *testing.T) {
 		}
 	}
 	visit(newRootCommand())
+}
+
+func TestTheManualsScheduleIsARing(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/files.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, text, _ := strings.Cut(string(manual), "## Schedules\n\n```yaml\n")
+	text, _, _ = strings.Cut(text, "```")
+	timeOf := func(schedule string) float64 {
+		return decode[struct{ Results []lateResult }](t, "simulate", "--topo", "a2.yaml", "--op", "allgather", "--size", "64MiB", "--schedule", schedule).Results[0].Time
+	}
+	if got, want := timeOf(writeFile(t, "ring.yaml", text)), timeOf("ring"); math.Abs(got/want-1) > 1e-9 {
+		t.Errorf("it takes %v us, and a ring %v", got, want)
+	}
 }

@@ -190,7 +190,7 @@ func TestTheManualsWorkloadsAreValid(t *testing.T) {
 	var examples int
 	for _, block := range strings.Split(string(manual), "```yaml\n")[1:] {
 		text, _, _ := strings.Cut(block, "```")
-		if !strings.HasPrefix(text, "product:") { // which starts a topology
+		if !strings.HasPrefix(text, "product:") && !strings.Contains(text, "transfers:") { // a topology, or a schedule
 			described(t, model.A3, text)
 			examples++
 		}

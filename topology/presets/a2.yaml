@@ -19,10 +19,10 @@ costs:
   memory.efficiency: {value: 0.456, origin: quoted, source: "a training profile in Ascend/msinsight: copies at 730 GB/s"}
   hccs.efficiency: {value: 0.7, origin: quoted, source: "Ascend/msmodeling, device.py"}
   hccs.latency: {value: 1.5 us, origin: guessed, source: "as on 910"}
-  hccs.handshake: {value: 2 us, origin: guessed, source: &notify "HCCL's task_profiling.h: 1 us for each post or wait on 910"}
+  hccs.handshake: {value: 2 us, origin: guessed, source: "twice a notify of HCCL's task_profiling.h on 910"}
   roce.efficiency: {value: 0.972, origin: quoted, source: "a training profile in Ascend/msinsight: 24.3 GB/s"}
   roce.latency: {value: 7 us, origin: guessed, source: "as on 910"}
-  roce.handshake: {value: 2 us, origin: guessed, source: *notify}
+  roce.handshake: {value: 1 us, origin: guessed, source: &notify "HCCL's task_profiling.h: a notify on 910"}
   copy: {value: 0.6 us, origin: guessed, source: "HCCL's task_profiling.h: an SDMA task on 910"}
   fork: {value: 1 us, origin: guessed, source: *notify}
   host_launch: {value: 10 us, origin: quoted, source: "Ascend/msmodeling, device.py: each collective"}
