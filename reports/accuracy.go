@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"hcclsim/calibrate"
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 	"hcclsim/planner/predict"
 	"hcclsim/reports/chart"
@@ -22,7 +23,7 @@ const (
 func addAccuracy(b builder, v *calibrate.Validation) {
 	b.titledSection("Errors by op and size")
 	residuals := residualChart("Error of every prediction")
-	for _, points := range groupBy(v.Points, func(c calibrate.Comparison) model.Op { return c.Op }) {
+	for _, points := range lists.GroupBy(v.Points, func(c calibrate.Comparison) model.Op { return c.Op }) {
 		residuals.Series = append(residuals.Series, residualDots(points[0].Op.String(), points))
 	}
 	b.chart("residuals", withZeroLine(residuals, v.Points))
@@ -66,7 +67,7 @@ func evidenceOfPoints(v *calibrate.Validation) predict.Evidence {
 func addMeasured(b builder, points []calibrate.Comparison) {
 	b.section("Measured and predicted times")
 	b.prose("Dots are measurements. A line joins the predictions at the measured sizes, and its band is their range.")
-	for _, ofOp := range groupBy(points, func(c calibrate.Comparison) model.Op { return c.Op }) {
+	for _, ofOp := range lists.GroupBy(points, func(c calibrate.Comparison) model.Op { return c.Op }) {
 		op, curves := ofOp[0].Op.String(), curvesOf(ofOp)
 		shown := curves[:min(len(curves), curvesPerPlot*mostPlotsPerOp)]
 		// Plots share the curves evenly, so that none is left with a single one.
@@ -130,7 +131,7 @@ func shortVariables(variables predict.Variables) string {
 
 // curvesOf names each curve by its ranks, and by whatever sets it apart from others of as many.
 func curvesOf(points []calibrate.Comparison) []measuredCurve {
-	groups := groupBy(points, conditions)
+	groups := lists.GroupBy(points, conditions)
 	slices.SortStableFunc(groups, func(a, b []calibrate.Comparison) int { return cmp.Compare(a[0].Ranks, b[0].Ranks) })
 	all := make([][6]string, len(groups))
 	for i, group := range groups {
@@ -189,18 +190,4 @@ func withZeroLine(lines chart.Lines, points []calibrate.Comparison) chart.Lines 
 	}
 	lines.Series = append(lines.Series, chart.Series{Style: chart.Limit, Points: []chart.XY{{X: float64(least)}, {X: float64(most)}}})
 	return lines
-}
-
-// groupBy gathers the items of each key, in the order in which the keys first appear.
-func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
-	var groups [][]T
-	indices := map[K]int{}
-	for _, item := range items {
-		k := key(item)
-		if _, seen := indices[k]; !seen {
-			indices[k], groups = len(groups), append(groups, nil)
-		}
-		groups[indices[k]] = append(groups[indices[k]], item)
-	}
-	return groups
 }

@@ -145,7 +145,7 @@ func (f *fitting) doubtGroups() (doubts []Doubt) {
 		{func(o *observation) string { return "in " + filepath.Base(o.File) }, []string{otherUnit, elements, slowLink, otherJob}},
 	} {
 		name := func(i int) string { return way.name(&f.observations[i]) }
-		if group, ratio := f.oddest(large, groupBy(large, name)); max(ratio, 1/ratio) > contradiction {
+		if group, ratio := f.oddest(large, lists.GroupBy(large, name)); max(ratio, 1/ratio) > contradiction {
 			doubts = append(doubts, Doubt{fmt.Sprintf("the %d rows %s from %v take %s times what the other rows imply",
 				len(group), name(group[0]), model.LargeCall, factor(ratio)), way.causes})
 		}

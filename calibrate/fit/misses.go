@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 )
 
@@ -32,7 +33,7 @@ func (f *fitting) misses(members []int, spread model.Spread) []model.Miss {
 		file   string
 	}
 	var misses []model.Miss
-	for _, points := range groupBy(members, func(i int) curve {
+	for _, points := range lists.GroupBy(members, func(i int) curve {
 		o := f.observations[i]
 		return curve{o.Ranks, o.Timing, o.File}
 	}) {
@@ -68,19 +69,6 @@ func (f *fitting) missOf(stretch []int, sign float64) model.Miss {
 	first, last := f.observations[stretch[0]], f.observations[stretch[len(stretch)-1]]
 	distance := min(math.Log(widest), absQuantile(heldShare, pick(f.best.residuals, stretch)))
 	return model.Miss{Ranks: first.Ranks, Timing: first.Timing, From: first.Bytes, To: last.Bytes, Ratio: math.Exp(-sign * distance)}
-}
-
-// groupBy parts the members by a key, in the order in which the keys first occur.
-func groupBy[K comparable](members []int, key func(int) K) (groups [][]int) {
-	places := map[K]int{}
-	for _, i := range members {
-		k := key(i)
-		if _, known := places[k]; !known {
-			places[k], groups = len(groups), append(groups, nil)
-		}
-		groups[places[k]] = append(groups[places[k]], i)
-	}
-	return groups
 }
 
 func pick(values []float64, members []int) []float64 {

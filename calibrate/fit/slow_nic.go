@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"hcclsim/calibrate"
+	"hcclsim/internal/lists"
 	"hcclsim/model"
 )
 
@@ -20,7 +21,7 @@ func (f *fitting) findSlowNICs(ctx context.Context) error {
 	}
 	overRoCE := func(i int) bool { return slices.Contains(f.observations[i].reads, k) }
 	large := slices.DeleteFunc(f.largeCalls(), func(i int) bool { return !overRoCE(i) })
-	for _, group := range groupBy(large, func(i int) string { return groupName(&f.observations[i]) }) {
+	for _, group := range lists.GroupBy(large, func(i int) string { return groupName(&f.observations[i]) }) {
 		if len(group) < fewestRows || calibrate.Quantile(0.5, pick(f.before.residuals, group)) > -slower {
 			continue
 		}

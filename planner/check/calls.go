@@ -118,10 +118,7 @@ func (j *job) askOfWorkload() ([]answer, error) {
 		if err != nil {
 			return nil, err
 		}
-		on, settings := layout{name: "the workload's communicator " + c.Name, predictor: predictor}, j.effective.Settings
-		if c.Buffer.Size > 0 {
-			settings.BuffSize = c.Buffer.Size
-		}
+		on, settings := layout{name: "the workload's communicator " + c.Name, predictor: predictor}, c.Under(j.effective.Settings)
 		for _, traffic := range c.Traffic {
 			if !traffic.Call.IsMoEKernel() && traffic.Count > 0 {
 				answers = append(answers, on.ask(traffic.Call, settings))

@@ -32,7 +32,7 @@ func openGroups(request Request) ([]*group, error) {
 	for _, c := range w.Communicators {
 		predictor, err := predict.ForGroups(request.Cluster, c.Groups, request.Options)
 		if err != nil {
-			return nil, inCommunicator(err, c.Name)
+			return nil, workload.InCommunicator(err, c.Name)
 		}
 		c.Traffic = slices.DeleteFunc(slices.Clone(c.Traffic), func(t workload.Traffic) bool { return t.Count == 0 })
 		g := &group{Communicator: c, cache: predictor.NewCache(request.Timing, request.Progress)}
@@ -47,16 +47,6 @@ func openGroups(request Request) ([]*group, error) {
 	return groups, nil
 }
 
-// inCommunicator says whose call was refused.
-func inCommunicator(err error, name string) error {
-	if refusal, ok := errors.AsType[*input.Error](err); ok {
-		named := *refusal
-		named.Problem = fmt.Sprintf("communicator %s: %s", name, refusal.Problem)
-		return &named
-	}
-	return err
-}
-
 func isRefusal(err error) bool {
 	_, refused := errors.AsType[*input.Error](err)
 	return refused
@@ -67,9 +57,7 @@ func (g *group) alone() *group { return &group{g.Communicator, g.single, g.singl
 
 // present is what the communicator runs under, given the job's variables.
 func (g *group) present(variables env.Settings) env.Settings {
-	if g.Buffer.Size > 0 {
-		variables.BuffSize = g.Buffer.Size
-	}
+	variables = g.Under(variables)
 	variables.BuffSize = variables.Buffer()
 	return variables
 }
@@ -120,7 +108,7 @@ func (g *group) replay(ctx context.Context, settings env.Settings, how func(cont
 		err = how(ctx, answers...)
 	}
 	if err = cmp.Or(err, predict.FirstRefusal(answers)); err != nil {
-		return nil, inCommunicator(err, g.Name)
+		return nil, workload.InCommunicator(err, g.Name)
 	}
 	return answers, nil
 }

@@ -13,6 +13,7 @@ import (
 	"hcclsim/model/env"
 	"hcclsim/planner/algo"
 	"hcclsim/planner/predict"
+	"hcclsim/scenarios/workload"
 )
 
 // negligible is the share of the job's communication for which no algorithm or mode is worth a setting.
@@ -122,7 +123,7 @@ func (s *search) chooseAlgorithms(ctx context.Context, m *member) error {
 	}
 	plan, err := algo.Make(ctx, m.cache, request)
 	if err != nil {
-		return inCommunicator(err, m.Name)
+		return workload.InCommunicator(err, m.Name)
 	}
 	for _, note := range plan.Notes {
 		s.notes = append(s.notes, fmt.Sprintf("In %s, %s.", m.Name, note))

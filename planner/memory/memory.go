@@ -3,8 +3,6 @@
 package memory
 
 import (
-	"cmp"
-
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/scenarios/workload"
@@ -96,7 +94,7 @@ func Buffers(w workload.Workload, product model.Product, settings env.Settings) 
 		return 0
 	}
 	for _, c := range w.Communicators {
-		total += env.BufferMemory(cmp.Or(c.Buffer.Size, settings.Buffer()), settings.Mode == env.AIV)
+		total += env.BufferMemory(c.Under(settings).Buffer(), settings.Mode == env.AIV)
 	}
 	return total
 }

@@ -152,11 +152,7 @@ func (e *Estimator) refuse(j *workload.TrainingJob) error {
 }
 
 func (e *Estimator) present(c workload.Communicator) env.Settings {
-	settings := e.options.Settings
-	if c.Buffer.Size > 0 {
-		settings.BuffSize = c.Buffer.Size
-	}
-	return settings
+	return c.Under(e.options.Settings)
 }
 
 // stragglingServers is as far as measured runs show a step to slow with each further server.

@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 
-	"hcclsim/internal/input"
 	"hcclsim/model"
 	"hcclsim/model/env"
 	"hcclsim/planner/predict"
@@ -140,7 +137,7 @@ func (e *Estimator) channelsOf(j *workload.TrainingJob, settings func(workload.C
 			}
 			g, err := e.groupsOf(all[i].Groups)
 			if err != nil {
-				return nil, inCommunicator(err, name)
+				return nil, workload.InCommunicator(err, name)
 			}
 			open[r] = channel{name, g, settings(all[i])}
 			break
@@ -185,11 +182,11 @@ func (t *timer) time(r role, op model.Op, elements float64, dtype model.DType) m
 	call := model.Call{Op: op, Bytes: model.Bytes(math.Ceil(elements)) * dtype.Size(), DType: dtype}
 	if t.sketch {
 		time, err := c.groups.sketched(t.ctx, call, c.settings)
-		t.err = inCommunicator(err, c.name)
+		t.err = workload.InCommunicator(err, c.name)
 		return time
 	}
 	timed, err := c.groups.exact(t.ctx, call, c.settings)
-	if t.err = inCommunicator(err, c.name); timed.Time > t.longest[r].Time {
+	if t.err = workload.InCommunicator(err, c.name); timed.Time > t.longest[r].Time {
 		t.longest[r] = timed
 	}
 	return timed.Time
@@ -203,13 +200,4 @@ func (t *timer) longestOn(name string) (longest predict.Estimate) {
 		}
 	}
 	return longest
-}
-
-func inCommunicator(err error, communicator string) error {
-	if refusal, ok := errors.AsType[*input.Error](err); ok {
-		named := *refusal
-		named.Problem = fmt.Sprintf("communicator %s: %s", communicator, refusal.Problem)
-		return &named
-	}
-	return err
 }

@@ -1,6 +1,13 @@
 package workload
 
-import "hcclsim/model"
+import (
+	"errors"
+	"fmt"
+
+	"hcclsim/internal/input"
+	"hcclsim/model"
+	"hcclsim/model/env"
+)
 
 // Workload is the communication of one step of a job: an optimizer step in training, a forward pass in serving.
 // It is what one rank sees; in a pipeline, a rank of one stage.
@@ -47,6 +54,24 @@ type Communicator struct {
 	Groups       [][]int // all the disjoint groups that run at once, ranks ascending
 	Buffer       Buffer
 	Traffic      []Traffic // empty if the group holds a buffer but is idle in this step
+}
+
+// Under is what the communicator runs under, given the job's variables: a buffer size of its own outranks theirs.
+func (c Communicator) Under(variables env.Settings) env.Settings {
+	if c.Buffer.Size > 0 {
+		variables.BuffSize = c.Buffer.Size
+	}
+	return variables
+}
+
+// InCommunicator says whose call was refused. Other errors pass unchanged.
+func InCommunicator(err error, name string) error {
+	if refusal, ok := errors.AsType[*input.Error](err); ok {
+		named := *refusal
+		named.Problem = fmt.Sprintf("communicator %s: %s", name, refusal.Problem)
+		return &named
+	}
+	return err
 }
 
 // Buffer says what decides a communicator's buffer size.
